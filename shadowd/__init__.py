@@ -1,0 +1,1 @@
+"""The shadowd daemon. This package is private: programs use `shadowd_client` or the proto."""

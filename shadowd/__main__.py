@@ -1,0 +1,3 @@
+from shadowd.server.main import main
+
+main()

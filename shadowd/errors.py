@@ -1,0 +1,61 @@
+"""The one error type. The server maps its code to a gRPC status; nothing else interprets it."""
+
+import errno
+from collections.abc import Mapping
+from enum import StrEnum, auto
+
+
+class Code(StrEnum):
+    """Public: programs match on these values, so none is ever renamed."""
+
+    BAD_PATH = auto()
+    BAD_ARGUMENT = auto()
+    BAD_CONFIG = auto()
+    BAD_WORKSPACE = auto()
+    WORKSPACE_GONE = auto()
+    UNKNOWN_ID = auto()
+    AMBIGUOUS_ID = auto()
+    NAME_TAKEN = auto()
+    SHADOW_CLOSED = auto()
+    STALE_REVISION = auto()
+    FILE_NOT_FOUND = auto()
+    FILE_EXISTS = auto()
+    NOT_A_FILE = auto()
+    NOT_TEXT = auto()
+    NO_EDIT = auto()
+    MALFORMED_EDIT = auto()
+    CUT_OFF = auto()
+    PLACEHOLDER = auto()
+    NO_MATCH = auto()
+    AMBIGUOUS_MATCH = auto()
+    ALREADY_APPLIED = auto()
+    CONFLICT = auto()
+    SUPPRESSED = auto()
+    NOTHING_TO_UNDO = auto()
+    TOO_LARGE = auto()
+    DISK_FULL = auto()
+    IO_ERROR = auto()
+    DAMAGED = auto()
+    NEWER_STORE = auto()
+    PARTIAL_ROLLBACK = auto()
+
+
+class ShadowError(Exception):
+    """Something was refused. `message` gives the cause and `hint` the remedy."""
+
+    def __init__(
+        self, code: Code, message: str, hint: str = "", details: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.hint = hint
+        self.details = dict(details or {})
+
+
+def from_os_error(error: OSError, doing: str) -> ShadowError:
+    """Words an operating system failure; `doing` completes "Could not ..."."""
+    message = f"Could not {doing}: {error.strerror or error}."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return ShadowError(Code.DISK_FULL, message, "Free some space, then try again.")
+    return ShadowError(Code.IO_ERROR, message, "Check the permissions, then try again.")

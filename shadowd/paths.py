@@ -1,0 +1,102 @@
+"""Paths inside a workspace. Text from a client becomes a `RelPath` once, in `parse_path`."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NewType
+
+from shadowd.errors import Code, ShadowError
+
+RelPath = NewType("RelPath", str)
+"""Slash-separated and normalised. It cannot leave the workspace or name `.git`.
+
+Bytes that are not UTF-8 are held as surrogates, as `os.fsdecode` gives them.
+"""
+
+ROOT = RelPath("")
+
+MAX_NAME_BYTES = 255
+MAX_PATH_BYTES = 2048
+MAX_DEPTH = 128
+
+# HFS+ skips these code points, and NTFS drops trailing dots and spaces and knows short names.
+_INVISIBLE = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+_GIT = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE | re.DOTALL)
+
+
+def is_git_name(name: str) -> bool:
+    """Whether some file system would take this name for `.git`."""
+    return _GIT.fullmatch(name if name.isascii() else _INVISIBLE.sub("", name)) is not None
+
+
+def parse_path(text: str, workspace: Path | None = None, *, root_ok: bool = False) -> RelPath:
+    """Takes a path relative to the workspace's root, or an absolute one inside it."""
+    if "\0" in text:
+        raise _bad(text, "holds a NUL character")
+    parts: list[str] = []
+    for part in (_strip_workspace(text, workspace) if text.startswith("/") else text).split("/"):
+        if part == "..":
+            if not parts:
+                raise _bad(text, "leaves the workspace")
+            parts.pop()
+        elif is_git_name(part):
+            raise _bad(text, "names .git", "Shadows never read or write a repository's own files.")
+        elif len(os.fsencode(part)) > MAX_NAME_BYTES:
+            raise _bad(text, f"has a name longer than {MAX_NAME_BYTES} bytes", "Shorten it.")
+        elif part not in ("", "."):
+            parts.append(part)
+    path = RelPath("/".join(parts))
+    if len(parts) > MAX_DEPTH or len(os.fsencode(path)) > MAX_PATH_BYTES:
+        limit = f"Paths end at {MAX_PATH_BYTES} bytes and {MAX_DEPTH} folders."
+        raise _bad(text, "is too long", limit)
+    if not path and not root_ok:
+        raise _bad(text, "names no file")
+    return path
+
+
+def _strip_workspace(text: str, workspace: Path | None) -> str:
+    if workspace is not None:
+        absolute = Path(os.path.normpath(text))
+        if absolute.is_relative_to(workspace):
+            return absolute.relative_to(workspace).as_posix()
+        # The caller may reach the workspace through a link, as with /tmp on macOS.
+        for folder in reversed(absolute.parents[-MAX_DEPTH:]):
+            if os.path.realpath(folder) == str(workspace):
+                return absolute.relative_to(folder).as_posix()
+    raise _bad(text, "is outside the workspace")
+
+
+def _bad(text: str, fault: str, hint: str = "") -> ShadowError:
+    return ShadowError(
+        Code.BAD_PATH,
+        f"The path {text[:200]!r} {fault}.",
+        hint or "Give a file's path relative to the workspace's root.",
+    )
+
+
+def join(folder: str, name: str) -> RelPath:
+    return RelPath(f"{folder}/{name}" if folder else name)
+
+
+def parent(path: RelPath) -> RelPath:
+    return RelPath(path.rpartition("/")[0])
+
+
+def basename(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def suffix(path: str) -> str:
+    """The extension in lower case, with its dot."""
+    return os.path.splitext(path)[1].lower()
+
+
+def ancestors(path: RelPath) -> Iterator[RelPath]:
+    """The folders above a path, nearest first, without the root."""
+    while path := parent(path):
+        yield path
+
+
+def is_within(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(folder + "/")

@@ -1,0 +1,156 @@
+"""The daemon's `config.toml` and a workspace's `.shadowd.toml`."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from shadowd.errors import Code, ShadowError
+from shadowd.text import readable
+
+WORKSPACE_FILE = ".shadowd.toml"
+BUILT_IN_LINTERS = ("ruff", "ty")
+
+_DAY = 24 * 3600.0
+_SECONDS = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0, "d": _DAY}
+_BYTES = {"b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "tb": 10**12}
+
+
+@dataclass(frozen=True, slots=True)
+class LinterSettings:
+    enabled: bool = True
+    ignore: tuple[str, ...] = ()
+    timeout: float = 120.0
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """Durations are in seconds and sizes in bytes."""
+
+    idle_timeout: float = 15 * 60.0
+    keep_closed: float = 7 * _DAY
+    keep_promotions: float = 30 * _DAY
+    max_disk: int = 10 * 10**9
+    max_warm_workspaces: int = 4
+    python: str = ""
+    linters: Mapping[str, LinterSettings] = field(default_factory=dict)
+
+    def linter(self, name: str) -> LinterSettings:
+        return self.linters.get(name, LinterSettings())
+
+
+def load_settings(file: Path) -> Settings:
+    return _overlay(Settings(), file, _DAEMON_KEYS | _SHARED_KEYS)
+
+
+def workspace_settings(settings: Settings, workspace: Path) -> Settings:
+    """Adds the real workspace's settings. A shadow's copy of that file is never read."""
+    return _overlay(settings, workspace / WORKSPACE_FILE, _SHARED_KEYS)
+
+
+def _quantity(value: object, units: Mapping[str, float], example: str) -> float:
+    found = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([a-z]+)", str(value).strip().lower())
+    if not found or found[2] not in units:
+        raise ValueError(f'must be a number with a unit, such as "{example}"')
+    return float(found[1]) * units[found[2]]
+
+
+def _duration(value: object) -> float:
+    return _quantity(value, _SECONDS, "15m")
+
+
+def _time_limit(value: object) -> float:
+    if (seconds := _duration(value)) == 0:
+        raise ValueError("must be longer than zero")
+    return seconds
+
+
+def _size(value: object) -> int:
+    return int(_quantity(value, _BYTES, "10GB"))
+
+
+def _count(value: object) -> int:
+    if type(value) is not int or value < 1:
+        raise ValueError("must be a whole number from 1")
+    return value
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str) or "\0" in value:
+        raise ValueError("must be a string")
+    return value
+
+
+def _flag(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("must be true or false")
+    return value
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        raise ValueError("must be a list of strings")
+    return tuple(value)
+
+
+def _table(value: object) -> dict[str, object]:
+    if not isinstance(value, dict):
+        raise ValueError("must be a table")
+    return value
+
+
+_Keys = dict[str, Callable[[object], object]]
+_DAEMON_KEYS: _Keys = {
+    "idle_timeout": _time_limit,
+    "keep_closed": _duration,
+    "keep_promotions": _duration,
+    "max_disk": _size,
+    "max_warm_workspaces": _count,
+}
+_SHARED_KEYS: _Keys = {"python": _text, "linters": _table}
+_LINTER_KEYS: _Keys = {"enabled": _flag, "ignore": _texts, "timeout": _time_limit}
+
+
+def _overlay(settings: Settings, file: Path, keys: _Keys) -> Settings:
+    try:
+        if not file.exists():
+            return settings
+        if not file.is_file():
+            raise ValueError("it is not a regular file")
+        data = file.read_bytes()
+        if data and not readable(data) and b"\0" in data:
+            raise ValueError("it is not a text file")
+        values = _convert(tomllib.loads(readable(data)), keys)
+        linters = dict(settings.linters)
+        tables = values.pop("linters", {})
+        known: _Keys = dict.fromkeys(BUILT_IN_LINTERS, _table)
+        for name, table in _convert(tables, known, "linters.").items():
+            changes = _convert(table, _LINTER_KEYS, f"linters.{name}.")
+            linters[name] = replace(settings.linter(name), **changes)
+    except (OSError, ValueError) as error:
+        message = f"The settings in {file} cannot be used: {error}."
+        raise ShadowError(Code.BAD_CONFIG, message, "Correct that file, or remove it.") from None
+    return replace(settings, linters=linters, **values)
+
+
+def _convert(table: Mapping[str, object], keys: _Keys, prefix: str = "") -> dict[str, Any]:
+    values = {}
+    for key, value in table.items():
+        if key not in keys:
+            raise ValueError(f"{prefix}{key} {_why_unknown(key, keys)}")
+        try:
+            values[key] = keys[key](value)
+        except ValueError as error:
+            raise ValueError(f"{prefix}{key} {error}, not {value!r}") from None
+    return values
+
+
+def _why_unknown(key: str, known: Collection[str]) -> str:
+    if key in _DAEMON_KEYS:
+        return "belongs at the top of the daemon's config.toml"
+    if close := difflib.get_close_matches(key, known, n=1):
+        return f"is unknown (the nearest setting is {close[0]})"
+    return f"is unknown (the choices are {', '.join(known)})"
