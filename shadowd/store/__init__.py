@@ -1,0 +1,1 @@
+"""Everything that outlives the daemon: blobs in plain files, the rest in SQLite."""

@@ -1,0 +1,77 @@
+"""Garbage collection. Nothing else may use the store while it runs."""
+
+import contextlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from shadowd.entries import Digest, Kind
+from shadowd.errors import ShadowError
+from shadowd.store.promotions import JournalState
+from shadowd.store.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Collected:
+    shadows: int
+    promotions: int
+    blobs: int
+    bytes_freed: int
+
+
+def collect(
+    store: Store,
+    *,
+    closed_before: float,
+    promoted_before: float,
+    in_use: Iterable[Digest],
+    dry_run: bool,
+) -> Collected:
+    """Drops the records that are past keeping, then the trees and blobs that nothing needs."""
+    records = store.promotions
+    shadows = {s.id for s in store.shadows.closed() if (s.closed_at or 0) <= closed_before}
+    roots = {tree for shadow, tree in store.shadows.trees() if shadow not in shadows} | set(in_use)
+    blobs: set[Digest] = set()
+    promotions, journals = [], []
+    for promotion in records.with_prefix(""):
+        if promotion.made_at <= promoted_before:
+            promotions.append(promotion.id)
+            continue
+        roots |= {promotion.promoted_before, promotion.promoted_after}
+        with contextlib.suppress(ShadowError):  # a damaged record must not stop all collection
+            blobs |= records.plan(promotion.id).blobs()
+    for journal in records.journals():
+        if journal.state is JournalState.PARTIAL and journal.made_at <= promoted_before:
+            journals.append(journal.id)
+        else:
+            blobs |= records.journal_plan(journal.id).blobs()
+
+    trees = _reach(store, roots, blobs)
+    dead_trees = {tree: size for tree, size in store.trees.sizes() if tree not in trees}
+    dead_blobs = {blob: size for blob, size in store.blobs.sizes() if blob not in blobs}
+    if not dry_run:
+        with store.database.transaction():
+            for shadow_id in shadows:
+                store.shadows.remove(shadow_id)
+            for promotion_id in promotions:
+                records.remove(promotion_id)
+            for journal_id in journals:
+                records.end_journal(journal_id)
+            store.trees.remove(dead_trees)
+        for blob in dead_blobs:
+            store.blobs.remove(blob)
+        store.database.compact()
+    freed = sum(dead_trees.values()) + sum(dead_blobs.values())
+    return Collected(len(shadows), len(promotions), len(dead_blobs), freed)
+
+
+def _reach(store: Store, roots: set[Digest], blobs: set[Digest]) -> set[Digest]:
+    """The trees below the roots. Their files are added to `blobs`."""
+    trees, waiting = set(roots), list(roots)
+    while waiting:
+        for entry in store.trees.listing(waiting.pop()).values():
+            if entry.kind is not Kind.FOLDER:
+                blobs.add(entry.digest)
+            elif entry.digest not in trees:
+                trees.add(entry.digest)
+                waiting.append(entry.digest)
+    return trees

@@ -1,0 +1,151 @@
+"""The SQLite database: its schema, migrations and transactions."""
+
+import contextlib
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from shadowd.errors import Code, ShadowError
+
+# Step N takes the schema from version N to N + 1. A released step is never edited: add one.
+# Paths are BLOBs, since a name need not be UTF-8.
+MIGRATIONS = (
+    """
+    CREATE TABLE trees (digest BLOB PRIMARY KEY, listing BLOB NOT NULL);
+    CREATE TABLE shadows (
+        id TEXT PRIMARY KEY,
+        name TEXT NOT NULL,
+        workspace BLOB NOT NULL,
+        state TEXT NOT NULL,
+        revision INTEGER NOT NULL,
+        base BLOB NOT NULL,
+        head BLOB NOT NULL,
+        promoted BLOB NOT NULL,
+        branch BLOB NOT NULL,
+        python_prefix BLOB NOT NULL,
+        idle_timeout REAL NOT NULL,
+        opened_at REAL NOT NULL,
+        active_at REAL NOT NULL,
+        closed_at REAL
+    );
+    CREATE INDEX shadows_by_state ON shadows (state);
+    CREATE INDEX shadows_by_name ON shadows (name);
+    CREATE TABLE revisions (
+        shadow TEXT NOT NULL REFERENCES shadows ON DELETE CASCADE,
+        number INTEGER NOT NULL,
+        base BLOB NOT NULL,
+        head BLOB NOT NULL,
+        action TEXT NOT NULL,
+        made_at REAL NOT NULL,
+        PRIMARY KEY (shadow, number)
+    ) WITHOUT ROWID;
+    CREATE TABLE promotions (
+        id TEXT PRIMARY KEY,
+        shadow TEXT NOT NULL,
+        workspace BLOB NOT NULL,
+        revision INTEGER NOT NULL,
+        promoted_before BLOB NOT NULL,
+        promoted_after BLOB NOT NULL,
+        plan TEXT NOT NULL,
+        made_at REAL NOT NULL,
+        undone_at REAL
+    );
+    CREATE INDEX promotions_by_shadow ON promotions (shadow);
+    CREATE TABLE journals (
+        id TEXT PRIMARY KEY,
+        workspace BLOB NOT NULL,
+        state TEXT NOT NULL,
+        plan TEXT NOT NULL,
+        leftovers TEXT NOT NULL,
+        made_at REAL NOT NULL
+    );
+    """,
+)
+
+
+class Database:
+    def __init__(self, file: Path, before_commit: Callable[[], None]) -> None:
+        self._file = file
+        self._before_commit = before_commit
+        self._lock = threading.RLock()
+        with self._worded():
+            self._connection = sqlite3.connect(file, isolation_level=None, check_same_thread=False)
+            try:
+                self._migrate()
+            except BaseException:
+                self._connection.close()
+                raise
+
+    def _migrate(self) -> None:
+        (version,) = self._connection.execute("PRAGMA user_version").fetchone()
+        if version > len(MIGRATIONS):
+            raise ShadowError(
+                Code.NEWER_STORE,
+                f"{self._file} has format {version}; this shadowd reads up to {len(MIGRATIONS)}.",
+                "Upgrade shadowd. The store was left as it is.",
+            )
+        self._connection.executescript(
+            "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
+            "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+        )
+        for number, step in enumerate(MIGRATIONS[version:], version + 1):
+            self._connection.executescript(f"BEGIN; {step} PRAGMA user_version = {number}; COMMIT;")
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing, and on disk when it ends. An inner one joins the outer."""
+        self._before_commit()  # the bulk of it, while other threads may still use the database
+        with self._lock, self._worded():
+            if self._connection.in_transaction:
+                yield
+                return
+            self._connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                self._before_commit()
+                self._connection.execute("COMMIT")
+            except BaseException:
+                if self._connection.in_transaction:
+                    self._connection.execute("ROLLBACK")
+                raise
+
+    def query(self, sql: str, *parameters: object) -> list[Any]:
+        with self._lock, self._worded():
+            return self._connection.execute(sql, parameters).fetchall()
+
+    def execute(self, sql: str, *parameters: object) -> None:
+        self.execute_many(sql, [parameters])
+
+    def execute_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        with self.transaction():
+            self._connection.executemany(sql, rows)
+
+    def compact(self) -> None:
+        """Returns free pages to the file system."""
+        with self._lock, self._worded():
+            self._connection.executescript(
+                "PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);"
+            )
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    @contextlib.contextmanager
+    def _worded(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            name = getattr(error, "sqlite_errorname", "")
+            message = f"The database {self._file} failed: {error}."
+            if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                hint = "Stop shadowd and move that file away to start with an empty store."
+                raise ShadowError(Code.DAMAGED, message, hint) from error
+            if name == "SQLITE_FULL":
+                raise ShadowError(Code.DISK_FULL, message, "Free some space.") from error
+            if isinstance(error, sqlite3.OperationalError):
+                hint = "Check that its disk has space and is writable."
+                raise ShadowError(Code.IO_ERROR, message, hint) from error
+            raise

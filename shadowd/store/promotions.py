@@ -1,0 +1,112 @@
+"""The stored form of promotions, and the journals of those under way."""
+
+import json
+import os
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from pathlib import Path
+
+from shadowd.entries import Digest
+from shadowd.store.database import Database
+from shadowd.store.plans import Plan, decode_plan, encode_plan
+
+
+@dataclass(frozen=True, slots=True)
+class Promotion:
+    id: str
+    shadow_id: str
+    workspace: Path
+    revision: int
+    promoted_before: Digest
+    promoted_after: Digest
+    made_at: float
+    undone_at: float | None = None
+
+
+class JournalState(StrEnum):
+    WRITING = auto()
+    """Files are being replaced. Found at start-up, it is rolled back."""
+    COMMITTED = auto()
+    """Only temporary files remain to be removed."""
+    PARTIAL = auto()
+    """Rolled back, but for `leftovers`, which need a person."""
+
+
+@dataclass(frozen=True, slots=True)
+class Journal:
+    id: str
+    workspace: Path
+    state: JournalState
+    leftovers: tuple[str, ...]
+    made_at: float
+
+
+class PromotionRecords:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def _select(self, where: str, *parameters: object) -> list[Promotion]:
+        rows = self._database.query(
+            "SELECT id, shadow, workspace, revision, promoted_before, promoted_after, made_at, "
+            f"undone_at FROM promotions WHERE {where} ORDER BY rowid",
+            *parameters,
+        )
+        return [Promotion(row[0], row[1], Path(os.fsdecode(row[2])), *row[3:]) for row in rows]
+
+    def with_prefix(self, prefix: str) -> list[Promotion]:
+        """Oldest first, as are the other lists."""
+        return self._select("id >= ? AND id < ?", prefix, prefix + "~")
+
+    def of_shadow(self, prefix: str) -> list[Promotion]:
+        return self._select("shadow >= ? AND shadow < ?", prefix, prefix + "~")
+
+    def plan(self, promotion_id: str) -> Plan:
+        rows = self._database.query("SELECT plan FROM promotions WHERE id = ?", promotion_id)
+        return decode_plan(rows[0][0])
+
+    def add(self, promotion: Promotion, plan: Plan) -> None:
+        self._database.execute(
+            "INSERT INTO promotions (id, shadow, workspace, revision, promoted_before, "
+            "promoted_after, plan, made_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            *(promotion.id, promotion.shadow_id, os.fsencode(promotion.workspace)),
+            *(promotion.revision, promotion.promoted_before, promotion.promoted_after),
+            *(encode_plan(plan), promotion.made_at),
+        )
+
+    def mark_undone(self, promotion_id: str, now: float) -> None:
+        self._database.execute(
+            "UPDATE promotions SET undone_at = ? WHERE id = ?", now, promotion_id
+        )
+
+    def remove(self, promotion_id: str) -> None:
+        self._database.execute("DELETE FROM promotions WHERE id = ?", promotion_id)
+
+    def journals(self) -> list[Journal]:
+        rows = self._database.query(
+            "SELECT id, workspace, state, leftovers, made_at FROM journals ORDER BY rowid"
+        )
+        return [
+            Journal(id_, Path(os.fsdecode(root)), JournalState(state), tuple(json.loads(left)), at)
+            for id_, root, state, left, at in rows
+        ]
+
+    def journal_plan(self, journal_id: str) -> Plan:
+        rows = self._database.query("SELECT plan FROM journals WHERE id = ?", journal_id)
+        return decode_plan(rows[0][0])
+
+    def begin_journal(self, journal_id: str, workspace: Path, plan: Plan, now: float) -> None:
+        self._database.execute(
+            "INSERT INTO journals VALUES (?, ?, ?, ?, '[]', ?)",
+            *(journal_id, os.fsencode(workspace), JournalState.WRITING, encode_plan(plan), now),
+        )
+
+    def mark_journal(
+        self, journal_id: str, state: JournalState, leftovers: tuple[str, ...] = ()
+    ) -> None:
+        self._database.execute(
+            "UPDATE journals SET state = ?, leftovers = ? WHERE id = ?",
+            *(state, json.dumps(leftovers), journal_id),
+        )
+
+    def end_journal(self, journal_id: str) -> None:
+        self._database.execute("DELETE FROM journals WHERE id = ?", journal_id)

@@ -1,0 +1,126 @@
+"""The stored form of shadows and their revisions."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from pathlib import Path
+from typing import Any
+
+from shadowd.entries import Digest
+from shadowd.store.database import Database
+
+
+class State(StrEnum):
+    OPEN = auto()
+    CLOSED = auto()
+    EXPIRED = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Shadow:
+    id: str
+    name: str
+    workspace: Path
+    state: State
+    revision: int
+    base: Digest
+    """The snapshot, plus any ignored file that an edit has named, as it was then."""
+    head: Digest
+    promoted: Digest
+    """The last state that reached the workspace, and so the base of the next merge."""
+    branch: str
+    """What the workspace had checked out at the opening; empty outside git."""
+    python_prefix: str
+    """The opening client's active Python environment, if it had one."""
+    idle_timeout: float
+    opened_at: float
+    active_at: float
+    closed_at: float | None = None
+
+
+_COLUMNS = Shadow.__match_args__
+_BYTES_COLUMNS = ("workspace", "branch", "python_prefix")
+
+
+def _from_row(row: Any) -> Shadow:
+    values = dict(zip(_COLUMNS, row, strict=True))
+    values |= {column: os.fsdecode(values[column]) for column in _BYTES_COLUMNS}
+    values |= {"workspace": Path(values["workspace"]), "state": State(values["state"])}
+    return Shadow(**values)
+
+
+def _stored(column: str, value: Any) -> object:
+    return os.fsencode(value) if column in _BYTES_COLUMNS else value
+
+
+class ShadowRecords:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def _select(self, where: str, *parameters: object) -> list[Shadow]:
+        sql = f"SELECT {', '.join(_COLUMNS)} FROM shadows WHERE {where} ORDER BY rowid"
+        return [_from_row(row) for row in self._database.query(sql, *parameters)]
+
+    def get(self, shadow_id: str) -> Shadow | None:
+        return next(iter(self._select("id = ?", shadow_id)), None)
+
+    def with_prefix(self, prefix: str) -> list[Shadow]:
+        return self._select("id >= ? AND id < ?", prefix, prefix + "~")
+
+    def named(self, name: str) -> list[Shadow]:
+        return self._select("name = ? AND name != ''", name)
+
+    def open(self) -> list[Shadow]:
+        return self._select("state = 'open'")
+
+    def closed(self) -> list[Shadow]:
+        return self._select("state != 'open'")
+
+    def idle(self, now: float) -> list[Shadow]:
+        return self._select("state = 'open' AND active_at + idle_timeout <= ?", now)
+
+    def add(self, shadow: Shadow) -> None:
+        marks = ", ".join("?" * len(_COLUMNS))
+        row = [_stored(column, getattr(shadow, column)) for column in _COLUMNS]
+        with self._database.transaction():
+            sql = f"INSERT INTO shadows ({', '.join(_COLUMNS)}) VALUES ({marks})"
+            self._database.execute(sql, *row)
+            self._log(shadow, "open", shadow.opened_at)
+
+    def add_revision(self, shadow: Shadow, action: str, now: float) -> None:
+        with self._database.transaction():
+            self._set(shadow, "revision", "base", "head", "promoted")
+            self._log(shadow, action, now)
+
+    def save_promoted(self, shadow: Shadow) -> None:
+        self._set(shadow, "promoted")
+
+    def save_state(self, shadow: Shadow) -> None:
+        self._set(shadow, "state", "name", "active_at", "closed_at")
+
+    def save_activity(self, times: Mapping[str, float]) -> None:
+        rows = [(time, shadow_id) for shadow_id, time in times.items()]
+        self._database.execute_many("UPDATE shadows SET active_at = ? WHERE id = ?", rows)
+
+    def remove(self, shadow_id: str) -> None:
+        self._database.execute("DELETE FROM shadows WHERE id = ?", shadow_id)
+
+    def trees(self) -> list[tuple[str, Digest]]:
+        """Every tree that a shadow needs, with that shadow's id."""
+        return self._database.query(
+            "SELECT shadow, base FROM revisions UNION SELECT shadow, head FROM revisions "
+            "UNION SELECT id, promoted FROM shadows"
+        )
+
+    def _set(self, shadow: Shadow, *columns: str) -> None:
+        assignments = ", ".join(f"{column} = ?" for column in columns)
+        values = [_stored(column, getattr(shadow, column)) for column in columns]
+        self._database.execute(f"UPDATE shadows SET {assignments} WHERE id = ?", *values, shadow.id)
+
+    def _log(self, shadow: Shadow, action: str, now: float) -> None:
+        self._database.execute(
+            "INSERT INTO revisions (shadow, number, base, head, action, made_at) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
+            *(shadow.id, shadow.revision, shadow.base, shadow.head, action, now),
+        )

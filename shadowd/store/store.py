@@ -1,0 +1,32 @@
+"""The state folder, opened."""
+
+from pathlib import Path
+
+from shadowd.folders import remove_tree
+from shadowd.store.blobs import Blobs
+from shadowd.store.database import Database
+from shadowd.store.promotions import PromotionRecords
+from shadowd.store.shadows import ShadowRecords
+from shadowd.store.trees import Trees
+
+
+class Store:
+    """Its parts block, and may be called from any thread."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        # First, so that a store of a newer format is refused before anything in it is touched.
+        self.database = Database(folder / "shadowd.db", self._flush_blobs)
+        self.scratch = folder / "scratch"
+        remove_tree(self.scratch)
+        self.scratch.mkdir(mode=0o700)
+        self.blobs = Blobs(folder / "blobs", self.scratch)
+        self.trees = Trees(self.database)
+        self.shadows = ShadowRecords(self.database)
+        self.promotions = PromotionRecords(self.database)
+
+    def _flush_blobs(self) -> None:
+        self.blobs.flush()
+
+    def close(self) -> None:
+        self.database.close()

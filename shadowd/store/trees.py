@@ -1,0 +1,137 @@
+"""Snapshots as trees of hashed listings: two that differ in one file share all but its folders."""
+
+import functools
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from shadowd.entries import Change, Digest, Entry, Kind
+from shadowd.errors import Code, ShadowError
+from shadowd.paths import ROOT, RelPath, join
+from shadowd.store.blobs import digest_of
+from shadowd.store.database import Database
+
+Listing = Mapping[str, Entry]
+Updates = Mapping[RelPath, Entry | None]
+
+EMPTY_TREE = digest_of(b"")
+
+_KINDS = {ord(kind.value): kind for kind in Kind}
+_CACHED_LISTINGS = 4096
+
+
+def _encode(listing: Listing) -> bytes:
+    """Per name, in order: the kind's letter, the digest, the name and a NUL."""
+    return b"".join(
+        entry.kind.value.encode() + entry.digest + os.fsencode(name) + b"\0"
+        for name, entry in sorted(listing.items())
+    )
+
+
+def _decode(data: bytes) -> Listing:
+    listing, start = {}, 0
+    while start < len(data):
+        end = data.index(b"\0", start + 33)
+        entry = Entry(_KINDS[data[start]], Digest(data[start + 1 : start + 33]))
+        listing[os.fsdecode(data[start + 33 : end])] = entry
+        start = end + 1
+    return listing
+
+
+def _subtree(entry: Entry | None) -> Digest:
+    return entry.digest if entry and entry.kind is Kind.FOLDER else EMPTY_TREE
+
+
+def _leaf(entry: Entry | None) -> Entry | None:
+    return entry if entry and entry.kind is not Kind.FOLDER else None
+
+
+class Trees:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.listing = functools.lru_cache(_CACHED_LISTINGS)(self._load)
+
+    def _load(self, tree: Digest) -> Listing:
+        if tree == EMPTY_TREE:
+            return {}
+        rows = self._database.query("SELECT listing FROM trees WHERE digest = ?", tree)
+        if not rows or digest_of(rows[0][0]) != tree:
+            message = f"The stored folder {tree.hex()} is missing or damaged."
+            raise ShadowError(Code.DAMAGED, message, "Open a new shadow.")
+        return _decode(rows[0][0])
+
+    def find(self, tree: Digest, path: str) -> Entry | None:
+        """The file, link or folder at a path."""
+        entry: Entry | None = Entry(Kind.FOLDER, tree)
+        for name in path.split("/") if path else ():
+            entry = self.listing(_subtree(entry)).get(name)
+        return entry
+
+    def file(self, tree: Digest, path: str) -> Entry | None:
+        """The file or link at a path."""
+        return _leaf(self.find(tree, path))
+
+    def walk(self, tree: Digest, prefix: RelPath = ROOT) -> Iterator[tuple[RelPath, Entry]]:
+        for name, entry in self.listing(tree).items():
+            if entry.kind is Kind.FOLDER:
+                yield from self.walk(entry.digest, join(prefix, name))
+            else:
+                yield join(prefix, name), entry
+
+    def diff(self, old: Digest, new: Digest, prefix: RelPath = ROOT) -> Iterator[Change]:
+        """The files that differ. Equal folders are not entered."""
+        if old == new:
+            return
+        left, right = self.listing(old), self.listing(new)
+        for name in sorted({name for name, _ in left.items() ^ right.items()}):
+            before, after = left.get(name), right.get(name)
+            if _leaf(before) or _leaf(after):
+                yield Change(join(prefix, name), _leaf(before), _leaf(after))
+            yield from self.diff(_subtree(before), _subtree(after), join(prefix, name))
+
+    def update(self, tree: Digest, updates: Updates) -> Digest:
+        """A tree with these files set, or removed where the value is None.
+
+        What is set displaces a file or folder in its way. A folder goes with its last file.
+        """
+        made: list[tuple[Digest, bytes]] = []
+        result = self._update(tree, updates.items(), made)
+        if made:
+            self._database.execute_many("INSERT OR IGNORE INTO trees VALUES (?, ?)", made)
+        return result
+
+    def _update(
+        self,
+        tree: Digest,
+        updates: Iterable[tuple[str, Entry | None]],
+        made: list[tuple[Digest, bytes]],
+    ) -> Digest:
+        listing = dict(self.listing(tree))
+        files: dict[str, Entry] = {}
+        below: dict[str, list[tuple[str, Entry | None]]] = defaultdict(list)
+        for path, entry in updates:
+            name, _, rest = path.partition("/")
+            if rest:
+                below[name].append((rest, entry))
+            elif entry:
+                files[name] = entry
+            elif _leaf(listing.get(name)):
+                del listing[name]
+        for name, inner in below.items():
+            subtree = self._update(_subtree(listing.get(name)), inner, made)
+            if subtree != EMPTY_TREE:
+                listing[name] = Entry(Kind.FOLDER, subtree)
+            elif not _leaf(listing.get(name)):
+                listing.pop(name, None)
+        data = _encode(listing | files)
+        digest = digest_of(data)
+        if digest not in (tree, EMPTY_TREE):
+            made.append((digest, data))
+        return digest
+
+    def sizes(self) -> list[tuple[Digest, int]]:
+        return self._database.query("SELECT digest, length(listing) FROM trees")
+
+    def remove(self, trees: Iterable[Digest]) -> None:
+        self._database.execute_many("DELETE FROM trees WHERE digest = ?", [(t,) for t in trees])
+        self.listing.cache_clear()

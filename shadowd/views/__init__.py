@@ -1,0 +1,1 @@
+"""Folders in which a process sees one revision."""

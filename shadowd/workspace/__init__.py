@@ -1,0 +1,1 @@
+"""Reads the user's real folder. Nothing here writes to it."""

@@ -1,0 +1,111 @@
+"""Which of a workspace's files belong in a snapshot, and which are ignored."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from shadowd.paths import ROOT, RelPath, ancestors, is_git_name, join
+from shadowd.workspace.git import Git, GitFailed
+from shadowd.workspace.ignore import IgnoreRules
+
+
+@dataclass(slots=True)
+class Found:
+    paths: list[RelPath] = field(default_factory=list)
+    """From git, these may also name files that are gone, submodules and nested repositories."""
+    ignored: list[RelPath] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+class Lister:
+    """Asks git inside a repository and walks the folders elsewhere."""
+
+    def __init__(self, root: Path, git: Git) -> None:
+        self._root = root
+        self._git = git
+
+    def in_git(self, folder: RelPath = ROOT) -> bool:
+        if os.path.lexists(self._root / folder / ".git"):
+            return True
+        if folder or not any(os.path.lexists(above / ".git") for above in self._root.parents):
+            return False
+        try:  # a repository that ignores the whole workspace has nothing to say about it
+            return not self._git.is_ignored(self._root.parent, self._root.name)
+        except GitFailed:
+            return False
+
+    def start(self, folder: RelPath = ROOT) -> Callable[[], Found]:
+        """Starts listing, so that git works while the caller does; the function finishes it."""
+        if not self.in_git(folder):
+            return lambda: self._walk(folder)
+        try:
+            output = self._git.start_listing(self._root / folder)
+        except GitFailed:
+            return lambda: self._walk(folder)
+
+        def finish() -> Found:
+            try:
+                names = os.fsdecode(output()).split("\0")[:-1]
+            except GitFailed as error:
+                found = self._walk(folder)
+                where = self._root / folder
+                found.warnings.append(f"{where} was read as a plain folder, as git said: {error}")
+                return found
+            return Found([join(folder, name.removesuffix("/")) for name in names])
+
+        return finish
+
+    def ignored(self, folder: RelPath = ROOT) -> list[RelPath]:
+        """Ignored files and folders, leaving out those of nested repositories."""
+        if self.in_git(folder):
+            try:
+                names = self._git.ignored(self._root / folder)
+                return [join(folder, name.removesuffix("/")) for name in names]
+            except GitFailed:
+                pass
+        return self._walk(folder).ignored
+
+    def is_ignored(self, path: RelPath) -> bool:
+        folders = [*ancestors(path), ROOT]
+        if (top := next((f for f in folders if self.in_git(f)), None)) is not None:
+            try:
+                return self._git.is_ignored(self._root / top, path[len(top) :].lstrip("/"))
+            except GitFailed:
+                folders = folders[: folders.index(top) + 1]
+        rules = IgnoreRules(self._root).entering(folders.pop())
+        for folder in reversed(folders):
+            if rules.ignores(folder, is_folder=True):
+                return True
+            rules = rules.entering(folder)
+        return rules.ignores(path, is_folder=False)
+
+    def _walk(self, top: RelPath) -> Found:
+        found = Found()
+        waiting = [(top, IgnoreRules(self._root))]
+        while waiting:
+            folder, rules = waiting.pop()
+            try:
+                with os.scandir(f"{self._root}/{folder}") as scan:
+                    items = {item.name: item.is_dir(follow_symlinks=False) for item in scan}
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError as error:
+                found.warnings.append(f"{folder}/ was left out: {error.strerror}.")
+                continue
+            if ".git" in items and folder != top:
+                found.paths.append(folder)
+                continue
+            if ".gitignore" in items:
+                rules = rules.entering(folder)
+            for name, is_folder in items.items():
+                path = join(folder, name)
+                if is_git_name(name):
+                    continue
+                if rules.ignores(path, is_folder=is_folder):
+                    found.ignored.append(path)
+                elif is_folder:
+                    waiting.append((path, rules))
+                else:
+                    found.paths.append(path)
+        return found

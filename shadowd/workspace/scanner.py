@@ -1,0 +1,116 @@
+"""Keeps a tree in step with a set of real files, reading only those whose status changed."""
+
+import os
+import stat
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from shadowd.entries import Digest, Entry
+from shadowd.folders import open_folder
+from shadowd.paths import RelPath, basename, is_git_name, parent
+from shadowd.store.store import Store
+from shadowd.store.trees import EMPTY_TREE
+from shadowd.workspace.files import Signature, capture_in, signature
+
+Progress = Callable[[str, int, int], None]
+"""Takes what is being done, how much of it is done and how much there is (0 if unknown)."""
+
+_SECOND = 10**9
+
+
+def no_progress(activity: str, done: int, total: int) -> None:
+    pass
+
+
+def _settled(status: os.stat_result, read_after: int) -> bool:
+    """Whether a later write must change the times. Within one clock tick it need not."""
+    changed = max(status.st_ctime_ns, min(status.st_mtime_ns, read_after))
+    tick = 2 * _SECOND if status.st_ctime_ns % _SECOND == 0 else _SECOND // 20
+    return changed + tick < read_after
+
+
+class Scanner:
+    """Not for two threads at once. Its memory is a cache: a new one reads every file again."""
+
+    def __init__(self, root: Path, store: Store) -> None:
+        self._root = root
+        self._store = store
+        self._seen: dict[RelPath, Signature | None] = {}
+        """The files in `tree`. None marks one whose status cannot vouch for it yet."""
+        self.tree = EMPTY_TREE
+
+    def unchanged(self) -> set[RelPath]:
+        """The files of the last scan that need not be read again."""
+        unchanged = set()
+        with open_folder(self._root, RelPath("")) as root:
+            for path, seen in self._seen.items():
+                try:
+                    if signature(os.lstat(path, dir_fd=root)) == seen:
+                        unchanged.add(path)
+                except OSError:
+                    continue
+        return unchanged
+
+    def folders_among(self, paths: Collection[RelPath]) -> list[RelPath]:
+        folders = []
+        for path in paths:
+            try:
+                if stat.S_ISDIR(os.lstat(f"{self._root}/{path}").st_mode):
+                    folders.append(path)
+            except OSError:
+                continue
+        return folders
+
+    def scan(
+        self, paths: set[RelPath], unchanged: set[RelPath], progress: Progress = no_progress
+    ) -> tuple[Digest, list[str]]:
+        """The tree of those paths that are files or links, and a warning for each unreadable."""
+        started = time.time_ns()
+        wanted = paths - unchanged
+        # New paths may include a link that has taken a folder's place, and hides what lay in it.
+        if links := tuple(f"{p}/" for p in wanted - self._seen.keys() if self._was_folder(p)):
+            wanted |= {path for path in paths if path.startswith(links)}
+        by_folder: dict[RelPath, list[RelPath]] = defaultdict(list)
+        for path in wanted:
+            if not any(map(is_git_name, path.split("/"))):
+                by_folder[parent(path)].append(path)
+
+        updates: dict[RelPath, Entry | None] = dict.fromkeys((self._seen.keys() - paths) | wanted)
+        seen: dict[RelPath, Signature | None] = {}
+        warnings: list[str] = []
+        for folder, members in by_folder.items():
+            for path, entry, status in self._read(folder, members, warnings):
+                updates[path] = entry
+                seen[path] = signature(status) if _settled(status, started) else None
+            progress("Reading the workspace", len(seen), len(wanted))
+
+        self.tree = self._store.trees.update(self.tree, updates)
+        for path in updates:
+            self._seen.pop(path, None)
+        self._seen |= seen
+        return self.tree, warnings
+
+    def _was_folder(self, path: RelPath) -> bool:
+        return self._store.trees.find(self.tree, path) is not None
+
+    def _read(
+        self, folder: RelPath, paths: list[RelPath], warnings: list[str]
+    ) -> list[tuple[RelPath, Entry, os.stat_result]]:
+        found = []
+        try:
+            with open_folder(self._root, folder) as descriptor:
+                for path in paths:
+                    try:
+                        if captured := capture_in(descriptor, basename(path), self._store.blobs):
+                            found.append((path, *captured))
+                    except PermissionError as error:
+                        if error.filename != basename(path):  # the store's trouble
+                            raise OSError(f"{error.filename} is not writable") from error
+                        warnings.append(f"{path} was left out: {error.strerror}.")
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except PermissionError as error:
+            warnings.append(f"{folder}/ was left out: {error.strerror}.")
+        return found
