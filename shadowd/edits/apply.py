@@ -1,0 +1,96 @@
+"""The way in: applies edit text, all or nothing."""
+
+from pathlib import Path
+
+from shadowd.edits.formats.context import Context
+from shadowd.edits.formats.reply import parse_reply
+from shadowd.edits.match.keys import loose
+from shadowd.edits.operations import Add, Delete, Move, Operation, Patch, SetMode
+from shadowd.edits.patching import apply_patch
+from shadowd.edits.placeholders import refuse_placeholders
+from shadowd.edits.result import EditResult, refusal
+from shadowd.edits.workbench import File, Reader, Workbench
+from shadowd.entries import Kind
+from shadowd.errors import Code, ShadowError
+from shadowd.paths import RelPath
+from shadowd.text import decode
+
+MAX_EDIT_BYTES = 16 << 20
+_MAX_WARNINGS = 50
+
+
+def edit_text(data: bytes) -> str:
+    """Edit text as it was saved. Bytes of an unknown encoding stay bytes, held as surrogates."""
+    if (decoded := decode(data)) is None:
+        hint = "Send the edit as text. A binary file goes in with `write`."
+        raise ShadowError(Code.NOT_TEXT, "The edit is binary data, not text.", hint)
+    return decoded[0]
+
+
+def check_size(size: int) -> None:
+    if size > MAX_EDIT_BYTES:
+        message = f"The edit text is larger than {MAX_EDIT_BYTES >> 20} MB."
+        raise ShadowError(Code.TOO_LARGE, message, "Split it, or put large files in with `write`.")
+
+
+def apply_edit(
+    text: str,
+    read: Reader,
+    workspace: Path | None = None,
+    hint: RelPath | None = None,
+    only_format: str = "",
+) -> EditResult:
+    """`hint` is the file for text that names none. `workspace` admits absolute paths inside it."""
+    bench = Workbench(read)
+    context = Context(bench, workspace, hint)
+    for operation in parse_reply(text, context, only_format):
+        _run(bench, operation)
+    result = bench.finish()
+    if (more := len(result.warnings) - _MAX_WARNINGS) > 1:
+        result.warnings[_MAX_WARNINGS:] = [f"There are {more} more warnings."]
+    return result
+
+
+def _run(bench: Workbench, operation: Operation) -> None:
+    path = operation.path
+    match operation:
+        case Patch():
+            apply_patch(bench, operation)
+        case Add():
+            refuse_placeholders(
+                bench.create(path, operation.text, operation.kind).lines, path, None
+            )
+        case Delete():
+            _delete(bench, operation)
+        case Move():
+            _move(bench, operation)
+        case SetMode():
+            if (file := bench.require(path)).kind is Kind.SYMLINK:
+                raise refusal(Code.NOT_A_FILE, path, "a symlink has no mode.", "Name its target.")
+            file.kind = operation.kind
+
+
+def _delete(bench: Workbench, delete: Delete) -> None:
+    file = bench.require(delete.path)
+    if listed := [key for line in delete.listed if (key := loose(line))]:
+        link = file.kind is Kind.SYMLINK
+        lines = [file.data.decode(errors="replace")] if link else bench.document(delete.path).lines
+        if listed != [key for line in lines if (key := loose(line))]:
+            cause = "the lines listed for deletion are not the lines of this file."
+            hint = "Read the file again. To delete it whatever it holds, list no lines."
+            raise refusal(Code.NO_MATCH, delete.path, cause, hint)
+    bench.put(delete.path, None)
+
+
+def _move(bench: Workbench, move: Move) -> None:
+    file = bench.require(move.path)
+    if move.target == move.path:
+        return
+    bench.require_free(move.target)
+    if move.keep_source:
+        content = bench.content(move.path)
+        assert content
+        file = File(content)
+    else:
+        bench.put(move.path, None)
+    bench.put(move.target, file)

@@ -1,0 +1,34 @@
+"""What a parser may know beyond its own text."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from shadowd.edits.workbench import Workbench
+from shadowd.errors import ShadowError
+from shadowd.paths import RelPath, parse_path
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    bench: Workbench
+    workspace: Path | None
+    hint: RelPath | None
+
+    def path(self, text: str) -> RelPath:
+        """Backslashes are slashes, unless a file really has one in its name."""
+        if "\\" in text and self.exists(text):
+            return parse_path(text, self.workspace)
+        return parse_path(text.replace("\\", "/"), self.workspace)
+
+    def exists(self, text: str) -> bool:
+        try:
+            return self.bench.exists(parse_path(text, self.workspace))
+        except ShadowError:
+            return False
+
+    def saw(self, format_name: str) -> None:
+        if format_name not in self.bench.result.formats:
+            self.bench.result.formats.append(format_name)
+
+    def warn(self, warning: str) -> None:
+        self.bench.result.warnings.append(warning)

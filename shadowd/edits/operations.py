@@ -1,0 +1,102 @@
+"""What every format is parsed into."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from shadowd.entries import Kind
+from shadowd.paths import RelPath
+
+CONTEXT, REMOVED, ADDED = " ", "-", "+"
+
+Line = tuple[str, str]
+"""A mark and a line's text."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to understand a hunk's lines."""
+
+    lines: tuple[Line, ...]
+    warning: str = ""
+    needs_blanks: bool = False
+    """It holds only where the file has its blank lines."""
+
+    @cached_property
+    def old(self) -> list[str]:
+        return [text for mark, text in self.lines if mark != ADDED]
+
+    @cached_property
+    def new(self) -> list[str]:
+        return [text for mark, text in self.lines if mark != REMOVED]
+
+    @cached_property
+    def changes(self) -> bool:
+        return any(mark != CONTEXT for mark, _ in self.lines)
+
+
+class Insertion(Enum):
+    """Where a hunk with no old side goes, in a file that has content."""
+
+    BELOW_ANCHOR = auto()
+    """Or at the end, if it has no anchor."""
+    AFTER_LINE = auto()
+    NOWHERE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Hunk:
+    tiers: tuple[tuple[Reading, ...], ...]
+    """The readings of one tier compete. The next tier is tried only if none of them fits."""
+    anchors: tuple[str, ...] = ()
+    line: int | None = None
+    """Where it says that its old side starts, from 1; with no old side, the line above it."""
+    at_end: bool = False
+    final_newline: bool | None = None
+    """What it says of the file's last line ending, should it reach that far."""
+    insertion: Insertion = Insertion.NOWHERE
+
+    @property
+    def reading(self) -> Reading:
+        """The most literal one."""
+        return self.tiers[0][0]
+
+
+@dataclass(frozen=True, slots=True)
+class Add:
+    path: RelPath
+    text: str
+    kind: Kind = Kind.FILE
+
+
+@dataclass(frozen=True, slots=True)
+class Delete:
+    path: RelPath
+    listed: Sequence[str] = ()
+    """The file's lines, if the edit gives them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    path: RelPath
+    target: RelPath
+    keep_source: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class SetMode:
+    path: RelPath
+    kind: Kind
+
+
+@dataclass(frozen=True, slots=True)
+class Patch:
+    """Hunks that all speak of the file as it was before the first of them."""
+
+    path: RelPath
+    hunks: Sequence[Hunk]
+    may_create: bool = False
+
+
+Operation = Add | Delete | Move | SetMode | Patch
