@@ -1,0 +1,1 @@
+"""Says what a change breaks: warm linters on a stage, and their findings before and after."""

@@ -1,0 +1,69 @@
+"""One lint: the two trees to compare, and what is known of their difference."""
+
+import functools
+from dataclasses import dataclass
+
+from shadowd.entries import Change, Digest, Entry, Kind
+from shadowd.linediff import Span, changed_spans
+from shadowd.paths import RelPath
+from shadowd.settings import Settings
+from shadowd.store.renames import with_renames
+from shadowd.store.store import Store
+from shadowd.text import source_lines
+
+MAX_SOURCE_BYTES = 16 << 20
+"""A larger file is no source code: it is staged empty, and counts as unchecked."""
+
+
+@dataclass(frozen=True, slots=True)
+class LintOptions:
+    quick: bool = False
+    include_existing: bool = False
+    allow_unchecked: bool = False
+    python_prefix: str = ""
+
+
+def source_bytes(store: Store, entry: Entry | None) -> bytes:
+    """A regular file's bytes; empty for anything else."""
+    if entry is None or entry.kind not in (Kind.FILE, Kind.EXECUTABLE):
+        return b""
+    too_large = store.blobs.size(entry.digest) > MAX_SOURCE_BYTES
+    return b"" if too_large else store.blobs.read(entry.digest)
+
+
+class Job:
+    def __init__(
+        self, store: Store, base: Digest, head: Digest, options: LintOptions, settings: Settings
+    ) -> None:
+        self.store = store
+        self.base = base
+        self.head = head
+        self.options = options
+        self.settings = settings
+        changes = with_renames(store.trees.diff(base, head), store.blobs)
+        self.changed_files = len(changes)
+        # A run bit alone means nothing to a linter.
+        self.changes = [change for change in changes if not _mode_only(change)]
+        self.lines = functools.lru_cache(64)(self._lines)
+        self.spans = functools.cache(self._spans)
+
+    def read(self, tree: Digest, path: str) -> bytes:
+        return source_bytes(self.store, self.store.trees.file(tree, path))
+
+    def _lines(self, tree: Digest, path: RelPath) -> list[str]:
+        return source_lines(self.read(tree, path))
+
+    def line(self, tree: Digest, path: RelPath, number: int) -> str:
+        lines = self.lines(tree, path)
+        return lines[number - 1] if number <= len(lines) else ""
+
+    def _spans(self, change: Change) -> list[Span]:
+        old = self.lines(self.base, change.old_path)
+        return changed_spans(old, self.lines(self.head, change.path))
+
+
+def _mode_only(change: Change) -> bool:
+    old, new = change.old, change.new
+    if not old or not new or change.renamed_from:
+        return False
+    return old.digest == new.digest and Kind.SYMLINK not in (old.kind, new.kind)

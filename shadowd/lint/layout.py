@@ -1,0 +1,95 @@
+"""The folders of a stage, and what surrounds its copy of the workspace.
+
+    STAGE/ruff.toml      the rules for code that no config of the project governs
+    STAGE/python/        a stand-in for the project's Python environment
+    STAGE/fs/PATH/       the copy, at the workspace's own absolute path
+
+Above the copy stand links to the workspace's real neighbours, so that a workspace which is a
+subfolder keeps its parents' config, and `../shared.toml` still arrives.
+"""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from shadowd.lint.python.config import CONFIG_FILES, configures_ty
+from shadowd.lint.python.environment import PythonEnvironment
+from shadowd.workspace.files import Signature, signature
+
+_MAX_NEIGHBOURS = 500  # past this, as in /tmp, only TOML files are linked
+_UPWARD = re.compile(rb"(?:\.\./)*\.\.(?=[/\"'])")
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """Equal layouts give equal findings; the stage is set up again when its layout changes."""
+
+    folder: Path
+    workspace: Path
+    python: PythonEnvironment | None
+    import_root: Path
+    """The workspace, or the folder above it if the workspace is itself a package."""
+    top: Path
+    """The highest real folder that the project's config lives in or reaches."""
+    outer_config: tuple[tuple[Path, Signature], ...]
+    outer_ty_config: bool
+
+    @property
+    def root(self) -> Path:
+        return self.staged(self.workspace)
+
+    @property
+    def python_folder(self) -> Path:
+        return self.folder / "python"
+
+    def staged(self, real: Path) -> Path:
+        return self.folder / "fs" / real.relative_to(real.anchor)
+
+    def in_real_terms(self, text: str) -> str:
+        """Rewrites the stage's paths in a linter's words."""
+        return text.replace(f"{self.root}/", "").replace(f"{self.folder}/fs/", "/")
+
+
+def plan_layout(folder: Path, workspace: Path, python: PythonEnvironment | None) -> Layout:
+    import_root = workspace
+    while os.path.isfile(import_root / "__init__.py") and import_root.parents:
+        import_root = import_root.parent
+    top, outer, outer_ty = import_root, [], False
+    for here in (workspace, *workspace.parents):
+        for name in CONFIG_FILES:
+            file = here / name
+            try:
+                if not file.is_file():
+                    continue
+                status, data = file.stat(), file.read_bytes()
+            except OSError:
+                continue
+            steps = max((found.count(b"..") for found in _UPWARD.findall(data)), default=0)
+            reach = [here, *here.parents][: steps + 1][-1]
+            top = min(top, reach, key=lambda path: len(path.parts))
+            if here != workspace:
+                outer.append((file, signature(status)))
+                outer_ty = outer_ty or configures_ty(name, data)
+    return Layout(folder, workspace, python, import_root, top, tuple(outer), outer_ty)
+
+
+def link_neighbours(layout: Layout) -> None:
+    """Makes the links above the copy, and removes those of an earlier layout."""
+    for above in layout.workspace.parents:
+        staged = layout.staged(above)
+        for old in staged.iterdir():
+            if old.is_symlink():
+                old.unlink()
+        if not above.is_relative_to(layout.top):
+            continue
+        try:
+            names = os.listdir(above)
+        except OSError:
+            names = [name for name in CONFIG_FILES if os.path.isfile(above / name)]
+        for name in names:
+            real = above / name
+            wanted = name.endswith(".toml") or (len(names) <= _MAX_NEIGHBOURS and name[0] != ".")
+            ours = layout.workspace.is_relative_to(real) or layout.folder.is_relative_to(real)
+            if wanted and not ours:
+                (staged / name).symlink_to(real)

@@ -1,0 +1,120 @@
+"""A Language Server Protocol connection. Hand-written: pygls decodes three times slower."""
+
+import asyncio
+import collections
+import contextlib
+import itertools
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from shadowd.lint.report import LinterFailed, Outcome
+from shadowd.processes import Child
+
+_ERROR_MESSAGE = 1
+_DECODE_IN_THREAD = 1 << 20
+_UNUSED = ("codeDescription", "relatedInformation", "data", "tags")
+
+
+def _slim(value: dict[str, Any]) -> object:
+    """Shrinks diagnostics as they are parsed; a project's first answer can hold 20,000."""
+    if "character" in value:
+        return value["line"], value["character"]
+    if "start" in value and "end" in value:
+        return (*value["start"], *value["end"])
+    if "range" in value and "message" in value:
+        for key in _UNUSED:
+            value.pop(key, None)
+    return value
+
+
+def _parse(body: bytes) -> dict[str, Any]:
+    message: dict[str, Any] = json.loads(body, object_hook=_slim)
+    return message
+
+
+class Connection:
+    """A range in a reply is the tuple (line, character, end line, end character).
+
+    Once the server exits or shows an error, every request fails with `failure`.
+    """
+
+    def __init__(self, child: Child, settings: Mapping[str, object]) -> None:
+        self.failure: LinterFailed | None = None
+        self._child = child
+        self._settings = settings
+        self._ids = itertools.count(1)
+        self._pending: dict[int, asyncio.Future[dict[str, Any] | None]] = {}
+        self._log: collections.deque[str] = collections.deque(maxlen=200)
+        self._readers = [asyncio.create_task(self._read()), asyncio.create_task(self._read_log())]
+
+    def notify(self, method: str, params: object) -> None:
+        self._send({"method": method, "params": params})
+
+    async def request(self, method: str, params: object) -> Any:
+        if self.failure:
+            raise self.failure
+        number = next(self._ids)
+        waiter = self._pending[number] = asyncio.get_running_loop().create_future()
+        try:
+            self._send({"id": number, "method": method, "params": params})
+            reply = await waiter
+        finally:
+            del self._pending[number]
+        if reply is None:
+            assert self.failure
+            raise self.failure
+        if "error" in reply:
+            raise LinterFailed(Outcome.CRASHED, f"{method} failed: {reply['error'].get('message')}")
+        return reply.get("result")
+
+    async def close(self) -> list[str]:
+        """Kills the server, and returns the end of its log."""
+        await self._child.kill()
+        await asyncio.gather(*self._readers)
+        return list(self._log)
+
+    def _send(self, message: dict[str, object]) -> None:
+        if not self.failure and not self._child.stdin.is_closing():
+            body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+            self._child.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+
+    async def _read(self) -> None:
+        stream = self._child.stdout
+        try:
+            while True:
+                headers = (await stream.readuntil(b"\r\n\r\n")).lower()
+                length = int(headers.partition(b"content-length:")[2].split()[0])
+                body = await stream.readexactly(length)
+                large = length > _DECODE_IN_THREAD
+                self._handle(await asyncio.to_thread(_parse, body) if large else _parse(body))
+        except (asyncio.IncompleteReadError, OSError):
+            self._fail(Outcome.CRASHED, "it exited without answering")
+        except (asyncio.LimitOverrunError, ValueError, LookupError, TypeError):
+            self._fail(Outcome.CRASHED, "its answer is not in the Language Server Protocol")
+            while await stream.read(1 << 16):
+                pass
+
+    async def _read_log(self) -> None:
+        with contextlib.suppress(OSError):
+            while chunk := await self._child.stderr.read(1 << 16):
+                self._log.append(chunk.decode(errors="replace")[-4000:])
+
+    def _handle(self, message: dict[str, Any]) -> None:
+        method = message.get("method")
+        if method is None:
+            if (waiter := self._pending.get(message["id"])) and not waiter.done():
+                waiter.set_result(message)
+        elif "id" in message:
+            asked = message["params"]["items"] if method == "workspace/configuration" else None
+            self._send({"id": message["id"], "result": asked and [self._settings] * len(asked)})
+        elif method == "window/showMessage" and message["params"]["type"] == _ERROR_MESSAGE:
+            # With a broken config, ruff and ty say only this, and go on answering by other rules.
+            text = message["params"]["message"]
+            self._fail(Outcome.CRASHED if "panic" in text else Outcome.BAD_CONFIG, text)
+
+    def _fail(self, outcome: Outcome, detail: str) -> None:
+        self.failure = self.failure or LinterFailed(outcome, detail)
+        for waiter in self._pending.values():
+            if not waiter.done():
+                waiter.set_result(None)

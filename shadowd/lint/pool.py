@@ -1,0 +1,62 @@
+"""The stages that are warm, bounded in number and by idle time."""
+
+import asyncio
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from shadowd.entries import Digest
+from shadowd.folders import remove_tree
+from shadowd.lint.job import Job
+from shadowd.lint.report import Report
+from shadowd.lint.run import run_lint
+from shadowd.lint.stage import Stage
+from shadowd.store.store import Store
+from shadowd.workspace.scanner import Progress
+from shadowd.workspace.workspace import Workspace
+
+
+@dataclass(slots=True)
+class _Warm:
+    stage: Stage
+    users: int = 0
+
+
+class Stages:
+    def __init__(self, store: Store, limit: int) -> None:
+        self._store = store
+        self._folder = store.folder / "stages"
+        self._limit = limit
+        self._warm: dict[Path, _Warm] = {}
+        """Least recently used first."""
+        remove_tree(self._folder)
+
+    async def lint(self, workspace: Workspace, job: Job, progress: Progress) -> Report:
+        warm = self._warm.pop(workspace.root, None)
+        if warm is None:
+            warm = _Warm(Stage(self._folder / secrets.token_hex(4), workspace, self._store))
+        self._warm[workspace.root] = warm
+        warm.users += 1
+        try:
+            await self.cool(lambda _: len(self._warm) > self._limit)
+            if warm.stage.lock.locked():
+                progress("Waiting for another lint of this workspace", 0, 0)
+            async with warm.stage.lock:
+                return await run_lint(warm.stage, job, progress)
+        finally:
+            warm.users -= 1
+
+    async def cool(self, should_stop: Callable[[Path], bool]) -> None:
+        """Stops the stages that are not in use and whose workspace the function picks."""
+        for root in list(self._warm):
+            if (warm := self._warm.get(root)) and not warm.users and should_stop(root):
+                del self._warm[root]
+                await warm.stage.clear()
+
+    def trees_in_use(self) -> list[Digest]:
+        return [tree for warm in self._warm.values() for tree in warm.stage.trees_in_use()]
+
+    async def close(self) -> None:
+        await asyncio.gather(*(warm.stage.clear() for warm in self._warm.values()))
+        self._warm.clear()

@@ -1,0 +1,1 @@
+"""Python: ruff, ty, and the project's environment."""

@@ -1,0 +1,74 @@
+"""Which parts of which files configure ruff and ty."""
+
+import tomllib
+from collections.abc import Callable
+from typing import Any
+
+from shadowd.entries import Change
+from shadowd.lint.job import source_bytes
+from shadowd.paths import basename
+from shadowd.store.store import Store
+
+CONFIG_FILES = ("pyproject.toml", "ruff.toml", ".ruff.toml", "ty.toml")
+
+# A file of any name can be pulled in by ruff's `extend`.
+_RUFF_KEYS = frozenset(
+    {"lint", "select", "ignore", "extend", "extend-select", "extend-exclude", "exclude"}
+    | {"per-file-ignores", "line-length", "target-version", "required-version", "builtins"}
+)
+
+Extract = Callable[[str, bytes], object]
+"""Takes a file's name and bytes to the part that matters to a linter; None if no part does."""
+
+
+def parse(data: bytes) -> dict[str, Any] | None:
+    try:
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except (ValueError, RecursionError):
+        return None
+
+
+def lookup(table: object, *keys: str) -> Any:
+    for key in keys:
+        table = table.get(key) if isinstance(table, dict) else None
+    return table
+
+
+def _pyproject(data: bytes, tool: str) -> object:
+    if (table := parse(data)) is None:
+        return data
+    parts = lookup(table, "tool", tool), lookup(table, "project", "requires-python")
+    return None if parts == (None, None) else parts
+
+
+def ruff_config(name: str, data: bytes) -> object:
+    if name == "pyproject.toml":
+        return _pyproject(data, "ruff")
+    table = parse(data)
+    if "ruff" in name or (table and name != "ty.toml" and table.keys() & _RUFF_KEYS):
+        return data if table is None else table
+    return None
+
+
+def ty_config(name: str, data: bytes) -> object:
+    if name == "pyproject.toml":
+        return _pyproject(data, "ty")
+    if name == "ty.toml":
+        return data if (table := parse(data)) is None else table
+    return None
+
+
+def configures_ty(name: str, data: bytes) -> bool:
+    if name == "pyproject.toml":
+        return lookup(parse(data), "tool", "ty") is not None
+    return name == "ty.toml"
+
+
+def config_changed(store: Store, change: Change, extract: Extract) -> bool:
+    old, new = (
+        extract(basename(path), source_bytes(store, entry))
+        if entry and path.endswith(".toml")
+        else None
+        for path, entry in ((change.old_path, change.old), (change.path, change.new))
+    )
+    return old != new or (old is not None and change.renamed_from is not None)

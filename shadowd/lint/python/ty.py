@@ -1,0 +1,75 @@
+"""ty, which sees across files and so finds what a rename breaks."""
+
+from collections.abc import Mapping, Sequence
+
+from shadowd.entries import Change, Digest, Kind
+from shadowd.lint.job import Job, source_bytes
+from shadowd.lint.linter import Findings
+from shadowd.lint.python.bundled import BundledLinter
+from shadowd.lint.python.config import config_changed, configures_ty, ty_config
+from shadowd.lint.python.imports import unseen_importers
+from shadowd.lint.python.severity import judge_ty
+from shadowd.lint.report import Finding, LinterFailed, Outcome, Unchecked
+from shadowd.paths import RelPath
+
+
+class Ty(BundledLinter):
+    name = "ty"
+    crosses_files = True
+
+    @staticmethod
+    def command() -> Sequence[str]:
+        from ty import find_ty_bin
+
+        return find_ty_bin(), "server"
+
+    def changes_config(self, change: Change) -> bool:
+        return config_changed(self.store, change, ty_config)
+
+    def needs_restart(self, change: Change) -> bool:
+        # ty settles its search paths when it starts, and keeps what it read through a link.
+        if not change.old or not change.new:
+            top, _, rest = change.path.partition("/")
+            if top in ("src", "python") and rest in ("__init__.py", "__init__.pyi"):
+                return True
+        linked = any(entry and entry.kind is Kind.SYMLINK for entry in (change.old, change.new))
+        return linked or self.changes_config(change)
+
+    def settings(self) -> Mapping[str, object]:
+        return {
+            "diagnosticMode": "workspace",
+            "configuration": {
+                "environment": {"python": str(self.layout.python_folder)},
+                # The stage holds only what should be checked, so no ignore file may silence it.
+                "src": {"respect-ignore-files": False},
+            },
+        }
+
+    def _configured(self, tree: Digest) -> bool:
+        return self.layout.outer_ty_config or any(
+            configures_ty(name, source_bytes(self.store, entry))
+            for name in ("ty.toml", "pyproject.toml")
+            if (entry := self.store.trees.file(tree, name))
+        )
+
+    def helper_files(self, tree: Digest) -> Mapping[RelPath, bytes]:
+        """An empty config stops ty's search for a project from leaving the stage."""
+        in_outer_project = not self.store.trees.file(tree, "pyproject.toml") and any(
+            file.name == "pyproject.toml" for file, _ in self.layout.outer_config
+        )
+        return {} if in_outer_project or self._configured(tree) else {RelPath("ty.toml"): b""}
+
+    def judge(self, job: Job, tree: Digest, findings: list[Finding]) -> list[Finding]:
+        configured, has_environment = self._configured(tree), self.layout.python is not None
+        return judge_ty(job, tree, findings, configured=configured, has_environment=has_environment)
+
+    def complaint(self, job: Job, before: Findings, after: Findings) -> LinterFailed | None:
+        for path, findings in after.items():
+            if findings and path.endswith(".toml"):
+                return LinterFailed(Outcome.BAD_CONFIG, f"{path}: {findings[0].summary}")
+            if any(finding.code == "panic" for finding in findings):
+                return LinterFailed(Outcome.CRASHED, f"it failed while checking {path}")
+        return None
+
+    def blind_spots(self, job: Job, findings: Findings) -> list[Unchecked]:
+        return [] if job.options.quick else unseen_importers(job, findings)

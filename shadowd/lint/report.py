@@ -1,0 +1,96 @@
+"""What a lint returns."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+from shadowd.paths import RelPath
+
+
+class Severity(Enum):
+    ERROR = auto()
+    WARNING = auto()
+    INFORMATION = auto()
+
+
+class Finding(NamedTuple):
+    """Positions count from 1, in Unicode code points."""
+
+    path: RelPath
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    severity: Severity
+    source: str
+    code: str
+    message: str
+    line_text: str = ""
+
+    @property
+    def summary(self) -> str:
+        return self.message.partition("\n")[0]
+
+
+class Outcome(Enum):
+    OK = auto()
+    SKIPPED = auto()
+    """Nothing that it reads has changed."""
+    DISABLED = auto()
+    MISSING = auto()
+    BAD_CONFIG = auto()
+    TIMED_OUT = auto()
+    CRASHED = auto()
+
+    @property
+    def failed(self) -> bool:
+        return self not in (Outcome.OK, Outcome.SKIPPED, Outcome.DISABLED)
+
+
+class LinterFailed(Exception):
+    def __init__(self, outcome: Outcome, detail: str) -> None:
+        super().__init__(detail)
+        self.outcome = outcome
+        self.detail = detail
+
+
+@dataclass(frozen=True, slots=True)
+class LinterRun:
+    name: str
+    version: str
+    outcome: Outcome
+    time: float
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Unchecked:
+    path: RelPath
+    reason: str
+    is_source: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Suppression:
+    path: RelPath
+    line: int
+    """0 where the whole file is meant."""
+    kind: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    complete: bool
+    introduced: tuple[Finding, ...]
+    fixed: tuple[Finding, ...]
+    existing: tuple[Finding, ...]
+    unchecked: tuple[Unchecked, ...]
+    suppressions: tuple[Suppression, ...]
+    linters: tuple[LinterRun, ...]
+    notices: tuple[str, ...]
+    python: str
+
+    @property
+    def clean(self) -> bool:
+        return self.complete and all(f.severity is Severity.INFORMATION for f in self.introduced)

@@ -1,0 +1,62 @@
+"""Finds the parts of a change that could hide findings."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from shadowd.entries import Change
+from shadowd.lint.job import Job
+from shadowd.lint.linter import Linter
+from shadowd.lint.report import Suppression
+from shadowd.paths import basename
+from shadowd.settings import WORKSPACE_FILE
+
+_IGNORE_FILES = frozenset({".gitignore", ".ignore", ".shadowignore", ".cursorignore"})
+_OTHER_CONFIG = frozenset(
+    {WORKSPACE_FILE, ".flake8", "mypy.ini", ".mypy.ini", "pyrightconfig.json"}
+)
+_DIRECTIVE = re.compile(
+    r"""\#\s*(?:
+        (?:(?:ruff|flake8)\s*:\s*)?noqa\b(?:\s*:\s*[a-z]+\d+(?:[,\s]+[a-z]+\d+)*)?
+      | (?:type|ty|pyright)\s*:\s*ignore\b(?:\[[^\]]*\])?
+      | ruff\s*:\s*(?:disable|ignore|file-ignore)\b(?:\s*\[[^\]]*\])?
+      | (?:mypy\s*:\s*ignore-errors|isort\s*:\s*(?:skip\w*|off))\b
+    ) | @(?:\w+\.)?no_type_check\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def find_suppressions(job: Job, linters: Sequence[Linter]) -> list[Suppression]:
+    found = []
+    for change in job.changes:
+        names = {basename(change.path), basename(change.old_path)}
+        owners = " and ".join(linter.name for linter in linters if linter.changes_config(change))
+        if owners or names & _OTHER_CONFIG:
+            found.append(
+                Suppression(change.path, 0, "config", f"{owners or 'linter'} config changed")
+            )
+        elif names & _IGNORE_FILES:
+            found.append(Suppression(change.path, 0, "ignore_file", "ignore rules changed"))
+        elif change.new and any(linter.checks(change.path) for linter in linters):
+            found += _new_comments(job, change)
+    return found
+
+
+def _new_comments(job: Job, change: Change) -> Iterator[Suppression]:
+    """A comment that was already there is not new, though its line was edited or moved."""
+    old, new = job.lines(job.base, change.old_path), job.lines(job.head, change.path)
+    spans = job.spans(change)
+    moved = Counter(line.strip() for s in spans for line in old[s.old_start : s.old_end])
+    for span in spans:
+        replaced = old[span.old_start : span.old_end]
+        kept = Counter(found for line in replaced for found in _DIRECTIVE.findall(line))
+        for index in range(span.new_start, span.new_end):
+            directives = _DIRECTIVE.findall(new[index])
+            if directives and moved[new[index].strip()] > 0:
+                moved[new[index].strip()] -= 1
+                continue
+            for directive in directives:
+                if kept[directive] > 0:
+                    kept[directive] -= 1
+                else:
+                    yield Suppression(change.path, index + 1, "comment", directive[:200])
