@@ -1,0 +1,77 @@
+"""Renames within one folder that can destroy nothing, whatever the user saves meanwhile."""
+
+import contextlib
+import ctypes
+import errno
+import fcntl
+import os
+import signal
+import sys
+import time
+
+_NO_REPLACE, _EXCHANGE = 1, 2
+_UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP)
+_WRITER_PATIENCE = 0.5
+
+_renameat2 = getattr(ctypes.CDLL(None, use_errno=True), "renameat2", None)
+
+
+def _rename(source_folder: int, source: str, folder: int, name: str, flag: int) -> bool:
+    """False where the system or the file system lacks this kind of rename."""
+    if _renameat2 is None:
+        return False
+    if _renameat2(source_folder, os.fsencode(source), folder, os.fsencode(name), flag) == 0:
+        return True
+    if (code := ctypes.get_errno()) in _UNSUPPORTED:
+        return False
+    raise OSError(code, os.strerror(code), name)
+
+
+def rename_if_free(source_folder: int, source: str, folder: int, name: str) -> None:
+    """Raises FileExistsError rather than replace anything."""
+    if _rename(source_folder, source, folder, name, _NO_REPLACE):
+        return
+    try:
+        os.link(source, name, src_dir_fd=source_folder, dst_dir_fd=folder, follow_symlinks=False)
+    except OSError as error:
+        if error.errno not in (errno.EPERM, *_UNSUPPORTED):
+            raise
+        with contextlib.suppress(FileNotFoundError):  # no hard links either, as on FAT
+            os.lstat(name, dir_fd=folder)
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), name) from None
+        os.rename(source, name, src_dir_fd=source_folder, dst_dir_fd=folder)
+    else:
+        os.unlink(source, dir_fd=source_folder)
+
+
+def exchange(folder: int, first: str, second: str) -> bool:
+    """Swaps two names in one step. False, with nothing done, where that is not possible."""
+    return _rename(folder, first, folder, second, _EXCHANGE)
+
+
+def wait_for_writers(folder: int, name: str) -> None:
+    """Waits a moment for a program that opened a file for writing before it was moved aside.
+
+    Linux refuses a read lease while there is one. Elsewhere we cannot tell.
+    """
+    if sys.platform != "linux":
+        return
+    try:
+        descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+    except OSError:
+        return
+    try:
+        # A broken lease sends SIGIO, which would end the daemon. SIGURG is ignored by default.
+        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
+        deadline = time.monotonic() + _WRITER_PATIENCE
+        while time.monotonic() < deadline:
+            try:
+                fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+            except BlockingIOError:
+                time.sleep(0.002)
+            except OSError:  # not ours, or a file system without leases
+                return
+            else:
+                return
+    finally:
+        os.close(descriptor)

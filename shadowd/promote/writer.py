@@ -1,0 +1,264 @@
+"""Carries out a plan in the workspace, and takes it back.
+
+Step N has two temporary names beside its file: `.new` holds the bytes to come, and `.old` what
+they displaced. Nothing displaced is deleted before the commit, so going back needs only renames,
+and no disk space. What the names hold tells how far a step got, also after a crash.
+"""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from shadowd.entries import Entry, Kind
+from shadowd.folders import open_folder
+from shadowd.paths import ROOT, RelPath, basename, join, parent
+from shadowd.promote.atomic import exchange, rename_if_free, wait_for_writers
+from shadowd.store.blobs import Blobs
+from shadowd.store.plans import Folder, Plan, Step, Version
+from shadowd.workspace.files import HashOnly, capture_in
+
+_GONE = (FileNotFoundError, NotADirectoryError)
+
+
+class Raced(Exception):
+    """The workspace changed at this path after the plan was made."""
+
+    def __init__(self, path: RelPath) -> None:
+        super().__init__(path)
+        self.path = path
+
+
+@dataclass(frozen=True, slots=True)
+class _Slot:
+    step: Step
+    aside: RelPath
+    """The folder of its temporary files: its own, unless the plan removes that."""
+    new: str
+    old: str
+
+    @property
+    def name(self) -> str:
+        return basename(self.step.path)
+
+
+class Writer:
+    def __init__(self, root: Path, plan: Plan, journal_id: str, blobs: Blobs) -> None:
+        self._root = root
+        self._plan = plan
+        self._blobs = blobs
+        self._saved_suffix = f".shadowd-{journal_id}-saved"
+        self._slots = []
+        for number, step in enumerate(plan.steps):
+            cleared = [f.path for f in plan.cleared if step.path.startswith(f"{f.path}/")]
+            stem = f".shadowd-{journal_id}-{number}"
+            aside = parent(min(cleared, key=len, default=step.path))
+            self._slots.append(_Slot(step, aside, f"{stem}.new", f"{stem}.old"))
+        self._never_created: set[RelPath] = set()
+        self.at = ROOT
+        """The path being worked on, to name in an error."""
+
+    def write(self) -> None:
+        deletions = [slot for slot in self._slots if not slot.step.after]
+        writes = [slot for slot in self._slots if slot.step.after]
+        self._never_created = {slot.step.path for slot in writes}
+        for slot in deletions:
+            with self._at(slot.step.path) as folder, open_folder(self._root, slot.aside) as aside:
+                os.rename(slot.name, slot.old, src_dir_fd=folder, dst_dir_fd=aside)
+            self._check(slot)
+        for cleared in self._plan.cleared:
+            with self._at(cleared.path) as folder:
+                os.rmdir(basename(cleared.path), dir_fd=folder)
+        for made in self._plan.made:
+            with self._at(made.path) as folder:
+                _make_folder(folder, made)
+        for slot in writes:
+            with self._at(slot.step.path) as folder:
+                self._prepare(folder, slot)
+        for slot in writes:
+            with self._at(slot.step.path) as folder:
+                self._install(folder, slot)
+            self._check(slot)
+        self._flush()
+        for slot in self._slots:  # a slow save may have reached a displaced file only now
+            self._check(slot)
+
+    @contextlib.contextmanager
+    def _at(self, path: RelPath) -> Iterator[int]:
+        """The folder that holds a path. A surprise there means that the user got in between."""
+        self.at = path
+        try:
+            with open_folder(self._root, parent(path)) as folder:
+                yield folder
+        except (*_GONE, FileExistsError):
+            raise Raced(path) from None
+
+    def _prepare(self, folder: int, slot: _Slot) -> None:
+        assert slot.step.after
+        entry, mode = slot.step.after.entry, slot.step.after.mode
+        if entry.kind is Kind.SYMLINK:
+            os.symlink(os.fsdecode(self._blobs.read(entry.digest)), slot.new, dir_fd=folder)
+            return
+        default = 0o777 if entry.kind is Kind.EXECUTABLE else 0o666
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+        descriptor = os.open(slot.new, flags, default if mode is None else 0o600, dir_fd=folder)
+        with open(descriptor, "wb") as file:
+            file.writelines(self._blobs.chunks(entry.digest))
+            file.flush()
+            if slot.step.before and slot.step.before.entry.kind is not Kind.SYMLINK:
+                _copy_attributes(folder, slot.name, descriptor)
+            if mode is not None:
+                with contextlib.suppress(PermissionError):  # FAT has no permissions
+                    os.fchmod(descriptor, mode)
+            os.fsync(descriptor)
+
+    def _install(self, folder: int, slot: _Slot) -> None:
+        if slot.step.before:
+            os.rename(slot.new, slot.old, src_dir_fd=folder, dst_dir_fd=folder)
+            if exchange(folder, slot.old, slot.name):
+                return
+            os.rename(slot.old, slot.new, src_dir_fd=folder, dst_dir_fd=folder)
+            os.rename(slot.name, slot.old, src_dir_fd=folder, dst_dir_fd=folder)
+        rename_if_free(folder, slot.new, folder, slot.name)
+        self._never_created.discard(slot.step.path)
+
+    def _check(self, slot: _Slot) -> None:
+        """The bytes displaced must be those that the plan was made on."""
+        if slot.step.before:
+            with self._at(join(slot.aside, slot.name)) as aside:
+                wait_for_writers(aside, slot.old)
+                if not _holds(aside, slot.old, slot.step.before):
+                    raise Raced(slot.step.path)
+
+    def _flush(self) -> None:
+        made = (parent(folder.path) for folder in self._plan.made)
+        for path in {*made, *(slot.aside for slot in self._slots)}:
+            with contextlib.suppress(*_GONE), open_folder(self._root, path) as folder:
+                os.fsync(folder)
+
+    def finish(self) -> None:
+        """After the commit: removes what was displaced, and the folders that this empties."""
+        for slot in self._slots:
+            with contextlib.suppress(*_GONE), open_folder(self._root, slot.aside) as aside:
+                os.unlink(slot.old, dir_fd=aside)
+        self._remove_if_empty(self._plan.pruned)
+
+    def roll_back(self) -> list[RelPath]:
+        """Returns the paths that could not go back, because the user has changed them since."""
+        leftovers: list[RelPath] = []
+        for slot in reversed(self._slots):
+            if slot.step.after:
+                with contextlib.suppress(*_GONE), open_folder(self._root, slot.aside) as folder:
+                    leftovers += self._take_back(folder, slot)
+        self._remove_if_empty(self._plan.made[::-1])
+        for cleared in reversed(self._plan.cleared):
+            with contextlib.suppress(Raced), self._at(cleared.path) as folder:
+                _make_folder(folder, cleared)
+        for slot in self._slots:
+            if not slot.step.after:
+                with contextlib.suppress(*_GONE), open_folder(self._root, slot.aside) as aside:
+                    leftovers += self._put_back(aside, slot)
+        self._flush()
+        return sorted(leftovers)
+
+    def _take_back(self, folder: int, slot: _Slot) -> list[RelPath]:
+        step = slot.step
+        assert step.after
+        never_installed = _unlink(folder, slot.new)
+        if _holds(folder, slot.old, step.after):  # about to be swapped in, or just swapped out
+            os.unlink(slot.old, dir_fd=folder)
+            return []
+        displaced = _exists(folder, slot.old)
+        if step.before and not displaced:
+            return []
+        if not step.before and not displaced:
+            if (
+                never_installed
+                or step.path in self._never_created
+                or not _exists(folder, slot.name)
+            ):
+                return []
+            if not _holds(folder, slot.name, step.after):
+                return [step.path]
+        if _holds(folder, slot.name, step.after):
+            if displaced and exchange(folder, slot.old, slot.name):
+                ours = slot.old
+            else:
+                ours = slot.new if displaced else slot.old
+                os.rename(slot.name, ours, src_dir_fd=folder, dst_dir_fd=folder)
+            wait_for_writers(folder, ours)
+            if not _holds(folder, ours, step.after):  # saved in that instant
+                return self._keep(folder, ours, slot)
+            os.unlink(ours, dir_fd=folder)
+        return self._put_back(folder, slot)
+
+    def _put_back(self, aside: int, slot: _Slot) -> list[RelPath]:
+        if not _exists(aside, slot.old):
+            return []
+        try:
+            with open_folder(self._root, parent(slot.step.path), create=True) as folder:
+                rename_if_free(aside, slot.old, folder, slot.name)
+        except (FileExistsError, NotADirectoryError):
+            return self._keep(aside, slot.old, slot)
+        return []
+
+    def _keep(self, aside: int, temporary: str, slot: _Slot) -> list[RelPath]:
+        """Two versions claim one name. The user's later one has it; the other goes beside it."""
+        saved = os.fsdecode(os.fsencode(slot.name)[:200]) + self._saved_suffix
+        os.rename(temporary, saved, src_dir_fd=aside, dst_dir_fd=aside)
+        if temporary != slot.old:
+            self._put_back(aside, slot)
+        return [slot.step.path, join(slot.aside, saved)]
+
+    def _remove_if_empty(self, folders: tuple[Folder, ...]) -> None:
+        for folder in folders:
+            with (
+                contextlib.suppress(OSError),
+                open_folder(self._root, parent(folder.path)) as above,
+            ):
+                os.rmdir(basename(folder.path), dir_fd=above)
+
+
+def _entry_at(folder: int, name: str) -> Entry | None:
+    captured = capture_in(folder, name, HashOnly())
+    return captured[0] if captured else None
+
+
+def _holds(folder: int, name: str, version: Version) -> bool:
+    return _entry_at(folder, name) == version.entry
+
+
+def _exists(folder: int, name: str) -> bool:
+    try:
+        os.lstat(name, dir_fd=folder)
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def _unlink(folder: int, name: str) -> bool:
+    if found := _exists(folder, name):  # asking first gives no error on a read-only disk
+        os.unlink(name, dir_fd=folder)
+    return found
+
+
+def _make_folder(above: int, folder: Folder) -> None:
+    with contextlib.suppress(FileExistsError):
+        os.mkdir(basename(folder.path), 0o777 if folder.mode is None else folder.mode, dir_fd=above)
+
+
+def _copy_attributes(folder: int, name: str, target: int) -> None:
+    """A replaced file keeps its owner and extended attributes, as far as we may set them."""
+    source = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+    try:
+        status = os.fstat(source)
+        with contextlib.suppress(OSError):
+            os.fchown(target, status.st_uid, status.st_gid)
+        if sys.platform == "linux":
+            with contextlib.suppress(OSError):
+                for key in os.listxattr(source):
+                    os.setxattr(target, key, os.getxattr(source, key))
+    finally:
+        os.close(source)

@@ -1,0 +1,68 @@
+"""Which shadows are in use, and when each last was. Safe from any thread."""
+
+import contextlib
+import threading
+import weakref
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from shadowd.store.shadows import Shadow
+
+
+class Activity:
+    """Times are kept here and saved in batches, so that a read costs no write to disk."""
+
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        self._mutex = threading.Lock()
+        self._locks: weakref.WeakValueDictionary[str, threading.RLock] = (
+            weakref.WeakValueDictionary()
+        )
+        self._users: Counter[str] = Counter()
+        self._unsaved: dict[str, float] = {}
+        self._workspaces: dict[Path, float] = {}
+
+    def lock(self, shadow_id: str) -> threading.RLock:
+        """Held by whatever changes a shadow. Take it before a workspace's lock, never after."""
+        with self._mutex:
+            return self._locks.setdefault(shadow_id, threading.RLock())
+
+    @contextlib.contextmanager
+    def using(self, shadow: Shadow) -> Iterator[None]:
+        with self._mutex:
+            self._users[shadow.id] += 1
+        self.touch_workspace(shadow.workspace)
+        try:
+            yield
+        finally:
+            self.touch_workspace(shadow.workspace)
+            with self._mutex:
+                self._unsaved[shadow.id] = self._clock()
+                self._users -= Counter([shadow.id])
+
+    def current(self, shadow: Shadow) -> Shadow:
+        """The record with its true time of last activity."""
+        with self._mutex:
+            latest = self._clock() if self._users[shadow.id] else self._unsaved.get(shadow.id, 0)
+        return replace(shadow, active_at=max(latest, shadow.active_at))
+
+    def save(self, write: Callable[[dict[str, float]], None]) -> None:
+        with self._mutex:
+            times = self._unsaved | dict.fromkeys(self._users, self._clock())
+        if times:
+            write(times)
+        with self._mutex:
+            self._unsaved = {k: v for k, v in self._unsaved.items() if times.get(k) != v}
+
+    def touch_workspace(self, root: Path) -> None:
+        with self._mutex:
+            self._workspaces[root] = self._clock()
+
+    def take_idle_workspaces(self, before: float) -> set[Path]:
+        with self._mutex:
+            idle = {root for root, time in self._workspaces.items() if time <= before}
+            for root in idle:
+                del self._workspaces[root]
+        return idle

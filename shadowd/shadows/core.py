@@ -1,0 +1,103 @@
+"""The parts that use cases share, and the way calls are run."""
+
+import asyncio
+import concurrent.futures
+import threading
+import weakref
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from shadowd.lint.pool import Stages
+from shadowd.promote.merge import Merger
+from shadowd.settings import Settings
+from shadowd.shadows.activity import Activity
+from shadowd.shadows.gate import Gate
+from shadowd.store.store import Store
+from shadowd.workspace.git import Git
+from shadowd.workspace.workspace import Workspace
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_THREADS = 64  # most of them wait, on git or on a workspace's lock
+
+
+class Core:
+    def __init__(
+        self, state: Path, settings: Settings, clock: Callable[[], float], private: list[Path]
+    ) -> None:
+        self.settings = settings
+        self.clock = clock
+        self.private = private
+        """The daemon's own folders, which no workspace may overlap."""
+        self.store = Store(state)
+        self.git = Git(self.store.scratch)
+        self.merger = Merger(self.store.blobs, self.git)
+        self.stages = Stages(self.store, settings.max_warm_workspaces)
+        self.activity = Activity(clock)
+        self.gate = Gate()
+        self.stopping = False
+        self._mutex = threading.Lock()
+        self._alive: weakref.WeakValueDictionary[Path, Workspace] = weakref.WeakValueDictionary()
+        self._recent: dict[Path, Workspace] = {}
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._threads = concurrent.futures.ThreadPoolExecutor(_THREADS, "call")
+
+    def workspace(self, root: Path) -> Workspace:
+        """The one object for this folder, so that its lock is the only one."""
+        self.activity.touch_workspace(root)
+        with self._mutex:
+            found = self._alive.get(root) or Workspace(root, self.store, self.git)
+            self._alive[root] = self._recent[root] = found
+            return found
+
+    def workspaces(self) -> list[Workspace]:
+        with self._mutex:
+            return list(self._alive.values())
+
+    def forget_workspace(self, root: Path) -> None:
+        """Frees its scan cache, as soon as no call is using it."""
+        with self._mutex:
+            self._recent.pop(root, None)
+
+    async def thread(
+        self, use_case: Callable[Concatenate["Core", P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Runs a blocking use case from within `perform`."""
+        return await asyncio.wrap_future(self._threads.submit(use_case, self, *args, **kwargs))
+
+    async def call(
+        self, use_case: Callable[Concatenate["Core", P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return await self.perform(lambda: self.thread(use_case, *args, **kwargs))
+
+    async def perform(self, work: Callable[[], Awaitable[T]], *, alone: bool = False) -> T:
+        """Runs a call to its end even if its client leaves, so that none stops half-way."""
+
+        async def gated() -> T:
+            async with self.gate.alone() if alone else self.gate.shared():
+                return await work()
+
+        task = asyncio.create_task(gated())
+        self._tasks.add(task)
+        task.add_done_callback(self._reap)
+        return await asyncio.shield(task)
+
+    def _reap(self, task: asyncio.Task[Any]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled():
+            task.exception()  # marks it as seen, where no client is left to hear of it
+
+    async def close(self) -> None:
+        """Ends lints and scans. A promotion under way is finished first."""
+        self.stopping = True
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await asyncio.to_thread(self._threads.shutdown)
+        await self.stages.close()
+        await asyncio.get_running_loop().shutdown_default_executor()
+        self.git.close()
+        self.activity.save(self.store.shadows.save_activity)
+        self.store.close()

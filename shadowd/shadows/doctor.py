@@ -1,0 +1,69 @@
+"""Checks what the daemon depends on, and says how to mend what is wrong."""
+
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from shadowd.errors import ShadowError
+from shadowd.lint.linters import LINTERS
+from shadowd.lint.python.environment import NO_ENVIRONMENT, find_environment
+from shadowd.promote.journal import open_problems
+from shadowd.settings import workspace_settings
+from shadowd.shadows.core import Core
+from shadowd.shadows.lifecycle import workspace_root
+from shadowd.workspace.git import GitFailed
+
+_LOW_DISK = 500 * 10**6
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+    hint: str = ""
+
+
+def examine(core: Core, workspace: str, python_prefix: str) -> list[Check]:
+    checks = [*_programs(core), *_store(core)]
+    return [*checks, *_workspace(core, workspace, python_prefix)] if workspace else checks
+
+
+def _programs(core: Core) -> Iterator[Check]:
+    try:
+        yield Check("git", True, core.git.version())
+    except GitFailed as error:
+        yield Check("git", False, str(error), "Install git, then run `shadowctl restart`.")
+    for linter in LINTERS:
+        try:
+            yield Check(linter.name, True, f"{linter.version()} at {linter.command()[0]}")
+        except (OSError, ImportError) as error:
+            yield Check(linter.name, False, str(error), "Reinstall shadow-workspace.")
+
+
+def _store(core: Core) -> Iterator[Check]:
+    free = shutil.disk_usage(core.store.folder).free
+    detail = f"{core.store.folder}, {free / 10**9:.1f} GB free"
+    yield Check("store", free > _LOW_DISK, detail, "" if free > _LOW_DISK else "Free some space.")
+    for problem in open_problems(core.store):
+        yield Check("promotions", False, problem)
+
+
+def _workspace(core: Core, folder: str, python_prefix: str) -> Iterator[Check]:
+    try:
+        root = workspace_root(core, folder)
+    except ShadowError as error:  # doctor may be run from anywhere, the home folder included
+        yield Check("workspace", True, f"none here. {error.message}", error.hint)
+        return
+    try:
+        python = find_environment(
+            root, workspace_settings(core.settings, root).python, python_prefix
+        )
+    except ShadowError as error:
+        yield Check("workspace", False, error.message, error.hint)
+        return
+    yield Check("workspace", True, str(root))
+    if python:
+        yield Check("python", True, str(python.interpreter))
+    else:
+        yield Check("python", True, "none", NO_ENVIRONMENT)

@@ -1,0 +1,106 @@
+"""Changes to a shadow in the making, which become one revision or none."""
+
+from dataclasses import dataclass, replace
+
+from shadowd.entries import Change, Content, Entry, Kind
+from shadowd.errors import Code, ShadowError
+from shadowd.paths import RelPath, ancestors, parse_path
+from shadowd.shadows.core import Core
+from shadowd.store.renames import with_renames
+from shadowd.store.shadows import Shadow
+
+
+@dataclass(frozen=True, slots=True)
+class Revised:
+    shadow: Shadow
+    changes: tuple[Change, ...]
+
+
+class Draft:
+    def __init__(self, core: Core, shadow: Shadow) -> None:
+        self.shadow = shadow
+        self._core = core
+        self._trees = core.store.trees
+        self._ignored: dict[RelPath, Entry | None] = {}
+        self._updates: dict[RelPath, Entry | None] = {}
+
+    def path(self, text: str, *, root_ok: bool = False) -> RelPath:
+        return parse_path(text, self.shadow.workspace, root_ok=root_ok)
+
+    def find(self, path: RelPath) -> Entry | None:
+        """What the shadow held at a path before this draft. An ignored file is read live."""
+        shadow = self.shadow
+        if entry := self._trees.find(shadow.head, path):
+            return entry
+        if path not in self._ignored:
+            known = any(self._trees.find(tree, path) for tree in (shadow.base, shadow.promoted))
+            hidden = known or any(
+                self._trees.file(tree, above)
+                for above in ancestors(path)
+                for tree in (shadow.base, shadow.head, shadow.promoted)
+            )
+            workspace = self._core.workspace(shadow.workspace)
+            self._ignored[path] = None if hidden else workspace.ignored_file(path)
+        return self._ignored[path]
+
+    def require(self, path: RelPath) -> Entry:
+        if entry := self.find(path):
+            return entry
+        raise ShadowError(
+            Code.FILE_NOT_FOUND,
+            f"The shadow has no file {path}.",
+            "Paths start at the workspace's root. Files saved after `open` are not in the shadow.",
+        )
+
+    def files_under(self, path: RelPath) -> list[tuple[RelPath, Entry]]:
+        """The file at a path, or the files of the folder there."""
+        entry = self.require(path)
+        folder = entry.kind is Kind.FOLDER
+        return list(self._trees.walk(entry.digest, path)) if folder else [(path, entry)]
+
+    def read(self, path: RelPath) -> Content | None:
+        entry = self.find(path)
+        if entry is None:
+            return None
+        folder = entry.kind is Kind.FOLDER
+        return Content(Kind.FOLDER, b"") if folder else self._core.store.blobs.load(entry)
+
+    def put(self, path: RelPath, entry: Entry | None) -> None:
+        if entry != self.find(path):
+            self._updates[path] = entry
+
+    def commit(self, action: str) -> Revised:
+        shadow, trees = self.shadow, self._trees
+        if not self._updates:
+            return Revised(shadow, ())
+        self._check_shape()
+        # An ignored file that is changed joins the base, as it was just before.
+        adopted = {path: self._ignored[path] for path in self._updates if self._ignored.get(path)}
+        with self._core.store.database.transaction():
+            before = trees.update(shadow.head, adopted) if adopted else shadow.head
+            shadow = replace(
+                shadow,
+                revision=shadow.revision + 1,
+                head=trees.update(before, self._updates),
+                base=trees.update(shadow.base, adopted) if adopted else shadow.base,
+                promoted=trees.update(shadow.promoted, adopted) if adopted else shadow.promoted,
+            )
+            self._core.store.shadows.add_revision(shadow, action, self._core.clock())
+        changes = with_renames(trees.diff(before, shadow.head), self._core.store.blobs)
+        return Revised(shadow, tuple(changes))
+
+    def _check_shape(self) -> None:
+        """No file may end up inside another file or a link, or in the place of a folder."""
+        head, updates = self.shadow.head, self._updates
+        for path in (path for path, entry in updates.items() if entry):
+            for above in ancestors(path):
+                if blocker := updates.get(above, self._trees.file(head, above)):
+                    link = blocker.kind is Kind.SYMLINK
+                    what = "a symlink" if link else "a file"
+                    hint = "Name the real file." if link else "Remove that file first."
+                    message = f"{path} cannot be written: {above} is {what}."
+                    raise ShadowError(Code.BAD_PATH, message, hint)
+            old = self._trees.find(head, path)
+            inside = self._trees.walk(old.digest, path) if old and old.kind is Kind.FOLDER else ()
+            if any(updates.get(inner, entry) for inner, entry in inside):
+                raise ShadowError(Code.NOT_A_FILE, f"{path} is a folder.", "Name a file in it.")

@@ -1,0 +1,54 @@
+"""What happens by itself: idle shadows expire, idle linters stop, and garbage is collected."""
+
+import asyncio
+import logging
+
+from shadowd.shadows.core import Core
+from shadowd.shadows.lifecycle import expire_idle
+from shadowd.store.collect import Collected, collect
+
+log = logging.getLogger(__name__)
+
+_TICK = 1.0
+_FIRST_COLLECTION = 5 * 60.0
+_COLLECTION_INTERVAL = 60 * 60.0
+
+
+async def collect_garbage(core: Core, *, dry_run: bool) -> Collected:
+    return await core.perform(lambda: core.thread(_collect, dry_run), alone=True)
+
+
+def _collect(core: Core, dry_run: bool) -> Collected:
+    now, settings = core.clock(), core.settings
+    if not dry_run:
+        expire_idle(core)
+    snapshots = [workspace.last_tree for workspace in core.workspaces()]
+    return collect(
+        core.store,
+        closed_before=now - settings.keep_closed,
+        promoted_before=now - settings.keep_promotions,
+        in_use=[*snapshots, *core.stages.trees_in_use()],
+        dry_run=dry_run,
+    )
+
+
+async def tidy(core: Core) -> None:
+    await core.thread(expire_idle)
+    idle = core.activity.take_idle_workspaces(core.clock() - core.settings.idle_timeout)
+    await core.stages.cool(idle.__contains__)
+    for root in idle:
+        core.forget_workspace(root)
+
+
+async def keep_house(core: Core) -> None:
+    """Runs until cancelled."""
+    collect_at = core.clock() + _FIRST_COLLECTION
+    while True:
+        try:
+            await core.perform(lambda: tidy(core))
+            if core.clock() >= collect_at and core.gate.quiet:
+                collect_at = core.clock() + _COLLECTION_INTERVAL
+                log.info("%s", await collect_garbage(core, dry_run=False))
+        except Exception:
+            log.exception("housekeeping failed")
+        await asyncio.sleep(_TICK)

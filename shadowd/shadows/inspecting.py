@@ -1,0 +1,59 @@
+"""The calls that look at shadows without changing them."""
+
+from dataclasses import dataclass
+
+from shadowd.entries import Entry, Kind
+from shadowd.errors import Code, ShadowError
+from shadowd.paths import RelPath
+from shadowd.shadows.core import Core
+from shadowd.shadows.draft import Draft
+from shadowd.shadows.lookup import find, reading
+from shadowd.shadows.patch import FilePatch, file_patch
+from shadowd.store.renames import with_renames
+from shadowd.store.shadows import Shadow
+
+
+@dataclass(frozen=True, slots=True)
+class Described:
+    shadow: Shadow
+    changed_files: int
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    path: RelPath
+    kind: Kind
+    size: int
+
+
+def describe(core: Core, shadow: Shadow) -> Described:
+    changed = sum(1 for _ in core.store.trees.diff(shadow.base, shadow.head))
+    return Described(core.activity.current(shadow), changed)
+
+
+def get_shadow(core: Core, reference: str, cwd: str) -> Described:
+    return describe(core, find(core, reference, cwd))
+
+
+def find_file(core: Core, reference: str, name: str) -> tuple[Shadow, Entry]:
+    with reading(core, reference) as shadow:
+        draft = Draft(core, shadow)
+        entry = draft.require(path := draft.path(name))
+        if entry.kind is Kind.FOLDER:
+            raise ShadowError(Code.NOT_A_FILE, f"{path} is a folder.", "`shadowctl ls` lists it.")
+        return shadow, entry
+
+
+def list_files(core: Core, reference: str, name: str) -> tuple[Shadow, list[Listed]]:
+    with reading(core, reference) as shadow:
+        draft = Draft(core, shadow)
+        files = draft.files_under(draft.path(name, root_ok=True))
+        size = core.store.blobs.size
+        return shadow, [Listed(path, entry.kind, size(entry.digest)) for path, entry in files]
+
+
+def diff(core: Core, reference: str) -> tuple[Shadow, list[FilePatch]]:
+    with reading(core, reference) as shadow:
+        store = core.store
+        changes = with_renames(store.trees.diff(shadow.base, shadow.head), store.blobs)
+        return shadow, [file_patch(change, store.blobs) for change in changes]

@@ -1,0 +1,101 @@
+"""Finds a shadow by what a client calls it, and holds it for the length of a call."""
+
+import contextlib
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+
+from shadowd.errors import Code, ShadowError
+from shadowd.shadows.core import Core
+from shadowd.store.shadows import Shadow, State
+
+_ID = re.compile(r"[0-9a-f]{4,12}")
+_MAX_NAME = 100
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+def could_be_id(text: str) -> bool:
+    return _ID.fullmatch(text) is not None
+
+
+def check_name(name: str) -> None:
+    if could_be_id(name):
+        message = f"The name {name!r} could be read as an id."
+        raise ShadowError(Code.BAD_ARGUMENT, message, "Put in a letter from g to z, or a dash.")
+    if len(name) > _MAX_NAME or not name.isprintable() or name != name.strip() or name[:1] == "-":
+        raise ShadowError(
+            Code.BAD_ARGUMENT,
+            f"{name[:_MAX_NAME]!r} cannot be a name.",
+            f"Use up to {_MAX_NAME} printable characters, not starting with a dash or a space.",
+        )
+
+
+def find(core: Core, reference: str, cwd: str = "") -> Shadow:
+    """Takes an id, a unique prefix of one, or a name. `cwd` tells equal names apart."""
+    records = core.store.shadows
+    found = (
+        records.with_prefix(reference) if could_be_id(reference) else _named(core, reference, cwd)
+    )
+    if not found:
+        raise ShadowError(
+            Code.UNKNOWN_ID,
+            f"There is no shadow {reference[:_MAX_NAME]!r}.",
+            "`shadowctl status` lists the open shadows, and `shadowctl restore` the closed ones.",
+        )
+    if len(found) > 1:
+        choices = ", ".join(f"{shadow.id} in {shadow.workspace}" for shadow in found[:5])
+        message = f"{reference!r} could mean {len(found)} shadows: {choices}."
+        raise ShadowError(Code.AMBIGUOUS_ID, message, "Give the full id.")
+    return found[0]
+
+
+def _named(core: Core, name: str, cwd: str) -> list[Shadow]:
+    named = core.store.shadows.named(name) if name.isprintable() else []
+    here = Path(os.path.realpath(cwd)) if cwd.startswith("/") and "\0" not in cwd else None
+    if around := [s for s in named if here and here.is_relative_to(s.workspace)]:
+        innermost = max((s.workspace for s in around), key=lambda root: len(root.parts))
+        named = [shadow for shadow in around if shadow.workspace == innermost]
+    if still_open := [shadow for shadow in named if shadow.state is State.OPEN]:
+        return still_open
+    by_closing = sorted(named, key=lambda shadow: shadow.closed_at or 0)
+    return list({shadow.workspace: shadow for shadow in by_closing}.values())
+
+
+def find_open(core: Core, reference: str) -> Shadow:
+    shadow = find(core, reference)
+    if shadow.state is not State.OPEN:
+        how = "was closed" if shadow.state is State.CLOSED else "expired while idle"
+        hint = f"`shadowctl restore {shadow.id}` reopens it with its changes."
+        raise ShadowError(Code.SHADOW_CLOSED, f"The shadow {shadow.id} {how}.", hint)
+    return shadow
+
+
+@contextlib.contextmanager
+def reading(core: Core, reference: str) -> Iterator[Shadow]:
+    """One revision of an open shadow, which will not expire meanwhile."""
+    shadow = find_open(core, reference)
+    with core.activity.using(shadow):
+        yield shadow
+
+
+@contextlib.contextmanager
+def changing(core: Core, reference: str, if_revision: int | None) -> Iterator[Shadow]:
+    """An open shadow that nothing else can change meanwhile."""
+    with reading(core, reference) as found, core.activity.lock(found.id):
+        shadow = find_open(core, found.id)
+        check_revision(shadow, if_revision)
+        yield shadow
+
+
+def check_revision(shadow: Shadow, if_revision: int | None) -> None:
+    if if_revision not in (None, shadow.revision):
+        raise ShadowError(
+            Code.STALE_REVISION,
+            f"The shadow {shadow.id} is at revision {shadow.revision}, not {if_revision}.",
+            "Look at what it holds now, then try again.",
+        )

@@ -1,0 +1,130 @@
+"""Writes changes as a patch that `git apply` takes."""
+
+import base64
+import hashlib
+import io
+import os
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from shadowd.entries import Change, Kind
+from shadowd.linediff import Span, changed_spans
+from shadowd.store.blobs import Blobs
+
+_CONTEXT = 3
+_MODES = {Kind.FILE: b"100644", Kind.EXECUTABLE: b"100755", Kind.SYMLINK: b"120000"}
+_NEEDS_QUOTING = re.compile(rb'[\x00-\x1f"\\\x7f-\xff]')
+_ESCAPES = {b"\t": b"\\t", b"\n": b"\\n", b"\r": b"\\r", b'"': b'\\"', b"\\": b"\\\\"}
+_LENGTH_LETTERS = b" ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+
+
+@dataclass(frozen=True, slots=True)
+class FilePatch:
+    change: Change
+    text: bytes
+    added: int = 0
+    removed: int = 0
+    binary: bool = False
+
+
+def file_patch(change: Change, blobs: Blobs) -> FilePatch:
+    old, new = change.old, change.new
+    if old and new and (old.kind is Kind.SYMLINK) != (new.kind is Kind.SYMLINK):
+        # Git spells a change of type as a deletion and an addition.
+        gone = file_patch(Change(change.old_path, old, None), blobs)
+        come = file_patch(Change(change.path, None, new), blobs)
+        binary = gone.binary or come.binary
+        return FilePatch(change, gone.text + come.text, come.added, gone.removed, binary)
+
+    text = b"".join(_header(change))
+    if old and new and old.digest == new.digest:
+        return FilePatch(change, text)
+    before, after = (blobs.read(entry.digest) if entry else b"" for entry in (old, new))
+    if b"\0" in before or b"\0" in after:
+        ids = _git_id(before if old else None), _git_id(after if new else None)
+        text += b"index %b..%b\nGIT binary patch\n" % ids + _literal(after) + _literal(before)
+        return FilePatch(change, text, binary=True)
+
+    left, right = io.BytesIO(before).readlines(), io.BytesIO(after).readlines()
+    spans = changed_spans(left, right)
+    if spans:
+        text += b"--- %b\n" % (_label("a/", change.old_path) if old else b"/dev/null")
+        text += b"+++ %b\n" % (_label("b/", change.path) if new else b"/dev/null")
+        text += b"".join(line for group in _groups(spans) for line in _hunk(group, left, right))
+    added = sum(span.new_end - span.new_start for span in spans)
+    return FilePatch(change, text, added, sum(span.old_end - span.old_start for span in spans))
+
+
+def _header(change: Change) -> Iterator[bytes]:
+    old, new = change.old, change.new
+    yield b"diff --git %b %b\n" % (_quoted(f"a/{change.old_path}"), _quoted(f"b/{change.path}"))
+    if old and new and old.kind is not new.kind:
+        yield b"old mode %b\nnew mode %b\n" % (_MODES[old.kind], _MODES[new.kind])
+    if new and not old:
+        yield b"new file mode %b\n" % _MODES[new.kind]
+    if old and not new:
+        yield b"deleted file mode %b\n" % _MODES[old.kind]
+    if change.renamed_from:
+        yield b"rename from %b\nrename to %b\n" % (_quoted(change.old_path), _quoted(change.path))
+
+
+def _quoted(path: str) -> bytes:
+    raw = os.fsencode(path)
+    escaped = _NEEDS_QUOTING.sub(lambda m: _ESCAPES.get(m[0], b"\\%03o" % m[0][0]), raw)
+    return raw if escaped == raw else b'"%b"' % escaped
+
+
+def _label(prefix: str, path: str) -> bytes:
+    return _quoted(prefix + path) + (b"\t" if " " in path else b"")
+
+
+def _groups(spans: list[Span]) -> Iterator[list[Span]]:
+    group: list[Span] = []
+    for span in spans:
+        if group and span.old_start - group[-1].old_end > 2 * _CONTEXT:
+            yield group
+            group = []
+        group.append(span)
+    yield group
+
+
+def _hunk(group: list[Span], left: list[bytes], right: list[bytes]) -> Iterator[bytes]:
+    first, last = group[0], group[-1]
+    above, below = min(_CONTEXT, first.old_start), min(_CONTEXT, len(left) - last.old_end)
+    yield b"@@ -%b +%b @@\n" % (
+        _range(first.old_start - above, last.old_end + below),
+        _range(first.new_start - above, last.new_end + below),
+    )
+    position = first.old_start - above
+    for span in group:
+        yield from _marked(b" ", left[position : span.old_start])
+        yield from _marked(b"-", left[span.old_start : span.old_end])
+        yield from _marked(b"+", right[span.new_start : span.new_end])
+        position = span.old_end
+    yield from _marked(b" ", left[position : position + below])
+
+
+def _range(start: int, end: int) -> bytes:
+    count = end - start
+    return b"%d" % (start + 1) if count == 1 else b"%d,%d" % (start + 1 if count else start, count)
+
+
+def _marked(mark: bytes, lines: list[bytes]) -> Iterator[bytes]:
+    for line in lines:
+        yield mark + line + (b"" if line.endswith(b"\n") else b"\n\\ No newline at end of file\n")
+
+
+def _git_id(data: bytes | None) -> bytes:
+    if data is None:
+        return b"0" * 40
+    framed = b"blob %d\0%b" % (len(data), data)
+    return hashlib.sha1(framed, usedforsecurity=False).hexdigest().encode()
+
+
+def _literal(data: bytes) -> bytes:
+    packed = zlib.compress(data)
+    pieces = (packed[start : start + 52] for start in range(0, len(packed), 52))
+    lines = (b"%c%b\n" % (_LENGTH_LETTERS[len(p)], base64.b85encode(p, pad=True)) for p in pieces)
+    return b"literal %d\n%b\n" % (len(data), b"".join(lines))

@@ -1,0 +1,67 @@
+"""`try`: open, apply, lint, perhaps promote, and close, as one call."""
+
+from dataclasses import dataclass
+
+from shadowd.errors import Code, ShadowError
+from shadowd.lint.job import LintOptions
+from shadowd.shadows.core import Core
+from shadowd.shadows.editing import Applied, Edit, apply
+from shadowd.shadows.lifecycle import OpenOptions, close_shadows, open_shadow
+from shadowd.shadows.linting import Linted, lint_revision
+from shadowd.shadows.promoting import Outcome, promote
+from shadowd.workspace.scanner import Progress
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    open: OpenOptions
+    edit: Edit
+    lint: LintOptions
+    promote: bool = False
+    keep: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Tried:
+    applied: Applied
+    linted: Linted
+    warnings: tuple[str, ...]
+    promoted: Outcome | None
+    held_back: ShadowError | None
+    """Why a clean change was not promoted, other than a conflict."""
+
+
+async def try_edit(core: Core, trial: Trial, progress: Progress) -> Tried:
+    if trial.promote and trial.lint.quick:
+        message = "A quick lint does not see what a change breaks elsewhere, so it cannot promote."
+        raise ShadowError(Code.BAD_ARGUMENT, message, "Leave out one of the two.")
+    opened = await core.thread(open_shadow, trial.open, progress)
+    shadow_id = opened.shadow.id
+    try:
+        applied = await core.thread(apply, shadow_id, trial.edit)
+    except Exception:
+        await core.thread(close_shadows, [shadow_id], purge=True)  # it holds no work
+        raise
+    try:
+        shadow = applied.revised.shadow
+        linted = await lint_revision(core, shadow, trial.lint, progress)
+        promoted = held_back = None
+        if trial.promote and linted.report.clean and not (held_back := _objection(linted)):
+            promoted = await core.thread(
+                promote, shadow_id, dry_run=False, if_revision=shadow.revision
+            )
+        return Tried(applied, linted, opened.warnings, promoted, held_back)
+    finally:
+        if not trial.keep:
+            await core.thread(close_shadows, [shadow_id], purge=False)
+
+
+def _objection(linted: Linted) -> ShadowError | None:
+    if not linted.report.suppressions:
+        return None
+    shadow_id = linted.shadow.id
+    return ShadowError(
+        Code.SUPPRESSED,
+        "The change was not promoted, because part of it could hide findings.",
+        f"If that is intended: shadowctl restore {shadow_id} && shadowctl promote {shadow_id}",
+    )
