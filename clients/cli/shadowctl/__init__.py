@@ -1,0 +1,1 @@
+"""The shadowctl program. Its command line is public; this package is not."""

@@ -1,0 +1,3 @@
+from shadowctl.main import main
+
+main()

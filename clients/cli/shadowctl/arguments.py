@@ -1,0 +1,103 @@
+"""What several commands take, and the reading of their input."""
+
+import argparse
+import contextlib
+import re
+import sys
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, BinaryIO
+
+from shadowctl.exits import Exit, UsageError
+from shadowctl.invocation import Invocation
+from shadowd_client.errors import Refused
+
+if TYPE_CHECKING:
+    Commands = argparse._SubParsersAction[argparse.ArgumentParser]
+
+Run = Callable[[argparse.Namespace, Invocation], Exit | None]
+
+_SECONDS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86400}
+_EDIT_READ_LIMIT = (16 << 20) + 1  # one byte more than the daemon takes
+
+
+def command(
+    commands: "Commands", name: str, run: Run, summary: str, *, json: bool = True
+) -> argparse.ArgumentParser:
+    parser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+    parser.set_defaults(run=run, parser=parser)
+    if json:
+        parser.add_argument("--json", action="store_true", help="print one JSON object")
+    return parser
+
+
+def add_id(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "id", metavar="ID", help="a shadow's id, a unique prefix of it, or its name"
+    )
+
+
+def add_if_revision(parser: argparse.ArgumentParser) -> None:
+    text = "refuse unless the shadow is at this revision"
+    parser.add_argument("--if-revision", type=revision, metavar="N", help=text)
+
+
+def add_edit(parser: argparse.ArgumentParser) -> None:
+    add_file(parser, "the edit text")
+    parser.add_argument("--path", help="the file to change, for text that names none")
+    parser.add_argument("--format", metavar="F", help="read the text as this format only")
+    parser.add_argument("--encoding", metavar="NAME", help="the text's encoding, if not Unicode")
+
+
+def add_file(parser: argparse.ArgumentParser, what: str) -> None:
+    text = f"{what}; standard input if left out or -"
+    parser.add_argument("file", metavar="FILE", nargs="?", default="-", help=text)
+
+
+def add_lint_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--quick", action="store_true", help="check the changed files only")
+    text = "source files that no linter covers do not make the report incomplete"
+    parser.add_argument("--allow-unchecked", action="store_true", help=text)
+
+
+def duration(text: str) -> float:
+    found = re.fullmatch(r"(\d{1,12}(?:\.\d+)?)(ms|[smhd]?)", text.strip())
+    if not found or not float(found[1]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time such as 90s, 15m or 2h")
+    return float(found[1]) * _SECONDS[found[2]]
+
+
+def revision(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a revision, which counts from 0")
+    return int(text)
+
+
+@contextlib.contextmanager
+def open_input(name: str, invocation: Invocation) -> Iterator[BinaryIO]:
+    if name == "-":
+        if sys.stdin.isatty():
+            invocation.err.print(["Reading standard input. End it with Ctrl-D."])
+        yield sys.stdin.buffer
+        return
+    try:
+        file = open(name, "rb")  # noqa: SIM115
+    except OSError as error:
+        hint = "FILE is relative to the current folder; - reads standard input."
+        raise UsageError(f"Cannot read {name}: {error.strerror}.", hint) from None
+    with file:
+        yield file
+
+
+def read_edit(arguments: argparse.Namespace, invocation: Invocation) -> bytes | str:
+    with open_input(arguments.file, invocation) as file:
+        data = file.read(_EDIT_READ_LIMIT)
+    if not arguments.encoding or len(data) == _EDIT_READ_LIMIT:
+        return data
+    try:
+        return data.decode(arguments.encoding)
+    except LookupError:
+        message = f"The encoding {arguments.encoding!r} is unknown."
+        raise UsageError(message, "Examples are cp1252, latin-1 and shift_jis.") from None
+    except UnicodeError as error:
+        message = f"The edit text is not {arguments.encoding}: {error}."
+        raise Refused("not_text", message, "Name the encoding that it was saved in.") from None

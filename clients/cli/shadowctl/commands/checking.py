@@ -1,0 +1,114 @@
+"""try, apply, lint."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from shadowctl import arguments as shared
+from shadowctl.commands.files import revision_lines
+from shadowctl.commands.promoting import promotion_lines
+from shadowctl.exits import Exit, UsageError, for_report
+from shadowctl.invocation import Invocation, fields
+from shadowctl.terminal import Line
+from shadowctl.wording import report_lines
+from shadowd_client.errors import Refused, ShadowdError, Unavailable
+from shadowd_client.places import find_workspace
+
+if TYPE_CHECKING:
+    from shadowctl.arguments import Commands
+
+
+def register(commands: "Commands") -> None:
+    parser = shared.command(commands, "try", _try, "say what an edit would break; write nothing")
+    shared.add_edit(parser)
+    text = "the project; by default the enclosing repository, else this folder"
+    parser.add_argument("--workspace", metavar="DIR", help=text)
+    parser.add_argument("--promote", action="store_true", help="write the change if it is clean")
+    parser.add_argument("--keep", action="store_true", help="leave the shadow open")
+    parser.add_argument("--name", metavar="N", help="a name for the shadow")
+    shared.add_lint_options(parser)
+
+    parser = shared.command(
+        commands, "apply", _apply, "apply edit text to a shadow, all or nothing"
+    )
+    shared.add_id(parser)
+    shared.add_edit(parser)
+    parser.add_argument("--lint", action="store_true", help="lint afterwards")
+    shared.add_lint_options(parser)
+    shared.add_if_revision(parser)
+
+    parser = shared.command(commands, "lint", _lint, "say what a shadow's changes break and fix")
+    shared.add_id(parser)
+    shared.add_lint_options(parser)
+    parser.add_argument("--all", action="store_true", help="show the old findings too")
+
+
+def _try(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
+    if arguments.promote and arguments.quick:
+        message = "--quick does not see what a change breaks elsewhere, so it cannot --promote."
+        raise UsageError(message, "Leave out one of the two.")
+    text = shared.read_edit(arguments, invocation)
+    trial = invocation.daemon().try_edit(
+        arguments.workspace or find_workspace(),
+        text,
+        path=arguments.path,
+        format=arguments.format,
+        name=arguments.name,
+        promote=arguments.promote,
+        keep=arguments.keep,
+        quick=arguments.quick,
+        allow_unchecked=arguments.allow_unchecked,
+    )
+    report, promotion = trial.report, trial.promotion
+    data = fields(trial.result) | fields(report)
+    data["promotion_id"] = promotion.id if promotion else ""
+    data["conflicts"] = promotion.conflicts if promotion else []
+    invocation.warn(trial.result.warnings)
+    lines: list[Line] = [*report_lines(report), ""]
+    if promotion and promotion.refusal:
+        if not invocation.as_json:
+            invocation.out.print(lines)
+        invocation.fail(Refused(**vars(promotion.refusal)), data)
+        return Exit.REFUSED
+    if promotion:
+        lines += promotion_lines(promotion)
+    elif arguments.keep:
+        lines.append(f"Nothing was written. The shadow is {report.shadow_id}.")
+    elif report.clean:
+        lines.append(
+            "Nothing was written. Write it with --promote, or keep the shadow with --keep."
+        )
+    else:
+        lines.append("Nothing was written. Keep the shadow with --keep.")
+    invocation.result(data, lines)
+    return for_report(report)
+
+
+def _apply(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
+    if not arguments.lint and (arguments.quick or arguments.allow_unchecked):
+        raise UsageError("--quick and --allow-unchecked go with --lint.")
+    text = shared.read_edit(arguments, invocation)
+    shadow = invocation.shadow(arguments)
+    result = shadow.apply(
+        text, arguments.path, format=arguments.format, if_revision=arguments.if_revision
+    )
+    invocation.warn(result.warnings)
+    if not arguments.lint:
+        invocation.result(fields(result), revision_lines(result))
+        return Exit.OK
+    try:
+        report = shadow.lint(arguments.quick, allow_unchecked=arguments.allow_unchecked)
+    except ShadowdError as error:  # exit 3 would say that nothing changed
+        message = f"The edit is revision {result.revision}, but was not linted. {error.message}"
+        invocation.fail(Unavailable(error.code, message, error.hint), fields(result))
+        return Exit.NO_ANSWER
+    lines = [*report_lines(report), "", *revision_lines(result)]
+    invocation.result(fields(result) | fields(report), lines)
+    return for_report(report)
+
+
+def _lint(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
+    report = invocation.shadow(arguments).lint(
+        arguments.quick, all=arguments.all, allow_unchecked=arguments.allow_unchecked
+    )
+    invocation.result(fields(report), report_lines(report, everything=arguments.all))
+    return for_report(report)

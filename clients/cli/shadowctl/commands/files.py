@@ -1,0 +1,103 @@
+"""write, cat, rm, mv, ls, diff."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from shadowctl import arguments as shared
+from shadowctl.invocation import Invocation, fields
+from shadowctl.terminal import Line
+from shadowctl.wording import count, file_lines, patch_lines, stat_lines
+
+if TYPE_CHECKING:
+    from shadowctl.arguments import Commands
+    from shadowd_client import Revision
+
+_PATH = "relative to the workspace's root"
+
+
+def register(commands: "Commands") -> None:
+    parser = shared.command(commands, "write", _write, "create or replace a file in a shadow")
+    shared.add_id(parser)
+    parser.add_argument("path", metavar="PATH", help=_PATH)
+    shared.add_file(parser, "the new bytes")
+    text = "set or clear the run bit, which is otherwise kept"
+    parser.add_argument("--executable", action=argparse.BooleanOptionalAction, help=text)
+    shared.add_if_revision(parser)
+
+    parser = shared.command(commands, "cat", _cat, "print a shadow's file", json=False)
+    shared.add_id(parser)
+    parser.add_argument("path", metavar="PATH", help=_PATH)
+
+    parser = shared.command(commands, "rm", _rm, "remove a file or a folder from a shadow")
+    shared.add_id(parser)
+    parser.add_argument("path", metavar="PATH", help=_PATH)
+    shared.add_if_revision(parser)
+
+    parser = shared.command(commands, "mv", _mv, "move a file or a folder in a shadow")
+    shared.add_id(parser)
+    parser.add_argument("old", metavar="OLD", help=_PATH)
+    parser.add_argument("new", metavar="NEW", help="the whole new path, which must be free")
+    shared.add_if_revision(parser)
+
+    parser = shared.command(commands, "ls", _ls, "list a shadow's files, at any depth")
+    shared.add_id(parser)
+    parser.add_argument("path", metavar="PATH", nargs="?", default="", help=f"a folder, {_PATH}")
+
+    parser = shared.command(commands, "diff", _diff, "print a shadow's changes as a git patch")
+    shared.add_id(parser)
+    parser.add_argument("--stat", action="store_true", help="only the files and their line counts")
+
+
+def revision_lines(result: "Revision") -> Iterator[Line]:
+    if result.files:
+        yield f"Revision {result.revision}: {count(len(result.files), 'file')} changed"
+    else:
+        yield f"Nothing changed; still revision {result.revision}."
+    yield from file_lines(result.files)
+
+
+def _write(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    shadow = invocation.shadow(arguments)
+    with shared.open_input(arguments.file, invocation) as file:
+        result = shadow.write(
+            arguments.path, file, executable=arguments.executable, if_revision=arguments.if_revision
+        )
+    invocation.result(fields(result), revision_lines(result))
+
+
+def _cat(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    _pass_through(invocation.shadow(arguments).read(arguments.path))
+
+
+def _pass_through(data: bytes) -> None:
+    view = memoryview(data)
+    while view:  # unbuffered, as under PYTHONUNBUFFERED, one write may take only a part
+        view = view[sys.stdout.buffer.write(view) :]
+
+
+def _rm(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    result = invocation.shadow(arguments).rm(arguments.path, if_revision=arguments.if_revision)
+    invocation.result(fields(result), revision_lines(result))
+
+
+def _mv(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    shadow = invocation.shadow(arguments)
+    result = shadow.mv(arguments.old, arguments.new, if_revision=arguments.if_revision)
+    invocation.result(fields(result), revision_lines(result))
+
+
+def _ls(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    listing = invocation.shadow(arguments).ls(arguments.path)
+    invocation.result(fields(listing), (file.path for file in listing.files))
+
+
+def _diff(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    diff = invocation.shadow(arguments).diff(stat=arguments.stat)
+    if arguments.stat or invocation.as_json:
+        invocation.result(fields(diff), stat_lines(diff))
+    elif invocation.out.is_terminal:
+        invocation.out.print(patch_lines(diff.patch))
+    else:
+        _pass_through(diff.patch)

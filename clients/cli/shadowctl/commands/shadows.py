@@ -1,0 +1,85 @@
+"""open, status, close, restore."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from shadowctl import arguments as shared
+from shadowctl.exits import UsageError
+from shadowctl.invocation import Invocation, fields
+from shadowctl.terminal import Line
+from shadowctl.wording import count, shadow_table, span
+from shadowd_client.places import find_workspace
+
+if TYPE_CHECKING:
+    from shadowctl.arguments import Commands
+
+
+def register(commands: "Commands") -> None:
+    parser = shared.command(commands, "open", _open, "open a shadow and print its id")
+    text = "the project; by default the enclosing repository, else this folder"
+    parser.add_argument("dir", metavar="DIR", nargs="?", help=text)
+    parser.add_argument("--name", metavar="N", help="a name to use instead of the id")
+    text = "close it after this long unused, such as 90s or 2h"
+    parser.add_argument("--idle-timeout", type=shared.duration, metavar="TIME", help=text)
+
+    parser = shared.command(commands, "status", _status, "show the daemon and its open shadows")
+    parser.add_argument("id", metavar="ID", nargs="?", help="show this shadow only")
+
+    parser = shared.command(commands, "close", _close, "close shadows; they can be restored")
+    parser.add_argument("ids", metavar="ID", nargs="*", help="the shadows to close")
+    parser.add_argument("--all", action="store_true", help="every shadow")
+    parser.add_argument("--workspace", metavar="DIR", help="with --all: only this workspace's")
+    parser.add_argument("--purge", action="store_true", help="drop their changes for good")
+
+    parser = shared.command(commands, "restore", _restore, "reopen a closed or expired shadow")
+    parser.add_argument("id", metavar="ID", nargs="?", help="left out, they are listed")
+
+
+def _open(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    shadow = invocation.daemon().open(
+        arguments.dir or find_workspace(), name=arguments.name, idle_timeout=arguments.idle_timeout
+    )
+    invocation.warn(shadow.warnings)
+    data = fields(shadow.info()) | {"warnings": shadow.warnings} if invocation.as_json else {}
+    invocation.result(data, [shadow.id])
+
+
+def _status(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    daemon = invocation.daemon(start=False)
+    status = daemon.status()
+    data, shadows = fields(status), status.shadows
+    if arguments.id is not None:
+        data["shadows"] = shadows = [daemon.shadow(arguments.id).info()]
+        data |= fields(shadows[0])
+    lines: list[Line] = [
+        f"shadowd {status.version} (pid {status.pid}), "
+        f"{count(len(status.shadows), 'open shadow')}, "
+        f"idle timeout {span(status.idle_timeout_seconds)}",
+        f"Log: {status.log_path}",
+    ]
+    invocation.result(data, [*lines, "", *shadow_table(shadows)] if shadows else lines)
+    invocation.warn(status.warnings)
+
+
+def _close(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    if bool(arguments.ids) == arguments.all or (arguments.workspace and not arguments.all):
+        hint = "usage: shadowctl close ID... | shadowctl close --all [--workspace DIR]"
+        raise UsageError("Give either ids or --all.", hint)
+    daemon = invocation.daemon()
+    if arguments.all:
+        closed = daemon.close_all(arguments.workspace, purge=arguments.purge)
+    else:
+        closed = daemon.close_shadows(*arguments.ids, purge=arguments.purge)
+    lines = [f"{'Purged' if arguments.purge else 'Closed'} {shadow.id}." for shadow in closed]
+    invocation.result({"shadows": closed}, lines or ["There was no shadow to close."])
+
+
+def _restore(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    daemon = invocation.daemon()
+    if arguments.id is None:
+        shadows = daemon.restorable()
+        lines = shadow_table(shadows) if shadows else ["There is no shadow to restore."]
+        invocation.result({"shadows": shadows}, lines)
+    else:
+        info = daemon.restore(arguments.id).info()
+        invocation.result(fields(info), [info.id])

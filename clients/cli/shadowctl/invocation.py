@@ -1,0 +1,74 @@
+"""One run of the program: its connection, and where its output goes."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from shadowctl.terminal import Line, Screen, styled
+from shadowd_client.errors import Refused, ShadowdError
+
+if TYPE_CHECKING:
+    from shadowd_client import Daemon, Progress, Shadow
+
+
+class Invocation:
+    def __init__(self, *, as_json: bool) -> None:
+        self.as_json = as_json
+        self.out = Screen(sys.stdout)
+        self.err = Screen(sys.stderr)
+        self._daemon: Daemon | None = None
+
+    def daemon(self, *, start: bool = True) -> "Daemon":
+        from shadowd_client import connect
+
+        if self._daemon is None:
+            self._daemon = connect(start=start, on_progress=self._progress)
+        return self._daemon
+
+    def shadow(self, arguments: argparse.Namespace) -> "Shadow":
+        return self.daemon().shadow(arguments.id)
+
+    def _progress(self, progress: "Progress") -> None:
+        count = f" ({progress.done:,} of {progress.total:,})" if progress.total else ""
+        self.err.show_progress(progress.activity + count)
+
+    def result(self, data: Mapping[str, object], lines: Iterable[Line]) -> None:
+        """Prints the data as JSON if that was asked for, and the lines otherwise."""
+        self.err.end_progress()
+        if self.as_json:
+            import json
+
+            print(json.dumps(data, default=_plain, indent=2 if sys.stdout.isatty() else None))
+        else:
+            self.out.print(lines)
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        if not self.as_json:
+            self.err.print([styled("warning: ", "yellow"), warning] for warning in warnings)
+
+    def fail(self, error: ShadowdError, data: Mapping[str, object] | None = None) -> None:
+        promotion = error.promotion if isinstance(error, Refused) else None
+        data = {**(data or {}), **(fields(promotion) if promotion else {})}
+        described = {"code": error.code, "message": error.message, "hint": error.hint}
+        self.result({**data, "error": described | error.details}, [])
+        if not self.as_json:
+            first, *rest = error.message.split("\n")
+            lines: list[Line] = [[styled("error: ", "bold red"), first], *rest]
+            self.err.print([*lines, *filter(None, error.hint.split("\n"))])
+
+    def close(self) -> None:
+        self.err.end_progress()
+        if self._daemon:
+            self._daemon.disconnect()
+
+
+def fields(result: object) -> dict[str, object]:
+    """A result's attributes, as JSON has them. A refusal is printed as `error`."""
+    return {key: value for key, value in vars(result).items() if key != "refusal"}
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    return value.isoformat() if hasattr(value, "isoformat") else fields(value)

@@ -1,0 +1,85 @@
+"""The entry point: parse, run one command, and turn what happens into an exit status."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from shadowctl.commands import checking, daemon, files, promoting, shadows
+from shadowctl.exits import Exit, UsageError, for_error
+from shadowctl.invocation import Invocation
+from shadowd_client.errors import ShadowdError
+
+_EPILOG = """\
+An ID is a shadow's id, a unique prefix of it, or its name. `shadowctl COMMAND --help` has more.
+
+exit status:
+  0 done; nothing new is wrong            3 refused, and nothing changed
+  1 the change introduces findings        4 no answer: no daemon, or an incomplete lint
+  2 wrong usage                           5 done, but files need a person
+"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{self.prog}: {message}", self.format_usage().strip())
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="shadowctl",
+        description="Try a change in a shadow of your workspace, and learn what it breaks.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for family in (checking, shadows, files, promoting, daemon):
+        family.register(commands)
+    return parser
+
+
+def _parse(parser: argparse.ArgumentParser, argv: Sequence[str]) -> argparse.Namespace:
+    arguments, _ = parser.parse_known_args(argv)
+    if "parser" not in arguments:
+        return parser.parse_args(argv)
+    # A command's own parser can take options between its positionals, as in `apply ID --lint F`.
+    own: argparse.ArgumentParser = arguments.parser
+    return own.parse_intermixed_args(argv[len(own.prog.split()) - 1 :])
+
+
+def run(argv: Sequence[str]) -> int:
+    parser = build_parser()
+    invocation = Invocation(as_json="--json" in argv)
+    try:
+        arguments = _parse(parser, argv)
+        if "run" in arguments:
+            invocation.as_json = getattr(arguments, "json", False)
+            return int(arguments.run(arguments, invocation) or Exit.OK)
+        if arguments.version:
+            import importlib.metadata
+
+            print(f"shadowctl {importlib.metadata.version('shadow-workspace')}")
+            return Exit.OK
+        parser.print_help(sys.stderr)
+        return Exit.USAGE
+    except ShadowdError as error:
+        invocation.fail(error)
+        return for_error(error)
+    finally:
+        invocation.close()
+
+
+def main() -> None:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:  # as in `shadowctl ls ID | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 141
+    sys.exit(status)

@@ -1,0 +1,157 @@
+"""Results as lines for a person: the verdict first, then the details, then what to do next."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from shadowctl.terminal import Line, Styled, styled
+
+if TYPE_CHECKING:
+    from shadowd_client import Diff, FileChange, Finding, Report, ShadowInfo
+
+_SEVERITY_STYLES = {"error": "bold red", "warning": "yellow", "information": "blue"}
+_CHANGE_STYLES = {"added": "green", "modified": "yellow", "deleted": "red", "renamed": "cyan"}
+_PATCH_STYLES = (("diff ", "bold"), ("+++ ", "bold"), ("--- ", "bold"), ("@@", "cyan"))
+_MAX_FINDINGS = 50
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def span(seconds: float) -> str:
+    for limit, unit, name in (
+        (1, 0.001, "ms"),
+        (120, 1, "s"),
+        (7200, 60, "min"),
+        (172800, 3600, "h"),
+    ):
+        if seconds < limit:
+            return f"{seconds / unit:.{1 if name == 's' and seconds < 10 else 0}f} {name}"
+    return f"{seconds / 86400:.0f} days"
+
+
+def table(rows: Sequence[Sequence[str]]) -> Iterator[Line]:
+    """The first row is the heading."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for number, row in enumerate(rows):
+        text = "  ".join(map(str.ljust, row, widths)).rstrip()
+        yield text if number else [styled(text, "bold")]
+
+
+def shadow_table(shadows: Sequence["ShadowInfo"]) -> Iterator[Line]:
+    from datetime import UTC, datetime
+
+    now = datetime.now(UTC)
+    rows = [("ID", "NAME", "STATE", "REVISION", "CHANGED", "IDLE", "WORKSPACE")]
+    for s in shadows:
+        idle = span(max((now - s.active_at).total_seconds(), 0) // 1).replace("0 ms", "0 s")
+        changed = count(s.changed_files, "file")
+        rows.append((s.id, s.name or "-", s.state, str(s.revision), changed, idle, s.workspace))
+    return table(rows)
+
+
+def _name(file: "FileChange") -> str:
+    return f"{file.old_path} -> {file.path}" if file.old_path else file.path
+
+
+def file_lines(files: Iterable["FileChange"]) -> Iterator[Line]:
+    for file in files:
+        yield ["  ", styled(f"{file.change:<9}", _CHANGE_STYLES.get(file.change, "")), _name(file)]
+
+
+def stat_lines(diff: "Diff") -> Iterator[Line]:
+    width = max((len(_name(file)) for file in diff.files), default=0)
+    for file in diff.files:
+        counts: list[str | Styled] = [styled(f"+{file.added}", "green"), " "]
+        counts.append(styled(f"-{file.removed}", "red"))
+        yield [
+            f"{_name(file):<{width}}  {file.change:<8}  ",
+            *(["binary"] if file.binary else counts),
+        ]
+    added, removed = (sum(getattr(f, key) for f in diff.files) for key in ("added", "removed"))
+    yield f"{count(len(diff.files), 'file')} changed, +{added} -{removed}"
+
+
+def patch_lines(patch: bytes) -> Iterator[Line]:
+    for line in re.split(r"\r?\n", patch.decode(errors="surrogateescape"))[:-1]:
+        styles = (*_PATCH_STYLES, ("+", "green"), ("-", "red"))
+        yield [styled(line, next((style for start, style in styles if line.startswith(start)), ""))]
+
+
+def report_lines(report: "Report", *, everything: bool = False) -> Iterator[Line]:
+    yield _verdict(report)
+    serious = [finding for finding in report.introduced if finding.severity != "information"]
+    notes = [finding for finding in report.introduced if finding.severity == "information"]
+    yield from _findings([*serious, *notes], None if everything else _MAX_FINDINGS)
+    if report.existing:
+        yield ""
+        yield [styled(f"There before: {count(len(report.existing), 'finding')}", "bold")]
+        yield from _findings(report.existing, None)
+    remarks = list(_remarks(report))
+    if remarks:
+        yield ""
+        yield from remarks
+
+
+def _verdict(report: "Report") -> Line:
+    new = Counter(finding.severity for finding in report.introduced)
+    parts = [count(new[kind], f"new {kind}") for kind in ("error", "warning") if new[kind]]
+    style = "bold red" if new["error"] else "bold yellow"
+    if report.clean:
+        parts, style = ["Clean in the changed files" if report.quick else "Clean"], "bold green"
+    elif not report.complete:
+        parts.append(
+            "incomplete" if parts else "Incomplete: nothing found, but not all was checked"
+        )
+    rest = [count(new["information"], "note")] if new["information"] else []
+    if fixed := sum(finding.severity != "information" for finding in report.fixed):
+        rest.append(f"{fixed:,} fixed")
+    facts = f" ({count(report.changed_files, 'file')} changed, {span(report.time)})"
+    return [styled(", ".join(parts), style), *(f", {part}" for part in rest), styled(facts, "dim")]
+
+
+def _findings(findings: Sequence["Finding"], limit: int | None) -> Iterator[Line]:
+    if findings:
+        yield ""
+    shown = findings[:limit]
+    for finding, following in zip(shown, [*shown[1:], None], strict=False):
+        summary, *notes = finding.message.split("\n")
+        severity = "note" if finding.severity == "information" else finding.severity
+        yield [
+            styled(f"{finding.path}:{finding.line}:{finding.column}", "bold"),
+            "  ",
+            styled(severity, _SEVERITY_STYLES.get(finding.severity, "")),
+            "  ",
+            styled(f"{finding.source} {finding.code}", "dim"),
+            f"  {summary}",
+        ]
+        yield from ([styled(f"    {note}", "dim")] for note in notes)
+        same_line = following and (following.path, following.line) == (finding.path, finding.line)
+        if finding.line_text.strip() and not same_line:
+            yield [styled(f"{finding.line:>3} | ", "dim"), finding.line_text[:200]]
+    if rest := findings[len(shown) :]:
+        files = Counter(finding.path for finding in rest)
+        yield f"... and {len(rest):,} more, which --json gives in full:"
+        yield from (f"  {path}  {number}" for path, number in files.items())
+
+
+def _remarks(report: "Report") -> Iterator[Line]:
+    for run in report.linters:
+        if run.failed:
+            first, *rest = run.detail.split("\n")
+            outcome = {"bad_config": "cannot use its config", "missing": "is missing"}.get(
+                run.outcome, run.outcome.replace("_", " ")
+            )
+            yield [styled(f"{run.name} {outcome}: ", "yellow"), first]
+            yield from (f"  {line}" for line in rest)
+    for file in report.unchecked:
+        style = "yellow" if file.is_source else "dim"
+        yield [styled("Unchecked: ", style), f"{file.path} ({file.reason})"]
+    if not report.complete and not any(run.failed for run in report.linters):
+        yield "--allow-unchecked accepts that."
+    for found in report.suppressions:
+        place = f"{found.path}:{found.line}" if found.line else found.path
+        yield [styled("Could hide findings: ", "yellow"), f"{place}  {found.text}"]
+    yield from ([styled(notice, "dim")] for notice in report.notices)

@@ -1,0 +1,42 @@
+"""The typed client for shadowd.
+
+    with connect() as daemon:
+        shadow = daemon.open("path/to/project")
+        shadow.apply(model_reply)
+        if shadow.lint().clean:
+            shadow.promote()
+
+Names are imported on first use, so that the daemon can find its socket before it loads gRPC and
+`shadowctl --help` loads none of it.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from shadowd_client.aio import AsyncDaemon as AsyncDaemon
+    from shadowd_client.aio import AsyncShadow as AsyncShadow
+    from shadowd_client.aio import connect_async as connect_async
+    from shadowd_client.errors import *  # noqa: F403
+    from shadowd_client.places import Places as Places
+    from shadowd_client.places import find_workspace as find_workspace
+    from shadowd_client.results import *  # noqa: F403
+    from shadowd_client.sync import Daemon as Daemon
+    from shadowd_client.sync import Shadow as Shadow
+    from shadowd_client.sync import connect as connect
+
+_HOMES = {
+    "aio": ("AsyncDaemon", "AsyncShadow", "connect_async"),
+    "errors": ("NeedsAttention", "Refused", "ShadowdError", "Unavailable"),
+    "places": ("Places", "find_workspace"),
+    "sync": ("Daemon", "Shadow", "connect"),
+}
+
+
+def __getattr__(name: str) -> object:
+    home = next((module for module, names in _HOMES.items() if name in names), "results")
+    if home != "results" or name[:1].isupper():
+        module = importlib.import_module(f"{__name__}.{home}")
+        if hasattr(module, name):
+            return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

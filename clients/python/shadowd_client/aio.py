@@ -1,0 +1,210 @@
+"""The asyncio client. Generated from `sync.py` by `make stubs`: do not edit."""
+
+from collections.abc import Generator
+from typing import Any, BinaryIO, Self
+
+from shadowd_client import calls, results
+from shadowd_client.calls import Call, OnProgress, PathLike
+from shadowd_client.places import Places
+from shadowd_client.transport import AsyncTransport
+
+
+def connect_async(
+    home: PathLike | None = None, *, start: bool = True, on_progress: OnProgress | None = None
+) -> "AsyncDaemon":
+    """Connects on first use, and starts the daemon if need be, unless `start` is false.
+
+    `home` stands in for SHADOWD_HOME. `on_progress` hears what a slow call is doing.
+    """
+    return AsyncDaemon(AsyncTransport(Places.find(home), start, on_progress))
+
+
+class AsyncDaemon:
+    """A connection. Shadows outlive it, and it outlives a restart of the daemon."""
+
+    def __init__(self, transport: AsyncTransport) -> None:
+        self._transport = transport
+
+    def __await__(self) -> Generator[Any, None, Self]:
+        return self.__aenter__().__await__()
+
+    async def __aenter__(self) -> Self:
+        await self._transport.reach()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.disconnect()
+
+    async def disconnect(self) -> None:
+        await self._transport.close()
+
+    async def info(self) -> results.Info:
+        """The daemon's version and capabilities."""
+        return await self._transport.send(calls.info())
+
+    async def status(self) -> results.Status:
+        """As `info`, with the open shadows. It keeps none of them from expiring."""
+        info = await self._transport.send(calls.info())
+        shadows, warnings = await self._transport.send(calls.list_shadows(closed=False))
+        return results.Status(**vars(info), shadows=shadows, warnings=warnings)
+
+    async def open(
+        self, workspace: PathLike, *, name: str | None = None, idle_timeout: float | None = None
+    ) -> "AsyncShadow":
+        """Opens a shadow of a folder as it is now. `idle_timeout` is in seconds."""
+        info, warnings = await self._transport.send(
+            calls.open_shadow(workspace, name, idle_timeout)
+        )
+        return AsyncShadow(self._transport, info, warnings)
+
+    async def shadow(self, id: str) -> "AsyncShadow":
+        """Finds a shadow by its id, a unique prefix of that, or its name."""
+        return AsyncShadow(self._transport, await self._transport.send(calls.get_shadow(id)), [])
+
+    async def restorable(self) -> list[results.ShadowInfo]:
+        """The closed and expired shadows that are still kept."""
+        shadows, _ = await self._transport.send(calls.list_shadows(closed=True))
+        return shadows
+
+    async def restore(self, id: str) -> "AsyncShadow":
+        """Reopens a closed or expired shadow."""
+        found = await self._transport.send(calls.get_shadow(id))
+        return AsyncShadow(self._transport, await self._transport.send(calls.restore(found.id)), [])
+
+    async def close_shadows(self, *ids: str, purge: bool = False) -> list[results.ShadowInfo]:
+        """Closes them all, or none if one is unknown."""
+        found = [await self._transport.send(calls.get_shadow(id)) for id in ids]
+        return await self._transport.send(calls.close([shadow.id for shadow in found], purge))
+
+    async def close_all(
+        self, workspace: PathLike | None = None, *, purge: bool = False
+    ) -> list[results.ShadowInfo]:
+        """Closes every shadow, or those of one workspace."""
+        return await self._transport.send(calls.close_all(workspace, purge))
+
+    async def try_edit(
+        self,
+        workspace: PathLike,
+        text: str | bytes,
+        *,
+        path: PathLike | None = None,
+        format: str | None = None,
+        name: str | None = None,
+        promote: bool = False,
+        keep: bool = False,
+        quick: bool = False,
+        allow_unchecked: bool = False,
+    ) -> results.Trial:
+        """Opens a shadow, applies, lints, promotes if asked and clean, and closes unless `keep`."""
+        return await self._transport.send(
+            calls.try_edit(
+                workspace, text, path, format, name, promote, keep, quick, allow_unchecked
+            )
+        )
+
+    async def undo(
+        self, id: str, *, dry_run: bool = False, if_revision: int | None = None
+    ) -> results.Promotion:
+        """Takes back a promotion, or a shadow's last one. Later edits are kept."""
+        return await self._transport.send(calls.undo(id, dry_run, if_revision))
+
+    async def gc(self, *, dry_run: bool = False) -> results.Collected:
+        """Reclaims what is past keeping."""
+        return await self._transport.send(calls.gc(dry_run))
+
+    async def doctor(self, workspace: PathLike | None = None) -> list[results.Check]:
+        """Checks what the daemon depends on, and a workspace's set-up."""
+        return await self._transport.send(calls.doctor(workspace))
+
+    async def stop(self) -> int | None:
+        """Returns once the daemon is gone, with its process id; None if none was running."""
+        return await self._transport.stop_daemon()
+
+
+class AsyncShadow:
+    """Whatever changes a shadow takes `if_revision`, and is refused if it has moved on."""
+
+    def __init__(
+        self, transport: AsyncTransport, info: results.ShadowInfo, warnings: list[str]
+    ) -> None:
+        self._transport = transport
+        self.id = info.id
+        self.name = info.name
+        self.workspace = info.workspace
+        self.revision = info.revision
+        """As of the last change made, or `info` asked, through this object."""
+        self.warnings = warnings
+        """What the snapshot had to leave out."""
+
+    def __repr__(self) -> str:
+        return f"<shadow {self.id} of {self.workspace}>"
+
+    async def _change(self, call: Call[results.Revision]) -> results.Revision:
+        result = await self._transport.send(call)
+        self.revision = result.revision
+        return result
+
+    async def info(self) -> results.ShadowInfo:
+        info = await self._transport.send(calls.get_shadow(self.id))
+        self.revision = info.revision
+        return info
+
+    async def apply(
+        self,
+        text: str | bytes,
+        path: PathLike | None = None,
+        *,
+        format: str | None = None,
+        if_revision: int | None = None,
+    ) -> results.Revision:
+        """Applies edit text, all or nothing. `path` is for text that names no file."""
+        return await self._change(calls.apply(self.id, text, path, format, if_revision))
+
+    async def write(
+        self,
+        path: PathLike,
+        data: bytes | str | BinaryIO,
+        *,
+        executable: bool | None = None,
+        if_revision: int | None = None,
+    ) -> results.Revision:
+        """Creates or replaces a file. It keeps its run bit unless `executable` is given."""
+        return await self._change(calls.write(self.id, path, data, executable, if_revision))
+
+    async def rm(self, path: PathLike, *, if_revision: int | None = None) -> results.Revision:
+        """Removes a file, or a folder with its files."""
+        return await self._change(calls.remove(self.id, path, if_revision))
+
+    async def mv(
+        self, old: PathLike, new: PathLike, *, if_revision: int | None = None
+    ) -> results.Revision:
+        """Moves a file or a folder to a path that is free."""
+        return await self._change(calls.move(self.id, old, new, if_revision))
+
+    async def read(self, path: PathLike) -> bytes:
+        """A file's bytes, or a symlink's target."""
+        return await self._transport.send(calls.read(self.id, path))
+
+    async def ls(self, path: PathLike = "") -> results.Listing:
+        """The files under a folder, at any depth."""
+        return await self._transport.send(calls.list_files(self.id, path))
+
+    async def diff(self, *, stat: bool = False) -> results.Diff:
+        """The changes against the base. `stat` leaves the patch out."""
+        return await self._transport.send(calls.diff(self.id, stat))
+
+    async def lint(
+        self, quick: bool = False, *, all: bool = False, allow_unchecked: bool = False
+    ) -> results.Report:
+        """What the changes break and fix, in the whole project unless `quick`."""
+        return await self._transport.send(calls.lint(self.id, quick, all, allow_unchecked))
+
+    async def promote(
+        self, *, dry_run: bool = False, if_revision: int | None = None
+    ) -> results.Promotion:
+        """Merges what is new into the workspace. Conflicts raise `Refused`, which lists them."""
+        return await self._transport.send(calls.promote(self.id, dry_run, if_revision))
+
+    async def close(self, *, purge: bool = False) -> None:
+        """It can be restored afterwards, unless purged."""
+        await self._transport.send(calls.close([self.id], purge))

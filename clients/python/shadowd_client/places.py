@@ -1,0 +1,82 @@
+"""Where the socket, the state and the settings are."""
+
+import os
+import stat
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from shadowd_client.errors import Unavailable
+
+_MAX_SOCKET_BYTES = 103 if sys.platform == "darwin" else 107
+
+
+class Places(NamedTuple):
+    run: Path
+    state: Path
+    config: Path
+    home: Path | None = None
+    """The one folder that holds the others, if there is one."""
+
+    @classmethod
+    def find(cls, home: str | os.PathLike[str] | None = None) -> "Places":
+        """Under `home`, else under SHADOWD_HOME, else where the platform keeps such things."""
+        if home := home or os.environ.get("SHADOWD_HOME"):
+            root = Path(os.path.abspath(os.path.expanduser(home)))
+            return cls(root / "run", root / "state", root / "config.toml", root)
+        import warnings
+
+        import platformdirs
+
+        folders = platformdirs.PlatformDirs("shadowd", appauthor=False)
+        with warnings.catch_warnings(action="ignore"):
+            run = folders.user_runtime_path
+        state = folders.user_state_path
+        # Containers and cron jobs have no runtime folder.
+        usable = os.access(run.parent, os.W_OK)
+        return cls(
+            run if usable else state / "run", state, folders.user_config_path / "config.toml"
+        )
+
+    @property
+    def socket(self) -> Path:
+        return self.run / "shadowd.sock"
+
+    @property
+    def log(self) -> Path:
+        return self.state / "shadowd.log"
+
+    @property
+    def target(self) -> str:
+        """The socket as gRPC names it."""
+        return f"unix://{quote(os.fsencode(self.socket))}"
+
+    def check(self) -> None:
+        """Refuses a socket that cannot work, or that someone else could be listening on."""
+        if (length := len(os.fsencode(self.socket))) > _MAX_SOCKET_BYTES:
+            raise Unavailable(
+                "bad_config",
+                f"The socket's path {self.socket} has {length} bytes; "
+                f"the limit is {_MAX_SOCKET_BYTES}.",
+                "Set SHADOWD_HOME to a shorter path.",
+            )
+        for folder in (self.run, self.state):
+            try:
+                status = folder.stat()
+            except OSError:
+                continue
+            if status.st_uid != os.geteuid() or not stat.S_ISDIR(status.st_mode):
+                message = f"{folder} is not a folder that belongs to you."
+                raise Unavailable("bad_config", message, "Remove it, or set SHADOWD_HOME.")
+
+
+def find_workspace(start: str | os.PathLike[str] = ".") -> Path:
+    """The repository that encloses a folder, else that folder."""
+    here = Path(os.path.realpath(start))
+    return next((up for up in (here, *here.parents) if os.path.lexists(up / ".git")), here)
+
+
+def active_python(environment: Mapping[str, str] = os.environ) -> str:
+    return environment.get("VIRTUAL_ENV") or environment.get("CONDA_PREFIX") or ""

@@ -1,0 +1,143 @@
+"""Carries calls to the daemon, blocking or with asyncio, and starts it when it is not there."""
+
+import asyncio
+import threading
+from typing import Any, TypeVar
+
+import grpc
+
+from shadowd_client import calls
+from shadowd_client.calls import CHANNEL_OPTIONS, Call, OnProgress
+from shadowd_client.decode import error_of
+from shadowd_client.errors import Unavailable
+from shadowd_client.launch import ensure_running, is_listening, wait_until_gone
+from shadowd_client.places import Places
+from shadowd_client.v1.shadow_pb2_grpc import ShadowServiceStub
+
+T = TypeVar("T")
+
+
+class _Endpoint:
+    """Knows whether the daemon at the socket is still the one that the channel was made for."""
+
+    def __init__(self, places: Places, start: bool, on_progress: OnProgress | None) -> None:
+        self._places = places
+        self._start = start
+        self._on_progress = on_progress
+        self._identity: tuple[int, int] | None = None
+        self._stub: Any = None
+
+    def _socket_identity(self) -> tuple[int, int] | None:
+        try:
+            status = self._places.socket.stat()
+        except OSError:
+            return None
+        return status.st_ino, status.st_ctime_ns
+
+    def _connected(self) -> bool:
+        return self._identity is not None and self._identity == self._socket_identity()
+
+    def _use(self, channel: Any) -> None:
+        self._stub = ShadowServiceStub(channel)
+        self._identity = self._socket_identity()
+
+    def _invoke(self, call: Call[Any]) -> Any:
+        call.on_progress = self._on_progress
+        return getattr(self._stub, call.method)(call.request)
+
+    def _never_sent(self, failure: Any, call: Call[Any]) -> bool:
+        """Only then may a call be repeated. It happens after the daemon was killed."""
+        if failure.code() is not grpc.StatusCode.UNAVAILABLE:
+            return False
+        self._identity = None
+        return "failed to connect" in (failure.details() or "") and call.method != "WriteFile"
+
+
+class Transport(_Endpoint):
+    """Safe to share between threads."""
+
+    def __init__(self, places: Places, start: bool, on_progress: OnProgress | None) -> None:
+        super().__init__(places, start, on_progress)
+        self._channel: grpc.Channel | None = None
+        self._lock = threading.Lock()
+
+    def reach(self) -> None:
+        with self._lock:
+            if not self._connected():
+                ensure_running(self._places, start=self._start)
+                # The old channel is dropped, not closed: another thread may be mid-call on it.
+                self._channel = grpc.insecure_channel(self._places.target, CHANNEL_OPTIONS)
+                self._use(self._channel)
+
+    def send(self, call: Call[T], *, again: bool = True) -> T:
+        self.reach()
+        try:
+            reply = self._invoke(call)
+            for part in reply if call.streams else [reply]:
+                call.take(part)
+        except grpc.RpcError as failure:
+            if self._never_sent(failure, call) and again:
+                return self.send(call, again=False)
+            raise error_of(failure) from None
+        return call.result()
+
+    def stop_daemon(self) -> int | None:
+        self._places.check()
+        if not is_listening(self._places):
+            return None
+        start, self._start = self._start, False
+        try:
+            pid = self.send(calls.stop())
+        except Unavailable:
+            if is_listening(self._places):
+                raise
+            return None
+        finally:
+            self._start = start
+        self.close()
+        wait_until_gone(pid)
+        return pid
+
+    def close(self) -> None:
+        with self._lock:
+            if self._channel:
+                self._channel.close()
+            self._channel = self._identity = None
+
+
+class AsyncTransport(_Endpoint):
+    def __init__(self, places: Places, start: bool, on_progress: OnProgress | None) -> None:
+        super().__init__(places, start, on_progress)
+        self._channel: grpc.aio.Channel | None = None
+        self._lock = asyncio.Lock()
+
+    async def reach(self) -> None:
+        async with self._lock:
+            if not self._connected():
+                await asyncio.to_thread(ensure_running, self._places, start=self._start)
+                self._channel = grpc.aio.insecure_channel(self._places.target, CHANNEL_OPTIONS)
+                self._use(self._channel)
+
+    async def send(self, call: Call[T], *, again: bool = True) -> T:
+        await self.reach()
+        try:
+            reply = self._invoke(call)
+            if call.streams:
+                async for part in reply:
+                    call.take(part)
+            else:
+                call.take(await reply)
+        except grpc.RpcError as failure:
+            if self._never_sent(failure, call) and again:
+                return await self.send(call, again=False)
+            raise error_of(failure) from None
+        return call.result()
+
+    async def stop_daemon(self) -> int | None:
+        await self.close()
+        return await asyncio.to_thread(Transport(self._places, False, None).stop_daemon)
+
+    async def close(self) -> None:
+        channel, self._channel, self._identity = self._channel, None, None
+        if channel:
+            await channel.close(None)

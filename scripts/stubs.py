@@ -1,0 +1,78 @@
+"""Generates the gRPC stubs from the proto, and the asyncio client from the blocking one.
+
+With --check it writes nothing, and fails if either is out of date.
+"""
+
+import importlib.resources
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from grpc_tools import protoc
+
+ROOT = Path(__file__).resolve().parent.parent
+CLIENT = ROOT / "clients/python/shadowd_client"
+
+
+def grpc_stubs() -> dict[str, str]:
+    with tempfile.TemporaryDirectory() as out:
+        status = protoc.main(
+            [
+                "protoc",
+                f"-I{ROOT / 'proto'}",
+                f"-I{importlib.resources.files('grpc_tools') / '_proto'}",
+                *(f"--{kind}_out={out}" for kind in ("python", "pyi", "grpc_python")),
+                "shadowd/v1/shadow.proto",
+            ]
+        )
+        if status != 0:
+            sys.exit(status)
+        files = {file.name: file.read_text() for file in Path(out, "shadowd/v1").iterdir()}
+    # The proto's package is shadowd.v1, but its Python home is the client.
+    return {"__init__.py": '"""Generated from proto/ by `make stubs`. Do not edit."""\n'} | {
+        name: text.replace("from shadowd.v1 import", "from shadowd_client.v1 import").replace(
+            "'shadowd.v1.shadow_pb2'", "'shadowd_client.v1.shadow_pb2'"
+        )
+        for name, text in files.items()
+    }
+
+
+def asyncio_client() -> str:
+    text = (CLIENT / "sync.py").read_text().partition("\n")[2]
+    for pattern, replacement in (
+        (r"\b(Daemon|Shadow|Transport)\b", r"Async\1"),
+        (r"def connect\(", "def connect_async("),
+        (r"__(enter|exit)__", r"__a\1__"),
+        (r"    def (?!__init__|__repr__)", "    async def "),
+        (r"(self\.(?:_transport\.\w+|_change|disconnect)\()", r"await \1"),
+        (r"import BinaryIO, Self", "import Any, BinaryIO, Self"),
+        (r"from typing", "from collections.abc import Generator\nfrom typing"),
+        (
+            r"    async def __aenter__",
+            "    def __await__(self) -> Generator[Any, None, Self]:\n"
+            "        return self.__aenter__().__await__()\n\n    async def __aenter__",
+        ),
+    ):
+        text = re.sub(pattern, replacement, text)
+    text = (
+        '"""The asyncio client. Generated from `sync.py` by `make stubs`: do not edit."""\n' + text
+    )
+    command = [sys.executable, "-m", "ruff", "format", "--stdin-filename", str(CLIENT / "aio.py")]
+    return subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
+
+
+def main() -> None:
+    files = {f"v1/{name}": text for name, text in grpc_stubs().items()}
+    for name, text in (files | {"aio.py": asyncio_client()}).items():
+        file = CLIENT / name
+        if "--check" not in sys.argv:
+            file.parent.mkdir(exist_ok=True)
+            file.write_text(text)
+        elif not file.exists() or file.read_text() != text:
+            sys.exit(f"{file.relative_to(ROOT)} is out of date: run `make stubs`.")
+
+
+if __name__ == "__main__":
+    main()

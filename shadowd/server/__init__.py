@@ -1,0 +1,1 @@
+"""Start-up, the socket and the servicer: the only part of the daemon that sees gRPC."""

@@ -1,0 +1,67 @@
+"""The `shadowd` program. It takes its lock before it imports anything slow."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+
+from shadowd.errors import ShadowError
+from shadowd.server.instance import AlreadyRunning, claim
+from shadowd.server.readiness import detach, notify_systemd
+from shadowd.settings import load_settings
+from shadowd_client.errors import ShadowdError
+from shadowd_client.launch import ALREADY_RUNNING
+from shadowd_client.places import Places
+
+# These would point git at some other repository than the workspace's.
+_GIT_LOCATIONS = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE"),
+    *("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"),
+)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="shadowd",
+        description="Runs the shadowd daemon in the foreground. shadowctl starts it when needed.",
+        epilog="SHADOWD_HOME=DIR keeps the socket, the state and config.toml in one folder.",
+    )
+    parser.add_argument("--detach", action="store_true", help="go to the background once ready")
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
+    arguments = parser.parse_args()
+    if arguments.version:
+        from shadowd.server.info import version
+
+        print(f"shadowd {version()}")
+        return
+    try:
+        _run(Places.find(), background=arguments.detach)
+    except AlreadyRunning as error:
+        print(f"shadowd: {error}", file=sys.stderr)
+        sys.exit(ALREADY_RUNNING)
+    except (ShadowError, ShadowdError) as error:
+        sys.exit(f"shadowd: {error.message}\n{error.hint}")
+    except OSError as error:
+        sys.exit(f"shadowd: {error}.\nCheck that folder, or point SHADOWD_HOME at another.")
+
+
+def _run(places: Places, *, background: bool) -> None:
+    places.check()
+    systemd = os.environ.pop("NOTIFY_SOCKET", "")
+    for name in _GIT_LOCATIONS:
+        os.environ.pop(name, None)
+    leave_terminal: Callable[[], None] = detach() if background else lambda: None
+    with claim(places):
+        settings = load_settings(places.config)
+        os.chdir("/")
+
+        def announce(state: str) -> None:
+            leave_terminal()
+            notify_systemd(systemd, state)
+
+        # gRPC's fork handlers kill children. It reads this once, and our children need not see it.
+        os.environ |= {"GRPC_ENABLE_FORK_SUPPORT": "0", "GIT_PYTHON_REFRESH": "quiet"}
+        from shadowd.server.serve import serve
+
+        serve(places, settings, announce, to_stderr=not background)

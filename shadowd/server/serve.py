@@ -1,0 +1,78 @@
+"""The daemon's life: logging, recovery, the gRPC server, and an orderly end."""
+
+import asyncio
+import logging
+import logging.handlers
+import os
+import signal
+import time
+from collections.abc import Callable
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from shadowd.edits.apply import MAX_EDIT_BYTES
+from shadowd.promote.journal import recover
+from shadowd.server.info import version
+from shadowd.server.servicer import Servicer
+from shadowd.settings import Settings
+from shadowd.shadows.core import Core
+from shadowd.shadows.housekeeping import keep_house, tidy
+from shadowd_client.places import Places
+from shadowd_client.v1 import shadow_pb2, shadow_pb2_grpc
+
+log = logging.getLogger(__name__)
+
+_SERVICE = shadow_pb2.DESCRIPTOR.services_by_name["ShadowService"].full_name
+_GRACE = 3.0
+_LOG_BYTES = 2 << 20
+_LOG_BACKUPS = 3
+
+
+def serve(
+    places: Places, settings: Settings, announce: Callable[[str], None], *, to_stderr: bool
+) -> None:
+    file = logging.handlers.RotatingFileHandler(
+        places.log, "a", _LOG_BYTES, _LOG_BACKUPS, "utf-8", errors="backslashreplace"
+    )
+    logging.basicConfig(
+        format="%(asctime)s %(levelname)s %(message)s",
+        handlers=[file, logging.StreamHandler()] if to_stderr else [file],
+    )
+    logging.getLogger("shadowd").setLevel(logging.INFO)
+    asyncio.run(_serve(places, settings, announce))
+
+
+async def _serve(places: Places, settings: Settings, announce: Callable[[str], None]) -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    private = [places.state.resolve(), places.run.resolve()]
+    core = Core(private[0], settings, time.time, private)
+    try:
+        server = grpc.aio.server(options=[("grpc.max_receive_message_length", 2 * MAX_EDIT_BYTES)])
+        os.environ.pop("GRPC_ENABLE_FORK_SUPPORT", None)
+        recover(core.store)
+        await tidy(core)
+        servicer = Servicer(core, places, stop.set)
+        shadow_pb2_grpc.add_ShadowServiceServicer_to_server(servicer, server)
+        checks = health.aio.HealthServicer()
+        await checks.set(_SERVICE, health_pb2.HealthCheckResponse.SERVING)
+        health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+        services = (_SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME)
+        reflection.enable_server_reflection(services, server)
+        server.add_insecure_port(places.target)
+        await server.start()
+        housekeeping = asyncio.create_task(keep_house(core))
+        log.info("shadowd %s (pid %d) listens on %s", version(), os.getpid(), places.socket)
+        announce("READY=1")
+
+        await stop.wait()
+        announce("STOPPING=1")
+        housekeeping.cancel()
+        await checks.enter_graceful_shutdown()
+        await server.stop(_GRACE)
+    finally:
+        await core.close()
+    log.info("stopped")
