@@ -24,7 +24,18 @@ def edit_text(data: bytes) -> str:
     if (decoded := decode(data)) is None:
         hint = "Send the edit as text. A binary file goes in with `write`."
         raise ShadowError(Code.NOT_TEXT, "The edit is binary data, not text.", hint)
-    return decoded[0]
+    text, encoding = decoded
+    if not encoding.unknown:
+        return text
+    # A diff holds each file's own bytes, so one text can mix encodings.
+    return "\n".join(map(_utf8_if_valid, text.split("\n")))
+
+
+def _utf8_if_valid(line: str) -> str:
+    try:
+        return line.encode(errors="surrogateescape").decode()
+    except UnicodeDecodeError:
+        return line
 
 
 def check_size(size: int) -> None:

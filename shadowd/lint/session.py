@@ -15,7 +15,7 @@ from shadowd.entries import Change, Digest
 from shadowd.lint.linter import Findings, Linter
 from shadowd.lint.lsp import Connection
 from shadowd.lint.report import Finding, LinterFailed, Outcome, Severity
-from shadowd.paths import RelPath
+from shadowd.paths import RelPath, ancestors
 from shadowd.processes import Child
 
 Scope = frozenset[RelPath] | None
@@ -139,22 +139,22 @@ class Session:
         self.tree = tree
 
     def _changes(self, old: Digest, new: Digest) -> tuple[list[Change], bool]:
-        changes = list(self.linter.store.trees.diff(old, new))
+        trees = self.linter.store.trees
+        changes = list(trees.diff(old, new))
+        # ty finds no new package, and keeps a removed one, unless it hears of the folder too.
+        folders = {above for change in changes for above in ancestors(change.path)}
+        sides = ((path, trees.find(old, path), trees.find(new, path)) for path in sorted(folders))
+        changes += [Change(path, was, now) for path, was, now in sides if not was or not now]
         return changes, any(self.linter.needs_restart(change) for change in changes)
 
     def _events(self, changes: list[Change], links: Mapping[Path, Path]) -> Iterable[object]:
         for change in changes:
             kind = _CREATED if not change.old else _CHANGED if change.new else _DELETED
             file = self._root / change.path
-            names = [file]
-            if kind != _CHANGED:  # a folder comes and goes with its files
-                inside = file.parents[: change.path.count("/")]
-                names += [f for f in inside if kind == _DELETED and not f.exists()]
-            for name in names:
-                yield {"uri": name.as_uri(), "type": kind}
-                for link, target in links.items():
-                    if name.is_relative_to(target):
-                        yield {"uri": (link / name.relative_to(target)).as_uri(), "type": kind}
+            yield {"uri": file.as_uri(), "type": kind}
+            for link, target in links.items():
+                if file.is_relative_to(target):
+                    yield {"uri": (link / file.relative_to(target)).as_uri(), "type": kind}
 
     async def _start(self) -> None:
         # Nothing of the daemon's environment, nor the user's own linter config, shapes a report.

@@ -166,22 +166,17 @@ class Writer:
     def _take_back(self, folder: int, slot: _Slot) -> list[RelPath]:
         step = slot.step
         assert step.after
-        never_installed = _unlink(folder, slot.new)
+        installed = _same_file(folder, slot.new, folder, slot.name)  # half of a rename by linking
+        waiting = _unlink(folder, slot.new)
         if _holds(folder, slot.old, step.after):  # about to be swapped in, or just swapped out
             os.unlink(slot.old, dir_fd=folder)
             return []
         displaced = _exists(folder, slot.old)
-        if step.before and not displaced:
-            return []
-        if not step.before and not displaced:
-            if (
-                never_installed
-                or step.path in self._never_created
-                or not _exists(folder, slot.name)
-            ):
+        if not displaced and not installed:
+            if step.before or waiting or step.path in self._never_created:
                 return []
-            if not _holds(folder, slot.name, step.after):
-                return [step.path]
+            if (found := _entry_at(folder, slot.name)) != step.after.entry:
+                return [step.path] if found else []
         if _holds(folder, slot.name, step.after):
             if displaced and exchange(folder, slot.old, slot.name):
                 ours = slot.old
@@ -199,7 +194,10 @@ class Writer:
             return []
         try:
             with open_folder(self._root, parent(slot.step.path), create=True) as folder:
-                rename_if_free(aside, slot.old, folder, slot.name)
+                if _same_file(aside, slot.old, folder, slot.name):
+                    os.unlink(slot.old, dir_fd=aside)
+                else:
+                    rename_if_free(aside, slot.old, folder, slot.name)
         except (FileExistsError, NotADirectoryError):
             return self._keep(aside, slot.old, slot)
         return []
@@ -236,6 +234,13 @@ def _exists(folder: int, name: str) -> bool:
     except FileNotFoundError:
         return False
     return True
+
+
+def _same_file(folder: int, name: str, other_folder: int, other: str) -> bool:
+    try:
+        return os.path.samestat(os.lstat(name, dir_fd=folder), os.lstat(other, dir_fd=other_folder))
+    except FileNotFoundError:
+        return False
 
 
 def _unlink(folder: int, name: str) -> bool:

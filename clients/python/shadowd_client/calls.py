@@ -37,6 +37,7 @@ class Call(Generic[T]):
         self.method = method
         self.request = request
         self.streams: bool = _METHODS[method].server_streaming
+        self.repeatable = not _METHODS[method].client_streaming
         self.on_progress: OnProgress | None = None
         self._read = read
         self._reply = getattr(pb, f"{method}Response")()

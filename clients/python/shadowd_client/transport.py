@@ -37,6 +37,11 @@ class _Endpoint:
     def _connected(self) -> bool:
         return self._identity is not None and self._identity == self._socket_identity()
 
+    def _make_sure(self, call: Call[Any]) -> None:
+        """A killed daemon leaves its socket behind. A call that has one try cannot find out."""
+        if not call.repeatable and not is_listening(self._places):
+            self._identity = None
+
     def _use(self, channel: Any) -> None:
         self._stub = ShadowServiceStub(channel)
         self._identity = self._socket_identity()
@@ -50,7 +55,7 @@ class _Endpoint:
         if failure.code() is not grpc.StatusCode.UNAVAILABLE:
             return False
         self._identity = None
-        return "failed to connect" in (failure.details() or "") and call.method != "WriteFile"
+        return "failed to connect" in (failure.details() or "") and call.repeatable
 
 
 class Transport(_Endpoint):
@@ -70,6 +75,7 @@ class Transport(_Endpoint):
                 self._use(self._channel)
 
     def send(self, call: Call[T], *, again: bool = True) -> T:
+        self._make_sure(call)
         self.reach()
         try:
             reply = self._invoke(call)
@@ -119,6 +125,7 @@ class AsyncTransport(_Endpoint):
                 self._use(self._channel)
 
     async def send(self, call: Call[T], *, again: bool = True) -> T:
+        self._make_sure(call)
         await self.reach()
         try:
             reply = self._invoke(call)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from shadowd.edits.document import Document
+from shadowd.edits.match.keys import loose
 from shadowd.edits.workbench import Workbench
 from shadowd.errors import ShadowError
 from shadowd.paths import RelPath, parse_path
@@ -25,6 +27,17 @@ class Context:
             return self.bench.exists(parse_path(text, self.workspace))
         except ShadowError:
             return False
+
+    def document(self, text: str) -> Document | None:
+        """The text file at a path, as the edit has left it so far."""
+        try:
+            return self.bench.document(self.path(text))
+        except ShadowError:
+            return None
+
+    def has_line(self, path: str, line: str) -> bool:
+        document = self.document(path)
+        return document is not None and document.index.has(loose(line))
 
     def saw(self, format_name: str) -> None:
         if format_name not in self.bench.result.formats:

@@ -55,7 +55,7 @@ def parse_v4a(lines: Sequence[str], context: Context, *, whole: bool) -> Iterato
     if not whole:
         raise cut_off("inside a V4A patch, before `*** End Patch`")
     context.saw("v4a")
-    sections = _sections(_dedented(lines))
+    sections = _sections(_dedented(lines), context)
     if not sections:
         raise malformed("The V4A patch is empty.", _SECTIONS)
     for section in sections:
@@ -85,16 +85,17 @@ def _dedented(lines: Sequence[str]) -> Sequence[str]:
     return lines
 
 
-def _sections(lines: Sequence[str]) -> list[_Section]:
+def _sections(lines: Sequence[str], context: Context) -> list[_Section]:
     sections: list[_Section] = []
     for line in lines:
         body = sections[-1].body if sections else None
-        # In a hunk, one space and then stars is context: the file may well be about patches.
-        in_context = bool(body) and line.startswith(" ***") and sections[-1].verb == "update"
         marker = _MARKER.fullmatch(line.strip()) if "***" in line else None
+        # With a space before it, it is context if the file has it: that may be about patches.
+        if marker and line[0] == " " and sections and context.has_line(sections[-1].path, line):
+            marker = None
         if marker and (marker[1] or "").lower() == "end of file" and body is not None:
             body.append(_END_OF_FILE)
-        elif marker and not in_context:
+        elif marker:
             _take_marker(sections, (marker[1] or marker[2]).lower(), (marker[3] or "").strip())
         elif line.startswith("*** "):
             raise malformed(f"The V4A line {line[:100]!r} is unknown.", _SECTIONS)

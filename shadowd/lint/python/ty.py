@@ -1,5 +1,6 @@
 """ty, which sees across files and so finds what a rename breaks."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from shadowd.entries import Change, Digest, Kind
@@ -11,6 +12,8 @@ from shadowd.lint.python.imports import unseen_importers
 from shadowd.lint.python.severity import judge_ty
 from shadowd.lint.report import Finding, LinterFailed, Outcome, Unchecked
 from shadowd.paths import RelPath
+
+_SHAPES_SEARCH_PATH = re.compile(r"(src|python)(/__init__\.pyi?)?")
 
 
 class Ty(BundledLinter):
@@ -28,10 +31,8 @@ class Ty(BundledLinter):
 
     def needs_restart(self, change: Change) -> bool:
         # ty settles its search paths when it starts, and keeps what it read through a link.
-        if not change.old or not change.new:
-            top, _, rest = change.path.partition("/")
-            if top in ("src", "python") and rest in ("__init__.py", "__init__.pyi"):
-                return True
+        if not (change.old and change.new) and _SHAPES_SEARCH_PATH.fullmatch(change.path):
+            return True
         linked = any(entry and entry.kind is Kind.SYMLINK for entry in (change.old, change.new))
         return linked or self.changes_config(change)
 

@@ -1,0 +1,29 @@
+"""Runs the benchmarks named, or all of them, and prints a Markdown table."""
+
+import os
+import platform
+import sys
+
+from benchmarks import main_job
+from benchmarks.harness import bench
+
+SUITES = {"main_job": main_job.run}
+
+
+def main() -> None:
+    if unknown := set(sys.argv[1:]) - SUITES.keys():
+        sys.exit(f"Unknown benchmark {unknown.pop()}. The choices are {', '.join(SUITES)}.")
+    system = f"{platform.system()} {platform.machine()}"
+    print(f"{system}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
+    print("| What | shadowd | Beside | Result | Target |\n| --- | --- | --- | --- | --- |")
+    for name in sys.argv[1:] or SUITES:
+        with bench() as fresh:
+            for row in SUITES[name](fresh):
+                target = row.target + {True: ": met", False: ": MISSED", None: ""}[row.met]
+                print(
+                    f"| {row.what} | {row.ours} | {row.peer} | {row.result} | {target} |",
+                    flush=True,
+                )
+
+
+main()

@@ -1,0 +1,37 @@
+"""The peer for lint: ruff's and ty's own command lines, started afresh."""
+
+import re
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from shadowd_client import Finding
+
+Place = tuple[str, int, int, str, str]
+"""A path, line, column, linter and code."""
+
+_BIN = Path(sys.executable).parent
+_LINE = re.compile(r"^(.+?):(\d+):(\d+): (?:(?:error|warning|info)\[([\w-]+)\]|([\w-]+))", re.M)
+
+
+def cold_findings(folder: Path, python: Path, ruff_options: Sequence[str] = ()) -> list[Place]:
+    commands = {
+        "ruff": ["--no-cache", "--no-fix", *ruff_options],
+        "ty": ["--python", str(python)],
+    }
+    found = []
+    for name, options in commands.items():
+        command = [str(_BIN / name), "check", "--output-format", "concise", *options]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        if done.returncode > 1:
+            raise RuntimeError(f"{name} failed: {done.stderr}")
+        found += [
+            (path, int(line), int(column), name, ty_code or ruff_code)
+            for path, line, column, ty_code, ruff_code in _LINE.findall(done.stdout)
+        ]
+    return sorted(found)
+
+
+def warm_findings(findings: Iterable[Finding]) -> list[Place]:
+    return sorted((f.path, f.line, f.column, f.source, f.code) for f in findings)

@@ -1,0 +1,42 @@
+import os
+
+import hypothesis
+import pytest
+
+from tests.support import Home
+
+for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "SHADOWD_HOME", "NO_COLOR"):
+    os.environ.pop(name, None)
+os.environ |= {"GIT_CONFIG_GLOBAL": os.devnull, "GRPC_ENABLE_FORK_SUPPORT": "0"}
+
+_QUIET = {"deadline": None, "database": None, "suppress_health_check": list(hypothesis.HealthCheck)}
+hypothesis.settings.register_profile("quick", derandomize=True, max_examples=150, **_QUIET)
+hypothesis.settings.register_profile("long", max_examples=20_000, **_QUIET)
+hypothesis.settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """One daemon for the tests that neither stop it nor count its shadows."""
+    home = Home()
+    yield home
+    home.remove()
+
+
+@pytest.fixture
+def daemon(shared):
+    return shared.daemon
+
+
+@pytest.fixture
+def home():
+    """A daemon for this test alone, started on first use."""
+    home = Home()
+    yield home
+    home.remove()
+
+
+@pytest.fixture
+def ws(tmp_path):
+    (tmp_path / "ws").mkdir()
+    return tmp_path / "ws"

@@ -1,0 +1,97 @@
+import difflib
+import os
+import subprocess
+
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from shadowd.edits.apply import edit_text
+from shadowd.entries import Kind
+from shadowd.errors import ShadowError
+from tests.edits.support import apply, check
+from tests.support import Executable, Link, git, repository, write
+
+
+def test_a_real_git_diff_of_every_kind(ws):
+    long = "".join(f"line {n}\n" for n in range(30))
+    odd = os.fsdecode(b'odd "\xe9\t.txt')
+    before = {
+        "a/edit": long,
+        "old name": long.upper(),
+        "gone": "x\n",
+        "mode": "m\n",
+        "bare": "1\n2",
+    }
+    before |= {
+        "crlf": b"1\r\n2\r\n",
+        "bom": b"\xef\xbb\xbf1\n2\n",
+        "latin": b"\xe9\n\xe8\n",
+        odd: "1\n",
+    }
+    before |= {"dashes": "-- a\nkeep\n", "was empty": ""}
+    after = {"a/edit": long.replace("line 1\n", "").replace("line 25", "x"), "old name": None}
+    after |= {"new name": long.upper() + "more\n", "gone": None, "mode": Executable(b"m\n")}
+    after |= {"bare": "1\n", "crlf": b"1\r\n3\r\n", "bom": b"\xef\xbb\xbf0\n2\n", odd: "2"}
+    after |= {"latin": b"\xe9\n\xe7\n", "b/new": "n\n", "empty": "", "link": Link("mode")}
+    after |= {"dashes": "++ b\nkeep\n", "was empty": "full\n"}
+    write(repository(ws, before), after)
+    git(ws, "add", "-A")
+    git(ws, "commit", "-qm", "Change it\n\n- a bullet")
+    for command in (
+        ["diff", "HEAD~"],
+        ["diff", "-U0", "--no-prefix", "HEAD~"],
+        ["format-patch", "-1", "--stdout"],
+    ):
+        result = check(before, edit_text(git(ws, *command)), after)
+        assert (result.files["mode"].kind, result.files["link"].kind) == (
+            Kind.EXECUTABLE,
+            Kind.SYMLINK,
+        )
+
+
+def test_diff_u_with_timestamps(ws):
+    write(ws, {"a/f": "1\n2\n", "b/f": "1\n3\n"})
+    done = subprocess.run(["diff", "-ru", "a", "b"], cwd=ws, capture_output=True, check=False)
+    check({"f": "1\n2\n"}, done.stdout.decode(), {"f": "1\n3\n"})
+
+
+LINES = st.lists(
+    st.sampled_from(["a\n", "b\n", "\n", "  a\n", "-- c\n", "++ d\n", "@@\n"]), max_size=14
+)
+
+
+@given(old=LINES, new=LINES, context=st.integers(0, 3))
+def test_a_well_formed_diff_of_repetitive_text_is_exact(old, new, context):
+    assume(old != new)
+    diff = "".join(difflib.unified_diff(old, new, "a/f", "b/f", n=context))
+    try:
+        result = apply({"f": "".join(old)}, diff)
+    except ShadowError as error:  # it repeats lines that are there, as a diff sent twice would
+        assert error.code == "already_applied"
+    else:
+        assert result.files["f"].data.decode() == "".join(new)
+
+
+@pytest.mark.parametrize(
+    ("edit", "code"),
+    [
+        ("--- a/f\n+++ b/f\n@@ -1 +1 @@\n-9\n+3\n", "no_match"),
+        ("--- a/f\n+++ b/f\n@@ -9,0 +10 @@\n+3\n", "no_match"),
+        ("--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n 1\n-2\n", "cut_off"),
+        ("--- a/f\n+++ b/f\n", "malformed_edit"),
+        ("@@ -1 +1 @@\n-1\n+3\n", "malformed_edit"),
+        ("--- /dev/null\n+++ b/f\n@@ -0,0 +1 @@\n+3\n", "file_exists"),
+        ("--- a/../f\n+++ b/../f\n@@ -1 +1 @@\n-1\n+3\n", "bad_path"),
+        ("diff --git a/f b/f\nBinary files a/f and b/f differ\n", "malformed_edit"),
+        ("", "no_edit"),
+    ],
+)
+def test_refusals(edit, code):
+    check({"f": "1\n2\n"}, edit, code)
+
+
+def test_the_hint_names_the_file_only_where_the_text_does_not():
+    files = {"f": "1\n", "g": "1\n"}
+    check(files, "@@ -1 +1 @@\n-1\n+2\n", {"g": "2\n"}, path="g")
+    check(files, "--- f\n+++ f\n@@ -1 +1 @@\n-1\n+2\n", {"f": "2\n"}, path="g")
