@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: setup demo test check bench stubs lock wheel
+.PHONY: setup demo test test-install check bench stubs lock wheel
 
 setup: $(READY)
 
@@ -19,19 +19,22 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4
 
+test-install: $(READY)
+	sh scripts/test-install.sh
+
 check: $(READY)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/buf lint proto
-	$(BIN)/python scripts/stubs.py --check
+	$(BIN)/python scripts/generate.py --check
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks
 
 stubs: $(READY)
-	$(BIN)/python scripts/stubs.py
+	$(BIN)/python scripts/generate.py
 
 wheel: $(READY)
 	$(BIN)/python -m build --wheel --no-isolation

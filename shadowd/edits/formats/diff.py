@@ -131,8 +131,8 @@ def _same_file(file: _FileDiff, paths: tuple[str, str]) -> bool:
     """Whether a `---` header repeats the header above it, rather than start another file."""
     if file.paths or not file.git_paths:
         return file.paths == paths
-    pairs = zip(paths, file.git_paths, strict=True)
-    return any(ours[2:] == git[2:] or ours == git[2:] for ours, git in pairs)
+    named = {*file.git_paths, *(path[2:] for path in file.git_paths), *file.facts.values()}
+    return any(path in named or path[2:] in named for path in paths)
 
 
 def _paths(file: _FileDiff, context: Context, default: RelPath | None) -> tuple[str, str]:

@@ -1,16 +1,20 @@
-"""Generates the gRPC stubs from the proto, and the asyncio client from the blocking one.
+"""Generates the gRPC stubs, the asyncio client and the CLI reference from their sources.
 
-With --check it writes nothing, and fails if either is out of date.
+With --check it writes nothing, and fails if one is out of date.
 """
 
+import argparse
 import importlib.resources
 import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from grpc_tools import protoc
+
+from shadowctl.main import build_parser
 
 ROOT = Path(__file__).resolve().parent.parent
 CLIENT = ROOT / "clients/python/shadowd_client"
@@ -63,10 +67,38 @@ def asyncio_client() -> str:
     return subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
 
 
+def commands(parser: argparse.ArgumentParser) -> Iterator[argparse.ArgumentParser]:
+    if parser.get_default("run"):
+        yield parser
+    for action in parser._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            for inner in action.choices.values():
+                yield from commands(inner)
+
+
+def cli_reference(page: Path) -> str:
+    marker = "<!-- Generated from the help text by `make stubs`. -->\n"
+    text = page.read_text().partition(marker)[0] + marker
+    for command in commands(build_parser()):
+        usage, rows = command.prog.removeprefix("shadowctl "), ""
+        for action in command._actions:
+            value = "" if action.nargs == 0 else str(action.metavar or action.dest.upper())
+            if not action.option_strings:
+                usage += {"?": f" [{value}]", "*": f" [{value}...]"}.get(
+                    str(action.nargs), f" {value}"
+                )
+            if action.dest not in ("help", "json") and (action.dest != "id" or action.nargs):
+                rows += f"- `{' '.join([*action.option_strings, value]).strip()}`: {action.help}\n"
+        summary = str(command.description)
+        text += f"\n### `{usage}`\n\n{summary[0].upper()}{summary[1:]}.\n" + (rows and f"\n{rows}")
+    return text
+
+
 def main() -> None:
-    files = {f"v1/{name}": text for name, text in grpc_stubs().items()}
-    for name, text in (files | {"aio.py": asyncio_client()}).items():
-        file = CLIENT / name
+    files = {CLIENT / "v1" / name: text for name, text in grpc_stubs().items()}
+    files[CLIENT / "aio.py"] = asyncio_client()
+    files[ROOT / "docs/cli.md"] = cli_reference(ROOT / "docs/cli.md")
+    for file, text in files.items():
         if "--check" not in sys.argv:
             file.parent.mkdir(exist_ok=True)
             file.write_text(text)

@@ -1,0 +1,80 @@
+"""The examples in the README and the docs run as written."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from shadowd.errors import Code
+from shadowd.settings import Settings, load_settings
+from tests.support import BIN, ROOT, state
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text(), re.M | re.S)
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return shutil.copytree(ROOT / "examples", tmp_path / "examples") / "shop"
+
+
+def steady(text):
+    return re.sub(r"\b[0-9a-f]{12}\b|[\d.]+ m?s\b", "VARIES", text)
+
+
+def test_the_readmes_transcripts(home, shop):
+    steps = "".join(blocks(ROOT / "README.md", "console")).split("$ shadowctl ")[1:]
+    assert len(steps) > 8
+    for step in steps:
+        command, _, expected = step.partition("\n")
+        done = home.run(*shlex.split(command), cwd=shop)
+        pattern = re.escape(steady(expected)).replace(re.escape("...\n"), ".*")
+        assert re.fullmatch(pattern, steady(done.stdout.decode()), re.S), (command, done)
+    assert state(shop) == state(ROOT / "examples/shop")
+
+
+def test_the_python_examples(home, shop):
+    examples = [code for page in PAGES for code in blocks(page, "python")]
+    assert examples
+    for code in examples:
+        done = subprocess.run(
+            [sys.executable, "-c", code], cwd=shop, env=home.env, capture_output=True
+        )
+        assert (done.returncode, done.stderr) == (0, b"")
+        assert done.stdout
+
+
+def test_the_demo_shows_the_main_job_and_leaves_no_daemon(home):
+    env = home.env | {"PATH": f"{BIN}:{home.env['PATH']}", "DEMO_MARK": home.path.name}
+    done = subprocess.run(
+        ["sh", ROOT / "examples/demo.sh"], env=env, capture_output=True, check=True
+    )
+    assert re.search(rb"1 new error.*shop/cart\.py.*Clean.*Promoted 2 files", done.stdout, re.S)
+    environments = (process.info["environ"] or {} for process in psutil.process_iter(["environ"]))
+    assert not [found for found in environments if found.get("DEMO_MARK") == home.path.name]
+
+
+def test_the_settings_page_shows_the_defaults(tmp_path):
+    (tmp_path / "config.toml").write_text(blocks(ROOT / "docs/settings.md", "toml")[0])
+    shown, default = load_settings(tmp_path / "config.toml"), Settings()
+    assert shown == Settings(python=shown.python, linters={"ty": default.linter("ty")})
+
+
+def test_every_error_code_is_documented():
+    page = (ROOT / "docs/api.md").read_text()
+    assert [code for code in Code if f"`{code}`" not in page] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]*))?\)", page.read_text()):
+        text = (page.parent / target if target else page).read_text()
+        headings = [h.lower().replace(" ", "-") for h in re.findall(r"^#+ (.*)", text, re.M)]
+        assert not anchor or anchor in headings, target
