@@ -23,6 +23,8 @@ class Comparison:
     introduced: list[Finding] = field(default_factory=list)
     fixed: list[Finding] = field(default_factory=list)
     existing: list[Finding] = field(default_factory=list)
+    altered: list[tuple[Finding, Finding]] = field(default_factory=list)
+    """Matched pairs, old and new, whose wording or file changed. The new may count for more."""
 
 
 def compare(job: Job, before: Findings, after: Findings) -> Comparison:
@@ -38,11 +40,14 @@ def compare(job: Job, before: Findings, after: Findings) -> Comparison:
             result.introduced += new
             result.fixed += old
         else:
-            fixed, introduced = _unmatched(job, change, old, new)
-            fresh = set(map(id, introduced))
+            fixed, introduced, pairs = _match(job, change, old, new)
             result.fixed += fixed
             result.introduced += introduced
-            result.existing += [finding for finding in new if id(finding) not in fresh]
+            for was, now in pairs:
+                if change or was.summary != now.summary:
+                    result.altered.append((was, now))
+                else:
+                    result.existing.append(now)
     return result
 
 
@@ -67,9 +72,10 @@ class _Lines:
         return line if index < 0 else line + self._spans[index][2] - self._spans[index][1]
 
 
-def _unmatched(
+def _match(
     job: Job, change: Change | None, old: Sequence[Finding], new: Sequence[Finding]
-) -> tuple[Sequence[Finding], Sequence[Finding]]:
+) -> tuple[Sequence[Finding], Sequence[Finding], list[tuple[Finding, Finding]]]:
+    """The old and the new findings that are left over, and the pairs."""
     spans: list[Span] = job.spans(change) if change else []
     left = _Lines([(span.old_start, span.old_end, span.new_end) for span in spans])
     right = _Lines([(span.new_start, span.new_end, span.old_end) for span in spans])
@@ -100,14 +106,19 @@ def _unmatched(
         by_line(lambda f: (f.column, f.end_column)),
         on_changed_lines(lambda f, span: (span, (_QUOTED.findall(f.summary) or [f.summary])[-1])),
     ]
+    pairs: list[tuple[Finding, Finding]] = []
     for old_key, new_key in passes:
         if old and new:
-            old, new = _drop_pairs(old, new, old_key, new_key)
-    return old, new
+            old, new = _take_pairs(old, new, old_key, new_key, pairs)
+    return old, new, pairs
 
 
-def _drop_pairs(
-    old: Sequence[Finding], new: Sequence[Finding], old_key: Key, new_key: Key
+def _take_pairs(
+    old: Sequence[Finding],
+    new: Sequence[Finding],
+    old_key: Key,
+    new_key: Key,
+    pairs: list[tuple[Finding, Finding]],
 ) -> tuple[list[Finding], list[Finding]]:
     waiting: dict[Hashable, deque[int]] = defaultdict(deque)
     for index, finding in enumerate(old):
@@ -116,7 +127,8 @@ def _drop_pairs(
     matched, left_over = set(), []
     for finding in new:
         if twins := waiting.get((finding.code, new_key(finding))):
-            matched.add(twins.popleft())
+            matched.add(twins[0])
+            pairs.append((old[twins.popleft()], finding))
         else:
             left_over.append(finding)
     return [finding for index, finding in enumerate(old) if index not in matched], left_over

@@ -8,6 +8,8 @@ Above the copy stand links to the workspace's real neighbours, so that a workspa
 subfolder keeps its parents' config, and `../shared.toml` still arrives.
 """
 
+import contextlib
+import itertools
 import os
 import re
 from dataclasses import dataclass
@@ -16,8 +18,12 @@ from pathlib import Path
 from shadowd.lint.python.config import CONFIG_FILES, configures_ty
 from shadowd.lint.python.environment import PythonEnvironment
 from shadowd.workspace.files import Signature, signature
+from shadowd.workspace.ignore import is_tool_folder
 
 _MAX_NEIGHBOURS = 500  # past this, as in /tmp, only TOML files are linked
+_MAX_OUTSIDE = 5000
+_IMPORTABLE = re.compile(r"\w+(\.pyi?)?")
+_OUTER_PATH = re.compile(rb"""["'](\.\./[^"'\0\n]*[^"'\0\n./]|/[^"'\0\n]+\.toml)/?["']""")
 _UPWARD = re.compile(rb"(?:\.\./)*\.\.(?=[/\"'])")
 
 
@@ -34,6 +40,8 @@ class Layout:
     """The highest real folder that the project's config lives in or reaches."""
     outer_config: tuple[tuple[Path, Signature], ...]
     outer_ty_config: bool
+    outside: int
+    """Changes with the files outside the workspace that linters read, and get no events for."""
 
     @property
     def root(self) -> Path:
@@ -56,6 +64,7 @@ def plan_layout(folder: Path, workspace: Path, python: PythonEnvironment | None)
     while os.path.isfile(import_root / "__init__.py") and import_root.parents:
         import_root = import_root.parent
     top, outer, outer_ty = import_root, [], False
+    named: list[Path] = [import_root, *(python.editable_folders if python else ())]
     for here in (workspace, *workspace.parents):
         for name in CONFIG_FILES:
             file = here / name
@@ -66,12 +75,29 @@ def plan_layout(folder: Path, workspace: Path, python: PythonEnvironment | None)
             except OSError:
                 continue
             steps = max((found.count(b"..") for found in _UPWARD.findall(data)), default=0)
+            named += (here / os.fsdecode(found) for found in _OUTER_PATH.findall(data))
             reach = [here, *here.parents][: steps + 1][-1]
             top = min(top, reach, key=lambda path: len(path.parts))
             if here != workspace:
                 outer.append((file, signature(status)))
                 outer_ty = outer_ty or configures_ty(name, data)
-    return Layout(folder, workspace, python, import_root, top, tuple(outer), outer_ty)
+    outside = _stamp(named, workspace)
+    return Layout(folder, workspace, python, import_root, top, tuple(outer), outer_ty, outside)
+
+
+def _stamp(paths: list[Path], workspace: Path) -> int:
+    """A hash of the status of these files, and of the Python files in these folders."""
+    waiting = sorted({os.path.realpath(path) for path in paths})
+    waiting = [path for path in waiting if not Path(path).is_relative_to(workspace)]
+    stamps = []
+    for path in itertools.islice(waiting, _MAX_OUTSIDE):  # it grows meanwhile
+        with contextlib.suppress(OSError):
+            if path.endswith((".py", ".pyi", ".toml")):
+                stamps.append((path, signature(os.stat(path))))
+            elif path != str(workspace) and not os.path.islink(path) and not is_tool_folder(path):
+                names = sorted(n for n in os.listdir(path) if _IMPORTABLE.fullmatch(n))
+                waiting += (f"{path}/{name}" for name in names)
+    return hash(tuple(stamps))
 
 
 def link_neighbours(layout: Layout) -> None:

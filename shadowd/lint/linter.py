@@ -57,6 +57,10 @@ class Linter(ABC):
     def checks(self, path: RelPath) -> bool:
         return suffix(path) in self.suffixes
 
+    def is_narrowed(self, tree: Digest) -> bool:
+        """Whether it crosses files, and the tree's config keeps it to some of them."""
+        return False
+
     def settings(self) -> Mapping[str, object]:
         """The answer to `workspace/configuration`."""
         return {}

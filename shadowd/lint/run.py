@@ -11,7 +11,15 @@ from shadowd.lint.coverage import is_source
 from shadowd.lint.job import MAX_SOURCE_BYTES, Job
 from shadowd.lint.linter import Findings
 from shadowd.lint.python.environment import NO_ENVIRONMENT
-from shadowd.lint.report import Finding, LinterFailed, LinterRun, Outcome, Report, Unchecked
+from shadowd.lint.report import (
+    Finding,
+    LinterFailed,
+    LinterRun,
+    Outcome,
+    Report,
+    Severity,
+    Unchecked,
+)
 from shadowd.lint.session import Scope, Session
 from shadowd.lint.stage import Stage
 from shadowd.lint.suppressions import find_suppressions
@@ -63,7 +71,8 @@ async def _run(stage: Stage, job: Job, progress: Progress) -> Report:
         for side, tree in enumerate(await asyncio.to_thread(stage.staged_trees, job)):
             await _check_side(stage, turns, side, tree, progress)
     unchecked = [found for change in job.changes if (found := await _gap(job, turns, change))]
-    return await asyncio.to_thread(_report, stage, job, turns, unchecked)
+    notices = [notice for turn in turns if (notice := await _exclusions(job, turn))]
+    return await asyncio.to_thread(_report, stage, job, turns, unchecked, notices)
 
 
 def _plan(session: Session, job: Job) -> _Turn:
@@ -141,7 +150,27 @@ async def _gap(job: Job, turns: list[_Turn], change: Change) -> Unchecked | None
     return Unchecked(path, ", ".join(reasons), True)
 
 
-def _report(stage: Stage, job: Job, turns: list[_Turn], unchecked: list[Unchecked]) -> Report:
+async def _exclusions(job: Job, turn: _Turn) -> str:
+    """Another linter may cover a file, but only one that crosses files sees what it breaks."""
+    linter = turn.session.linter
+    if turn.outcome is not Outcome.OK or not await asyncio.to_thread(linter.is_narrowed, job.head):
+        return ""
+    paths = [change.path for change in job.changes if change.new and linter.checks(change.path)]
+    try:
+        left_out = [p for p in paths[:50] if not await turn.session.covers(p, turn.timeout)]
+    except LinterFailed as failure:
+        turn.fail(failure)
+        return ""
+    named = ", ".join(left_out[:5]) + (" and more" if left_out[5:] else "")
+    return named and (
+        f"{linter.name}'s config leaves out {named}. "
+        "A broken import or call in a file that it leaves out is not reported."
+    )
+
+
+def _report(
+    stage: Stage, job: Job, turns: list[_Turn], unchecked: list[Unchecked], notices: list[str]
+) -> Report:
     total = Comparison()
     for turn in turns:
         if len(turn.findings) < 2:
@@ -154,8 +183,10 @@ def _report(stage: Stage, job: Job, turns: list[_Turn], unchecked: list[Unchecke
         found = compare(job, before, after)
         total.introduced += _finish(job, turn, job.head, found.introduced)
         total.fixed += _finish(job, turn, job.base, found.fixed)
+        worse, same = _split_altered(job, turn, found.altered)
+        total.introduced += worse
         if job.options.include_existing:
-            total.existing += _finish(job, turn, job.head, found.existing)
+            total.existing += same + _finish(job, turn, job.head, found.existing)
 
     assert stage.layout
     python = stage.layout.python
@@ -174,21 +205,41 @@ def _report(stage: Stage, job: Job, turns: list[_Turn], unchecked: list[Unchecke
             )
             for t in turns
         ),
-        notices=(NO_ENVIRONMENT,) if ran and python is None else (),
+        notices=(*notices, NO_ENVIRONMENT) if ran and python is None else tuple(notices),
         python=str(python.interpreter) if python else "",
     )
 
 
+def _split_altered(
+    job: Job, turn: _Turn, pairs: list[tuple[Finding, Finding]]
+) -> tuple[list[Finding], list[Finding]]:
+    """A note that has become an error is news, as when an import loses its `try`."""
+    pairs = [pair for pair in pairs if _counts(job, job.head, pair[1])]
+    olds = _judged(job, turn, job.base, [old for old, _ in pairs])
+    news = _judged(job, turn, job.head, [new for _, new in pairs])
+    worse: list[Finding] = []
+    same: list[Finding] = []
+    for old, new in zip(olds, news, strict=True):
+        grew = old.severity is Severity.INFORMATION and new.severity is not old.severity
+        (worse if grew else same).append(new)
+    return worse, same
+
+
 def _finish(job: Job, turn: _Turn, tree: Digest, findings: list[Finding]) -> list[Finding]:
-    """Leaves out what the settings ignore and what lies in ignored files; adds the source line."""
-    linter = turn.session.linter
-    ignore = job.settings.linter(linter.name).ignore
-    kept = [
-        finding._replace(line_text=job.line(tree, finding.path, finding.line)[:_MAX_LINE_TEXT])
-        for finding in findings
-        if finding.code not in ignore and job.store.trees.file(tree, finding.path)
+    return _judged(job, turn, tree, [f for f in findings if _counts(job, tree, f)])
+
+
+def _counts(job: Job, tree: Digest, finding: Finding) -> bool:
+    """Not if the settings ignore its code, or it lies in an ignored file."""
+    ignored = finding.code in job.settings.linter(finding.source).ignore
+    return not ignored and job.store.trees.file(tree, finding.path) is not None
+
+
+def _judged(job: Job, turn: _Turn, tree: Digest, findings: list[Finding]) -> list[Finding]:
+    shown = [
+        f._replace(line_text=job.line(tree, f.path, f.line)[:_MAX_LINE_TEXT]) for f in findings
     ]
-    return linter.judge(job, tree, kept)
+    return turn.session.linter.judge(job, tree, shown)
 
 
 def _in_order(findings: list[Finding]) -> tuple[Finding, ...]:

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,12 +13,13 @@ from shadowd.lint.extras import Extras
 from shadowd.lint.job import MAX_SOURCE_BYTES, Job
 from shadowd.lint.layout import Layout, link_neighbours, plan_layout
 from shadowd.lint.linters import LINTERS
+from shadowd.lint.python.config import CONFIG_FILES
 from shadowd.lint.python.environment import find_environment
 from shadowd.lint.python.ruff import DEFAULT_RULES
 from shadowd.lint.python.source import PYTHON_SUFFIXES, as_utf8
 from shadowd.lint.python.standin import build_standin
 from shadowd.lint.session import Session
-from shadowd.paths import RelPath, ancestors, suffix
+from shadowd.paths import RelPath, ancestors, basename, suffix
 from shadowd.store.store import Store
 from shadowd.views.mirror import Mirror
 from shadowd.workspace.scanner import Progress
@@ -110,6 +113,13 @@ class Stage:
             return ()
         if suffix(path) in PYTHON_SUFFIXES:
             return (as_utf8(blobs.read(digest)),)
+        if basename(path) in CONFIG_FILES:  # an absolute path in it would lead to the real files
+            assert self.layout
+            real = re.escape(os.fsencode(self._workspace))
+            staged = os.fsencode(self.layout.root)
+            return (
+                re.sub(rb"(?<=[\"'])%b(?=[/\"'])" % real, lambda _: staged, blobs.read(digest)),
+            )
         return blobs.chunks(digest)
 
     async def _stop_servers(self) -> None:

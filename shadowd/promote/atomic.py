@@ -49,17 +49,17 @@ def exchange(folder: int, first: str, second: str) -> bool:
     return _rename(folder, first, folder, second, _EXCHANGE)
 
 
-def wait_for_writers(folder: int, name: str) -> None:
-    """Waits a moment for a program that opened a file for writing before it was moved aside.
+def writers_are_done(folder: int, name: str) -> bool:
+    """Waits a moment for programs that opened a file for writing before it was moved aside.
 
-    Linux refuses a read lease while there is one. Elsewhere we cannot tell.
+    Linux refuses a read lease while there is one. Elsewhere we cannot tell, and say yes.
     """
     if sys.platform != "linux":
-        return
+        return True
     try:
         descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
     except OSError:
-        return
+        return True
     try:
         # A broken lease sends SIGIO, which would end the daemon. SIGURG is ignored by default.
         fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
@@ -70,8 +70,20 @@ def wait_for_writers(folder: int, name: str) -> None:
             except BlockingIOError:
                 time.sleep(0.002)
             except OSError:  # not ours, or a file system without leases
-                return
+                return True
             else:
-                return
+                return True
+        return _is_remote(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _is_remote(descriptor: int) -> bool:
+    """NFS and SMB refuse a lease for reasons of their own, with the same error."""
+    device = os.fstat(descriptor).st_dev
+    wanted = f"{os.major(device)}:{os.minor(device)}"
+    with contextlib.suppress(OSError), open("/proc/self/mountinfo", errors="replace") as mounts:
+        for line in mounts:
+            if line.split()[2] == wanted:
+                return line.partition(" - ")[2].startswith(("nfs", "cifs", "smb"))
+    return False

@@ -60,16 +60,34 @@ def recover(store: Store, root: Path | None = None) -> None:
             log.warning(problem or f"rolled back an unfinished promotion in {journal.workspace}")
 
 
+def require_settled(store: Store, root: Path) -> None:
+    """A rollback that is still owed would later take back whatever was written on top of it."""
+    recover(store, root)
+    for journal in store.promotions.journals():
+        if journal.workspace == root and journal.state is JournalState.WRITING:
+            raise ShadowError(Code.PARTIAL_ROLLBACK, _unfinished(root), _UNFINISHED_HINT)
+
+
+def _unfinished(root: Path) -> str:
+    return f"An unfinished promotion in {root} could not be rolled back yet."
+
+
+_UNFINISHED_HINT = "The log says why. Once that is mended, the next call on it rolls it back."
 _PARTIAL_HINT = "Look at those files: a name that ends in -saved holds the other version."
 
 
-def open_problems(store: Store) -> list[str]:
-    """What `status` shows. A partial rollback is settled once its saved files are gone."""
-    return [
-        f"{_describe(journal.workspace, journal.leftovers)} {_PARTIAL_HINT}"
-        for journal in store.promotions.journals()
-        if journal.state is JournalState.PARTIAL and not _settled(journal)
-    ]
+def open_problems(store: Store, busy: Callable[[Path], bool]) -> list[str]:
+    """What `status` shows. A partial rollback is settled once its saved files are gone.
+
+    `busy` tells the journal of a promotion under way from one that is stuck.
+    """
+    problems = []
+    for journal in store.promotions.journals():
+        if journal.state is JournalState.PARTIAL and not _settled(journal):
+            problems.append(f"{_describe(journal.workspace, journal.leftovers)} {_PARTIAL_HINT}")
+        elif journal.state is JournalState.WRITING and not busy(journal.workspace):
+            problems.append(f"{_unfinished(journal.workspace)} {_UNFINISHED_HINT}")
+    return problems
 
 
 def _settled(journal: Journal) -> bool:

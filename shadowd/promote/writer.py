@@ -13,9 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.entries import Entry, Kind
+from shadowd.errors import Code, ShadowError
 from shadowd.folders import open_folder
 from shadowd.paths import ROOT, RelPath, basename, join, parent
-from shadowd.promote.atomic import exchange, rename_if_free, wait_for_writers
+from shadowd.promote.atomic import exchange, rename_if_free, writers_are_done
 from shadowd.store.blobs import Blobs
 from shadowd.store.plans import Folder, Plan, Step, Version
 from shadowd.workspace.files import HashOnly, capture_in
@@ -128,7 +129,12 @@ class Writer:
         """The bytes displaced must be those that the plan was made on."""
         if slot.step.before:
             with self._at(join(slot.aside, slot.name)) as aside:
-                wait_for_writers(aside, slot.old)
+                if not writers_are_done(aside, slot.old):  # what it writes next would be lost
+                    raise ShadowError(
+                        Code.IO_ERROR,
+                        f"Another program has {slot.step.path} open for writing.",
+                        "Nothing was changed. Close the file there, then try again.",
+                    )
                 if not _holds(aside, slot.old, slot.step.before):
                     raise Raced(slot.step.path)
 
@@ -183,8 +189,7 @@ class Writer:
             else:
                 ours = slot.new if displaced else slot.old
                 os.rename(slot.name, ours, src_dir_fd=folder, dst_dir_fd=folder)
-            wait_for_writers(folder, ours)
-            if not _holds(folder, ours, step.after):  # saved in that instant
+            if not (writers_are_done(folder, ours) and _holds(folder, ours, step.after)):
                 return self._keep(folder, ours, slot)
             os.unlink(ours, dir_fd=folder)
         return self._put_back(folder, slot)

@@ -27,6 +27,9 @@ def claim(places: Places) -> Iterator[None]:
                 raise AlreadyRunning(_describe(places)) from None
         (places.state / "shadowd.pid").write_text(f"{os.getpid()}\n")
         stack.callback((places.state / "shadowd.pid").unlink, missing_ok=True)
+        places.run_link.unlink(missing_ok=True)
+        places.run_link.symlink_to(places.run)
+        stack.callback(places.run_link.unlink, missing_ok=True)
         places.socket.unlink(missing_ok=True)
         stack.callback(places.socket.unlink, missing_ok=True)
         yield

@@ -1,6 +1,7 @@
 """The daemon's life: logging, recovery, the gRPC server, and an orderly end."""
 
 import asyncio
+import contextlib
 import logging
 import logging.handlers
 import os
@@ -13,6 +14,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from shadowd.edits.apply import MAX_EDIT_BYTES
+from shadowd.errors import ShadowError
 from shadowd.promote.journal import recover
 from shadowd.server.info import version
 from shadowd.server.servicer import Servicer
@@ -54,7 +56,8 @@ async def _serve(places: Places, settings: Settings, announce: Callable[[str], N
         server = grpc.aio.server(options=[("grpc.max_receive_message_length", 2 * MAX_EDIT_BYTES)])
         os.environ.pop("GRPC_ENABLE_FORK_SUPPORT", None)
         recover(core.store)
-        await tidy(core)
+        with contextlib.suppress(ShadowError):  # on a full disk, `gc` must still be reachable
+            await tidy(core)
         servicer = Servicer(core, places, stop.set)
         shadow_pb2_grpc.add_ShadowServiceServicer_to_server(servicer, server)
         checks = health.aio.HealthServicer()
@@ -64,15 +67,24 @@ async def _serve(places: Places, settings: Settings, announce: Callable[[str], N
         reflection.enable_server_reflection(services, server)
         server.add_insecure_port(places.target)
         await server.start()
-        housekeeping = asyncio.create_task(keep_house(core))
+        chores = [asyncio.create_task(keep_house(core)), asyncio.create_task(_watch(places, stop))]
         log.info("shadowd %s (pid %d) listens on %s", version(), os.getpid(), places.socket)
         announce("READY=1")
 
         await stop.wait()
         announce("STOPPING=1")
-        housekeeping.cancel()
+        for chore in chores:
+            chore.cancel()
         await checks.enter_graceful_shutdown()
         await server.stop(_GRACE)
     finally:
         await core.close()
     log.info("stopped")
+
+
+async def _watch(places: Places, stop: asyncio.Event) -> None:
+    """Without its socket, as after a logout, a daemon only keeps the next one from starting."""
+    while places.socket.exists():
+        await asyncio.sleep(1)
+    log.warning("%s is gone", places.socket)
+    stop.set()

@@ -13,7 +13,6 @@ from google.protobuf.message import Message
 from shadowd.edits.formats.reply import FORMATS
 from shadowd.errors import Code, ShadowError
 from shadowd.lint.linters import LINTERS
-from shadowd.promote.journal import open_problems
 from shadowd.server import wire
 from shadowd.server.info import FEATURES, version
 from shadowd.server.statuses import abort
@@ -91,7 +90,7 @@ class Servicer:
         shadows = await self._described(
             lambda _: records.closed() if request.closed else records.open()
         )
-        problems = await self.core.call(lambda core: open_problems(core.store))
+        problems = await self.core.call(inspecting.problems)
         return pb.ListShadowsResponse(shadows=shadows, warnings=wire.texts(problems))
 
     @rpc

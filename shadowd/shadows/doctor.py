@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from shadowd.errors import ShadowError
 from shadowd.lint.linters import LINTERS
 from shadowd.lint.python.environment import NO_ENVIRONMENT, find_environment
-from shadowd.promote.journal import open_problems
 from shadowd.settings import workspace_settings
 from shadowd.shadows.core import Core
+from shadowd.shadows.inspecting import problems
 from shadowd.shadows.lifecycle import workspace_root
 from shadowd.workspace.git import GitFailed
 
@@ -45,7 +45,7 @@ def _store(core: Core) -> Iterator[Check]:
     free = shutil.disk_usage(core.store.folder).free
     detail = f"{core.store.folder}, {free / 10**9:.1f} GB free"
     yield Check("store", free > _LOW_DISK, detail, "" if free > _LOW_DISK else "Free some space.")
-    for problem in open_problems(core.store):
+    for problem in problems(core):
         yield Check("promotions", False, problem)
 
 

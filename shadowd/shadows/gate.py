@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 
+_HOLD_BACK = 0.2
+
 
 class Gate:
     def __init__(self) -> None:
@@ -30,6 +32,15 @@ class Gate:
 
     @contextlib.asynccontextmanager
     async def alone(self) -> AsyncIterator[None]:
-        async with self._entry:
-            await self._empty.wait()
-            yield
+        """Holds new calls back only for moments, so that one slow call does not stall them all."""
+        while True:
+            async with self._entry:
+                if await self._empties_within(_HOLD_BACK):
+                    yield
+                    return
+            await self._empties_within(10 * _HOLD_BACK)
+
+    async def _empties_within(self, seconds: float) -> bool:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._empty.wait(), seconds)
+        return self.quiet

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from shadowd.entries import Entry, Kind
 from shadowd.errors import Code, ShadowError
 from shadowd.paths import RelPath
+from shadowd.promote.journal import open_problems
 from shadowd.shadows.core import Core
 from shadowd.shadows.draft import Draft
 from shadowd.shadows.lookup import find, reading
@@ -27,8 +28,16 @@ class Listed:
 
 
 def describe(core: Core, shadow: Shadow) -> Described:
-    changed = sum(1 for _ in core.store.trees.diff(shadow.base, shadow.head))
+    try:
+        changed = sum(1 for _ in core.store.trees.diff(shadow.base, shadow.head))
+    except ShadowError:  # a damaged shadow must still be listed, and closed
+        changed = 0
     return Described(core.activity.current(shadow), changed)
+
+
+def problems(core: Core) -> list[str]:
+    """What needs a person."""
+    return open_problems(core.store, lambda root: core.workspace(root).busy)
 
 
 def get_shadow(core: Core, reference: str, cwd: str) -> Described:

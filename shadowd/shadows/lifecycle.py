@@ -9,7 +9,7 @@ from pathlib import Path
 
 from shadowd.errors import Code, ShadowError
 from shadowd.paths import is_git_name
-from shadowd.promote.journal import recover
+from shadowd.promote.journal import require_settled
 from shadowd.settings import workspace_settings
 from shadowd.shadows.core import Core
 from shadowd.shadows.lookup import check_name, find, new_id
@@ -73,7 +73,7 @@ def open_shadow(core: Core, options: OpenOptions, progress: Progress) -> Opened:
     _require_free(core, root, options.name)
     workspace = core.workspace(root)
     with workspace.lock:
-        recover(core.store, root)
+        require_settled(core.store, root)
         snapshot = workspace.snapshot(progress)
     now = core.clock()
     shadow = Shadow(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shadowd.entries import Change, Digest
 from shadowd.errors import Code, ShadowError, from_os_error
-from shadowd.promote.journal import recover, write_plan
+from shadowd.promote.journal import require_settled, write_plan
 from shadowd.promote.merge import Conflict, ConflictKind
 from shadowd.promote.planner import Planned, Planner, reverse
 from shadowd.promote.spelling import folds_names
@@ -18,6 +18,7 @@ from shadowd.shadows.lookup import changing, check_revision, could_be_id, find, 
 from shadowd.store.plans import Plan
 from shadowd.store.promotions import Promotion
 from shadowd.store.renames import with_renames
+from shadowd.store.shadows import Shadow
 from shadowd.workspace.files import require_workspace
 
 log = logging.getLogger(__name__)
@@ -93,6 +94,20 @@ def undo(
         return replace(outcome, revision=shadow.revision) if shadow else outcome
 
 
+def preview(core: Core, shadow: Shadow) -> tuple[Digest, Digest] | None:
+    """The workspace now, and as promoting would leave it. None if that conflicts."""
+    store, workspace = core.store, core.workspace(shadow.workspace)
+    with workspace.lock:
+        snapshot = workspace.snapshot().tree
+        changes = with_renames(store.trees.diff(shadow.promoted, shadow.head), store.blobs)
+        planned = _merge_into(core, shadow.workspace, changes, None, None)
+    if planned.conflicts:
+        return None
+    steps = [step.change for step in planned.plan.steps]
+    now = store.trees.update(snapshot, {step.path: step.old for step in steps})  # ignored ones too
+    return now, store.trees.update(now, {step.path: step.new for step in steps})
+
+
 def _merge_into(
     core: Core,
     root: Path,
@@ -104,7 +119,7 @@ def _merge_into(
     store = core.store
     with core.workspace(root).lock:
         require_workspace(root)
-        recover(store, root)
+        require_settled(store, root)
         for _ in range(_ATTEMPTS):
             try:
                 planner = Planner(root, store.blobs, core.merger, folding=folds_names(root))

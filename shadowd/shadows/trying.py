@@ -1,6 +1,6 @@
 """`try`: open, apply, lint, perhaps promote, and close, as one call."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shadowd.errors import Code, ShadowError
 from shadowd.lint.job import LintOptions
@@ -8,7 +8,7 @@ from shadowd.shadows.core import Core
 from shadowd.shadows.editing import Applied, Edit, apply
 from shadowd.shadows.lifecycle import OpenOptions, close_shadows, open_shadow
 from shadowd.shadows.linting import Linted, lint_revision
-from shadowd.shadows.promoting import Outcome, promote
+from shadowd.shadows.promoting import Outcome, preview, promote
 from shadowd.workspace.scanner import Progress
 
 
@@ -45,6 +45,12 @@ async def try_edit(core: Core, trial: Trial, progress: Progress) -> Tried:
     try:
         shadow = applied.revised.shadow
         linted = await lint_revision(core, shadow, trial.lint, progress)
+        if trial.promote and linted.report.clean:
+            # What is judged is what would be written: the user may have saved meanwhile.
+            trees = await core.thread(preview, shadow)
+            if trees and trees != (shadow.base, shadow.head):
+                merged = replace(shadow, base=trees[0], head=trees[1])
+                linted = await lint_revision(core, merged, trial.lint, progress)
         promoted = held_back = None
         if trial.promote and linted.report.clean and not (held_back := _objection(linted)):
             promoted = await core.thread(

@@ -46,6 +46,9 @@ class Blobs:
                     file.write(chunk)
             digest = Digest(hasher.digest())
             path = self._path(digest)
+            if self._reuse(digest, os.stat(temporary).st_size):  # that copy is already on disk
+                os.unlink(temporary)
+                return digest
             with self._lock:
                 self._unflushed.add(path)
             try:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from shadowd.entries import Digest, Kind
-from shadowd.errors import ShadowError
+from shadowd.errors import Code, ShadowError
 from shadowd.store.promotions import JournalState
 from shadowd.store.store import Store
 
@@ -68,7 +68,13 @@ def _reach(store: Store, roots: set[Digest], blobs: set[Digest]) -> set[Digest]:
     """The trees below the roots. Their files are added to `blobs`."""
     trees, waiting = set(roots), list(roots)
     while waiting:
-        for entry in store.trees.listing(waiting.pop()).values():
+        try:
+            listing = store.trees.listing(waiting.pop())
+        except ShadowError as error:
+            if error.code is not Code.DAMAGED:
+                raise
+            continue  # what lay below it cannot be reached any more
+        for entry in listing.values():
             if entry.kind is not Kind.FOLDER:
                 blobs.add(entry.digest)
             elif entry.digest not in trees:

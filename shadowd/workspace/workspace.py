@@ -33,6 +33,12 @@ class Workspace:
         self._nested: list[RelPath] = []
 
     @property
+    def busy(self) -> bool:
+        if free := self.lock.acquire(blocking=False):
+            self.lock.release()
+        return not free
+
+    @property
     def last_tree(self) -> Digest:
         """The tree that the next snapshot is built on."""
         return self._scanner.tree

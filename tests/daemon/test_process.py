@@ -1,5 +1,6 @@
 import concurrent.futures
 import os
+import shutil
 import signal
 import socket
 import stat
@@ -128,3 +129,22 @@ def test_service_install_writes_a_unit_that_systemd_accepts(home, tmp_path):
 
 def test_the_shipped_unit_is_the_installed_one():
     assert (ROOT / "systemd/shadowd.service").read_text() == unit_text("%h/.local/bin/shadowd")
+
+
+def test_a_daemon_whose_socket_is_removed_makes_way(home, ws):
+    shadow, first = home.daemon.open(ws), home.process()
+    shutil.rmtree(home.path / "run")
+    assert shadow.write("a", b"1").revision == 1
+    eventually(lambda: gone(first))
+
+
+def test_sessions_with_different_runtime_folders_share_the_daemon(home):
+    default = {
+        "SHADOWD_HOME": "",
+        "XDG_STATE_HOME": str(home.path),
+        "XDG_CONFIG_HOME": str(home.path),
+    }
+    first, second = (default | {"XDG_RUNTIME_DIR": str(home.path / name)} for name in "ab")
+    (home.path / "a").mkdir(mode=0o700)
+    pid = home.json("start", env=first)["pid"]
+    assert home.json("stop", env=second)["pid"] == pid

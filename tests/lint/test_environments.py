@@ -107,3 +107,21 @@ def test_a_real_editable_install_hides_nothing(daemon, ws):
     subprocess.run([*pip, "--prefix", ws / ".venv", "-e", ws], check=True, capture_output=True)
     files = {"tests/t.py": "from pkg import X\n\nprint(X)\n"}
     check(daemon, ws, files, {"code/pkg": None}, ["tests/t.py:1 import-not-found"])
+
+
+def test_a_change_in_an_editable_dependency_is_noticed(daemon, ws, tmp_path):
+    environment(ws / ".venv", {"x.pth": f"{tmp_path}/other\n"})
+    check(daemon, ws, {"../other/library.py": "def fetch(): ...\n"}, WRONG_CALL, [])
+    write(tmp_path / "other", LIBRARY)
+    check(daemon, ws, {}, WRONG_CALL, ["a.py:3 missing-argument"])
+
+
+def test_a_note_that_becomes_an_error_is_new(daemon, ws):
+    environment(ws / ".venv")
+    files = {
+        "a.py": "try:\n    import ujson\nexcept ImportError:\n    ujson = None\nprint(ujson)\n",
+        "g.py": "def g() -> int | None: ...\n",
+        "b.py": "from g import g\n\nchr(g())\n",
+    }
+    edits = {"a.py": "import ujson\nprint(ujson)\n", "g.py": "def g() -> str: return ''\n"}
+    check(daemon, ws, files, edits, ["a.py:1 import-not-found", "b.py:3 invalid-argument-type"])

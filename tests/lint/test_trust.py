@@ -156,7 +156,7 @@ def test_a_linter_that_hangs_is_reported_and_replaced(home, ws):
     assert brief(shadow.lint().introduced) == BROKEN_CART
 
 
-def lint_while_ty_is_stopped(home, shadow, meanwhile):
+def lint_while_ty_is_stopped(home, shadow, meanwhile, call=None):
     """Calls `meanwhile` once the daemon reports that it is waiting for ty."""
     ty, heard = home.linter("ty"), queue.Queue()
     ty.suspend()
@@ -164,7 +164,7 @@ def lint_while_ty_is_stopped(home, shadow, meanwhile):
         connect(home.path, on_progress=heard.put) as listener,
         concurrent.futures.ThreadPoolExecutor() as threads,
     ):
-        pending = threads.submit(listener.shadow(shadow.id).lint)
+        pending = threads.submit(call or (lambda _: listener.shadow(shadow.id).lint()), listener)
         while "ty" not in heard.get(timeout=30).activity:
             pass
         meanwhile(ty)
@@ -203,3 +203,65 @@ def test_only_so_many_workspaces_stay_warm(home, tmp_path):
     check(home.daemon, tmp_path / "two", SHOP, RENAME, BROKEN_CART)
     eventually(lambda: gone(first))
     assert len(list((home.path / "state/stages").iterdir())) == 1
+
+
+def test_try_promotes_only_what_is_clean_in_the_workspace_as_it_is_by_then(home, ws):
+    shadow = home.daemon.open(write(ws, {"a.py": "def old(): ...\n"}))
+    shadow.lint()
+
+    def save_a_caller(ty):
+        write(ws, {"b.py": "from a import old\n\nold()\n"})
+        ty.resume()
+
+    edit = "--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-def old(): ...\n+def new(): ...\n"
+    trial = lint_while_ty_is_stopped(
+        home, shadow, save_a_caller, lambda daemon: daemon.try_edit(ws, edit, promote=True)
+    )
+    assert brief(trial.report.introduced) == ["b.py:1 missing-module-member"]
+    assert (ws / "a.py").read_text() == "def old(): ...\n"
+
+
+def test_a_slow_lint_and_a_waiting_gc_hold_up_nothing_else(home, ws):
+    shadow = home.daemon.open(write(ws, SHOP))
+    shadow.lint()
+    change(shadow, RENAME)
+
+    def use_the_daemon(ty):
+        with concurrent.futures.ThreadPoolExecutor() as threads:
+            collecting = threads.submit(home.daemon.gc)
+            assert home.json("open", ws)["id"]
+            assert not collecting.done()
+            ty.resume()
+
+    assert brief(lint_while_ty_is_stopped(home, shadow, use_the_daemon).introduced) == BROKEN_CART
+
+
+@pytest.mark.parametrize("use", ["from app.util import f", "from app import util"])
+def test_a_namespace_package_that_cannot_be_followed_is_unchecked(daemon, ws, use):
+    files = {"backend/app/util.py": "def f(): ...\n", "tests/t.py": f"{use}\n"}
+    report = lint(daemon, ws, files, {"backend/app/util.py": ""})
+    assert '"backend"' in report.unchecked[0].reason
+
+
+def test_a_file_that_only_ty_leaves_out_gets_a_notice(daemon, ws):
+    files = {"ty.toml": 'src.include = ["src"]\n', "src/a.py": ""}
+    report = lint(daemon, ws, files, {"m.py": "x = 1\n", "src/a.py": "y = 1\n"})
+    assert "leaves out m.py. " in report.notices[0]
+
+
+def test_an_absolute_path_in_the_config_leads_to_the_shadow(daemon, ws):
+    files = {"ty.toml": f'environment.extra-paths = ["{ws}/lib"]\n', "lib/m.py": "X = 1\n"}
+    files["a.py"] = "from m import X\n\nprint(X)\n"
+    check(daemon, ws, files, {"lib/m.py": ""}, ["a.py:1 missing-module-member"])
+
+
+def test_config_outside_the_workspace_is_followed(daemon, ws):
+    files = {"ruff.toml": 'extend = "../shared.toml"\n', "../shared.toml": "lint.select = []\n"}
+    check(daemon, ws, files, {"a.py": "import os\n"}, [])
+    check(
+        daemon,
+        ws,
+        {"../shared.toml": 'lint.select = ["F"]\n'},
+        {"a.py": "import os\n"},
+        ["a.py:1 F401"],
+    )

@@ -14,7 +14,7 @@ import pytest
 from shadowd.entries import Content, Kind
 from shadowd.errors import ShadowError
 from shadowd.promote import atomic, writer
-from shadowd.promote.journal import open_problems, recover, write_plan
+from shadowd.promote.journal import open_problems, recover, require_settled, write_plan
 from shadowd.promote.merge import Merger
 from shadowd.promote.planner import Planner
 from shadowd.store.store import Store
@@ -178,7 +178,7 @@ def test_a_save_at_any_step_is_kept(store, ws, tmp_path, renames, path, in_place
         assert not saved or (ws / path).read_text() == "the user's", number
         assert not [name for name in state(ws) if name.endswith((".new", ".old"))], number
     assert raced
-    assert all("rolled back" in problem for problem in open_problems(store))
+    assert all("rolled back" in problem for problem in open_problems(store, lambda _: False))
 
 
 @pytest.mark.parametrize(
@@ -195,3 +195,20 @@ def test_names_that_a_folding_file_system_would_confuse(store, ws, updates, conf
     write(ws, {"readme": "1", "docs/a": "1", "caf\u00e9": "1"})
     found = planned(store, ws, updates, folding=True).conflicts
     assert [(c.path, c.kind) for c in found] == [(path, "case") for path in conflicts]
+
+
+def test_nothing_is_written_on_top_of_a_rollback_that_is_still_owed(store, ws):
+    before, plan = fresh(ws), planned(store, ws).plan
+
+    def broken(*_):
+        raise OSError(errno.EIO, "Input/output error")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(writer.Writer, "roll_back", broken)
+        with pytest.raises(ShadowError, match="so did rolling it back"):
+            write_plan(store, ws, plan, 0, broken)
+        with pytest.raises(ShadowError, match="could not be rolled back yet"):
+            require_settled(store, ws)
+        assert len(open_problems(store, lambda _: False)) == 1
+    require_settled(store, ws)
+    assert state(ws) == before

@@ -161,3 +161,13 @@ def test_permissions_stay_but_for_the_run_bit(daemon, ws):
     }
     daemon.undo(promotion.id)
     assert state(ws) == before
+
+
+def test_a_file_that_is_open_for_writing_is_not_replaced(daemon, ws):
+    shadow = promote(daemon, ws, {"a": TEXT}, {"a": TOP}, {})
+    with (ws / "a").open("a") as file:
+        with pytest.raises(Refused, match="open for writing"):
+            shadow.promote()
+        file.write("more\n")
+    shadow.promote()
+    assert contents(ws) == {"a": f"{TOP}more\n".encode()}

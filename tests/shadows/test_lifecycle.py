@@ -208,3 +208,18 @@ def test_a_damaged_blob_is_never_served(home, ws):
     home.daemon.stop()
     home.daemon.open(ws)
     assert shadow.read("a") == b"true"
+
+
+def test_a_damaged_shadow_can_be_listed_and_purged(home, ws):
+    shadow = home.daemon.open(write(ws, {"a": "1"}))
+    shadow.write("a", b"2")
+    home.daemon.stop()
+    database = sqlite3.connect(home.path / "state/shadowd.db", isolation_level=None)
+    database.execute("UPDATE trees SET listing = x'00'")
+    database.close()
+    assert code_of(shadow.diff) == "damaged"
+    assert [listed.id for listed in home.daemon.status().shadows] == [shadow.id]
+    home.daemon.gc()
+    shadow.close(purge=True)
+    home.daemon.gc()
+    assert home.daemon.open(ws).read("a") == b"1"

@@ -34,11 +34,16 @@ class Places(NamedTuple):
         with warnings.catch_warnings(action="ignore"):
             run = folders.user_runtime_path
         state = folders.user_state_path
+        found = cls(run, state, folders.user_config_path / "config.toml")
+        if (found.run_link / found.socket.name).exists():
+            return found._replace(run=found.run_link.readlink())
         # Containers and cron jobs have no runtime folder.
-        usable = os.access(run.parent, os.W_OK)
-        return cls(
-            run if usable else state / "run", state, folders.user_config_path / "config.toml"
-        )
+        return found if os.access(run.parent, os.W_OK) else found._replace(run=state / "run")
+
+    @property
+    def run_link(self) -> Path:
+        """Leads to the running daemon's socket folder, should it have chosen another than we."""
+        return self.state / "running"
 
     @property
     def socket(self) -> Path:

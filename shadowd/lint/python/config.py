@@ -10,6 +10,7 @@ from shadowd.paths import basename
 from shadowd.store.store import Store
 
 CONFIG_FILES = ("pyproject.toml", "ruff.toml", ".ruff.toml", "ty.toml")
+TY_TABLES = (("ty.toml", ()), ("pyproject.toml", ("tool", "ty")))
 
 # A file of any name can be pulled in by ruff's `extend`.
 _RUFF_KEYS = frozenset(

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.errors import Code, ShadowError
-from shadowd.lint.python.config import lookup, parse
+from shadowd.lint.python.config import TY_TABLES, lookup, parse
+from shadowd.lint.python.editables import Editables, read_editables
 
 NO_ENVIRONMENT = (
     "No Python environment was found, so calls into third-party packages went unchecked. "
@@ -33,6 +34,16 @@ class PythonEnvironment:
     stamps: tuple[int, ...]
     """The site folders' modification times, which change with every install or removal."""
 
+    @property
+    def editables(self) -> list[Editables]:
+        return list(map(read_editables, self.site_folders, self.stamps))
+
+    @property
+    def editable_folders(self) -> list[Path]:
+        return [
+            path for e in self.editables for path in (*e.search_path, *dict(e.modules).values())
+        ]
+
 
 def find_environment(workspace: Path, setting: str, client_prefix: str) -> PythonEnvironment | None:
     if setting:
@@ -50,7 +61,7 @@ def find_environment(workspace: Path, setting: str, client_prefix: str) -> Pytho
 
 
 def _named_by_ty(workspace: Path) -> str:
-    for name, keys in (("ty.toml", ()), ("pyproject.toml", ("tool", "ty"))):
+    for name, keys in TY_TABLES:
         if os.path.isfile(file := workspace / name) and os.access(file, os.R_OK):
             value = lookup(parse(file.read_bytes()), *keys, "environment", "python")
             return value if isinstance(value, str) and "\0" not in value else ""

@@ -4,6 +4,8 @@ import ast
 import re
 import sys
 import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 
 from shadowd.entries import Digest
 from shadowd.lint.job import Job
@@ -87,24 +89,36 @@ def optional_lines(source: bytes) -> set[int]:
 
 def unseen_importers(job: Job, findings: Findings) -> list[Unchecked]:
     """Changed modules that some file imports by a name that ty never could resolve."""
-    importers = {
-        module_of(finding): path
-        for path, found in findings.items()
-        for finding in found
-        if finding.code == UNRESOLVED and job.store.trees.file(job.base, path)
-    }
+    failures: dict[str, list[Finding]] = defaultdict(list)
+    for path, found in findings.items():
+        for finding in found:
+            if finding.code == UNRESOLVED and job.store.trees.file(job.base, path):
+                failures[module_of(finding)].append(finding)
     unseen = []
-    for change in job.changes if importers else ():
-        if not change.old or suffix(change.old_path) not in PYTHON_SUFFIXES:
-            continue
-        root, name = _import_name(job, change.old_path)
-        parts = name.split(".")
-        names = (".".join(parts[:count]) for count in range(len(parts), 0, -1))
-        if used := next((candidate for candidate in names if candidate in importers), None):
+    for change in job.changes if failures else ():
+        python = change.old and suffix(change.old_path) in PYTHON_SUFFIXES
+        if python and (use := next(_failed_imports(job, change.old_path, failures), None)):
+            root, finding = use
             reason = (
-                f"ty cannot follow the import of `{used}` in {importers[used]}, so it cannot see "
-                f'what this breaks there; add "{root or "."}" to its environment.extra-paths, '
-                "or install the project editable"
+                f"ty cannot follow the import of `{module_of(finding)}` in {finding.path}, so it "
+                f'cannot see what this breaks there; add "{root or "."}" to its '
+                "environment.extra-paths, or install the project editable"
             )
             unseen.append(Unchecked(change.path, reason, True))
     return unseen
+
+
+def _failed_imports(
+    job: Job, path: RelPath, failures: Mapping[str, list[Finding]]
+) -> Iterator[tuple[str, Finding]]:
+    """The imports that would reach a file if some folder, given with each, were searched."""
+    root, name = _import_name(job, path)
+    folders, parts = root.split("/") if root else [], name.split(".")
+    for depth in range(len(folders), -1, -1):  # the folders below `depth` are namespace packages
+        dotted = folders[depth:] + parts
+        for count in range(len(dotted), 0, -1):
+            for finding in failures.get(".".join(dotted[:count]), ()):
+                # A library may share a plain folder's name. `from folder import module` is surer.
+                sure = count > len(folders) - depth
+                if sure or dotted[count] in job.line(job.base, finding.path, finding.line):
+                    yield "/".join(folders[:depth]), finding

@@ -6,18 +6,12 @@ So this environment links to every installed package, and has one `.pth` file of
 """
 
 import os
-import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from shadowd.folders import remove_tree
 from shadowd.lint.layout import Layout
 
 _NEWEST_PYTHON = "3.14"
-_FINDER = re.compile(r"(__editable__|_editable_impl_|_).*\.py")
-# setuptools writes MAPPING = {'name': '/path'}; `editables` writes map_module('name', '/path').
-_MAPPING = re.compile(r"""['"]([\w.]+)['"]\s*[:,]\s*['"](/[^'"]+)['"]""")
-_MAX_FINDER_BYTES = 1 << 16
 
 
 def build_standin(layout: Layout) -> dict[Path, Path]:
@@ -29,21 +23,17 @@ def build_standin(layout: Layout) -> dict[Path, Path]:
     site.mkdir(parents=True)
     (layout.python_folder / "pyvenv.cfg").write_text(f"home = /\nversion = {version}\n")
 
-    search_path: list[Path] = []
-    mapped: dict[str, Path] = {}
     for real_site in python.site_folders if python else ():
-        for name in sorted(os.listdir(real_site)):
-            real = real_site / name
-            if name.endswith(".pth"):
-                search_path += (p for path in _pth_paths(real) for p in _redirect(layout, path))
-            elif not os.path.lexists(site / name):
-                mapped |= _finder_mapping(real) if _FINDER.fullmatch(name) else {}
-                (site / name).symlink_to(real)
+        for name in os.listdir(real_site):
+            if not name.endswith(".pth") and not os.path.lexists(site / name):
+                (site / name).symlink_to(real_site / name)
+    editables = python.editables if python else ()
+    search_path = [p for e in editables for path in e.search_path for p in _redirect(layout, path)]
     if layout.import_root != layout.workspace:
         search_path.append(layout.staged(layout.import_root))
 
     links = {}
-    for module, real in mapped.items():
+    for module, real in (item for found in editables for item in found.modules):
         target = _redirect(layout, real.parent if real.name == "__init__.py" else real)[0]
         parts = tuple(module.split("."))
         if target.with_suffix("").parts[-len(parts) :] == parts:
@@ -65,23 +55,3 @@ def _redirect(layout: Layout, path: Path) -> list[Path]:
         installed = any(real.is_relative_to(p) and workspace in p.parents for p in prefixes)
         return [real if installed else layout.staged(real)]
     return [layout.staged(real), real] if workspace.is_relative_to(real) else [real]
-
-
-def _text(file: Path) -> str:
-    try:
-        small = file.is_file() and file.stat().st_size <= _MAX_FINDER_BYTES
-        return os.fsdecode(file.read_bytes()) if small else ""
-    except OSError:
-        return ""
-
-
-def _pth_paths(file: Path) -> Iterator[Path]:
-    for line in _text(file).splitlines():
-        if line.strip() and not line.startswith(("#", "import ", "import\t")):
-            yield file.parent / line.rstrip()
-
-
-def _finder_mapping(file: Path) -> dict[str, Path]:
-    lines = _text(file).splitlines()
-    wanted = (line for line in lines if line.startswith("MAPPING") or ".map_module(" in line)
-    return {module: Path(path) for line in wanted for module, path in _MAPPING.findall(line)}

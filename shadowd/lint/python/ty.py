@@ -7,7 +7,14 @@ from shadowd.entries import Change, Digest, Kind
 from shadowd.lint.job import Job, source_bytes
 from shadowd.lint.linter import Findings
 from shadowd.lint.python.bundled import BundledLinter
-from shadowd.lint.python.config import config_changed, configures_ty, ty_config
+from shadowd.lint.python.config import (
+    TY_TABLES,
+    config_changed,
+    configures_ty,
+    lookup,
+    parse,
+    ty_config,
+)
 from shadowd.lint.python.imports import unseen_importers
 from shadowd.lint.python.severity import judge_ty
 from shadowd.lint.report import Finding, LinterFailed, Outcome, Unchecked
@@ -49,8 +56,14 @@ class Ty(BundledLinter):
     def _configured(self, tree: Digest) -> bool:
         return self.layout.outer_ty_config or any(
             configures_ty(name, source_bytes(self.store, entry))
-            for name in ("ty.toml", "pyproject.toml")
+            for name, _ in TY_TABLES
             if (entry := self.store.trees.file(tree, name))
+        )
+
+    def is_narrowed(self, tree: Digest) -> bool:
+        return self.layout.outer_ty_config or any(
+            lookup(parse(source_bytes(self.store, self.store.trees.file(tree, name))), *keys, "src")
+            for name, keys in TY_TABLES
         )
 
     def helper_files(self, tree: Digest) -> Mapping[RelPath, bytes]:
