@@ -15,7 +15,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from shadowd.lint.python.config import CONFIG_FILES, configures_ty
+from shadowd.lint.python.config import CONFIG_FILES, configures
 from shadowd.lint.python.environment import PythonEnvironment
 from shadowd.workspace.files import Signature, signature
 from shadowd.workspace.ignore import is_tool_folder
@@ -39,7 +39,8 @@ class Layout:
     top: Path
     """The highest real folder that the project's config lives in or reaches."""
     outer_config: tuple[tuple[Path, Signature], ...]
-    outer_ty_config: bool
+    configured_outside: frozenset[str]
+    """The linters that have a config above the workspace."""
     outside: int
     """Changes with the files outside the workspace that linters read, and get no events for."""
 
@@ -63,7 +64,7 @@ def plan_layout(folder: Path, workspace: Path, python: PythonEnvironment | None)
     import_root = workspace
     while os.path.isfile(import_root / "__init__.py") and import_root.parents:
         import_root = import_root.parent
-    top, outer, outer_ty = import_root, [], False
+    top, outer, tools = import_root, [], frozenset[str]()
     named: list[Path] = [import_root, *(python.editable_folders if python else ())]
     for here in (workspace, *workspace.parents):
         for name in CONFIG_FILES:
@@ -80,9 +81,9 @@ def plan_layout(folder: Path, workspace: Path, python: PythonEnvironment | None)
             top = min(top, reach, key=lambda path: len(path.parts))
             if here != workspace:
                 outer.append((file, signature(status)))
-                outer_ty = outer_ty or configures_ty(name, data)
+                tools |= {tool for tool in ("ruff", "ty") if configures(tool, name, data)}
     outside = _stamp(named, workspace)
-    return Layout(folder, workspace, python, import_root, top, tuple(outer), outer_ty, outside)
+    return Layout(folder, workspace, python, import_root, top, tuple(outer), tools, outside)
 
 
 def _stamp(paths: list[Path], workspace: Path) -> int:

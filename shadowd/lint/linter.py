@@ -69,8 +69,13 @@ class Linter(ABC):
         """Files to stage beside the tree's own."""
         return {}
 
-    def judge(self, job: Job, tree: Digest, findings: list[Finding]) -> list[Finding]:
-        """Gives the findings in one of the job's trees their final severity."""
+    def judge(
+        self, job: Job, tree: Digest, findings: list[Finding], before: Findings | None
+    ) -> list[Finding]:
+        """Gives findings in one of the job's trees their final severity.
+
+        Where they are new, `before` holds all those of the base.
+        """
         return findings
 
     def unreadable(self, job: Job, change: Change) -> str:

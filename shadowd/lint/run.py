@@ -2,48 +2,25 @@
 
 import asyncio
 import time
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from shadowd.entries import Change, Digest
-from shadowd.lint.compare import Comparison, compare
 from shadowd.lint.coverage import is_source
 from shadowd.lint.job import MAX_SOURCE_BYTES, Job
-from shadowd.lint.linter import Findings
-from shadowd.lint.python.environment import NO_ENVIRONMENT
 from shadowd.lint.report import (
-    Finding,
     LinterFailed,
-    LinterRun,
     Outcome,
     Report,
-    Severity,
     Unchecked,
 )
-from shadowd.lint.session import Scope, Session
+from shadowd.lint.session import Session
 from shadowd.lint.stage import Stage
-from shadowd.lint.suppressions import find_suppressions
+from shadowd.lint.turn import Turn
+from shadowd.lint.verdict import build_report
 from shadowd.paths import basename, suffix
 from shadowd.workspace.scanner import Progress
 
-_MAX_LINE_TEXT = 400
 _BASE = 0
-
-
-@dataclass(slots=True)
-class _Turn:
-    """One linter's part in a job."""
-
-    session: Session
-    timeout: float
-    outcome: Outcome
-    scopes: tuple[Scope, Scope] = (None, None)
-    detail: str = ""
-    time: float = 0.0
-    findings: list[Findings] = field(default_factory=list)
-
-    def fail(self, failure: LinterFailed) -> None:
-        self.outcome, self.detail = failure.outcome, failure.detail
 
 
 async def run_lint(stage: Stage, job: Job, progress: Progress) -> Report:
@@ -72,28 +49,28 @@ async def _run(stage: Stage, job: Job, progress: Progress) -> Report:
             await _check_side(stage, turns, side, tree, progress)
     unchecked = [found for change in job.changes if (found := await _gap(job, turns, change))]
     notices = [notice for turn in turns if (notice := await _exclusions(job, turn))]
-    return await asyncio.to_thread(_report, stage, job, turns, unchecked, notices)
+    return await asyncio.to_thread(build_report, stage, job, turns, unchecked, notices)
 
 
-def _plan(session: Session, job: Job) -> _Turn:
+def _plan(session: Session, job: Job) -> Turn:
     linter, options = session.linter, job.options
     settings = job.settings.linter(linter.name)
     if not settings.enabled:
-        return _Turn(session, settings.timeout, Outcome.DISABLED)
+        return Turn(session, settings.timeout, Outcome.DISABLED)
     # An unchanged shadow is checked all the same, which is the way to warm the linters.
     wanted = options.include_existing or not job.changes
     if not wanted and not any(map(linter.is_affected_by, job.changes)):
-        return _Turn(session, settings.timeout, Outcome.SKIPPED)
+        return Turn(session, settings.timeout, Outcome.SKIPPED)
     wide = linter.crosses_files or options.include_existing
     if not options.quick and (wide or any(map(linter.changes_config, job.changes))):
-        return _Turn(session, settings.timeout, Outcome.OK)
+        return Turn(session, settings.timeout, Outcome.OK)
     old = frozenset(c.old_path for c in job.changes if c.old and linter.checks(c.old_path))
     new = frozenset(c.path for c in job.changes if c.new and linter.checks(c.path))
-    return _Turn(session, settings.timeout, Outcome.OK, (old, new))
+    return Turn(session, settings.timeout, Outcome.OK, (old, new))
 
 
 async def _check_side(
-    stage: Stage, turns: list[_Turn], side: int, tree: Digest, progress: Progress
+    stage: Stage, turns: list[Turn], side: int, tree: Digest, progress: Progress
 ) -> None:
     pending = []
     for turn in turns:
@@ -116,7 +93,7 @@ async def _check_side(
             raise result
 
 
-async def _check(turn: _Turn, side: int, tree: Digest, links: dict[Path, Path]) -> None:
+async def _check(turn: Turn, side: int, tree: Digest, links: dict[Path, Path]) -> None:
     started = time.perf_counter()
     try:
         turn.findings.append(await turn.session.check(tree, turn.scopes[side], links, turn.timeout))
@@ -125,7 +102,7 @@ async def _check(turn: _Turn, side: int, tree: Digest, links: dict[Path, Path]) 
     turn.time += time.perf_counter() - started
 
 
-async def _gap(job: Job, turns: list[_Turn], change: Change) -> Unchecked | None:
+async def _gap(job: Job, turns: list[Turn], change: Change) -> Unchecked | None:
     """Why no linter covered a changed file, if none did."""
     path = change.path
     able = [turn for turn in turns if turn.session.linter.checks(path)]
@@ -150,9 +127,11 @@ async def _gap(job: Job, turns: list[_Turn], change: Change) -> Unchecked | None
     return Unchecked(path, ", ".join(reasons), True)
 
 
-async def _exclusions(job: Job, turn: _Turn) -> str:
+async def _exclusions(job: Job, turn: Turn) -> str:
     """Another linter may cover a file, but only one that crosses files sees what it breaks."""
     linter = turn.session.linter
+    if turn.outcome is Outcome.DISABLED and linter.crosses_files:
+        return f"{linter.name} is disabled, so imports and calls across files went unchecked."
     if turn.outcome is not Outcome.OK or not await asyncio.to_thread(linter.is_narrowed, job.head):
         return ""
     paths = [change.path for change in job.changes if change.new and linter.checks(change.path)]
@@ -166,81 +145,3 @@ async def _exclusions(job: Job, turn: _Turn) -> str:
         f"{linter.name}'s config leaves out {named}. "
         "A broken import or call in a file that it leaves out is not reported."
     )
-
-
-def _report(
-    stage: Stage, job: Job, turns: list[_Turn], unchecked: list[Unchecked], notices: list[str]
-) -> Report:
-    total = Comparison()
-    for turn in turns:
-        if len(turn.findings) < 2:
-            continue
-        linter = turn.session.linter
-        before, after = turn.findings
-        if failure := linter.complaint(job, before, after):
-            turn.fail(failure)
-        unchecked += linter.blind_spots(job, before)
-        found = compare(job, before, after)
-        total.introduced += _finish(job, turn, job.head, found.introduced)
-        total.fixed += _finish(job, turn, job.base, found.fixed)
-        worse, same = _split_altered(job, turn, found.altered)
-        total.introduced += worse
-        if job.options.include_existing:
-            total.existing += same + _finish(job, turn, job.head, found.existing)
-
-    assert stage.layout
-    python = stage.layout.python
-    ran = any(turn.findings and turn.session.linter.crosses_files for turn in turns)
-    gaps = not job.options.allow_unchecked and any(file.is_source for file in unchecked)
-    return Report(
-        complete=not gaps and not any(turn.outcome.failed for turn in turns),
-        introduced=_in_order(total.introduced),
-        fixed=_in_order(total.fixed),
-        existing=_in_order(total.existing),
-        unchecked=tuple(unchecked),
-        suppressions=tuple(find_suppressions(job, [turn.session.linter for turn in turns])),
-        linters=tuple(
-            LinterRun(
-                t.session.linter.name, t.session.linter.version(), t.outcome, t.time, t.detail
-            )
-            for t in turns
-        ),
-        notices=(*notices, NO_ENVIRONMENT) if ran and python is None else tuple(notices),
-        python=str(python.interpreter) if python else "",
-    )
-
-
-def _split_altered(
-    job: Job, turn: _Turn, pairs: list[tuple[Finding, Finding]]
-) -> tuple[list[Finding], list[Finding]]:
-    """A note that has become an error is news, as when an import loses its `try`."""
-    pairs = [pair for pair in pairs if _counts(job, job.head, pair[1])]
-    olds = _judged(job, turn, job.base, [old for old, _ in pairs])
-    news = _judged(job, turn, job.head, [new for _, new in pairs])
-    worse: list[Finding] = []
-    same: list[Finding] = []
-    for old, new in zip(olds, news, strict=True):
-        grew = old.severity is Severity.INFORMATION and new.severity is not old.severity
-        (worse if grew else same).append(new)
-    return worse, same
-
-
-def _finish(job: Job, turn: _Turn, tree: Digest, findings: list[Finding]) -> list[Finding]:
-    return _judged(job, turn, tree, [f for f in findings if _counts(job, tree, f)])
-
-
-def _counts(job: Job, tree: Digest, finding: Finding) -> bool:
-    """Not if the settings ignore its code, or it lies in an ignored file."""
-    ignored = finding.code in job.settings.linter(finding.source).ignore
-    return not ignored and job.store.trees.file(tree, finding.path) is not None
-
-
-def _judged(job: Job, turn: _Turn, tree: Digest, findings: list[Finding]) -> list[Finding]:
-    shown = [
-        f._replace(line_text=job.line(tree, f.path, f.line)[:_MAX_LINE_TEXT]) for f in findings
-    ]
-    return turn.session.linter.judge(job, tree, shown)
-
-
-def _in_order(findings: list[Finding]) -> tuple[Finding, ...]:
-    return tuple(sorted(findings, key=lambda f: (f.path, f.line, f.column, f.source, f.code)))

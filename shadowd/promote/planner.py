@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.entries import Change, Entry, Kind
+from shadowd.errors import from_os_error
 from shadowd.folders import open_folder
 from shadowd.paths import RelPath, ancestors, join
 from shadowd.promote.merge import Conflict, ConflictKind, Merger
@@ -75,6 +76,10 @@ class Planner:
         needed = _folders_above(written)
         emptied = _folders_above(deleted) - needed - set(cleared)
         modes = {f.path: f.mode for f in (*undoing.cleared, *undoing.pruned)} if undoing else {}
+        for path in written:  # a folder that is moved keeps its permissions
+            for new, old in zip(ancestors(path), ancestors(sources[path]), strict=False):
+                if old in emptied and (status := self._status(old)):
+                    modes.setdefault(new, stat.S_IMODE(status.st_mode))
         if undoing:  # a folder that was there before, though empty, stays
             emptied &= {folder.path for folder in undoing.made}
         made = (Folder(f, modes.get(f)) for f in sorted(needed) if not self._is_folder(f))
@@ -85,7 +90,10 @@ class Planner:
         return None if self._spelling and self._spelling.twin(path) else status_of(self._root, path)
 
     def _read_version(self, path: RelPath) -> Version | None:
-        captured = capture(self._root, path, self._blobs) if self._status(path) else None
+        try:
+            captured = capture(self._root, path, self._blobs) if self._status(path) else None
+        except OSError as error:
+            raise from_os_error(error, f"merge {self._root / path}") from error
         return Version(captured[0], stat.S_IMODE(captured[1].st_mode)) if captured else None
 
     def _entry(self, path: RelPath) -> Entry | None:

@@ -96,7 +96,7 @@ class Servicer:
     @rpc
     async def GetShadow(self, request: pb.GetShadowRequest, context: Context) -> Message:
         found = await self.core.call(
-            inspecting.get_shadow, request.shadow_id, from_wire(request.cwd)
+            inspecting.get_shadow, from_wire(request.shadow_id), from_wire(request.cwd)
         )
         return pb.GetShadowResponse(shadow=wire.shadow(found))
 
@@ -241,7 +241,7 @@ class Servicer:
     async def Undo(self, request: pb.UndoRequest, context: Context) -> Message:
         outcome = await self.core.call(
             promoting.undo,
-            request.id,
+            from_wire(request.id),
             from_wire(request.cwd),
             dry_run=request.dry_run,
             if_revision=wire.if_revision(request),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from shadowd.entries import Change, Digest
-from shadowd.errors import Code, ShadowError, from_os_error
+from shadowd.errors import Code, ShadowError
 from shadowd.promote.journal import require_settled, write_plan
 from shadowd.promote.merge import Conflict, ConflictKind
 from shadowd.promote.planner import Planned, Planner, reverse
@@ -121,11 +121,8 @@ def _merge_into(
         require_workspace(root)
         require_settled(store, root)
         for _ in range(_ATTEMPTS):
-            try:
-                planner = Planner(root, store.blobs, core.merger, folding=folds_names(root))
-                planned = planner.plan(changes, undoing)
-            except OSError as error:
-                raise from_os_error(error, f"read {error.filename} in {root}") from error
+            planner = Planner(root, store.blobs, core.merger, folding=folds_names(root))
+            planned = planner.plan(changes, undoing)
             if planned.conflicts or record is None:
                 return planned
             plan = planned.plan

@@ -95,3 +95,23 @@ def test_the_hint_names_the_file_only_where_the_text_does_not():
     files = {"f": "1\n", "g": "1\n"}
     check(files, "@@ -1 +1 @@\n-1\n+2\n", {"g": "2\n"}, path="g")
     check(files, "--- f\n+++ f\n@@ -1 +1 @@\n-1\n+2\n", {"f": "2\n"}, path="g")
+
+
+@pytest.mark.parametrize("names", ["f f.new", "f.orig f", "old/f new/f"])
+def test_a_diff_against_a_copy_is_no_rename(names):
+    old, new = names.split()
+    check({"f": "1\n"}, f"--- {old}\n+++ {new}\n@@ -1 +1 @@\n-1\n+2\n", {"f": "2\n"})
+
+
+@pytest.mark.parametrize("header", ["@@ -2 +2 @@", "@@ def a():"])
+def test_a_diff_sent_twice_does_not_go_on_to_a_twin(header):
+    text = "def a():\n    return 1\n\ndef b():\n    return 1\n"
+    edit = f"--- f\n+++ f\n{header}\n-    return 1\n+    return 3\n"
+    check({"f": text}, edit, {"f": text.replace("1", "3", 1)})
+    check({"f": text.replace("1", "3", 1)}, edit, "already_applied")
+
+
+def test_what_is_passed_over_is_warned_of():
+    edit = "--- a/f\n+++ b/f\n@@ class Gone:\n-1\n+2\nOnly in b: new\n"
+    only_in, anchor = check({"f": "1\n"}, edit, {"f": "2\n"}).warnings
+    assert ("Only in b: new" in only_in, "class Gone" in anchor) == (True, True)

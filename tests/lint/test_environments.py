@@ -125,3 +125,11 @@ def test_a_note_that_becomes_an_error_is_new(daemon, ws):
     }
     edits = {"a.py": "import ujson\nprint(ujson)\n", "g.py": "def g() -> str: return ''\n"}
     check(daemon, ws, files, edits, ["a.py:1 import-not-found", "b.py:3 invalid-argument-type"])
+
+
+def test_an_installed_copy_of_the_project_hides_nothing(daemon, ws):
+    origin = f'{{"dir_info": {{}}, "url": "{ws.as_uri()}"}}'
+    record = {"p-1.dist-info/direct_url.json": origin, "p-1.dist-info/RECORD": "p/__init__.py,,\n"}
+    environment(ws / ".venv", record | {"p/__init__.py": "X = 1\n"})
+    files = {"src/p/__init__.py": "X = 1\n", "tests/t.py": "from p import X\n\nprint(X)\n"}
+    check(daemon, ws, files, {"src/p": None}, ["tests/t.py:1 import-not-found"])

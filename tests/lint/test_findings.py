@@ -177,3 +177,47 @@ def test_generated_modules_are_seen_as_they_are_now(daemon, ws):
     assert shadow.lint().introduced == []
     write(ws, {"gen/api.py": "B = 1\n"})
     assert brief(shadow.lint().introduced) == ["use.py:1 missing-module-member"]
+
+
+@pytest.mark.parametrize(
+    ("path", "use"),
+    [
+        ("pkg/dist/u.py", "from m import f\n"),
+        ("u.py", "from m import f  # type: ignore\n"),
+        ("u.py", "from m import f  # type: ignore[attr-defined]\n"),
+        ("u.py", "if __import__('sys').platform: from m import f\n"),
+        ("u.py", "import sys\nif sys.platform == 'win32':\n    from m import f\n"),
+    ],
+)
+def test_an_importer_is_checked_wherever_it_is(daemon, ws, path, use):
+    expected = [f"{path}:{len(use.splitlines())} missing-module-member"]
+    check(daemon, ws, {"m.py": "def f(): ...\n", path: use}, {"m.py": ""}, expected)
+
+
+DYNAMIC = """\
+import os
+
+from models import Book
+
+
+class Greeter:
+    def greet(self):
+        return self.name
+
+
+class Person(Greeter):
+    name = "x"
+
+
+person = Person()
+person.age = 3
+print(person.age, Book.objects, os.nope)  # type: ignore
+print(Book.objects, person.age)
+print(person.typo)
+"""
+
+
+def test_attributes_set_at_run_time_are_notes_and_typos_are_errors(daemon, ws):
+    files = {"models.py": "class Book: ...\n\n\nBook.objects\n", "p/m.py": "X = 1\n"}
+    edits = {"a.py": DYNAMIC, "p/__init__.py": "from .m import X\n"}
+    check(daemon, ws, files, edits, ["a.py:19 missing-attribute"])

@@ -46,7 +46,7 @@ def test_a_broken_config_makes_the_report_incomplete(daemon, ws, config, linter,
         ("app.unheardof", "code\n", False),
         ("tool", "#!/bin/sh\n", False),
         ("Makefile", "all:\n", False),
-        ("dist/skipped.py", "nope\n", False),
+        ("_build/skipped.py", "nope\n", False),
         ("legacy.py", "x = 'é'\n".encode("latin-1"), False),
     ],
 )

@@ -171,3 +171,11 @@ def test_a_file_that_is_open_for_writing_is_not_replaced(daemon, ws):
         file.write("more\n")
     shadow.promote()
     assert contents(ws) == {"a": f"{TOP}more\n".encode()}
+
+
+def test_a_moved_folder_stays_private(daemon, ws):
+    (write(ws, {"private/key": "1"}) / "private").chmod(0o700)
+    shadow = daemon.open(ws)
+    shadow.mv("private", "new/place")
+    shadow.promote()
+    assert stat.S_IMODE((ws / "new/place").stat().st_mode) == 0o700

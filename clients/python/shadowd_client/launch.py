@@ -34,7 +34,7 @@ def ensure_running(places: Places, *, start: bool) -> None:
         return
     if not start:
         message = f"No shadowd is running at {places.socket}."
-        raise Unavailable("no_daemon", message, "`shadowctl start` starts it, as does any command.")
+        raise Unavailable("no_daemon", message, "`shadowctl start` starts it.")
     deadline = time.monotonic() + _START_TIMEOUT
     while time.monotonic() < deadline:
         complaint = _launch(places)

@@ -6,7 +6,13 @@ from dataclasses import dataclass, field
 
 from shadowd.edits.formats.context import Context
 from shadowd.edits.formats.diff_hunks import RawHunk, build_hunk, counts_met
-from shadowd.edits.formats.diff_paths import NO_FILE, git_line_paths, header_path, strip_prefixes
+from shadowd.edits.formats.diff_paths import (
+    NO_FILE,
+    git_line_paths,
+    header_path,
+    one_file,
+    strip_prefixes,
+)
 from shadowd.edits.formats.marked import Header, parse_header
 from shadowd.edits.operations import Add, Delete, Hunk, Move, Operation, Patch, SetMode
 from shadowd.edits.result import cut_off, malformed, refusal
@@ -18,7 +24,8 @@ _EXTENDED = re.compile(
     r"(old mode|new mode|new file mode|deleted file mode|rename from|rename to|copy from|copy to"
     r"|similarity index|dissimilarity index|index) (.*)"
 )
-_PREAMBLE = re.compile(r"Index: \S|={60,}$|diff -[a-zA-Z]+ |Only in .*: ")
+_PREAMBLE = re.compile(r"Index: \S|={60,}$|diff -[a-zA-Z]+ ")
+_ONLY_IN = re.compile(r"Only in \S+: \S")
 _BINARY = re.compile(r"GIT binary patch$|Binary files .* differ$")
 _KINDS = {
     "100644": Kind.FILE,
@@ -82,7 +89,9 @@ def parse_diff(
 ) -> Iterator[Operation]:
     """`default` is the file for hunks that have no header."""
     context.saw("diff")
-    files = _split(lines, fenced=fenced)
+    for line in filter(_ONLY_IN.match, lines):
+        context.warn(f"The diff gives no content for this, so it was passed over: {line}")
+    files = _split([line for line in lines if not _ONLY_IN.match(line)], fenced=fenced)
     if not fenced and files and files[-1].hunks and files[-1].hunks[-1].is_cut_off():
         raise cut_off("on a removed line, short of the lines that its hunk header counts")
     for file in files:
@@ -147,6 +156,8 @@ def _paths(file: _FileDiff, context: Context, default: RelPath | None) -> tuple[
         return default, default
     unprefixed = file.git_paths is not None and file.git_paths[0] == file.git_paths[1]
     old, new = given if unprefixed else strip_prefixes(*given, context)
+    if old != new and NO_FILE not in (old, new) and (meant := one_file(old, new, context)):
+        old = new = meant
     return (
         NO_FILE if "new file mode" in facts else old,
         NO_FILE if "deleted file mode" in facts else new,

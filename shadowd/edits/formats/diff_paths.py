@@ -11,6 +11,7 @@ NO_FILE = "/dev/null"
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
 _TIMESTAMP = re.compile(r" +(?:\d{4}-\d\d-\d\d[ T]\d\d:|[A-Z][a-z]{2} [A-Z][a-z]{2} +\d+ \d\d:).*")
 _REMARK = re.compile(r" \((?:revision \w+|working copy|original|modified|old|new|before|after)\)$")
+_COPY_SUFFIX = re.compile(r"~|\.(orig|original|old|new|bak|tmp|modified|patched)")
 _PREFIX = re.compile(r"[abciwo]/")
 
 
@@ -69,3 +70,13 @@ def strip_prefixes(old: str, new: str, context: Context) -> tuple[str, str]:
             return old, new
         if context.exists(old) or not old.startswith(("a/", "b/")) or not context.exists(old[2:]):
             return old, new
+
+
+def one_file(old: str, new: str, context: Context) -> str | None:
+    """The file meant by `diff -u x.orig x` or `diff -ru old new`, whose names are no rename."""
+    for plain, copy in ((old, new), (new, old)):
+        if copy.startswith(plain) and _COPY_SUFFIX.fullmatch(copy[len(plain) :]):
+            return plain
+    rest = old.partition("/")[2]
+    same_below = rest and rest == new.partition("/")[2] and not context.exists(old)
+    return rest if same_below and context.exists(rest) else None

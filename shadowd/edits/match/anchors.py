@@ -73,6 +73,11 @@ class Anchors:
             picked = below
         return None if picked is None else matches[picked]
 
+    def missing(self, anchors: Sequence[Anchor]) -> str:
+        """The text of the first anchor that is nowhere in the file."""
+        lost = next((anchor for anchor in anchors if not self.occurrences(anchor, 0)[0]), "")
+        return lost if isinstance(lost, str) else " ".join(map(loose, lost[0].old))
+
     def only_below(self, anchors: Sequence[Anchor], match: Match) -> int | None:
         """The line of an anchor that occurs once in the file, if the match is wholly above it."""
         for anchor in anchors:

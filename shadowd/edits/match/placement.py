@@ -2,14 +2,14 @@
 
 import bisect
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shadowd.edits.document import Document
 from shadowd.edits.match import explain
 from shadowd.edits.match.anchors import Anchor, Anchors
-from shadowd.edits.match.ladder import Match, exact_match_at
+from shadowd.edits.match.ladder import Match, exact_match_at, strict_matches
 from shadowd.edits.match.search import Placed, candidates, insertion, settle
-from shadowd.edits.operations import Hunk, Insertion, Reading
+from shadowd.edits.operations import ADDED, CONTEXT, Hunk, Insertion, Reading
 from shadowd.edits.result import refusal
 from shadowd.errors import Code, ShadowError
 
@@ -59,7 +59,10 @@ class _Placer:
             for number, hunk in enumerate(hunks, first):
                 self._candidates(hunk, number)
         for item, match in zip(items, self._by_order(items), strict=True):
-            placed.append(settle(self._document, self._path, item.hunk, item.number, match))
+            settled = settle(self._document, self._path, item.hunk, item.number, match)
+            if not settled.warning and (lost := self._anchors.missing(item.anchors)):
+                settled = replace(settled, warning=f"its anchor {lost[:80]!r} is not in the file")
+            placed.append(settled)
         return sorted(placed, key=lambda each: each.number)
 
     def _candidates(self, hunk: Hunk, number: int) -> list[Match]:
@@ -81,10 +84,28 @@ class _Placer:
             (match,) = item.matches
             if (line := self._anchors.only_below(item.anchors, match)) is not None:
                 raise self._above_anchor(item.number, match, line)
+            if (line := self._done_where_meant(item, match)) is not None:
+                raise explain.already_applied(self._path, item.number, line)
             self._floor = match.change_end
             if hunk.line is not None:
                 self._drift = match.start + 1 - hunk.line
         return item
+
+    def _done_where_meant(self, item: _Item, match: Match) -> int | None:
+        """A hunk that is sent twice must not go on to the twin of the place it was meant for."""
+        hunk, reading = item.hunk, match.pattern.reading
+        adds = any(mark == ADDED and text.strip() for mark, text in reading.lines)
+        result = Reading(tuple((CONTEXT, text) for text in reading.new))
+        if adds and hunk.line is not None and not self._numbered(item):
+            done = exact_match_at(self._document, result, hunk.line - 1 + self._drift)
+            if done and (done.end <= match.start or match.end <= done.start):
+                return done.start
+        if adds and item.anchors and not self._anchors.encloses(item.anchors[-1], match):
+            places = strict_matches(self._document, [result])
+            done = self._anchors.pick(item.anchors, self._floor, places)
+            if done and done.end <= match.start and self._anchors.encloses(item.anchors[-1], done):
+                return done.start
+        return None
 
     def _where_it_says(self, item: _Item) -> Match | None:
         """A well-formed diff needs no search."""

@@ -59,10 +59,10 @@ def ty_config(name: str, data: bytes) -> object:
     return None
 
 
-def configures_ty(name: str, data: bytes) -> bool:
+def configures(tool: str, name: str, data: bytes) -> bool:
     if name == "pyproject.toml":
-        return lookup(parse(data), "tool", "ty") is not None
-    return name == "ty.toml"
+        return lookup(parse(data), "tool", tool) is not None
+    return name.removeprefix(".") == f"{tool}.toml"
 
 
 def config_changed(store: Store, change: Change, extract: Extract) -> bool:

@@ -1,4 +1,4 @@
-"""Where the editable installs in a site-packages folder point."""
+"""Where the editable and local installs in a site-packages folder point."""
 
 import functools
 import os
@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
 _FINDER = re.compile(r"(__editable__|_editable_impl_|_).*\.py")
 # setuptools writes MAPPING = {'name': '/path'}; `editables` writes map_module('name', '/path').
@@ -19,6 +20,8 @@ class Editables:
     """From `.pth` files."""
     modules: tuple[tuple[str, Path], ...]
     """From import hooks, which ty cannot follow."""
+    copies: tuple[tuple[str, Path], ...]
+    """What a plain `pip install FOLDER` put here, each name with that folder."""
 
 
 @functools.lru_cache(32)
@@ -30,12 +33,22 @@ def read_editables(site: Path, stamp: int) -> Editables:
         tuple(
             item for f in files if _FINDER.fullmatch(f.name) for item in _finder_mapping(f).items()
         ),
+        tuple(item for file in files if file.suffix == ".dist-info" for item in _copies(file)),
     )
 
 
-def _text(file: Path) -> str:
+def _copies(info: Path) -> list[tuple[str, Path]]:
+    origin = re.search(r'"url":\s*"file://([^"]+)"', text := _text(info / "direct_url.json"))
+    if not origin or re.search(r'"editable":\s*true', text):
+        return []
+    record = _text(info / "RECORD", limit=16 << 20).splitlines()
+    names = {re.split("[/,]", line.strip('"'))[0] for line in record}
+    return [(name, Path(unquote(origin[1]))) for name in sorted(names)]
+
+
+def _text(file: Path, limit: int = _MAX_FINDER_BYTES) -> str:
     try:
-        small = file.is_file() and file.stat().st_size <= _MAX_FINDER_BYTES
+        small = file.is_file() and file.stat().st_size <= limit
         return os.fsdecode(file.read_bytes()) if small else ""
     except OSError:
         return ""

@@ -5,9 +5,9 @@ import re
 
 from shadowd.entries import Digest
 from shadowd.lint.job import Job
+from shadowd.lint.linter import Findings
 from shadowd.lint.python.imports import UNRESOLVED, is_own_module, is_standard, optional_lines
 from shadowd.lint.report import Finding, Severity
-from shadowd.paths import RelPath
 
 # What breaks a program whether or not its authors type-check it: syntax, names, imports, members
 # and call arguments. Beside each rule stand mypy's codes for the same fault.
@@ -25,45 +25,87 @@ _BREAKING: dict[str, tuple[str, ...]] = {
     "invalid-argument-type": ("arg-type", "type-var", "index"),
     "no-matching-overload": ("call-overload", "arg-type"),
 }
-_MYPY_IGNORE = re.compile(r"#\s*type:\s*ignore\[([^\]]*)\]")
+_TYPE_IGNORE = re.compile(r"#\s*type:\s*ignore\b(?:\[([^\]]*)\])?")
+_FILE_IGNORE = re.compile(rb"\A(?:[ \t]*(?:#.*)?\r?\n){0,5}#\s*type:\s*ignore\s*$", re.MULTILINE)
 # The argument is a union: ty could not tell which member arrives, which is no proof of a fault.
 _UNION_ARGUMENT = re.compile(r"(?:found|Argument type) `[^`]* \| ")
 _SCRIPT_METADATA = re.compile(rb"^# /// script\r?$", re.MULTILINE)
+_ATTRIBUTE = re.compile(r"attribute `(\w+)`")
 
 
-def judge_ty(
-    job: Job, tree: Digest, findings: list[Finding], *, configured: bool, has_environment: bool
-) -> list[Finding]:
-    @functools.cache
-    def optional(path: RelPath) -> set[int]:
-        return optional_lines(job.read(tree, path))
+class TyJudge:
+    def __init__(
+        self,
+        job: Job,
+        tree: Digest,
+        before: Findings | None,
+        configured: bool,
+        has_environment: bool,
+    ) -> None:
+        self._job = job
+        self._tree = tree
+        self._before = before
+        self._configured = configured
+        self._has_environment = has_environment
+        self._changes = {change.path: change for change in job.changes}
+        self._source = functools.lru_cache(8)(functools.partial(job.read, tree))
+        self._optional = functools.cache(lambda path: optional_lines(self._source(path)))
 
-    def excusable_import(finding: Finding) -> bool:
-        if is_own_module(job, finding):
+    def severity(self, finding: Finding) -> Severity:
+        if finding.code == UNRESOLVED and self._excusable_import(finding):
+            return Severity.INFORMATION
+        if self._configured:
+            return finding.severity
+        return Severity.ERROR if self._breaks(finding) else Severity.INFORMATION
+
+    @functools.cached_property
+    def _old_summaries(self) -> set[str]:
+        return {finding.summary for found in (self._before or {}).values() for finding in found}
+
+    def _excusable_import(self, finding: Finding) -> bool:
+        if is_own_module(self._job, finding):
             return False
-        if not configured and finding.line in optional(finding.path):
+        if not self._configured and finding.line in self._optional(finding.path):
             return True
         if is_standard(finding):
             return False
-        # A script with inline metadata brings its own dependencies.
-        return not has_environment or bool(_SCRIPT_METADATA.search(job.read(tree, finding.path)))
+        # The project already imports it without having it installed.
+        if not self._has_environment or (
+            not self._configured and finding.summary in self._old_summaries
+        ):
+            return True
+        return bool(_SCRIPT_METADATA.search(self._source(finding.path)))  # it brings its own
 
-    def severity(finding: Finding) -> Severity:
-        if finding.code == UNRESOLVED and excusable_import(finding):
-            return Severity.INFORMATION
-        if configured:
-            return finding.severity
-        return Severity.ERROR if _breaks(finding) else Severity.INFORMATION
+    def _breaks(self, finding: Finding) -> bool:
+        if finding.code not in _BREAKING:
+            return False
+        if finding.code == "invalid-argument-type" and _UNION_ARGUMENT.search(finding.summary):
+            return False
+        # A line that the change left alone was sound before, whatever it is excused from.
+        if finding.code == "invalid-syntax" or self._broken_from_elsewhere(finding):
+            return True
+        return not self._ignored(finding) and not self._set_at_run_time(finding)
 
-    return [finding._replace(severity=severity(finding)) for finding in findings]
+    def _broken_from_elsewhere(self, finding: Finding) -> bool:
+        if self._before is None:
+            return False
+        spans = self._job.spans(change) if (change := self._changes.get(finding.path)) else []
+        return not any(span.new_start < finding.line <= span.new_end for span in spans)
 
+    def _ignored(self, finding: Finding) -> bool:
+        if not (comment := _TYPE_IGNORE.search(finding.line_text)):
+            return bool(_FILE_IGNORE.match(self._source(finding.path)))
+        codes = {code.strip().removeprefix("ty:") for code in (comment[1] or "").split(",")}
+        return not comment[1] or not codes.isdisjoint((finding.code, *_BREAKING[finding.code]))
 
-def _breaks(finding: Finding) -> bool:
-    if finding.code not in _BREAKING:
-        return False
-    if finding.code == "invalid-argument-type" and _UNION_ARGUMENT.search(finding.summary):
-        return False
-    # ty passes over a `type: ignore` that names mypy's codes.
-    ignored = _MYPY_IGNORE.search(finding.line_text)
-    codes = {code.strip() for code in ignored[1].split(",")} if ignored else set()
-    return codes.isdisjoint(_BREAKING[finding.code])
+    def _set_at_run_time(self, finding: Finding) -> bool:
+        """Whether there is evidence that an object gets this attribute out of ty's sight."""
+        found = _ATTRIBUTE.search(finding.summary)
+        if finding.code != "missing-attribute" or not found:
+            return False
+        name = found[1].encode()
+        given = rb"\.%b\s*=[^=]" % name
+        if "`Self@" in finding.summary:  # a mixin, whose other half defines it
+            given += rb"|^[ \t]+(?:(?:async )?def %b\b|%b\s*[:=])" % (name, name)
+        in_file = re.search(given, self._source(finding.path), re.MULTILINE) is not None
+        return in_file or finding.summary in self._old_summaries

@@ -23,11 +23,13 @@ def build_standin(layout: Layout) -> dict[Path, Path]:
     site.mkdir(parents=True)
     (layout.python_folder / "pyvenv.cfg").write_text(f"home = /\nversion = {version}\n")
 
+    editables = python.editables if python else ()
+    # An installed copy of the workspace itself would hide what the shadow breaks.
+    stale = {name for e in editables for name, origin in e.copies if origin == layout.workspace}
     for real_site in python.site_folders if python else ():
-        for name in os.listdir(real_site):
+        for name in set(os.listdir(real_site)) - stale:
             if not name.endswith(".pth") and not os.path.lexists(site / name):
                 (site / name).symlink_to(real_site / name)
-    editables = python.editables if python else ()
     search_path = [p for e in editables for path in e.search_path for p in _redirect(layout, path)]
     if layout.import_root != layout.workspace:
         search_path.append(layout.staged(layout.import_root))

@@ -10,17 +10,24 @@ from shadowd.lint.python.bundled import BundledLinter
 from shadowd.lint.python.config import (
     TY_TABLES,
     config_changed,
-    configures_ty,
+    configures,
     lookup,
     parse,
     ty_config,
 )
 from shadowd.lint.python.imports import unseen_importers
-from shadowd.lint.python.severity import judge_ty
+from shadowd.lint.python.severity import TyJudge
 from shadowd.lint.report import Finding, LinterFailed, Outcome, Unchecked
 from shadowd.paths import RelPath
 
 _SHAPES_SEARCH_PATH = re.compile(r"(src|python)(/__init__\.pyi?)?")
+
+# Check the code for every platform and in a tracked dist/. `severity.py` weighs `type: ignore`.
+_DEFAULTS = b"""\
+environment.python-platform = "all"
+src.exclude = ["!**/dist/"]
+analysis.respect-type-ignore-comments = false
+"""
 
 
 class Ty(BundledLinter):
@@ -54,28 +61,31 @@ class Ty(BundledLinter):
         }
 
     def _configured(self, tree: Digest) -> bool:
-        return self.layout.outer_ty_config or any(
-            configures_ty(name, source_bytes(self.store, entry))
+        return self.name in self.layout.configured_outside or any(
+            configures("ty", name, source_bytes(self.store, entry))
             for name, _ in TY_TABLES
             if (entry := self.store.trees.file(tree, name))
         )
 
     def is_narrowed(self, tree: Digest) -> bool:
-        return self.layout.outer_ty_config or any(
+        return self.name in self.layout.configured_outside or any(
             lookup(parse(source_bytes(self.store, self.store.trees.file(tree, name))), *keys, "src")
             for name, keys in TY_TABLES
         )
 
     def helper_files(self, tree: Digest) -> Mapping[RelPath, bytes]:
-        """An empty config stops ty's search for a project from leaving the stage."""
+        """A config of our own also stops ty's search for a project from leaving the stage."""
         in_outer_project = not self.store.trees.file(tree, "pyproject.toml") and any(
             file.name == "pyproject.toml" for file, _ in self.layout.outer_config
         )
-        return {} if in_outer_project or self._configured(tree) else {RelPath("ty.toml"): b""}
+        return {} if in_outer_project or self._configured(tree) else {RelPath("ty.toml"): _DEFAULTS}
 
-    def judge(self, job: Job, tree: Digest, findings: list[Finding]) -> list[Finding]:
-        configured, has_environment = self._configured(tree), self.layout.python is not None
-        return judge_ty(job, tree, findings, configured=configured, has_environment=has_environment)
+    def judge(
+        self, job: Job, tree: Digest, findings: list[Finding], before: Findings | None
+    ) -> list[Finding]:
+        has_environment = self.layout.python is not None
+        judge = TyJudge(job, tree, before, self._configured(tree), has_environment)
+        return [finding._replace(severity=judge.severity(finding)) for finding in findings]
 
     def complaint(self, job: Job, before: Findings, after: Findings) -> LinterFailed | None:
         for path, findings in after.items():
