@@ -84,7 +84,7 @@ def cli_reference(page: Path) -> str:
         for action in command._actions:
             value = "" if action.nargs == 0 else str(action.metavar or action.dest.upper())
             if not action.option_strings:
-                usage += {"?": f" [{value}]", "*": f" [{value}...]"}.get(
+                usage += {"?": f" [{value}]", "*": f" [{value}...]", "+": f" {value}..."}.get(
                     str(action.nargs), f" {value}"
                 )
             if action.dest not in ("help", "json") and (action.dest != "id" or action.nargs):

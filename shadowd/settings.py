@@ -27,6 +27,14 @@ class LinterSettings:
 
 
 @dataclass(frozen=True, slots=True)
+class RepairSettings:
+    base_url: str
+    model: str
+    api_key: str = field(default="", repr=False)
+    timeout: float = 60.0
+
+
+@dataclass(frozen=True, slots=True)
 class Settings:
     """Durations are in seconds and sizes in bytes."""
 
@@ -35,6 +43,7 @@ class Settings:
     keep_promotions: float = 30 * _DAY
     max_disk: int = 10 * 10**9
     max_warm_workspaces: int = 4
+    repair: RepairSettings | None = None
     python: str = ""
     linters: Mapping[str, LinterSettings] = field(default_factory=dict)
 
@@ -42,13 +51,13 @@ class Settings:
         return self.linters.get(name, LinterSettings())
 
 
-def load_settings(file: Path) -> Settings:
-    return _overlay(Settings(), file, _DAEMON_KEYS | _SHARED_KEYS)
+def load_settings(file: Path, environment: Mapping[str, str]) -> Settings:
+    return _overlay(Settings(), file, _DAEMON_KEYS | _SHARED_KEYS, environment)
 
 
 def workspace_settings(settings: Settings, workspace: Path) -> Settings:
     """Adds the real workspace's settings. A shadow's copy of that file is never read."""
-    return _overlay(settings, workspace / WORKSPACE_FILE, _SHARED_KEYS)
+    return _overlay(settings, workspace / WORKSPACE_FILE, _SHARED_KEYS, {})
 
 
 def _quantity(value: object, units: Mapping[str, float], example: str) -> float:
@@ -109,12 +118,17 @@ _DAEMON_KEYS: _Keys = {
     "keep_promotions": _duration,
     "max_disk": _size,
     "max_warm_workspaces": _count,
+    "repair": _table,
 }
 _SHARED_KEYS: _Keys = {"python": _text, "linters": _table}
+_REPAIR_KEYS: _Keys = dict.fromkeys(("base_url", "model", "api_key", "api_key_env"), _text)
+_REPAIR_KEYS["timeout"] = _time_limit
 _LINTER_KEYS: _Keys = {"enabled": _flag, "ignore": _texts, "timeout": _time_limit}
 
 
-def _overlay(settings: Settings, file: Path, keys: _Keys) -> Settings:
+def _overlay(
+    settings: Settings, file: Path, keys: _Keys, environment: Mapping[str, str]
+) -> Settings:
     try:
         if not file.exists():
             return settings
@@ -124,6 +138,8 @@ def _overlay(settings: Settings, file: Path, keys: _Keys) -> Settings:
         if data and not readable(data) and b"\0" in data:
             raise ValueError("it is not a text file")
         values = _convert(tomllib.loads(readable(data)), keys)
+        if "repair" in values:
+            values["repair"] = _repair(values["repair"], environment)
         linters = dict(settings.linters)
         tables = values.pop("linters", {})
         known: _Keys = dict.fromkeys(BUILT_IN_LINTERS, _table)
@@ -134,6 +150,17 @@ def _overlay(settings: Settings, file: Path, keys: _Keys) -> Settings:
         message = f"The settings in {file} cannot be used: {error}."
         raise ShadowError(Code.BAD_CONFIG, message, "Correct that file, or remove it.") from None
     return replace(settings, linters=linters, **values)
+
+
+def _repair(table: Mapping[str, object], environment: Mapping[str, str]) -> RepairSettings:
+    values = _convert(table, _REPAIR_KEYS, "repair.")
+    if not values.get("base_url", "").startswith(("http://", "https://")) or not values.get(
+        "model"
+    ):
+        raise ValueError("[repair] needs a base_url that starts with http, and a model")
+    if name := values.pop("api_key_env", ""):
+        values.setdefault("api_key", environment.get(name, ""))
+    return RepairSettings(**values)
 
 
 def _convert(table: Mapping[str, object], keys: _Keys, prefix: str = "") -> dict[str, Any]:

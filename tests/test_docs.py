@@ -63,8 +63,10 @@ def test_the_demo_shows_the_main_job_and_leaves_no_daemon(home):
 
 def test_the_settings_page_shows_the_defaults(tmp_path):
     (tmp_path / "config.toml").write_text(blocks(ROOT / "docs/settings.md", "toml")[0])
-    shown, default = load_settings(tmp_path / "config.toml"), Settings()
-    assert shown == Settings(python=shown.python, linters={"ty": default.linter("ty")})
+    shown, default = load_settings(tmp_path / "config.toml", {}), Settings()
+    assert shown == Settings(
+        python=shown.python, repair=shown.repair, linters={"ty": default.linter("ty")}
+    )
 
 
 def test_every_error_code_is_documented():

@@ -3,12 +3,29 @@
 from pathlib import Path
 
 from shadowd.edits.formats.context import Context
-from shadowd.edits.formats.reply import parse_reply
+from shadowd.edits.formats.reply import format_named, parse_reply
 from shadowd.edits.match.keys import loose
-from shadowd.edits.operations import Add, Delete, Move, Operation, Patch, SetMode
+from shadowd.edits.notebook.editing import is_notebook, views_for
+from shadowd.edits.notebook.views import view_of
+from shadowd.edits.operations import (
+    Add,
+    Delete,
+    Insert,
+    Move,
+    Operation,
+    Patch,
+    Replace,
+    Rewrite,
+    SetMode,
+    Substitute,
+    TextOperation,
+)
 from shadowd.edits.patching import apply_patch
 from shadowd.edits.placeholders import refuse_placeholders
+from shadowd.edits.replacing import apply_pair
 from shadowd.edits.result import EditResult, refusal
+from shadowd.edits.rewriting import apply_insert, apply_rewrite
+from shadowd.edits.substituting import apply_substitute
 from shadowd.edits.workbench import File, Reader, Workbench
 from shadowd.entries import Kind
 from shadowd.errors import Code, ShadowError
@@ -53,8 +70,7 @@ def apply_edit(
 ) -> EditResult:
     """`hint` is the file for text that names none. `workspace` admits absolute paths inside it."""
     bench = Workbench(read)
-    context = Context(bench, workspace, hint)
-    for operation in parse_reply(text, context, only_format):
+    for operation in parse_reply(text, Context(bench, workspace, hint, format_named(only_format))):
         _run(bench, operation)
     result = bench.finish()
     if (more := len(result.warnings) - _MAX_WARNINGS) > 1:
@@ -65,8 +81,9 @@ def apply_edit(
 def _run(bench: Workbench, operation: Operation) -> None:
     path = operation.path
     match operation:
-        case Patch():
-            apply_patch(bench, operation)
+        case Add() if is_notebook(path):
+            bench.require_free(path)
+            _edit_notebook(bench, Rewrite(path, operation.text, may_be_fragment=False))
         case Add():
             refuse_placeholders(
                 bench.create(path, operation.text, operation.kind).lines, path, None
@@ -79,11 +96,44 @@ def _run(bench: Workbench, operation: Operation) -> None:
             if (file := bench.require(path)).kind is Kind.SYMLINK:
                 raise refusal(Code.NOT_A_FILE, path, "a symlink has no mode.", "Name its target.")
             file.kind = operation.kind
+        case _:
+            (_edit_notebook if is_notebook(path) else _edit_text)(bench, operation)
+
+
+def _edit_text(bench: Workbench, operation: TextOperation) -> None:
+    match operation:
+        case Patch():
+            apply_patch(bench, operation)
+        case Replace():
+            apply_pair(bench, operation)
+        case Substitute():
+            apply_substitute(bench, operation)
+        case Rewrite():
+            apply_rewrite(bench, operation)
+        case Insert():
+            apply_insert(bench, operation)
+
+
+def _edit_notebook(bench: Workbench, operation: TextOperation) -> None:
+    if isinstance(operation, Rewrite) and not bench.exists(operation.path):
+        bench.create(operation.path, "")
+    failures = []
+    for view in views_for(operation):
+        bench.show(operation.path, view)
+        try:
+            return _edit_text(bench, operation)
+        except ShadowError as error:
+            if error.code is not Code.NO_MATCH:
+                raise
+            failures.append(error)
+    raise failures[0]
 
 
 def _delete(bench: Workbench, delete: Delete) -> None:
     file = bench.require(delete.path)
     if listed := [key for line in delete.listed if (key := loose(line))]:
+        if is_notebook(delete.path):
+            bench.show(delete.path, view_of(delete.listed))
         link = file.kind is Kind.SYMLINK
         lines = [file.data.decode(errors="replace")] if link else bench.document(delete.path).lines
         if listed != [key for line in lines if (key := loose(line))]:
@@ -98,10 +148,10 @@ def _move(bench: Workbench, move: Move) -> None:
     if move.target == move.path:
         return
     bench.require_free(move.target)
-    if move.keep_source:
+    if move.keep_source or file.view:
         content = bench.content(move.path)
         assert content
         file = File(content)
-    else:
+    if not move.keep_source:
         bench.put(move.path, None)
     bench.put(move.target, file)

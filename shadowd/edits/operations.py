@@ -6,6 +6,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from shadowd.entries import Kind
+from shadowd.linediff import changed_spans
 from shadowd.paths import RelPath
 
 CONTEXT, REMOVED, ADDED = " ", "-", "+"
@@ -99,4 +100,58 @@ class Patch:
     may_create: bool = False
 
 
-Operation = Add | Delete | Move | SetMode | Patch
+@dataclass(frozen=True, slots=True)
+class Replace:
+    """A marker pair. It has several parts where placeholders split it."""
+
+    path: RelPath
+    parts: Sequence[Hunk]
+    above: Sequence[str] = ()
+    """The lines just outside its markers, which may say where it belongs."""
+    below: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Substitute:
+    """A tool call's old and new text, which need not be whole lines."""
+
+    path: RelPath
+    old: str
+    new: str
+    count: int | None = 1
+    """How many matches there must be. None is any number."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rewrite:
+    """A whole file, perhaps with placeholders for what stays."""
+
+    path: RelPath
+    text: str
+    may_be_fragment: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Insert:
+    """Text at a cursor. Both numbers count from 1, in characters."""
+
+    path: RelPath
+    row: int
+    column: int
+    text: str
+
+
+TextOperation = Patch | Replace | Substitute | Rewrite | Insert
+Operation = Add | Delete | Move | SetMode | TextOperation
+
+
+def compare_sides(old: Sequence[str], new: Sequence[str]) -> Reading:
+    """The lines that both sides share are context."""
+    lines: list[Line] = []
+    at = 0
+    for span in changed_spans(old, new):
+        lines += ((CONTEXT, text) for text in old[at : span.old_start])
+        lines += ((REMOVED, text) for text in old[span.old_start : span.old_end])
+        lines += ((ADDED, text) for text in new[span.new_start : span.new_end])
+        at = span.old_end
+    return Reading((*lines, *((CONTEXT, text) for text in old[at:])))

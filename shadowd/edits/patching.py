@@ -24,6 +24,7 @@ def apply_patch(bench: Workbench, patch: Patch) -> None:
 
 
 def commit(bench: Workbench, path: RelPath, placements: list[Placed]) -> None:
+    """Checks the new lines, writes them, and notes how each hunk matched."""
     document = bench.document(path)
     for placed in placements:
         for splice in placed.splices:
@@ -42,10 +43,10 @@ def commit(bench: Workbench, path: RelPath, placements: list[Placed]) -> None:
 def _check_new_lines(document: Document, path: RelPath, splice: Splice, number: int) -> None:
     refuse_placeholders(splice.lines, path, document, number)
     if any(map(is_dots, splice.lines)):
+        # A hunk may turn `pass` into `...`, but not make lines vanish behind it.
         old = [line for line in document.lines[splice.start : splice.end] if line.strip()]
-        if len(old) > sum(1 for line in splice.lines if line.strip()) and not any(
-            map(is_dots, old)
-        ):
+        new = [line for line in splice.lines if line.strip()]
+        if len(old) > len(new) and not any(map(is_dots, old)):
             raise placeholder_refusal(path, "...", number)
 
 

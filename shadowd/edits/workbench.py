@@ -1,13 +1,17 @@
 """The working copy that an edit's operations change, one after another."""
 
+import contextlib
 import re
 from collections import Counter
 from collections.abc import Callable
 
 from shadowd.edits.document import Document
+from shadowd.edits.notebook.cells import Notebook
+from shadowd.edits.notebook.editing import OpenView, is_notebook
+from shadowd.edits.notebook.views import View
 from shadowd.edits.result import EditResult, refusal
 from shadowd.entries import Content, Kind
-from shadowd.errors import Code
+from shadowd.errors import Code, ShadowError
 from shadowd.paths import RelPath
 from shadowd.text import Encoding
 
@@ -22,6 +26,8 @@ class File:
         self.kind = content.kind
         self.data = content.data
         self.document: Document | None = None
+        self.view: OpenView | None = None
+        """For a notebook: the view that `document` shows, unless it is the real JSON."""
 
 
 class Workbench:
@@ -65,6 +71,7 @@ class Workbench:
         self.require_free(path)
         file = File(Content(kind, b""))
         file.document = Document(text, Encoding())
+        file.document.changed = bool(text)
         self.put(path, file)
         return file.document
 
@@ -73,17 +80,38 @@ class Workbench:
         if file.kind is Kind.SYMLINK:
             cause = f"this is a symlink to {file.data.decode(errors='replace')}."
             raise refusal(Code.NOT_A_FILE, path, cause, "Edit the file that it names.")
+        if file.document is None and is_notebook(path):
+            with contextlib.suppress(ShadowError):
+                self.show(path, View.XML)
         file.document = file.document or Document.read(file.data)
         if file.document is None:
             hint = "Replace it as a whole with `write`."
             raise refusal(Code.NOT_TEXT, path, "this is a binary file.", hint)
         return file.document
 
+    def show(self, path: RelPath, view: View | None) -> None:
+        """Makes a notebook's document one of its views, or with None its real JSON."""
+        file = self.require(path)
+        if file.kind is Kind.SYMLINK or (file.document and view == (file.view and file.view.view)):
+            return
+        content = self.content(path)
+        assert content
+        opened = OpenView(path, content.data, view) if view else None
+        file.data, file.view = content.data, opened
+        file.document = opened.document if opened else Document.read(file.data)
+
     def content(self, path: RelPath) -> Content | None:
         file = self.get(path)
         if file is None:
             return None
-        return Content(file.kind, _encode(path, file.document) if file.document else file.data)
+        if file.document is None or not file.document.changed:
+            return Content(file.kind, file.data)
+        data = _encode(path, file.document)
+        if file.view:
+            data = file.view.written_back()
+        elif is_notebook(path):
+            Notebook(path, data)  # it must still be one
+        return Content(file.kind, data)
 
     def finish(self) -> EditResult:
         for path, before in self._before.items():

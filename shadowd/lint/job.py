@@ -41,7 +41,6 @@ class Job:
         self.options = options
         self.settings = settings
         changes = with_renames(store.trees.diff(base, head), store.blobs)
-        self.changed_files = len(changes)
         # A run bit alone means nothing to a linter.
         self.changes = [change for change in changes if not _mode_only(change)]
         self.lines = functools.lru_cache(64)(self._lines)

@@ -26,6 +26,8 @@ class Finding(NamedTuple):
     code: str
     message: str
     line_text: str = ""
+    cell: int = 0
+    """In a notebook: from 1, and lines then count within it."""
 
     @property
     def summary(self) -> str:
@@ -77,6 +79,7 @@ class Suppression:
     """0 where the whole file is meant."""
     kind: str
     text: str
+    cell: int = 0
 
 
 @dataclass(frozen=True, slots=True)

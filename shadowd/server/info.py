@@ -2,7 +2,19 @@
 
 import importlib.metadata
 
-FEATURES = ("open", "restore", "apply", "files", "diff", "lint", "try", "promote", "undo", "gc")
+FEATURES: tuple[str, ...] = (
+    "open",
+    "restore",
+    "apply",
+    "files",
+    "diff",
+    "lint",
+    "try",
+    "promote",
+    "undo",
+    "gc",
+)
+FEATURES += ("prompt", "notebooks")
 
 
 def version() -> str:

@@ -53,7 +53,7 @@ def _run(places: Places, *, background: bool) -> None:
         os.environ.pop(name, None)
     leave_terminal: Callable[[], None] = detach() if background else lambda: None
     with claim(places):
-        settings = load_settings(places.config)
+        settings = load_settings(places.config, os.environ)
         os.chdir("/")
 
         def announce(state: str) -> None:

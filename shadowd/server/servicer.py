@@ -10,18 +10,19 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import Message
 
-from shadowd.edits.formats.reply import FORMATS
+from shadowd.edits.formats.detect import FORMATS
 from shadowd.errors import Code, ShadowError
 from shadowd.lint.linters import LINTERS
 from shadowd.server import wire
 from shadowd.server.info import FEATURES, version
 from shadowd.server.statuses import abort
 from shadowd.server.streams import PART_BYTES, parts, with_progress
-from shadowd.shadows import editing, inspecting, lifecycle, promoting
+from shadowd.shadows import editing, inspecting, lifecycle, promoting, prompting
 from shadowd.shadows.core import Core
 from shadowd.shadows.doctor import examine
 from shadowd.shadows.housekeeping import collect_garbage
 from shadowd.shadows.linting import lint
+from shadowd.shadows.repairing import apply_or_repair
 from shadowd.shadows.trying import Trial, try_edit
 from shadowd.store.shadows import Shadow
 from shadowd_client.escapes import from_wire, to_wire
@@ -65,6 +66,7 @@ class Servicer:
             version=version(),
             capabilities=[
                 *FEATURES,
+                *(["repair"] if core.settings.repair else []),
                 *(f"format.{name}" for name in FORMATS),
                 *(f"lint.{linter.name}" for linter in LINTERS),
             ],
@@ -129,8 +131,8 @@ class Servicer:
     @rpc
     async def Apply(self, request: pb.ApplyRequest, context: Context) -> Message:
         edit, revision = wire.edit(request.edit), wire.if_revision(request)
-        applied = await self.core.call(editing.apply, request.shadow_id, edit, revision)
-        return pb.ApplyResponse(result=wire.revision(applied.revised, applied.result))
+        work = functools.partial(apply_or_repair, self.core, request.shadow_id, edit, revision)
+        return pb.ApplyResponse(result=wire.applied(await self.core.perform(work)))
 
     @rpc
     async def WriteFile(
@@ -176,6 +178,11 @@ class Servicer:
     @rpc
     async def ReadFile(self, request: pb.ReadFileRequest, context: Context) -> Message:
         path = from_wire(request.path)
+        if request.view:
+            shadow, data = await self.core.call(
+                prompting.read_view, request.shadow_id, path, request.view
+            )
+            return pb.ReadFileResponse(revision=shadow.revision, kind=pb.FILE_KIND_FILE, data=data)
         shadow, entry = await self.core.call(inspecting.find_file, request.shadow_id, path)
         chunks = self.core.store.blobs.chunks(entry.digest)
         while chunk := await asyncio.to_thread(next, chunks, b""):
@@ -191,6 +198,22 @@ class Servicer:
             for file in listed
         ]
         return pb.ListFilesResponse(shadow_id=shadow.id, revision=shadow.revision, files=files)
+
+    @rpc
+    async def Prompt(self, request: pb.PromptRequest, context: Context) -> Message:
+        paths, choice = (
+            list(map(from_wire, request.paths)),
+            (request.model, request.tools, request.format),
+        )
+        found = await self.core.call(prompting.prompt, request.shadow_id, paths, *choice)
+        return pb.PromptResponse(
+            shadow_id=found.shadow.id,
+            revision=found.shadow.revision,
+            text=to_wire(found.text),
+            format=found.format,
+            paths=wire.texts(found.paths),
+            warnings=wire.texts(found.warnings),
+        )
 
     @rpc
     async def Diff(self, request: pb.DiffRequest, context: Context) -> Message:
@@ -217,7 +240,7 @@ class Servicer:
         work = functools.partial(try_edit, self.core, trial)
         tried = await with_progress(self.core, context, pb.TryEditResponse, work)
         reply = pb.TryEditResponse(
-            result=wire.revision(tried.applied.revised, tried.applied.result),
+            result=wire.applied(tried.applied),
             report=wire.report(tried.linted, quick=options.quick),
             promotion=wire.promotion(tried.promoted) if tried.promoted else None,
         )

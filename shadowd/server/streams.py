@@ -62,9 +62,10 @@ def parts(message: M) -> Iterator[M]:
             yield part
         elif isinstance(value, Message):
             yield from (type(message)(**{field.name: inner}) for inner in parts(value))
-        elif isinstance(value, bytes):
-            for start in range(0, len(value), PART_BYTES):
-                yield type(message)(**{field.name: value[start : start + PART_BYTES]})
+        elif isinstance(value, bytes) or field.full_name == "shadowd.v1.PromptResponse.text":
+            step = PART_BYTES if isinstance(value, bytes) else PART_BYTES // 4
+            for start in range(0, len(value), step):
+                yield type(message)(**{field.name: value[start : start + step]})
         else:
             setattr(rest, field.name, value)
     yield rest

@@ -12,7 +12,7 @@ from shadowd.errors import Code, ShadowError
 from shadowd.lint.job import LintOptions
 from shadowd.lint.report import Finding
 from shadowd.shadows.draft import Revised
-from shadowd.shadows.editing import Edit
+from shadowd.shadows.editing import Applied, Edit
 from shadowd.shadows.inspecting import Described
 from shadowd.shadows.lifecycle import OpenOptions
 from shadowd.shadows.linting import Linted
@@ -22,6 +22,7 @@ from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
 
 _NAMED_CONFLICTS = 5
+_MAX_CELL_PATCH = 100_000
 
 
 def if_revision(request: Any) -> int | None:
@@ -48,7 +49,7 @@ def _prefix(text: str) -> str:
 def edit(message: pb.Edit) -> Edit:
     data = message.data or message.text.encode()
     check_size(len(data))
-    return Edit(edit_text(data), from_wire(message.path), message.format)
+    return Edit(edit_text(data), from_wire(message.path), message.format, message.repair)
 
 
 def texts(values: Iterable[str]) -> list[str]:
@@ -92,7 +93,20 @@ def _change(change: Change) -> dict[str, Any]:
 
 def file_diff(patch: FilePatch) -> pb.FileDiff:
     return pb.FileDiff(
-        **_change(patch.change), added=patch.added, removed=patch.removed, binary=patch.binary
+        **_change(patch.change),
+        added=patch.added,
+        removed=patch.removed,
+        binary=patch.binary,
+        cells=[
+            pb.CellDiff(
+                number=c.number,
+                id=to_wire(c.id),
+                change=f"CHANGE_KIND_{c.change.name}",
+                language=to_wire(c.language),
+                patch=c.patch[:_MAX_CELL_PATCH],
+            )
+            for c in patch.cells
+        ],
     )
 
 
@@ -113,6 +127,12 @@ def revision(revised: Revised, result: EditResult | None = None) -> pb.Revision:
     )
 
 
+def applied(edit: Applied) -> pb.Revision:
+    message = revision(edit.revised, edit.result)
+    message.repaired, message.repaired_text = bool(edit.repaired_text), to_wire(edit.repaired_text)
+    return message
+
+
 def _finding(finding: Finding) -> pb.Finding:
     return pb.Finding(
         path=to_wire(finding.path),
@@ -125,6 +145,7 @@ def _finding(finding: Finding) -> pb.Finding:
         code=finding.code,
         message=to_wire(finding.message[:4000]),
         line_text=finding.line_text,
+        cell=finding.cell,
     )
 
 
@@ -143,7 +164,7 @@ def report(linted: Linted, *, quick: bool) -> pb.Report:
             for u in found.unchecked
         ],
         suppressions=[
-            pb.Suppression(path=to_wire(s.path), line=s.line, kind=s.kind, text=s.text)
+            pb.Suppression(path=to_wire(s.path), line=s.line, kind=s.kind, text=s.text, cell=s.cell)
             for s in found.suppressions
         ],
         linters=[

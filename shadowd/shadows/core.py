@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from shadowd.lint.pool import Stages
+from shadowd.lint.scripted import Scripted
 from shadowd.promote.merge import Merger
 from shadowd.settings import Settings
 from shadowd.shadows.activity import Activity
@@ -35,6 +36,7 @@ class Core:
         self.git = Git(self.store.scratch)
         self.merger = Merger(self.store.blobs, self.git)
         self.stages = Stages(self.store, settings.max_warm_workspaces)
+        self.scripted = Scripted(self.store)
         self.activity = Activity(clock)
         self.gate = Gate()
         self.stopping = False

@@ -43,6 +43,9 @@ class Draft:
             self._ignored[path] = None if hidden else workspace.ignored_file(path)
         return self._ignored[path]
 
+    def is_ignored(self, path: RelPath) -> bool:
+        return self.find(path) is not None and self._ignored.get(path) is not None
+
     def require(self, path: RelPath) -> Entry:
         if entry := self.find(path):
             return entry

@@ -20,12 +20,15 @@ class Edit:
     path: str = ""
     """For text that names no file."""
     format: str = ""
+    repair: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Applied:
     revised: Revised
     result: EditResult
+    repaired_text: str = ""
+    """What was applied instead, if a model repaired the edit."""
 
 
 def apply(core: Core, reference: str, edit: Edit, if_revision: int | None = None) -> Applied:
@@ -33,9 +36,13 @@ def apply(core: Core, reference: str, edit: Edit, if_revision: int | None = None
         draft = Draft(core, shadow)
         hint = draft.path(edit.path) if edit.path else None
         result = apply_edit(edit.text, draft.read, shadow.workspace, hint, edit.format)
-        for path, content in result.files.items():
-            draft.put(path, core.store.blobs.store(content) if content else None)
-        return Applied(draft.commit("apply"), result)
+        return Applied(commit_result(core, draft, result, "apply"), result)
+
+
+def commit_result(core: Core, draft: Draft, result: EditResult, action: str) -> Revised:
+    for path, content in result.files.items():
+        draft.put(path, core.store.blobs.store(content) if content else None)
+    return draft.commit(action)
 
 
 def write(

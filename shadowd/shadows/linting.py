@@ -8,6 +8,7 @@ from shadowd.lint.report import Report
 from shadowd.settings import workspace_settings
 from shadowd.shadows.core import Core
 from shadowd.shadows.lookup import find_open
+from shadowd.store.renames import with_renames
 from shadowd.store.shadows import Shadow
 from shadowd.workspace.files import require_workspace
 from shadowd.workspace.scanner import Progress
@@ -33,11 +34,18 @@ async def lint_revision(
     with core.activity.using(shadow):
         job = await core.thread(_job, shadow, options)
         report = await core.stages.lint(core.workspace(shadow.workspace), job, progress)
-    return Linted(shadow, report, job.changed_files, time.perf_counter() - started)
+        report, changed = await core.thread(_finish, shadow, report)
+    return Linted(shadow, report, changed, time.perf_counter() - started)
 
 
 def _job(core: Core, shadow: Shadow, options: LintOptions) -> Job:
     require_workspace(shadow.workspace)
     options = replace(options, python_prefix=options.python_prefix or shadow.python_prefix)
     settings = workspace_settings(core.settings, shadow.workspace)
-    return Job(core.store, shadow.base, shadow.head, options, settings)
+    base, head = core.scripted.tree(shadow.base), core.scripted.tree(shadow.head)
+    return Job(core.store, base, head, options, settings)
+
+
+def _finish(core: Core, shadow: Shadow, report: Report) -> tuple[Report, int]:
+    changes = with_renames(core.store.trees.diff(shadow.base, shadow.head), core.store.blobs)
+    return core.scripted.by_cell(report, shadow.base, shadow.head), len(changes)

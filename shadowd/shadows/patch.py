@@ -9,11 +9,13 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from shadowd.edits.notebook.editing import is_notebook
 from shadowd.entries import Change, Kind
-from shadowd.linediff import Span, changed_spans
+from shadowd.linediff import changed_spans
+from shadowd.shadows.cell_diff import CellChange, cell_changes
+from shadowd.shadows.hunks import unified_hunks
 from shadowd.store.blobs import Blobs
 
-_CONTEXT = 3
 _MODES = {Kind.FILE: b"100644", Kind.EXECUTABLE: b"100755", Kind.SYMLINK: b"120000"}
 _NEEDS_QUOTING = re.compile(rb'[\x00-\x1f"\\\x7f-\xff]')
 _ESCAPES = {b"\t": b"\\t", b"\n": b"\\n", b"\r": b"\\r", b'"': b'\\"', b"\\": b"\\\\"}
@@ -27,6 +29,7 @@ class FilePatch:
     added: int = 0
     removed: int = 0
     binary: bool = False
+    cells: tuple[CellChange, ...] = ()
 
 
 def file_patch(change: Change, blobs: Blobs) -> FilePatch:
@@ -52,9 +55,11 @@ def file_patch(change: Change, blobs: Blobs) -> FilePatch:
     if spans:
         text += b"--- %b\n" % (_label("a/", change.old_path) if old else b"/dev/null")
         text += b"+++ %b\n" % (_label("b/", change.path) if new else b"/dev/null")
-        text += b"".join(line for group in _groups(spans) for line in _hunk(group, left, right))
+        text += unified_hunks(spans, left, right)
     added = sum(span.new_end - span.new_start for span in spans)
-    return FilePatch(change, text, added, sum(span.old_end - span.old_start for span in spans))
+    removed = sum(span.old_end - span.old_start for span in spans)
+    cells = cell_changes(change.path, before, after) if is_notebook(change.path) else []
+    return FilePatch(change, text, added, removed, cells=tuple(cells))
 
 
 def _header(change: Change) -> Iterator[bytes]:
@@ -78,42 +83,6 @@ def _quoted(path: str) -> bytes:
 
 def _label(prefix: str, path: str) -> bytes:
     return _quoted(prefix + path) + (b"\t" if " " in path else b"")
-
-
-def _groups(spans: list[Span]) -> Iterator[list[Span]]:
-    group: list[Span] = []
-    for span in spans:
-        if group and span.old_start - group[-1].old_end > 2 * _CONTEXT:
-            yield group
-            group = []
-        group.append(span)
-    yield group
-
-
-def _hunk(group: list[Span], left: list[bytes], right: list[bytes]) -> Iterator[bytes]:
-    first, last = group[0], group[-1]
-    above, below = min(_CONTEXT, first.old_start), min(_CONTEXT, len(left) - last.old_end)
-    yield b"@@ -%b +%b @@\n" % (
-        _range(first.old_start - above, last.old_end + below),
-        _range(first.new_start - above, last.new_end + below),
-    )
-    position = first.old_start - above
-    for span in group:
-        yield from _marked(b" ", left[position : span.old_start])
-        yield from _marked(b"-", left[span.old_start : span.old_end])
-        yield from _marked(b"+", right[span.new_start : span.new_end])
-        position = span.old_end
-    yield from _marked(b" ", left[position : position + below])
-
-
-def _range(start: int, end: int) -> bytes:
-    count = end - start
-    return b"%d" % (start + 1) if count == 1 else b"%d,%d" % (start + 1 if count else start, count)
-
-
-def _marked(mark: bytes, lines: list[bytes]) -> Iterator[bytes]:
-    for line in lines:
-        yield mark + line + (b"" if line.endswith(b"\n") else b"\n\\ No newline at end of file\n")
 
 
 def _git_id(data: bytes | None) -> bytes:

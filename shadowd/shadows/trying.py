@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from shadowd.errors import Code, ShadowError
 from shadowd.lint.job import LintOptions
 from shadowd.shadows.core import Core
-from shadowd.shadows.editing import Applied, Edit, apply
+from shadowd.shadows.editing import Applied, Edit
 from shadowd.shadows.lifecycle import OpenOptions, close_shadows, open_shadow
 from shadowd.shadows.linting import Linted, lint_revision
 from shadowd.shadows.promoting import Outcome, preview, promote
+from shadowd.shadows.repairing import apply_or_repair
 from shadowd.workspace.scanner import Progress
 
 
@@ -38,7 +39,7 @@ async def try_edit(core: Core, trial: Trial, progress: Progress) -> Tried:
     opened = await core.thread(open_shadow, trial.open, progress)
     shadow_id = opened.shadow.id
     try:
-        applied = await core.thread(apply, shadow_id, trial.edit)
+        applied = await apply_or_repair(core, shadow_id, trial.edit)
     except Exception:
         await core.thread(close_shadows, [shadow_id], purge=True)  # it holds no work
         raise
@@ -52,7 +53,7 @@ async def try_edit(core: Core, trial: Trial, progress: Progress) -> Tried:
                 merged = replace(shadow, base=trees[0], head=trees[1])
                 linted = await lint_revision(core, merged, trial.lint, progress)
         promoted = held_back = None
-        if trial.promote and linted.report.clean and not (held_back := _objection(linted)):
+        if trial.promote and linted.report.clean and not (held_back := _objection(applied, linted)):
             promoted = await core.thread(
                 promote, shadow_id, dry_run=False, if_revision=shadow.revision
             )
@@ -62,12 +63,13 @@ async def try_edit(core: Core, trial: Trial, progress: Progress) -> Tried:
             await core.thread(close_shadows, [shadow_id], purge=False)
 
 
-def _objection(linted: Linted) -> ShadowError | None:
-    if not linted.report.suppressions:
+def _objection(applied: Applied, linted: Linted) -> ShadowError | None:
+    if applied.repaired_text:
+        code, why = Code.REPAIRED, "a model repaired it"
+    elif linted.report.suppressions:
+        code, why = Code.SUPPRESSED, "part of it could hide findings"
+    else:
         return None
-    shadow_id = linted.shadow.id
-    return ShadowError(
-        Code.SUPPRESSED,
-        "The change was not promoted, because part of it could hide findings.",
-        f"If that is intended: shadowctl restore {shadow_id} && shadowctl promote {shadow_id}",
-    )
+    name = linted.shadow.id
+    hint = f"To review and promote it: shadowctl restore {name}, then diff and promote."
+    return ShadowError(code, f"The change was not promoted, because {why}.", hint)

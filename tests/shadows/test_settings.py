@@ -10,7 +10,7 @@ TEXT = 'idle_timeout = "90s"\nmax_disk = "2GB"\npython = "é"\n[linters.ty]\ntim
 @pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_settings_are_read_however_they_were_saved(ws, codec):
     write(ws, {"config.toml": TEXT.replace("\n", "\r\n").encode(codec)})
-    assert load_settings(ws / "config.toml") == Settings(
+    assert load_settings(ws / "config.toml", {}) == Settings(
         idle_timeout=90, max_disk=2 * 10**9, python="é", linters={"ty": LinterSettings(timeout=120)}
     )
 

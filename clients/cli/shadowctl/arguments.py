@@ -44,7 +44,10 @@ def add_if_revision(parser: argparse.ArgumentParser) -> None:
 def add_edit(parser: argparse.ArgumentParser) -> None:
     add_file(parser, "the edit text")
     parser.add_argument("--path", help="the file to change, for text that names none")
-    parser.add_argument("--format", metavar="F", help="read the text as this format only")
+    text = "take only this format: v4a, diff, pairs, json, notebook, truncated or whole"
+    parser.add_argument("--format", metavar="F", help=text)
+    text = "if it is refused, let the configured model try once to mend it"
+    parser.add_argument("--repair", action="store_true", help=text)
     parser.add_argument("--encoding", metavar="NAME", help="the text's encoding, if not Unicode")
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from shadowctl.terminal import Line, Styled, styled
 
 if TYPE_CHECKING:
-    from shadowd_client import Diff, FileChange, Finding, Report, ShadowInfo
+    from shadowd_client import CellDiff, Diff, FileChange, FileDiff, Finding, Report, ShadowInfo
 
 _SEVERITY_STYLES = {"error": "bold red", "warning": "yellow", "information": "blue"}
 _CHANGE_STYLES = {"added": "green", "modified": "yellow", "deleted": "red", "renamed": "cyan"}
@@ -70,12 +70,34 @@ def stat_lines(diff: "Diff") -> Iterator[Line]:
             f"{_name(file):<{width}}  {file.change:<8}  ",
             *(["binary"] if file.binary else counts),
         ]
+        yield from (f"  cell {cell.number}  {_cell_change(cell)}" for cell in file.cells)
     added, removed = (sum(getattr(f, key) for f in diff.files) for key in ("added", "removed"))
     yield f"{count(len(diff.files), 'file')} changed, +{added} -{removed}"
 
 
-def patch_lines(patch: bytes) -> Iterator[Line]:
-    for line in re.split(r"\r?\n", patch.decode(errors="surrogateescape"))[:-1]:
+def diff_lines(diff: "Diff") -> Iterator[Line]:
+    """For a reader, a notebook's cells stand in for the patch of its JSON."""
+    sections = re.split(r"(?m)^(?=diff --git )", diff.patch.decode(errors="surrogateescape"))[1:]
+    if len(sections) != len(diff.files):  # a file that became a link has two
+        yield from _patch_lines("".join(sections))
+        return
+    for file, section in zip(diff.files, sections, strict=True):
+        yield from cell_lines(file) if file.cells else _patch_lines(section)
+
+
+def _cell_change(cell: "CellDiff") -> str:
+    return "moved" if cell.change == "renamed" else cell.change
+
+
+def cell_lines(file: "FileDiff") -> Iterator[Line]:
+    for cell in file.cells:
+        title = f"{_name(file)}, cell {cell.number} ({cell.language}): {_cell_change(cell)}"
+        yield [styled(title, "bold")]
+        yield from _patch_lines(cell.patch)
+
+
+def _patch_lines(patch: str) -> Iterator[Line]:
+    for line in re.split(r"\r?\n", patch)[:-1]:
         styles = (*_PATCH_STYLES, ("+", "green"), ("-", "red"))
         yield [styled(line, next((style for start, style in styles if line.startswith(start)), ""))]
 
@@ -112,6 +134,10 @@ def _verdict(report: "Report") -> Line:
     return [styled(", ".join(parts), style), *(f", {part}" for part in rest), styled(facts, "dim")]
 
 
+def _file(path: str, cell: int) -> str:
+    return f"{path}:cell {cell}" if cell else path
+
+
 def _findings(findings: Sequence["Finding"], limit: int | None) -> Iterator[Line]:
     if findings:
         yield ""
@@ -120,7 +146,7 @@ def _findings(findings: Sequence["Finding"], limit: int | None) -> Iterator[Line
         summary, *notes = finding.message.split("\n")
         severity = "note" if finding.severity == "information" else finding.severity
         yield [
-            styled(f"{finding.path}:{finding.line}:{finding.column}", "bold"),
+            styled(f"{_file(finding.path, finding.cell)}:{finding.line}:{finding.column}", "bold"),
             "  ",
             styled(severity, _SEVERITY_STYLES.get(finding.severity, "")),
             "  ",
@@ -128,7 +154,11 @@ def _findings(findings: Sequence["Finding"], limit: int | None) -> Iterator[Line
             f"  {summary}",
         ]
         yield from ([styled(f"    {note}", "dim")] for note in notes)
-        same_line = following and (following.path, following.line) == (finding.path, finding.line)
+        same_line = following and (following.path, following.cell, following.line) == (
+            finding.path,
+            finding.cell,
+            finding.line,
+        )
         if finding.line_text.strip() and not same_line:
             yield [styled(f"{finding.line:>3} | ", "dim"), finding.line_text[:200]]
     if rest := findings[len(shown) :]:
@@ -152,6 +182,6 @@ def _remarks(report: "Report") -> Iterator[Line]:
     if not report.complete and not any(run.failed for run in report.linters):
         yield "--allow-unchecked accepts that."
     for found in report.suppressions:
-        place = f"{found.path}:{found.line}" if found.line else found.path
+        place = f"{_file(found.path, found.cell)}:{found.line}" if found.line else found.path
         yield [styled("Could hide findings: ", "yellow"), f"{place}  {found.text}"]
     yield from ([styled(notice, "dim")] for notice in report.notices)

@@ -89,6 +89,7 @@ class AsyncDaemon:
         *,
         path: PathLike | None = None,
         format: str | None = None,
+        repair: bool = False,
         name: str | None = None,
         promote: bool = False,
         keep: bool = False,
@@ -98,7 +99,7 @@ class AsyncDaemon:
         """Opens a shadow, applies, lints, promotes if asked and clean, and closes unless `keep`."""
         return await self._transport.send(
             calls.try_edit(
-                workspace, text, path, format, name, promote, keep, quick, allow_unchecked
+                workspace, text, path, format, repair, name, promote, keep, quick, allow_unchecked
             )
         )
 
@@ -155,10 +156,11 @@ class AsyncShadow:
         path: PathLike | None = None,
         *,
         format: str | None = None,
+        repair: bool = False,
         if_revision: int | None = None,
     ) -> results.Revision:
         """Applies edit text, all or nothing. `path` is for text that names no file."""
-        return await self._change(calls.apply(self.id, text, path, format, if_revision))
+        return await self._change(calls.apply(self.id, text, path, format, repair, if_revision))
 
     async def write(
         self,
@@ -181,9 +183,19 @@ class AsyncShadow:
         """Moves a file or a folder to a path that is free."""
         return await self._change(calls.move(self.id, old, new, if_revision))
 
-    async def read(self, path: PathLike) -> bytes:
-        """A file's bytes, or a symlink's target."""
-        return await self._transport.send(calls.read(self.id, path))
+    async def read(self, path: PathLike, *, view: str | None = None) -> bytes:
+        """A file's bytes, or a symlink's target. A notebook has the views xml, text and json."""
+        return await self._transport.send(calls.read(self.id, path, view))
+
+    async def prompt(
+        self,
+        *paths: PathLike,
+        model: str | None = None,
+        tools: bool = False,
+        format: str | None = None,
+    ) -> results.Prompt:
+        """The files as Markdown, with the edit instructions that suit the model."""
+        return await self._transport.send(calls.prompt(self.id, paths, model, tools, format))
 
     async def ls(self, path: PathLike = "") -> results.Listing:
         """The files under a folder, at any depth."""

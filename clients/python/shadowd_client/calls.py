@@ -41,21 +41,21 @@ class Call(Generic[T]):
         self.on_progress: OnProgress | None = None
         self._read = read
         self._reply = getattr(pb, f"{method}Response")()
-        self._chunks: list[bytes] = []
-        self._bytes_field = {"ReadFile": "data", "Diff": "patch"}.get(method)
+        self._chunks: list[Any] = []
+        self._long_field = {"ReadFile": "data", "Diff": "patch", "Prompt": "text"}.get(method)
 
     def take(self, part: Any) -> None:
         if "progress" in part.DESCRIPTOR.fields_by_name and part.HasField("progress"):
             if self.on_progress:
                 self.on_progress(decode(results.Progress, part.progress))
             return
-        if self._bytes_field:
-            self._chunks.append(getattr(part, self._bytes_field))
+        if self._long_field:
+            self._chunks.append(getattr(part, self._long_field))
         self._reply.MergeFrom(part)
 
     def result(self) -> T:
-        if self._bytes_field:
-            setattr(self._reply, self._bytes_field, b"".join(self._chunks))
+        if self._long_field:
+            setattr(self._reply, self._long_field, self._chunks[0][:0].join(self._chunks))
         return self._read(self._reply)
 
 
@@ -95,12 +95,12 @@ def _promotion(reply: Any) -> results.Promotion:
     return promotion
 
 
-def _edit(content: str | bytes, path: PathLike | None, format: str | None) -> pb.Edit:
+def _edit(content: str | bytes, path: PathLike | None, format: str | None, repair: bool) -> pb.Edit:
     data = content if isinstance(content, bytes) else _encoded(content)
     if len(data) > MAX_EDIT_BYTES:
         message = f"The edit text is larger than {MAX_EDIT_BYTES >> 20} MB."
         raise Refused("too_large", message, "Split it, or put large files in with `write`.")
-    return pb.Edit(data=data, path=_text(path), format=_text(format))
+    return pb.Edit(data=data, path=_text(path), format=_text(format), repair=repair)
 
 
 def _encoded(text: str) -> bytes:
@@ -165,9 +165,10 @@ def apply(
     text: str | bytes,
     path: PathLike | None,
     format: str | None,
+    repair: bool,
     if_revision: int | None,
 ) -> Call[results.Revision]:
-    edit = _edit(text, path, format)
+    edit = _edit(text, path, format, repair)
     request = pb.ApplyRequest(shadow_id=shadow_id, edit=edit, if_revision=if_revision)
     return Call("Apply", request, _revision)
 
@@ -211,14 +212,27 @@ def move(
     return Call("MoveFile", request, _revision)
 
 
-def read(shadow_id: str, path: PathLike) -> Call[bytes]:
-    request = pb.ReadFileRequest(shadow_id=shadow_id, path=_text(path))
+def read(shadow_id: str, path: PathLike, view: str | None) -> Call[bytes]:
+    request = pb.ReadFileRequest(shadow_id=shadow_id, path=_text(path), view=_text(view))
     return Call("ReadFile", request, lambda reply: reply.data)
 
 
 def list_files(shadow_id: str, path: PathLike) -> Call[results.Listing]:
     request = pb.ListFilesRequest(shadow_id=shadow_id, path=_text(path))
     return Call("ListFiles", request, lambda reply: decode(results.Listing, reply))
+
+
+def prompt(
+    shadow_id: str, paths: Sequence[PathLike], model: str | None, tools: bool, format: str | None
+) -> Call[results.Prompt]:
+    request = pb.PromptRequest(
+        shadow_id=shadow_id,
+        paths=map(_text, paths),
+        model=_text(model),
+        tools=tools,
+        format=_text(format),
+    )
+    return Call("Prompt", request, lambda reply: decode(results.Prompt, reply))
 
 
 def diff(shadow_id: str, stat: bool) -> Call[results.Diff]:
@@ -238,6 +252,7 @@ def try_edit(
     text: str | bytes,
     path: PathLike | None,
     format: str | None,
+    repair: bool,
     name: str | None,
     promote: bool,
     keep: bool,
@@ -246,7 +261,7 @@ def try_edit(
 ) -> Call[results.Trial]:
     request = pb.TryEditRequest(
         open=_open(workspace, name, None),
-        edit=_edit(text, path, format),
+        edit=_edit(text, path, format, repair),
         options=pb.LintOptions(quick=quick, allow_unchecked=allow_unchecked),
         promote=promote,
         keep=keep,

@@ -69,6 +69,8 @@ class Revision:
     formats: list[str]
     hunks: list[HunkMatch]
     warnings: list[str]
+    repaired: bool
+    repaired_text: str
 
 
 @dataclass(frozen=True)
@@ -86,10 +88,30 @@ class Listing:
 
 
 @dataclass(frozen=True)
+class Prompt:
+    shadow_id: str
+    revision: int
+    text: str
+    format: str
+    paths: list[str]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class CellDiff:
+    number: int
+    id: str
+    change: ChangeKind
+    language: str
+    patch: str
+
+
+@dataclass(frozen=True)
 class FileDiff(FileChange):
     added: int
     removed: int
     binary: bool
+    cells: list[CellDiff]
 
 
 @dataclass(frozen=True)
@@ -112,6 +134,7 @@ class Finding:
     code: str
     message: str
     line_text: str
+    cell: int
 
 
 @dataclass(frozen=True)
@@ -127,6 +150,7 @@ class Suppression:
     line: int
     kind: str
     text: str
+    cell: int
 
 
 @dataclass(frozen=True)

@@ -83,6 +83,7 @@ class Daemon:
         *,
         path: PathLike | None = None,
         format: str | None = None,
+        repair: bool = False,
         name: str | None = None,
         promote: bool = False,
         keep: bool = False,
@@ -92,7 +93,7 @@ class Daemon:
         """Opens a shadow, applies, lints, promotes if asked and clean, and closes unless `keep`."""
         return self._transport.send(
             calls.try_edit(
-                workspace, text, path, format, name, promote, keep, quick, allow_unchecked
+                workspace, text, path, format, repair, name, promote, keep, quick, allow_unchecked
             )
         )
 
@@ -147,10 +148,11 @@ class Shadow:
         path: PathLike | None = None,
         *,
         format: str | None = None,
+        repair: bool = False,
         if_revision: int | None = None,
     ) -> results.Revision:
         """Applies edit text, all or nothing. `path` is for text that names no file."""
-        return self._change(calls.apply(self.id, text, path, format, if_revision))
+        return self._change(calls.apply(self.id, text, path, format, repair, if_revision))
 
     def write(
         self,
@@ -173,9 +175,19 @@ class Shadow:
         """Moves a file or a folder to a path that is free."""
         return self._change(calls.move(self.id, old, new, if_revision))
 
-    def read(self, path: PathLike) -> bytes:
-        """A file's bytes, or a symlink's target."""
-        return self._transport.send(calls.read(self.id, path))
+    def read(self, path: PathLike, *, view: str | None = None) -> bytes:
+        """A file's bytes, or a symlink's target. A notebook has the views xml, text and json."""
+        return self._transport.send(calls.read(self.id, path, view))
+
+    def prompt(
+        self,
+        *paths: PathLike,
+        model: str | None = None,
+        tools: bool = False,
+        format: str | None = None,
+    ) -> results.Prompt:
+        """The files as Markdown, with the edit instructions that suit the model."""
+        return self._transport.send(calls.prompt(self.id, paths, model, tools, format))
 
     def ls(self, path: PathLike = "") -> results.Listing:
         """The files under a folder, at any depth."""

@@ -15,6 +15,7 @@ class Context:
     bench: Workbench
     workspace: Path | None
     hint: RelPath | None
+    only_format: str = ""
 
     def path(self, text: str) -> RelPath:
         """Backslashes are slashes, unless a file really has one in its name."""

@@ -1,31 +1,103 @@
-"""Picks the parser for edit text."""
+"""From a reply, as a model or a chat window gave it, to operations."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
+from shadowd.edits.formats.blocks import Block, is_markdown, is_shell, name_inside
 from shadowd.edits.formats.context import Context
-from shadowd.edits.formats.diff import parse_diff, starts_diff
-from shadowd.edits.formats.v4a import find_end, parse_v4a, starts_v4a
+from shadowd.edits.formats.detect import FORMATS, detect
+from shadowd.edits.formats.fences import parse_fence
+from shadowd.edits.formats.labels import Label, Verb
+from shadowd.edits.formats.markdown import Interpreter
+from shadowd.edits.formats.names import path_in_comment
+from shadowd.edits.formats.scanner import Item, scan
+from shadowd.edits.formats.v4a import find_end, starts_v4a
 from shadowd.edits.operations import Operation
+from shadowd.edits.result import cut_off
 from shadowd.errors import Code, ShadowError
 
-FORMATS = ("v4a", "diff")
+_THOUGHT = re.compile(r"\s*<(think|thinking)>")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_COLOURED_DIFF = re.compile(r"^\x1b\[[0-9;]*m(?:diff |--- |@@ )", re.MULTILINE)
+_ALIASES = {"auto": "", "udiff": "diff", "search_replace": "pairs", "replace_string": "json"}
+_MAX_NESTING = 3
 
 
-def parse_reply(text: str, context: Context, only_format: str = "") -> Iterator[Operation]:
-    if only_format not in ("", "auto", *FORMATS):
+def format_named(name: str) -> str:
+    name = _ALIASES.get(name.replace("-", "_"), name)
+    if name and name not in FORMATS:
         hint = f"The formats are {', '.join(FORMATS)}. Leave it out to have it detected."
-        raise ShadowError(Code.BAD_ARGUMENT, f"The format {only_format[:40]!r} is unknown.", hint)
-    lines = text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n").split("\n")
-    at, found = 0, False
-    while at < len(lines):
-        if only_format != "diff" and starts_v4a(lines[at]):
-            end = find_end(lines, at)
-            yield from parse_v4a(lines[at:end], context, whole=end is not None)
-            at, found = end or len(lines), True
-        elif only_format != "v4a" and starts_diff(lines, at):
-            yield from parse_diff(lines[at:], context, context.hint, fenced=False)
-            return
-        at += 1
-    if not found:
-        hint = "Send a V4A patch or a unified diff."
-        raise ShadowError(Code.NO_EDIT, "The text holds no edit.", hint)
+        raise ShadowError(Code.BAD_ARGUMENT, f"The format {name[:40]!r} is unknown.", hint)
+    return name
+
+
+def parse_reply(text: str, context: Context, nesting: int = 0) -> Iterator[Operation]:
+    found = False
+    lines = _lines(text)
+    if (
+        nesting
+        and (start := next((at for at, line in enumerate(lines) if starts_v4a(line)), None))
+        is not None
+    ):
+        lines += (
+            ["*** End Patch"] if find_end(lines, start) is None else []
+        )  # the string was closed
+    for item in Interpreter(_items(lines, context), context).operations():
+        found = True
+        if not isinstance(item, str):
+            yield item
+        elif nesting < _MAX_NESTING:
+            yield from parse_reply(item, replace(context, only_format=""), nesting + 1)
+    if not found or nesting == _MAX_NESTING:
+        raise _no_edit(context)
+
+
+def _lines(text: str) -> list[str]:
+    text = text.removeprefix("\ufeff")
+    text = text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
+    if "\x1b" in text and _COLOURED_DIFF.search(text):
+        text = _COLOUR.sub("", text)
+    if thought := _THOUGHT.match(text):
+        before, closing, after = text.partition(f"</{thought[1]}>")
+        if not closing:
+            raise cut_off(f"inside its <{thought[1]}> block")
+        text = "\n" * before.count("\n") + after  # messages give the reply's own line numbers
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def _items(lines: list[str], context: Context) -> list[Item]:
+    whole = Block(lines, 1)
+    first = next((line for line in lines if line.strip()), "")
+    if context.only_format == "whole" and context.hint and _is_raw_file(lines, first, context):
+        return [replace(whole, path=context.hint)]
+    items = scan(lines, context)
+    if any(
+        isinstance(i, Block) or (isinstance(i, Label) and i.verb is not Verb.NONE) for i in items
+    ):
+        return items
+    # With no fence, text is code only by a path comment on top, or by its placeholders.
+    name = name_inside(whole, context)
+    if name and (name.start or path_in_comment(first, context) or name.end - name.start > 1):
+        return [whole] if "".join(lines[name.end :]).strip() else []
+    if context.only_format == "diff":
+        return [replace(whole, language="diff")]
+    return [whole] if context.hint and detect(whole, context.hint, context) == "truncated" else []
+
+
+def _is_raw_file(lines: list[str], first: str, context: Context) -> bool:
+    """`--format whole` with a path takes the text as it is, unless it is a reply with a fence."""
+    if parse_fence(first):
+        return False
+    fences = (fence for line in lines if (fence := parse_fence(line)) and not fence.indent)
+    fence = next((f for f in fences if not is_shell(Block([], 0, f.info))), None)
+    page = is_markdown("", context.hint or "")
+    return fence is None or (page and not is_markdown(fence.info, ""))
+
+
+def _no_edit(context: Context) -> ShadowError:
+    skipped = [warning for warning in context.bench.result.warnings if "passed over" in warning]
+    hint = "Send a patch, a diff, SEARCH/REPLACE pairs, or a code block with its path above it."
+    if skipped:
+        hint = "Put the file's path on the line above each block. For one block, --path gives it."
+    return ShadowError(Code.NO_EDIT, " ".join(["The text holds no edit.", *skipped]), hint)

@@ -50,10 +50,8 @@ def find_end(lines: Sequence[str], start: int) -> int | None:
     return padded
 
 
-def parse_v4a(lines: Sequence[str], context: Context, *, whole: bool) -> Iterator[Operation]:
-    """Takes a patch without its End line. `whole` says that one, or a closed fence, followed."""
-    if not whole:
-        raise cut_off("inside a V4A patch, before `*** End Patch`")
+def parse_v4a(lines: Sequence[str], context: Context) -> Iterator[Operation]:
+    """Takes a patch without its End line, which the caller knows to be whole."""
     context.saw("v4a")
     sections = _sections(_dedented(lines), context)
     if not sections:

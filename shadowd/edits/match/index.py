@@ -7,7 +7,7 @@ thousands of edits without being rebuilt: what is out of date in it is noticed w
 
 import bisect
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from shadowd.edits.match.keys import loose
 from shadowd.errors import Code, ShadowError
@@ -16,6 +16,8 @@ _GAP = 1 << 60
 _WIDTHS = (1, 4, 16, 64)
 _FEW = 8
 _FREE_SCANS = 4  # a plain scan beats building a table, unless there are many
+_FREE_TEXT_SCANS = 50
+_GRAM = 5
 
 
 class LineIndex:
@@ -27,7 +29,8 @@ class LineIndex:
         self._solid = [label for label, key in zip(self._labels, keys, strict=True) if key]
         self._tables: dict[int, dict[object, list[int]]] = {}
         self._sorted: list[str] | None = None
-        self._scans = 0
+        self._grams: dict[str, list[int]] | None = None
+        self._scans = self._text_scans = 0
         self._effort = 2_000_000 + 40 * len(keys)
 
     def line(self, solid: int) -> int:
@@ -79,6 +82,32 @@ class LineIndex:
         starts = {at - offset for at in self._holding(width, _windows(part, width)[0], part)}
         return sorted(s for s in starts if s >= 0 and self.keys[s : s + len(run)] == run)
 
+    def containing(self, text: str) -> list[int]:
+        """The solid positions of the lines whose key holds a text, in order."""
+        self._effort += 1000
+        self._text_scans += 1
+        if len(text) <= _GRAM or self._text_scans <= _FREE_TEXT_SCANS:
+            self.spend(len(self.keys) // 100)
+            return [at for at, key in enumerate(self.keys) if text in key]
+        if self._grams is None:
+            self._grams = defaultdict(list)
+            self._add_grams(zip(self._solid, self.keys, strict=True))
+        # Only every other gram of a line is listed, and the text may start on either.
+        labels: set[int] = set()
+        for shift in (0, 1):
+            holders = [self._grams.get(gram, []) for gram in _grams(text[shift:])]
+            rarest = min(holders, key=len)
+            labels.update(rarest)
+        self.spend(len(labels) // 10)
+        found = {bisect.bisect_left(self._solid, label) for label in labels}
+        return sorted(at for at in found if at < len(self.keys) and text in self.keys[at])
+
+    def _add_grams(self, lines: Iterable[tuple[int, str]]) -> None:
+        if (grams := self._grams) is not None:
+            for label, key in lines:
+                for gram in _grams(key):
+                    grams[gram].append(label)
+
     def starting_with(self, prefix: str) -> list[int]:
         """The solid positions of the lines whose key starts with a text, in order."""
         if self._sorted is None:
@@ -112,6 +141,7 @@ class LineIndex:
             windows = _windows(self.keys[top : first + len(fresh) + width - 1], width)
             for at, window in enumerate(windows, top):
                 table[window].append(self._solid[at])
+        self._add_grams(fresh)
         if self._sorted is not None:
             for _, key in fresh:
                 bisect.insort(self._sorted, key)
@@ -143,6 +173,10 @@ class LineIndex:
             at = bisect.bisect_left(self._solid, label)
             if self.keys[at : at + width] == keys:
                 yield at
+
+
+def _grams(text: str) -> list[str]:
+    return [text[at : at + _GRAM] for at in range(0, len(text) - _GRAM + 1, 2)]
 
 
 def _windows(keys: list[str], width: int) -> Sequence[object]:

@@ -52,6 +52,7 @@ def _try(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
         text,
         path=arguments.path,
         format=arguments.format,
+        repair=arguments.repair,
         name=arguments.name,
         promote=arguments.promote,
         keep=arguments.keep,
@@ -89,7 +90,11 @@ def _apply(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     text = shared.read_edit(arguments, invocation)
     shadow = invocation.shadow(arguments)
     result = shadow.apply(
-        text, arguments.path, format=arguments.format, if_revision=arguments.if_revision
+        text,
+        arguments.path,
+        format=arguments.format,
+        repair=arguments.repair,
+        if_revision=arguments.if_revision,
     )
     invocation.warn(result.warnings)
     if not arguments.lint:

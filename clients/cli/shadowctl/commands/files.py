@@ -1,4 +1,4 @@
-"""write, cat, rm, mv, ls, diff."""
+"""write, cat, rm, mv, ls, diff, prompt."""
 
 import argparse
 import sys
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from shadowctl import arguments as shared
 from shadowctl.invocation import Invocation, fields
 from shadowctl.terminal import Line
-from shadowctl.wording import count, file_lines, patch_lines, stat_lines
+from shadowctl.wording import cell_lines, count, diff_lines, file_lines, stat_lines
 
 if TYPE_CHECKING:
     from shadowctl.arguments import Commands
@@ -29,6 +29,10 @@ def register(commands: "Commands") -> None:
     parser = shared.command(commands, "cat", _cat, "print a shadow's file", json=False)
     shared.add_id(parser)
     parser.add_argument("path", metavar="PATH", help=_PATH)
+    text = "print a notebook's cells as text; xml unless text or json is named"
+    parser.add_argument(
+        "--view", nargs="?", const="xml", choices=("xml", "text", "json"), help=text
+    )
 
     parser = shared.command(commands, "rm", _rm, "remove a file or a folder from a shadow")
     shared.add_id(parser)
@@ -48,6 +52,19 @@ def register(commands: "Commands") -> None:
     parser = shared.command(commands, "diff", _diff, "print a shadow's changes as a git patch")
     shared.add_id(parser)
     parser.add_argument("--stat", action="store_true", help="only the files and their line counts")
+    text = "only the changed cells of notebooks, which a terminal is shown anyway"
+    parser.add_argument("--cells", action="store_true", help=text)
+
+    parser = shared.command(
+        commands, "prompt", _prompt, "print files and edit instructions for a chat"
+    )
+    shared.add_id(parser)
+    parser.add_argument("paths", metavar="PATH", nargs="+", help=f"files or folders, {_PATH}")
+    parser.add_argument("--model", metavar="NAME", help="ask for the format that suits this model")
+    parser.add_argument("--tools", action="store_true", help="the model can call tools")
+    parser.add_argument(
+        "--format", metavar="F", help="ask for v4a, diff, pairs, json or whole instead"
+    )
 
 
 def revision_lines(result: "Revision") -> Iterator[Line]:
@@ -68,7 +85,7 @@ def _write(arguments: argparse.Namespace, invocation: Invocation) -> None:
 
 
 def _cat(arguments: argparse.Namespace, invocation: Invocation) -> None:
-    _pass_through(invocation.shadow(arguments).read(arguments.path))
+    _pass_through(invocation.shadow(arguments).read(arguments.path, view=arguments.view))
 
 
 def _pass_through(data: bytes) -> None:
@@ -97,7 +114,20 @@ def _diff(arguments: argparse.Namespace, invocation: Invocation) -> None:
     diff = invocation.shadow(arguments).diff(stat=arguments.stat)
     if arguments.stat or invocation.as_json:
         invocation.result(fields(diff), stat_lines(diff))
+    elif arguments.cells:
+        invocation.out.print(line for file in diff.files for line in cell_lines(file))
     elif invocation.out.is_terminal:
-        invocation.out.print(patch_lines(diff.patch))
+        invocation.out.print(diff_lines(diff))
     else:
         _pass_through(diff.patch)
+
+
+def _prompt(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    prompt = invocation.shadow(arguments).prompt(
+        *arguments.paths, model=arguments.model, tools=arguments.tools, format=arguments.format
+    )
+    invocation.warn(prompt.warnings)
+    if invocation.as_json or invocation.out.is_terminal:
+        invocation.result(fields(prompt), prompt.text.split("\n")[:-1])
+    else:
+        _pass_through(prompt.text.encode(errors="surrogateescape"))

@@ -232,16 +232,18 @@ class RestoreResponse(_message.Message):
     def __init__(self, shadow: _Optional[_Union[Shadow, _Mapping]] = ...) -> None: ...
 
 class Edit(_message.Message):
-    __slots__ = ("text", "data", "path", "format")
+    __slots__ = ("text", "data", "path", "format", "repair")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     PATH_FIELD_NUMBER: _ClassVar[int]
     FORMAT_FIELD_NUMBER: _ClassVar[int]
+    REPAIR_FIELD_NUMBER: _ClassVar[int]
     text: str
     data: bytes
     path: str
     format: str
-    def __init__(self, text: _Optional[str] = ..., data: _Optional[bytes] = ..., path: _Optional[str] = ..., format: _Optional[str] = ...) -> None: ...
+    repair: bool
+    def __init__(self, text: _Optional[str] = ..., data: _Optional[bytes] = ..., path: _Optional[str] = ..., format: _Optional[str] = ..., repair: _Optional[bool] = ...) -> None: ...
 
 class HunkMatch(_message.Message):
     __slots__ = ("path", "number", "line", "match_pass")
@@ -256,20 +258,24 @@ class HunkMatch(_message.Message):
     def __init__(self, path: _Optional[str] = ..., number: _Optional[int] = ..., line: _Optional[int] = ..., match_pass: _Optional[int] = ...) -> None: ...
 
 class Revision(_message.Message):
-    __slots__ = ("shadow_id", "revision", "files", "formats", "hunks", "warnings")
+    __slots__ = ("shadow_id", "revision", "files", "formats", "hunks", "warnings", "repaired", "repaired_text")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     FILES_FIELD_NUMBER: _ClassVar[int]
     FORMATS_FIELD_NUMBER: _ClassVar[int]
     HUNKS_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    REPAIRED_FIELD_NUMBER: _ClassVar[int]
+    REPAIRED_TEXT_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     revision: int
     files: _containers.RepeatedCompositeFieldContainer[FileChange]
     formats: _containers.RepeatedScalarFieldContainer[str]
     hunks: _containers.RepeatedCompositeFieldContainer[HunkMatch]
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., files: _Optional[_Iterable[_Union[FileChange, _Mapping]]] = ..., formats: _Optional[_Iterable[str]] = ..., hunks: _Optional[_Iterable[_Union[HunkMatch, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    repaired: bool
+    repaired_text: str
+    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., files: _Optional[_Iterable[_Union[FileChange, _Mapping]]] = ..., formats: _Optional[_Iterable[str]] = ..., hunks: _Optional[_Iterable[_Union[HunkMatch, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ..., repaired: _Optional[bool] = ..., repaired_text: _Optional[str] = ...) -> None: ...
 
 class ApplyRequest(_message.Message):
     __slots__ = ("shadow_id", "edit", "if_revision")
@@ -344,12 +350,14 @@ class MoveFileResponse(_message.Message):
     def __init__(self, result: _Optional[_Union[Revision, _Mapping]] = ...) -> None: ...
 
 class ReadFileRequest(_message.Message):
-    __slots__ = ("shadow_id", "path")
+    __slots__ = ("shadow_id", "path", "view")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     PATH_FIELD_NUMBER: _ClassVar[int]
+    VIEW_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     path: str
-    def __init__(self, shadow_id: _Optional[str] = ..., path: _Optional[str] = ...) -> None: ...
+    view: str
+    def __init__(self, shadow_id: _Optional[str] = ..., path: _Optional[str] = ..., view: _Optional[str] = ...) -> None: ...
 
 class ReadFileResponse(_message.Message):
     __slots__ = ("revision", "kind", "data")
@@ -389,6 +397,50 @@ class ListFilesResponse(_message.Message):
     files: _containers.RepeatedCompositeFieldContainer[FileInfo]
     def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., files: _Optional[_Iterable[_Union[FileInfo, _Mapping]]] = ...) -> None: ...
 
+class PromptRequest(_message.Message):
+    __slots__ = ("shadow_id", "paths", "model", "tools", "format")
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    PATHS_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    TOOLS_FIELD_NUMBER: _ClassVar[int]
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    shadow_id: str
+    paths: _containers.RepeatedScalarFieldContainer[str]
+    model: str
+    tools: bool
+    format: str
+    def __init__(self, shadow_id: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ..., model: _Optional[str] = ..., tools: _Optional[bool] = ..., format: _Optional[str] = ...) -> None: ...
+
+class PromptResponse(_message.Message):
+    __slots__ = ("shadow_id", "revision", "text", "format", "paths", "warnings")
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    PATHS_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    shadow_id: str
+    revision: int
+    text: str
+    format: str
+    paths: _containers.RepeatedScalarFieldContainer[str]
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., text: _Optional[str] = ..., format: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class CellDiff(_message.Message):
+    __slots__ = ("number", "id", "change", "language", "patch")
+    NUMBER_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    CHANGE_FIELD_NUMBER: _ClassVar[int]
+    LANGUAGE_FIELD_NUMBER: _ClassVar[int]
+    PATCH_FIELD_NUMBER: _ClassVar[int]
+    number: int
+    id: str
+    change: ChangeKind
+    language: str
+    patch: str
+    def __init__(self, number: _Optional[int] = ..., id: _Optional[str] = ..., change: _Optional[_Union[ChangeKind, str]] = ..., language: _Optional[str] = ..., patch: _Optional[str] = ...) -> None: ...
+
 class DiffRequest(_message.Message):
     __slots__ = ("shadow_id", "stat_only")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
@@ -398,20 +450,22 @@ class DiffRequest(_message.Message):
     def __init__(self, shadow_id: _Optional[str] = ..., stat_only: _Optional[bool] = ...) -> None: ...
 
 class FileDiff(_message.Message):
-    __slots__ = ("path", "change", "old_path", "added", "removed", "binary")
+    __slots__ = ("path", "change", "old_path", "added", "removed", "binary", "cells")
     PATH_FIELD_NUMBER: _ClassVar[int]
     CHANGE_FIELD_NUMBER: _ClassVar[int]
     OLD_PATH_FIELD_NUMBER: _ClassVar[int]
     ADDED_FIELD_NUMBER: _ClassVar[int]
     REMOVED_FIELD_NUMBER: _ClassVar[int]
     BINARY_FIELD_NUMBER: _ClassVar[int]
+    CELLS_FIELD_NUMBER: _ClassVar[int]
     path: str
     change: ChangeKind
     old_path: str
     added: int
     removed: int
     binary: bool
-    def __init__(self, path: _Optional[str] = ..., change: _Optional[_Union[ChangeKind, str]] = ..., old_path: _Optional[str] = ..., added: _Optional[int] = ..., removed: _Optional[int] = ..., binary: _Optional[bool] = ...) -> None: ...
+    cells: _containers.RepeatedCompositeFieldContainer[CellDiff]
+    def __init__(self, path: _Optional[str] = ..., change: _Optional[_Union[ChangeKind, str]] = ..., old_path: _Optional[str] = ..., added: _Optional[int] = ..., removed: _Optional[int] = ..., binary: _Optional[bool] = ..., cells: _Optional[_Iterable[_Union[CellDiff, _Mapping]]] = ...) -> None: ...
 
 class DiffResponse(_message.Message):
     __slots__ = ("shadow_id", "revision", "files", "patch")
@@ -436,7 +490,7 @@ class LintOptions(_message.Message):
     def __init__(self, quick: _Optional[bool] = ..., all: _Optional[bool] = ..., allow_unchecked: _Optional[bool] = ...) -> None: ...
 
 class Finding(_message.Message):
-    __slots__ = ("path", "line", "column", "end_line", "end_column", "severity", "source", "code", "message", "line_text")
+    __slots__ = ("path", "line", "column", "end_line", "end_column", "severity", "source", "code", "message", "line_text", "cell")
     PATH_FIELD_NUMBER: _ClassVar[int]
     LINE_FIELD_NUMBER: _ClassVar[int]
     COLUMN_FIELD_NUMBER: _ClassVar[int]
@@ -447,6 +501,7 @@ class Finding(_message.Message):
     CODE_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     LINE_TEXT_FIELD_NUMBER: _ClassVar[int]
+    CELL_FIELD_NUMBER: _ClassVar[int]
     path: str
     line: int
     column: int
@@ -457,7 +512,8 @@ class Finding(_message.Message):
     code: str
     message: str
     line_text: str
-    def __init__(self, path: _Optional[str] = ..., line: _Optional[int] = ..., column: _Optional[int] = ..., end_line: _Optional[int] = ..., end_column: _Optional[int] = ..., severity: _Optional[_Union[Severity, str]] = ..., source: _Optional[str] = ..., code: _Optional[str] = ..., message: _Optional[str] = ..., line_text: _Optional[str] = ...) -> None: ...
+    cell: int
+    def __init__(self, path: _Optional[str] = ..., line: _Optional[int] = ..., column: _Optional[int] = ..., end_line: _Optional[int] = ..., end_column: _Optional[int] = ..., severity: _Optional[_Union[Severity, str]] = ..., source: _Optional[str] = ..., code: _Optional[str] = ..., message: _Optional[str] = ..., line_text: _Optional[str] = ..., cell: _Optional[int] = ...) -> None: ...
 
 class Unchecked(_message.Message):
     __slots__ = ("path", "reason", "is_source")
@@ -470,16 +526,18 @@ class Unchecked(_message.Message):
     def __init__(self, path: _Optional[str] = ..., reason: _Optional[str] = ..., is_source: _Optional[bool] = ...) -> None: ...
 
 class Suppression(_message.Message):
-    __slots__ = ("path", "line", "kind", "text")
+    __slots__ = ("path", "line", "kind", "text", "cell")
     PATH_FIELD_NUMBER: _ClassVar[int]
     LINE_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
+    CELL_FIELD_NUMBER: _ClassVar[int]
     path: str
     line: int
     kind: str
     text: str
-    def __init__(self, path: _Optional[str] = ..., line: _Optional[int] = ..., kind: _Optional[str] = ..., text: _Optional[str] = ...) -> None: ...
+    cell: int
+    def __init__(self, path: _Optional[str] = ..., line: _Optional[int] = ..., kind: _Optional[str] = ..., text: _Optional[str] = ..., cell: _Optional[int] = ...) -> None: ...
 
 class LinterRun(_message.Message):
     __slots__ = ("name", "version", "outcome", "time", "detail")

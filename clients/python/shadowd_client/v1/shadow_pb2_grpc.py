@@ -111,6 +111,11 @@ class ShadowServiceStub:
                 request_serializer=shadowd_dot_v1_dot_shadow__pb2.ListFilesRequest.SerializeToString,
                 response_deserializer=shadowd_dot_v1_dot_shadow__pb2.ListFilesResponse.FromString,
                 _registered_method=True)
+        self.Prompt = channel.unary_stream(
+                '/shadowd.v1.ShadowService/Prompt',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.PromptRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.PromptResponse.FromString,
+                _registered_method=True)
         self.Diff = channel.unary_stream(
                 '/shadowd.v1.ShadowService/Diff',
                 request_serializer=shadowd_dot_v1_dot_shadow__pb2.DiffRequest.SerializeToString,
@@ -257,6 +262,13 @@ class ShadowServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Prompt(self, request, context):
+        """Files as Markdown for a chat window, with the edit instructions that suit a model.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Diff(self, request, context):
         """The shadow's changes against its base.
         """
@@ -375,6 +387,11 @@ def add_ShadowServiceServicer_to_server(servicer, server):
                     servicer.ListFiles,
                     request_deserializer=shadowd_dot_v1_dot_shadow__pb2.ListFilesRequest.FromString,
                     response_serializer=shadowd_dot_v1_dot_shadow__pb2.ListFilesResponse.SerializeToString,
+            ),
+            'Prompt': grpc.unary_stream_rpc_method_handler(
+                    servicer.Prompt,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.PromptRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.PromptResponse.SerializeToString,
             ),
             'Diff': grpc.unary_stream_rpc_method_handler(
                     servicer.Diff,
@@ -758,6 +775,33 @@ class ShadowService:
             '/shadowd.v1.ShadowService/ListFiles',
             shadowd_dot_v1_dot_shadow__pb2.ListFilesRequest.SerializeToString,
             shadowd_dot_v1_dot_shadow__pb2.ListFilesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Prompt(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/shadowd.v1.ShadowService/Prompt',
+            shadowd_dot_v1_dot_shadow__pb2.PromptRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.PromptResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -1,0 +1,167 @@
+"""Where the edges of a piece lie in the file."""
+
+from dataclasses import dataclass
+
+from shadowd.edits.document import Document
+from shadowd.edits.match.keys import loose, plain
+from shadowd.edits.truncated.outline import Outline, is_closer, is_preamble, name_of
+
+_WEIGHED = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    places: list[int]
+    """The solid positions in the file at which the piece's outer line could be."""
+    length: int
+    """How many of the piece's lines from that edge are the file's."""
+
+
+class Edges:
+    """Positions in `block` count the solid lines of all pieces, without the placeholders."""
+
+    def __init__(self, document: Document, block: Outline) -> None:
+        self._index = document.index
+        self._index.spend(len(document.lines) // 10)
+        self.file = Outline([text for line in document.lines if (text := plain(line))])
+        self.block = block
+        self._file_names = self.file.names()
+
+    def find(self, start: int, end: int) -> list[int]:
+        """Where the block's lines `start:end` stand in the file, by passes 1 to 3."""
+        run = list(self.block.lines[start:end])
+        found = self._index.find([loose(line) for line in run])
+        self._index.spend(len(found) * (1 + len(run) // 64))
+        return [at for at in found if self.file.lines[at : at + len(run)] == run]
+
+    def _longest(self, start: int, end: int, *, from_top: bool) -> Edge:
+        known, unknown, places = 0, end - start + 1, list[int]()
+        while unknown - known > 1:
+            length = (known + unknown) // 2
+            found = self.find(start, start + length) if from_top else self.find(end - length, end)
+            if found:
+                known, places = length, found if from_top else [at + length - 1 for at in found]
+            else:
+                unknown = length
+        return Edge(places, known)
+
+    def top(self, start: int, end: int) -> Edge:
+        edge = self._longest(start, end, from_top=True)
+        if is_closer(self.block.lines[start]) and (same := self._same_block(start, edge.places)):
+            return Edge(same, edge.length)
+        return edge
+
+    def bottom(self, start: int, end: int, tops: list[int]) -> Edge:
+        last = end - 1
+        if is_closer(self.block.lines[last]) and (places := self._closers(start, last, tops)):
+            lengths = [self._agreement(start, last, at) for at in places[:_WEIGHED]]
+            if len(places) <= _WEIGHED:
+                places = [at for at, n in zip(places, lengths, strict=True) if n == max(lengths)]
+            return Edge(places, max(lengths) if len(places) <= _WEIGHED else 1)
+        edge = self._longest(start, end, from_top=False)
+        if (
+            all(map(is_closer, self.block.lines[end - edge.length : end]))
+            and edge.length < end - start
+        ):
+            return Edge([], 0)  # it closes a block that the file does not have
+        return Edge([at for at in edge.places if self._same_parents(start, last, at)], edge.length)
+
+    def _closers(self, start: int, last: int, tops: list[int]) -> list[int]:
+        """A closing line pairs with the one that closes the same block."""
+        opener = self.block.openers.get(last)
+        if len(tops) == 1 and (opener is None or opener <= start):
+            # The block is open at the piece's top, or opens there: it closes at the next such line.
+            depth, first = self.block.depths[last], tops[0] + (opener == start)
+            for at in range(first, len(self.file.lines)):
+                if self.file.depths[at] <= depth and is_closer(self.file.lines[at]):
+                    opened = self.file.openers.get(at, -1) <= tops[0]
+                    return [at] if opened and self.file.lines[at] == self.block.lines[last] else []
+            return []
+        places = self._same_block(last, self.find(last, last + 1))
+        floor = tops[0] if len(tops) == 1 and opener is not None and opener > start else -1
+        return [
+            at
+            for at in places
+            if self.file.openers[at] >= floor and self._same_parents(start, last, at)
+        ]
+
+    def _same_block(self, closer: int, places: list[int]) -> list[int]:
+        if (opener := self.block.openers.get(closer)) is None:
+            return []
+        text = self.block.lines[opener]
+        opened = {
+            at: self.file.lines[self.file.openers[at]] for at in places if at in self.file.openers
+        }
+        same = [at for at, line in opened.items() if line == text]
+        return same or [at for at, line in opened.items() if name_of(line) == name_of(text)]
+
+    def _agreement(self, start: int, last: int, at: int) -> int:
+        count = 0
+        while (
+            last - count >= start
+            and at >= count
+            and self.block.lines[last - count] == self.file.lines[at - count]
+        ):
+            count += 1
+        return count
+
+    def _same_parents(self, start: int, line: int, at: int) -> bool:
+        """A last line that also ends some later function does not make the piece reach that far."""
+        self._index.spend(20)
+        theirs = {
+            self.file.depths[p]: self.file.lines[p]
+            for p in self.file.parents(at, max(at - 5000, 0))
+        }
+        for parent in self.block.parents(line, start):
+            text, other = self.block.lines[parent], theirs.get(self.block.depths[parent], "")
+            if name_of(text) != name_of(other) and self.find(parent, parent + 1):
+                return False
+        return True
+
+    def is_new(self, at: int) -> bool:
+        """Whether the block's line starts a top-level statement whose name the file lacks."""
+        return self.block.is_start(at) and name_of(self.block.lines[at]) not in self._file_names
+
+    def new_at_top(self, start: int, end: int) -> int:
+        """Where the whole new statements at a piece's top end."""
+        block, at = self.block, start
+        for first in (n for n in range(start, end) if block.is_start(n)):
+            if block.head(first, at) != at and at == start:
+                return start  # the piece starts inside some statement
+            if not self.is_new(first):
+                return self._past_new_preamble(block.head(first, start), first)
+            at = first + 1
+        comments = all(
+            is_preamble(line) and not self.find(n, n + 1)
+            for n, line in enumerate(block.lines[start:end], start)
+        )
+        return end if at > start or (comments and not block.depths[start]) else start
+
+    def _past_new_preamble(self, head: int, first: int) -> int:
+        """A comment or decorator may be added to a statement, but not put in place of its own."""
+        if head == first or any(self.find(n, n + 1) for n in range(head, first)):
+            return head
+        bare = all(self.file.head(at) == at for at in self.find(first, first + 1))
+        return first if bare else head
+
+    def new_at_bottom(self, start: int, end: int) -> int:
+        """Where the whole new statements at a piece's bottom start."""
+        block, cut = self.block, end
+        for first in (n for n in range(end - 1, start - 1, -1) if block.is_start(n)):
+            if not self.is_new(first) or self._is_renamed(first, cut):
+                break
+            cut = block.head(first, start)
+        return cut
+
+    def _is_renamed(self, first: int, end: int) -> bool:
+        """A new first line over the whole body of a statement that the block no longer names."""
+        body = self.block.lines[first + 1 : end]
+        if all(map(is_closer, body)) or len(places := self.find(first + 1, end)) != 1:
+            return False
+        old = places[0] - 1
+        whole = (
+            old >= 0
+            and self.file.is_start(old)
+            and self.file.is_between_statements(old + len(body) + 1)
+        )
+        return whole and len(body) > 2 and name_of(self.file.lines[old]) not in self.block.names()

@@ -1,0 +1,241 @@
+"""Places the pieces between a block's placeholders, and turns each into splices."""
+
+import bisect
+import itertools
+from dataclasses import dataclass, field
+
+from shadowd.edits.document import Document, Splice
+from shadowd.edits.match import explain
+from shadowd.edits.match.keys import indent_of, plain
+from shadowd.edits.placeholders import is_placeholder
+from shadowd.edits.result import refusal
+from shadowd.edits.truncated.edges import Edge, Edges
+from shadowd.edits.truncated.outline import Outline, is_closer, name_of
+from shadowd.errors import Code, ShadowError
+
+_ADVICE = "Start and end each piece with lines that the file has unchanged, or send a diff."
+
+
+@dataclass(slots=True)
+class _Piece:
+    number: int
+    start: int
+    end: int
+    """Its solid lines in the block."""
+    above: str | None
+    """The placeholder above it. With none, it runs from the start of the file."""
+    below: str | None
+    core: range = range(0)
+    """What is left without the new statements at its edges."""
+    top: Edge = field(default_factory=lambda: Edge([], 0))
+    bottom: Edge = field(default_factory=lambda: Edge([], 0))
+
+
+def fill(document: Document, path: str, lines: list[str]) -> list[Splice]:
+    return _Filler(document, path, lines).splices()
+
+
+class _Filler:
+    def __init__(self, document: Document, path: str, lines: list[str]) -> None:
+        self._document = document
+        self._path = path
+        self._lines = lines
+        self._rows: list[int] = []
+        """The index in `lines` of each solid line."""
+        self._pieces: list[_Piece] = []
+        above, start = None, 0
+        for row, line in enumerate([*lines, None]):
+            if line is None or is_placeholder(line, path, document):
+                if len(self._rows) > start:
+                    self._pieces.append(
+                        _Piece(len(self._pieces) + 1, start, len(self._rows), above, line)
+                    )
+                above, start = line, len(self._rows)
+            elif plain(line):
+                self._rows.append(row)
+        self._edges = Edges(document, Outline([plain(lines[row]) for row in self._rows]))
+        self._block, self._file = self._edges.block, self._edges.file
+
+    def splices(self) -> list[Splice]:
+        for piece in self._pieces:
+            self._find_edges(piece)
+        anchored = [piece for piece in self._pieces if piece.core]
+        ranges = dict(
+            zip((piece.number for piece in anchored), self._in_order(anchored), strict=True)
+        )
+        splices: list[Splice] = []
+        for piece in self._pieces:
+            if not piece.core:
+                splices.append(self._at_an_end(piece))
+            elif found := ranges[piece.number]:
+                splices += self._replacing(piece, *found)
+        return splices
+
+    def _refusal(self, piece: _Piece, cause: str, code: Code = Code.NO_MATCH) -> ShadowError:
+        return refusal(code, self._path, cause, _ADVICE, piece.number)
+
+    def _find_edges(self, piece: _Piece) -> None:
+        edges, start, end = self._edges, piece.start, piece.end
+        size = len(self._file.lines)
+        whole_below = not indent_of(piece.below or "")  # an indented placeholder is part of a body
+        if edges.new_at_top(start, end) == end and (piece.above is None or piece.below is None):
+            if not whole_below:
+                raise self._unknown(piece, start)
+            return
+        if piece.above is not None:
+            start = edges.new_at_top(start, end)
+        if piece.below is not None and whole_below and start < end:
+            end = max(edges.new_at_bottom(start, end), start + (piece.above is None))
+        if start == end:
+            raise self._refusal(piece, "a piece between placeholders has no line of the file.")
+        piece.core = range(start, end)
+        piece.top = Edge([0], 0) if piece.above is None else edges.top(start, end)
+        if not piece.top.places:
+            raise self._unknown(piece, start)
+        if piece.below is None:
+            piece.bottom = Edge([size - 1], 0)
+        elif piece.top.length == end - start:
+            piece.bottom = Edge([at + end - start - 1 for at in piece.top.places], end - start)
+        elif not (bottom := edges.bottom(start, end, piece.top.places)).places:
+            raise self._unknown(piece, end - 1)
+        else:
+            piece.bottom = bottom
+
+    def _unknown(self, piece: _Piece, at: int) -> ShadowError:
+        closest = explain.no_match(
+            self._document, self._path, 0, self._block.lines[piece.start : piece.end]
+        )
+        text = self._block.lines[at].strip()[:80]
+        cause = f"{text!r} stands beside a placeholder, but is not the file's line there."
+        hint = (
+            f"{closest.hint.removesuffix('Copy it exactly.')}{_ADVICE}"
+            if "|" in closest.hint
+            else _ADVICE
+        )
+        return refusal(Code.NO_MATCH, self._path, cause, hint, piece.number)
+
+    def _in_order(self, pieces: list[_Piece]) -> list[tuple[int, int] | None]:
+        """Each piece's first and last line in the file. None where it is as the file has it."""
+        earliest, latest, floor, ceiling = [], [], 0, len(self._file.lines)
+        for piece in pieces:
+            first = _first_from(piece.top.places, floor)
+            reach = max(piece.top.length, piece.bottom.length, 1) - 1
+            last = _first_from(piece.bottom.places, first + reach) if first is not None else None
+            if first is None or last is None:
+                raise self._refusal(piece, "the pieces are not in the order of the file.")
+            earliest.append((first, last))
+            floor = last + 1
+        for piece in reversed(pieces):
+            last = piece.bottom.places[bisect.bisect_left(piece.bottom.places, ceiling) - 1]
+            reach = max(piece.top.length, piece.bottom.length, 1) - 1
+            ceiling = piece.top.places[bisect.bisect_right(piece.top.places, last - reach) - 1]
+            latest.append((ceiling, last))
+        ranges: list[tuple[int, int] | None] = []
+        for piece, one, other in zip(pieces, earliest, reversed(latest), strict=True):
+            if piece.top.length == piece.end - piece.start and piece.below is not None:
+                ranges.append(None)
+            elif one == other:
+                ranges.append(one)
+            else:
+                differing = (one[0], other[0]) if one[0] != other[0] else (one[1], other[1])
+                lines = [self._document.index.line(at) for at in differing]
+                raise explain.ambiguous(self._path, piece.number, lines, _ADVICE)
+        return ranges
+
+    def _text(self, start: int, end: int) -> list[str]:
+        return self._lines[self._rows[start] : self._rows[end - 1] + 1]
+
+    def _blanks(self, solid: int, step: int) -> list[str]:
+        """The block's blank lines just above or below one of its solid lines."""
+        row = self._rows[solid]
+        beside = (
+            self._lines[row + 1 : row + 20]
+            if step > 0
+            else self._lines[max(row - 20, 0) : row][::-1]
+        )
+        return ["" for _ in itertools.takewhile(lambda line: not plain(line), beside)]
+
+    def _at_an_end(self, piece: _Piece) -> Splice:
+        lines, text = self._document.lines, self._text(piece.start, piece.end)
+        if piece.above is None:
+            at = int(lines[0].startswith("#!"))
+            touching = at < len(lines) and plain(lines[at])
+            return Splice(at, at, text + (self._blanks(piece.end - 1, 1) if touching else []))
+        return Splice(
+            len(lines),
+            len(lines),
+            (self._blanks(piece.start, -1) if plain(lines[-1]) else []) + text,
+        )
+
+    def _replacing(self, piece: _Piece, first: int, last: int) -> list[Splice]:
+        self._check_ends(piece, first, last)
+        document, index = self._document, self._document.index
+        start, end = index.line(first), index.line(last) + 1
+        row, core = self._rows[piece.start], piece.core
+        text = self._text(piece.start, piece.end)
+        # Lines that only served to place the piece stay as the file has them.
+        for count in range(piece.top.length):
+            text[self._rows[core[count]] - row] = document.lines[index.line(first + count)]
+        for count in range(piece.bottom.length):
+            text[self._rows[core[-1 - count]] - row] = document.lines[index.line(last - count)]
+        if core.start > piece.start:
+            if not self._file.is_between_statements(first):
+                raise self._unknown(piece, piece.start)
+            if start and plain(document.lines[start - 1]):
+                text = self._blanks(piece.start, -1) + text
+        if core.stop < piece.end:
+            if not self._file.is_between_statements(last + 1):
+                raise self._unknown(piece, piece.end - 1)
+            if end < len(document.lines) and plain(document.lines[end]):
+                text += self._blanks(piece.end - 1, 1)
+        return document.differences(start, end, text)
+
+    def _check_ends(self, piece: _Piece, first: int, last: int) -> None:
+        """With no placeholder beyond it, a piece runs to that end. That must lose nothing."""
+        ours = range(piece.start, piece.end)
+        theirs = range(first, last + 1)
+        for placeholder, side, step in ((piece.above, "start", 1), (piece.below, "end", -1)):
+            if placeholder is not None:
+                continue
+            outer, file_outer = ours[::step][0], theirs[::step][0]
+            text = self._block.lines[outer]
+            closes_new = is_closer(text) and self._edges.is_new(
+                self._block.openers.get(outer, outer)
+            )
+            in_new = step < 0 and self._edges.new_at_bottom(piece.start, piece.end) < piece.end
+            if (
+                text != self._file.lines[file_outer]
+                and not closes_new
+                and not in_new
+                and self._edges.find(outer, outer + 1)
+            ):
+                shown = repr(text.strip()[:80])
+                cause = (
+                    f"no placeholder stands at the {side}, but {shown} is not the file's {side}."
+                )
+                raise self._refusal(piece, cause)
+            if lost := self._lost(ours[::step], theirs[::step]):
+                cause = f"no placeholder stands at the {side}, so {lost[:80]!r} would be lost."
+                raise self._refusal(piece, cause)
+
+    def _lost(self, ours: range, theirs: range) -> str:
+        """A statement of the file that lies beyond the piece's outermost known line."""
+        kept = self._block.names()
+        solid = (at for at in ours if not is_closer(self._block.lines[at]))
+        outermost = next(
+            (self._block.lines[at] for at in solid if self._edges.find(at, at + 1)), None
+        )
+        # A line that the file has more than once does not show how far the piece reaches.
+        unique = sum(self._file.lines[at] == outermost for at in theirs) == 1
+        for at in theirs:
+            line = self._file.lines[at]
+            if self._file.is_start(at):
+                return "" if name_of(line) in kept else line
+            if unique and line == outermost:
+                return ""
+        return ""
+
+
+def _first_from(places: list[int], floor: int) -> int | None:
+    at = bisect.bisect_left(places, floor)
+    return places[at] if at < len(places) else None
