@@ -4,10 +4,10 @@ import os
 import platform
 import sys
 
-from benchmarks import main_job
+from benchmarks import edits, main_job
 from benchmarks.harness import bench
 
-SUITES = {"main_job": main_job.run}
+SUITES = {"main_job": main_job.run, "edits": edits.run}
 
 
 def main() -> None:

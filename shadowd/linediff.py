@@ -1,12 +1,16 @@
 """Which lines differ between two versions of a file."""
 
+import bisect
+import itertools
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-# Indel gives the smallest diff but keeps one bit per pair of lines. Levenshtein works in bands.
-_MAX_PAIRS = 200_000_000
+# Indel gives the smallest diff, at a cost of one bit per pair of lines. Larger inputs are first cut
+# at the lines that each side has once. What is still large goes to Levenshtein, which works in bands.
+_MAX_PAIRS = 25_000_000
 
 
 class Span(NamedTuple):
@@ -23,17 +27,52 @@ def changed_spans(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Span
     numbers: dict[Hashable, int] = {}
     left = [numbers.setdefault(line, len(numbers)) for line in old]
     right = [numbers.setdefault(line, len(numbers)) for line in new]
+    cuts = _unique_in_order(left, right) if len(left) * len(right) > _MAX_PAIRS else []
+    spans: list[Span] = []
+    for (top, new_top), (end, new_end) in itertools.pairwise(
+        [(-1, -1), *cuts, (len(left), len(right))]
+    ):
+        one, other = left[top + 1 : end], right[new_top + 1 : new_end]
+        if one != other:
+            spans += _spans(one, other, top + 1, new_top + 1)
+    return spans
+
+
+def _spans(left: list[int], right: list[int], top: int, new_top: int) -> list[Span]:
+    if set(left).isdisjoint(right):
+        return [Span(top, top + len(left), new_top, new_top + len(right))]
     if len(left) * len(right) <= _MAX_PAIRS:
         opcodes = Indel.opcodes(left, right)
     else:
         opcodes = Levenshtein.opcodes(left, right, score_hint=64)
     spans: list[Span] = []
-    for opcode in opcodes:
-        if opcode.tag == "equal":
+    for op in opcodes:
+        if op.tag == "equal":
             continue
-        span = Span(opcode.src_start, opcode.src_end, opcode.dest_start, opcode.dest_end)
+        span = Span(
+            top + op.src_start, top + op.src_end, new_top + op.dest_start, new_top + op.dest_end
+        )
         if spans and (spans[-1].old_end, spans[-1].new_end) == (span.old_start, span.new_start):
             spans[-1] = spans[-1]._replace(old_end=span.old_end, new_end=span.new_end)
         else:
             spans.append(span)
     return spans
+
+
+def _unique_in_order(left: list[int], right: list[int]) -> list[tuple[int, int]]:
+    """The longest series of lines that each side has exactly once, and in the same order."""
+    ours, theirs = Counter(left), Counter(right)
+    where = {line: at for at, line in enumerate(right)}
+    tails: list[int] = []
+    ends: list[int] = []
+    links: dict[int, int | None] = {}
+    for at, line in enumerate(left):
+        if ours[line] == theirs[line] == 1:
+            length = bisect.bisect_left(tails, where[line])
+            links[at] = ends[length - 1] if length else None
+            tails[length : length + 1], ends[length : length + 1] = [where[line]], [at]
+    series, last = [], ends[-1] if ends else None
+    while last is not None:
+        series.append((last, where[left[last]]))
+        last = links[last]
+    return series[::-1]

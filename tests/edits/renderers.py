@@ -1,10 +1,12 @@
 """Makes a random change to a file, and writes it in each format as a careless model would."""
 
+import functools
 import json
 import os
 from dataclasses import dataclass
 
 from shadowd.edits.prompt import fenced
+from shadowd.edits.truncated.outline import is_closer
 
 COMMENTS = {".py": "#", ".sh": "#", ".toml": "#", ".yml": "#", ".rb": "#", ".pm": "#"}
 
@@ -33,7 +35,7 @@ def random_change(random, lines):
         indent = indent_of(next((line for line in lines[start:] if line.strip()), ""))
         fresh = [f"{indent}fresh_{start}_{n}(x)" for n in range(random.randint(start == end, 3))]
         if fresh and random.random() < 0.2:
-            fresh.insert(random.randrange(len(fresh) + 1), "")
+            fresh.insert(random.randrange(len(fresh)), "")
         if end > start and lines[start].strip() and random.random() < 0.4:
             fresh.insert(0, lines[start].rstrip() + " + changed")
         context = random.choice([1, 2, 3, 3, 3])
@@ -50,9 +52,9 @@ def random_change(random, lines):
 
 def dedented(hunk):
     parts = (hunk.above, hunk.old, hunk.new, hunk.below)
-    margin = os.path.commonprefix(
-        [indent_of(line) for part in parts for line in part if line.strip()]
-    )
+    indents = [indent_of(line) for part in parts for line in part if line.strip()]
+    margin = min(indents, key=len, default="")
+    margin = margin if all(indent.startswith(margin) for indent in indents) else ""
     return Hunk(hunk.start, *([line.removeprefix(margin) for line in part] for part in parts))
 
 
@@ -136,10 +138,21 @@ def whole(random, path, hunks, lines, result):
     return named(random, path, result)
 
 
+def widened(lines, hunk):
+    """Only code can mark an edge: the format keeps the blank lines beside a placeholder."""
+    start, end = hunk.start + len(hunk.above), hunk.start + len(hunk.above + hunk.old)
+    top, bottom = hunk.start, end + len(hunk.below)
+    while top > 0 and not lines[top].strip():
+        top -= 1
+    while bottom < len(lines) and not lines[bottom - 1].strip():
+        bottom += 1
+    return Hunk(top, lines[top:start], hunk.old, hunk.new, lines[end:bottom])
+
+
 def truncated(random, path, hunks, lines, result):
     placeholder = f"{COMMENTS.get(os.path.splitext(path)[1], '//')} ... existing code ..."
     block, position = [], 0
-    for hunk in hunks:
+    for hunk in map(functools.partial(widened, lines), hunks):
         block += [placeholder] if hunk.start > position else []
         block += hunk.above + hunk.new + hunk.below
         position = hunk.start + len(hunk.above + hunk.old + hunk.below)
@@ -147,6 +160,17 @@ def truncated(random, path, hunks, lines, result):
 
 
 RENDERERS = {render.__name__: render for render in (v4a, diff, pairs, calls, whole, truncated)}
+
+
+def can_say(name, hunks):
+    """In a truncated file a closing line ends its own block, so it cannot join two blocks."""
+
+    def shapes_a_block(hunk):
+        solid = [line for line in hunk.old + hunk.below[:1] if line.strip()]
+        depths = [len(indent_of(line)) for line in solid]
+        return any(map(is_closer, hunk.old)) or any(map(int.__lt__, depths, depths[1:]))
+
+    return name != "truncated" or not any(map(shapes_a_block, hunks))
 
 
 def reply(random, name, path, hunks, lines, result):

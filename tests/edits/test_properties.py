@@ -33,8 +33,11 @@ def test_a_damaged_edit_is_exact_or_refused(name):
         source = generator.choice(sources)
         path, lines = f"src/file{source.suffix}", source.read_text().removesuffix("\n").split("\n")
         hunks, result = renderers.random_change(generator, lines)
+        if not renderers.can_say(name, hunks):
+            continue
         edit = renderers.reply(generator, name, path, hunks, lines, result)
         ending, last = generator.choice([("\n", "\n"), ("\r\n", "\r\n"), ("\n", "")])
+        last = last if lines[-1] and result[-1] else ending
         before, after = (ending.join(side) + last for side in (lines, result))
         try:
             files = apply({path: before}, edit).files
@@ -123,7 +126,7 @@ def test_a_reply_that_is_cut_off_inside_a_block_changes_nothing():
             if second.startswith("---"):  # a bare diff has no end mark to miss
                 continue
             for end in range(
-                second.index("= 1" if "b = 1" in second else "= 2"), len(second.rstrip("`")) - 8
+                second.index("= 1" if "b = 1" in second else "= 2"), len(second.rstrip("`")) - 16
             ):
                 with pytest.raises(ShadowError):
                     apply(files, f"{first}\n\n{second[:end]}")

@@ -47,12 +47,11 @@ def without_blank_end(raw: Sequence[str]) -> Sequence[str]:
 
 def readings(raw: Sequence[str]) -> Tiers:
     """The ways to understand a hunk's body, the most literal first."""
-    raw = without_blank_end(raw)
+    raw = list(without_blank_end(raw))
     strays = _between_added(raw)
     blank_strays = {at for at in strays if not raw[at]}
-    if all(line[:1] == ADDED or not line for line in raw):
-        lines = raw[next((at for at, line in enumerate(raw) if line), 0) :]
-        return ((Reading(tuple((ADDED, line[1:]) for line in lines)),),)
+    if raw[:1] != [""] and all(line[:1] == ADDED or not line for line in raw):
+        return ((Reading(tuple((ADDED, line[1:]) for line in raw)),),)
     first = _columns(raw, set(), "")
     if blank_strays:
         # As context a blank line fits anywhere once blank lines are ignored, and would be lost.

@@ -74,9 +74,9 @@ class LineIndex:
             if best[0] <= _FEW:
                 break
         count, width, offset = best
-        if count * len(run) > 64 * len(self.keys) + 4096:
+        if count * len(run) > 16 * len(self.keys) + 4096:
             self.spend(len(self.keys))
-            return list(_knuth_morris_pratt(self.keys, run))
+            return list(knuth_morris_pratt(self.keys, run))
         self.spend(count)
         part = run[offset : offset + width]
         starts = {at - offset for at in self._holding(width, _windows(part, width)[0], part)}
@@ -169,8 +169,16 @@ class LineIndex:
         return self._tables[width]
 
     def _holding(self, width: int, window: object, keys: list[str]) -> Iterator[int]:
-        for label in self._table(width).get(window, ()):
-            at = bisect.bisect_left(self._solid, label)
+        labels = self._table(width).get(window, [])
+        number, seen = 0, set()
+        while number < len(labels):
+            at = bisect.bisect_left(self._solid, labels[number])
+            if self._solid[at : at + 1] != [labels[number]] or at in seen:  # out of date
+                labels[number] = labels[-1]
+                labels.pop()
+                continue
+            number += 1
+            seen.add(at)
             if self.keys[at : at + width] == keys:
                 yield at
 
@@ -185,7 +193,7 @@ def _windows(keys: list[str], width: int) -> Sequence[object]:
     return list(map(hash, zip(*(keys[shift:] for shift in range(width)), strict=False)))
 
 
-def _knuth_morris_pratt(keys: list[str], run: list[str]) -> Iterator[int]:
+def knuth_morris_pratt(keys: list[str], run: list[str]) -> Iterator[int]:
     fallback, length = [0] * len(run), 0
     for at in range(1, len(run)):
         while length and run[at] != run[length]:

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from rapidfuzz.distance import Levenshtein
 
 from shadowd.edits.document import Document
-from shadowd.edits.match.keys import loose, plain
+from shadowd.edits.match.index import knuth_morris_pratt
+from shadowd.edits.match.keys import indent_of, loose, plain
 from shadowd.edits.operations import ADDED, CONTEXT, REMOVED, Reading
 
 EXACT, INDENTATION, BLANK_LINES, ESCAPES, TYPOS = 1, 4, 5, 6, 7
@@ -92,21 +93,35 @@ def _decoded(reading: Reading) -> Reading:
 
 
 def _unaltered(document: Document, readings: Sequence[Reading]) -> list[Match]:
-    places: dict[tuple[str, ...], list[int]] = {}
-    matches: list[Match] = []
-    for pattern in (Pattern(reading) for reading in readings if reading.old):
-        if not pattern.keys:
-            matches += _blank_matches(document, pattern)
-            continue
-        if (run := tuple(pattern.keys)) not in places:
-            places[run] = document.index.find(pattern.keys)
-        document.index.spend(len(places[run]) * (1 + len(run) // 64))
-        matches += (_graded(document, pattern, solid) for solid in places[run])
+    patterns = [Pattern(reading) for reading in readings if reading.old]
+    matches = [
+        m for pattern in patterns if not pattern.keys for m in _blank_matches(document, pattern)
+    ]
+    runs = {tuple(pattern.keys) for pattern in patterns if pattern.keys}
+    places = {run: document.index.find(list(run)) for run in runs}
+    found = [(pattern, places[tuple(pattern.keys)]) for pattern in patterns if pattern.keys]
+    matches += (m for pattern, solids in found for m in _exact(document, pattern, solids))
+    if not any(match.level == EXACT for match in matches):
+        for pattern, solids in found:
+            document.index.spend(len(solids) * (2 + len(pattern.keys) // 4))
+            matches += (_graded(document, pattern, solid) for solid in solids)
     return _strictest(document, matches)
 
 
+def _exact(document: Document, pattern: Pattern, solids: list[int]) -> list[Match]:
+    old, lines = pattern.reading.old, document.lines
+    document.index.spend(len(solids))
+    if len(solids) * len(old) > 16 * len(lines):
+        document.index.spend(len(lines))
+        starts = list(knuth_morris_pratt(lines, old))
+    else:
+        near = (document.index.line(solid) - pattern.leading_blanks for solid in solids)
+        starts = [start for start in near if start >= 0 and lines[start : start + len(old)] == old]
+    return [Match(start, start + len(old), EXACT, pattern) for start in starts]
+
+
 def _strictest(document: Document, matches: list[Match]) -> list[Match]:
-    """Where several readings fit in one place, the earliest stands for them."""
+    """Where several readings fit in one place, the most evenly indented stands, else the first."""
     matches = [m for m in matches if m.level < BLANK_LINES or not m.pattern.reading.needs_blanks]
     level = min((match.level for match in matches), default=0)
     by_place: dict[int, Match] = {}
@@ -114,17 +129,23 @@ def _strictest(document: Document, matches: list[Match]) -> list[Match]:
         if match.level == level:
             solid = bool(match.pattern.keys)
             place = document.index.line(document.index.solid(match.start)) if solid else match.start
-            by_place.setdefault(place, match)
+            rival = by_place.setdefault(place, match)
+            if rival is not match and _shifts(document, match) < _shifts(document, rival):
+                by_place[place] = match
     return [by_place[place] for place in sorted(by_place)]
+
+
+def _shifts(document: Document, match: Match) -> int:
+    """By how many different amounts its lines are indented otherwise than the file's."""
+    ours = (text for text in match.pattern.reading.old if loose(text))
+    theirs = (text for text in document.lines[match.start : match.end] if loose(text))
+    return len({len(indent_of(b)) - len(indent_of(a)) for a, b in zip(ours, theirs, strict=True)})
 
 
 def _graded(document: Document, pattern: Pattern, solid: int) -> Match:
     old = pattern.reading.old
     start = document.index.line(solid) - pattern.leading_blanks
     lines = document.lines[start : start + len(old)] if start >= 0 else []
-    if lines == old:
-        return Match(start, start + len(old), EXACT, pattern)
-    document.index.spend(len(old) // 4)
     if list(map(loose, lines)) != pattern.all_keys:
         return _spanning(document, pattern, solid, BLANK_LINES)
     if [line.rstrip() for line in lines] == pattern.stripped:

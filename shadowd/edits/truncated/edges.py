@@ -1,5 +1,6 @@
 """Where the edges of a piece lie in the file."""
 
+import bisect
 from dataclasses import dataclass
 
 from shadowd.edits.document import Document
@@ -69,7 +70,12 @@ class Edges:
     def _closers(self, start: int, last: int, tops: list[int]) -> list[int]:
         """A closing line pairs with the one that closes the same block."""
         opener = self.block.openers.get(last)
-        if len(tops) == 1 and (opener is None or opener <= start):
+        level = self.block.depths[last]
+        earlier = any(
+            is_closer(self.block.lines[n]) and self.block.depths[n] <= level
+            for n in range(start, last)
+        )
+        if len(tops) == 1 and (opener is None or opener <= start) and not earlier:
             # The block is open at the piece's top, or opens there: it closes at the next such line.
             depth, first = self.block.depths[last], tops[0] + (opener == start)
             for at in range(first, len(self.file.lines)):
@@ -108,10 +114,7 @@ class Edges:
     def _same_parents(self, start: int, line: int, at: int) -> bool:
         """A last line that also ends some later function does not make the piece reach that far."""
         self._index.spend(20)
-        theirs = {
-            self.file.depths[p]: self.file.lines[p]
-            for p in self.file.parents(at, max(at - 5000, 0))
-        }
+        theirs = {self.file.depths[p]: self.file.lines[p] for p in self.file.parents(at)}
         for parent in self.block.parents(line, start):
             text, other = self.block.lines[parent], theirs.get(self.block.depths[parent], "")
             if name_of(text) != name_of(other) and self.find(parent, parent + 1):
@@ -148,20 +151,55 @@ class Edges:
         """Where the whole new statements at a piece's bottom start."""
         block, cut = self.block, end
         for first in (n for n in range(end - 1, start - 1, -1) if block.is_start(n)):
-            if not self.is_new(first) or self._is_renamed(first, cut):
+            if not self.is_new(first):
                 break
             cut = block.head(first, start)
         return cut
 
-    def _is_renamed(self, first: int, end: int) -> bool:
-        """A new first line over the whole body of a statement that the block no longer names."""
-        body = self.block.lines[first + 1 : end]
-        if all(map(is_closer, body)) or len(places := self.find(first + 1, end)) != 1:
-            return False
-        old = places[0] - 1
-        whole = (
-            old >= 0
-            and self.file.is_start(old)
-            and self.file.is_between_statements(old + len(body) + 1)
+    def top_cut(self, start: int, end: int) -> int | None:
+        """Where the lines to insert above a piece end. None if they may as well replace some."""
+        cut = start if self.block.depths[start] else self.new_at_top(start, end)
+        if cut == start or not (run := self._longest(start, end, from_top=True)).places:
+            return cut
+        # It starts with a comment or a decorator of the file, which other statements may have too.
+        known = self.top(cut, end).places if cut < end else []
+        if cut == end or (
+            len(known) == 1
+            and any(p <= known[0] and not self._between(p, known[0]) for p in run.places)
+        ):
+            return start if cut < end or self._is_distinctive(start, run) else cut
+        return None if self._is_distinctive(start, run) else cut
+
+    def _is_distinctive(self, start: int, run: Edge) -> bool:
+        lines = self.block.lines[start : start + run.length]
+        return any(
+            not line.startswith(("@", "#[")) and any(map(str.isalpha, line)) for line in lines
         )
-        return whole and len(body) > 2 and name_of(self.file.lines[old]) not in self.block.names()
+
+    def bottom_cut(self, start: int, end: int, tops: list[int]) -> int | None:
+        """Where the lines to insert below a piece start. None if they may as well replace some."""
+        cut = self.new_at_bottom(start, end)
+        run = self._longest(start, end, from_top=False)
+        if cut == end or all(map(is_closer, self.block.lines[end - run.length : end])):
+            return cut
+        # A new statement that ends as the file's next one does may be that one, renamed.
+        known = self.bottom(start, cut, tops).places if cut > start else []
+        if len(known) != 1:
+            return end
+        added = [at for at in range(cut, end) if self.block.is_start(at)]
+        lost = [self._between(known[0] + 1, p + 1) for p in run.places if p > known[0]]
+        whole_body = run.length >= end - added[-1] - 1
+        if min(lost, default=len(added) + 1) > len(added):
+            return None if lost and (whole_body or run.length > 2) else cut
+        return end if min(lost) == 0 or (whole_body and run.length > 1) else None
+
+    def ends_known(self, start: int, end: int) -> bool:
+        """Whether a piece's last lines, closing lines aside, are the file's."""
+        run = self._longest(start, end, from_top=False)
+        return not all(map(is_closer, self.block.lines[end - run.length : end]))
+
+    def _between(self, start: int, end: int) -> int:
+        """How many of the file's top-level statements start in a range."""
+        return bisect.bisect_left(self.file.starts, end) - bisect.bisect_left(
+            self.file.starts, start
+        )

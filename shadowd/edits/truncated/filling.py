@@ -53,7 +53,8 @@ class _Filler:
                 above, start = line, len(self._rows)
             elif plain(line):
                 self._rows.append(row)
-        self._edges = Edges(document, Outline([plain(lines[row]) for row in self._rows]))
+        gaps = {p.start: len(indent_of(p.above)) for p in self._pieces if p.above is not None}
+        self._edges = Edges(document, Outline([plain(lines[row]) for row in self._rows], gaps))
         self._block, self._file = self._edges.block, self._edges.file
 
     def splices(self) -> list[Splice]:
@@ -78,20 +79,23 @@ class _Filler:
         edges, start, end = self._edges, piece.start, piece.end
         size = len(self._file.lines)
         whole_below = not indent_of(piece.below or "")  # an indented placeholder is part of a body
-        if edges.new_at_top(start, end) == end and (piece.above is None or piece.below is None):
-            if not whole_below:
-                raise self._unknown(piece, start)
+        cut = edges.top_cut(start, end)
+        goes_first = piece.above is None and whole_below and not edges.ends_known(start, end)
+        if cut == end and (goes_first or piece.below is None):
             return
         if piece.above is not None:
-            start = edges.new_at_top(start, end)
-        if piece.below is not None and whole_below and start < end:
-            end = max(edges.new_at_bottom(start, end), start + (piece.above is None))
-        if start == end:
-            raise self._refusal(piece, "a piece between placeholders has no line of the file.")
-        piece.core = range(start, end)
+            if cut is None or cut == end:
+                raise self._unknown(piece, start)
+            start = cut
         piece.top = Edge([0], 0) if piece.above is None else edges.top(start, end)
         if not piece.top.places:
             raise self._unknown(piece, start)
+        if piece.below is not None and whole_below:
+            if (cut := edges.bottom_cut(start, end, piece.top.places)) is None or cut <= start:
+                cause = "its last statement has a new name, but may be one of the file's, renamed."
+                raise self._refusal(piece, cause)
+            end = cut
+        piece.core = range(start, end)
         if piece.below is None:
             piece.bottom = Edge([size - 1], 0)
         elif piece.top.length == end - start:
@@ -115,7 +119,7 @@ class _Filler:
         return refusal(Code.NO_MATCH, self._path, cause, hint, piece.number)
 
     def _in_order(self, pieces: list[_Piece]) -> list[tuple[int, int] | None]:
-        """Each piece's first and last line in the file. None where it is as the file has it."""
+        """Each piece's first and last line in the file. None where that makes no difference."""
         earliest, latest, floor, ceiling = [], [], 0, len(self._file.lines)
         for piece in pieces:
             first = _first_from(piece.top.places, floor)
@@ -132,15 +136,22 @@ class _Filler:
             latest.append((ceiling, last))
         ranges: list[tuple[int, int] | None] = []
         for piece, one, other in zip(pieces, earliest, reversed(latest), strict=True):
-            if piece.top.length == piece.end - piece.start and piece.below is not None:
-                ranges.append(None)
-            elif one == other:
+            if one == other:
                 ranges.append(one)
+            elif piece.below is not None and all(
+                self._is_unchanged(piece, *r) for r in (one, other)
+            ):
+                ranges.append(None)
             else:
                 differing = (one[0], other[0]) if one[0] != other[0] else (one[1], other[1])
                 lines = [self._document.index.line(at) for at in differing]
                 raise explain.ambiguous(self._path, piece.number, lines, _ADVICE)
         return ranges
+
+    def _is_unchanged(self, piece: _Piece, first: int, last: int) -> bool:
+        index = self._document.index
+        theirs = self._document.lines[index.line(first) : index.line(last) + 1]
+        return list(map(plain, theirs)) == list(map(plain, self._text(piece.start, piece.end)))
 
     def _text(self, start: int, end: int) -> list[str]:
         return self._lines[self._rows[start] : self._rows[end - 1] + 1]
@@ -188,6 +199,10 @@ class _Filler:
                 raise self._unknown(piece, piece.end - 1)
             if end < len(document.lines) and plain(document.lines[end]):
                 text += self._blanks(piece.end - 1, 1)
+        if piece.above is None:
+            start, text = 0, self._lines[:row] + text
+        if piece.below is None:
+            end, text = len(document.lines), text + self._lines[self._rows[piece.end - 1] + 1 :]
         return document.differences(start, end, text)
 
     def _check_ends(self, piece: _Piece, first: int, last: int) -> None:

@@ -1,7 +1,8 @@
 """The shape of source text, read from indentation alone: blocks, statements and their names."""
 
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from shadowd.edits.match.keys import indent_of
@@ -34,7 +35,9 @@ def is_preamble(line: str) -> bool:
         r"#(?:include|define|if|endif|pragma|import)|#\w+.*\{|@(?:media|import|use|keyframes|font-face|tailwind)",
         text,
     )
-    return not directive and (text.startswith(("@", "*", "#[")) or comment_text(text) is not None)
+    return not directive and (
+        text.startswith(("@", "#[")) or line.startswith(" *") or comment_text(text) is not None
+    )
 
 
 def name_of(line: str) -> str:
@@ -52,7 +55,9 @@ def name_of(line: str) -> str:
 class Outline:
     """Of solid lines; a position counts those."""
 
-    def __init__(self, lines: Sequence[str]) -> None:
+    def __init__(self, lines: Sequence[str], gaps: Mapping[int, int] | None = None) -> None:
+        """`gaps` has the depth of each placeholder, by the position of the line below it."""
+        self._gaps = gaps or {}
         self.lines = lines
         self.depths = [len(indent_of(line)) for line in lines]
 
@@ -61,7 +66,9 @@ class Outline:
         """For each closing line, the line that opened its block."""
         found, stack = {}, list[int]()
         for at, line in enumerate(self.lines):
-            while stack and self.depths[stack[-1]] > self.depths[at]:
+            # A placeholder may hide the end of any block that it is not inside of.
+            deepest = min(self.depths[at], self._gaps.get(at, sys.maxsize) - 1)
+            while stack and self.depths[stack[-1]] > deepest:
                 stack.pop()
             level = bool(stack) and self.depths[stack[-1]] == self.depths[at]
             if is_closer(line):
@@ -104,15 +111,21 @@ class Outline:
         last = len(self.lines) if end is None else end
         return {name_of(self.lines[at]) for at in range(start, last) if self.is_start(at)}
 
-    def parents(self, at: int, floor: int = 0) -> list[int]:
+    @cached_property
+    def _parent(self) -> list[int]:
+        parent, stack = [], [-1]
+        for at, line in enumerate(self.lines):
+            goes_on = _CONTINUATION.fullmatch(line.strip()) is not None
+            # `else:` leaves its `if` standing as the parent of what follows.
+            while len(stack) > 1 and self.depths[stack[-1]] >= self.depths[at] + goes_on:
+                stack.pop()
+            beside = len(stack) > 1 and self.depths[stack[-1]] == self.depths[at]
+            parent.append(stack[-2] if beside else stack[-1])
+            if not goes_on:
+                stack.append(at)
+        return parent
+
+    def parents(self, at: int, floor: int = 0) -> Iterator[int]:
         """The lines that enclose a line, from the inside out, as far up as `floor`."""
-        found, depth = [], self.depths[at]
-        for above in range(at - 1, floor - 1, -1):
-            if not depth:
-                break
-            if self.depths[above] < depth and not _CONTINUATION.fullmatch(
-                self.lines[above].strip()
-            ):
-                found.append(above)
-                depth = self.depths[above]
-        return found
+        while (at := self._parent[at]) >= floor:
+            yield at
