@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel, Levenshtein
 
 # Indel gives the smallest diff, at a cost of one bit per pair of lines. Larger inputs are first cut
-# at the lines that each side has once. What is still large goes to Levenshtein, which works in bands.
+# at the lines that each side has once. What is still large goes to Levenshtein, which uses bands.
 _MAX_PAIRS = 25_000_000
 
 

@@ -7,7 +7,7 @@ from shadowd.edits.match import explain
 from shadowd.edits.match.keys import loose, plain
 from shadowd.edits.match.ladder import BLANK_LINES, EXACT, Match, strict_matches, typo_matches
 from shadowd.edits.match.rewrite import Unindentable, splices_for
-from shadowd.edits.operations import CONTEXT, Hunk, Reading
+from shadowd.edits.operations import ADDED, CONTEXT, Hunk, Reading
 from shadowd.edits.result import refusal
 from shadowd.errors import Code
 
@@ -43,9 +43,17 @@ def candidates(document: Document, path: str, hunk: Hunk, number: int) -> list[M
 
 def _new_side(document: Document, readings: tuple[Reading, ...]) -> list[Match]:
     """Where the hunk's result stands, if that is distinctive enough to mean something."""
-    telling = [r for r in readings if r.changes and sum(len(loose(text)) for text in r.new) > 3]
+    telling = [reading for reading in readings if _has_telling_result(reading)]
     sides = [Reading(tuple((CONTEXT, text) for text in reading.new)) for reading in telling]
     return [match for match in strict_matches(document, sides) if match.level <= BLANK_LINES]
+
+
+def _has_telling_result(reading: Reading) -> bool:
+    """A deletion leaves only its context, which tells something if it lay on both sides."""
+    marks = [mark for mark, text in reading.lines if loose(text)]
+    if ADDED in marks:
+        return sum(len(loose(text)) for text in reading.new) > 3
+    return reading.changes and marks[:1] == marks[-1:] == [CONTEXT]
 
 
 def _stricter_overlap(done: list[Match], matches: list[Match]) -> Match | None:

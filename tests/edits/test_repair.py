@@ -1,0 +1,135 @@
+"""Repair, against a local server that speaks the chat completions protocol."""
+
+import http.server
+import json
+import threading
+
+import pytest
+
+from shadowd_client import Refused
+from tests.edits.support import update, v4a
+from tests.support import Home, write
+
+FILES = {"a.py": "def f():\n    return 1\n", "b.py": "x = 1\nx = 1\n", ".gitignore": ".env\n"}
+STALE = update("a.py", "-    return 0", "+    return 2")
+MENDED = update("a.py", "-    return 1", "+    return 2")
+
+
+class Model(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append((self.path, self.headers["Authorization"], body))
+        answer = self.server.answer
+        choice = {"message": {"role": "assistant", "content": answer}, "finish_reason": "stop"}
+        status, reply = answer if isinstance(answer, tuple) else (200, {"choices": [choice]})
+        data = json.dumps(reply).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="module")
+def served():
+    with http.server.HTTPServer(("127.0.0.1", 0), Model) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        home = Home()
+        url = f"http://127.0.0.1:{server.server_port}/v1"
+        home.configure(f'[repair]\nbase_url = "{url}"\nmodel = "mender"\napi_key_env = "MY_KEY"')
+        home.run("start", env={"MY_KEY": "secret", "OPENAI_API_KEY": "another"})
+        yield home, server
+        home.remove()
+        server.shutdown()
+
+
+@pytest.fixture
+def setup(served, ws):
+    home, server = served
+    server.requests = []
+    return home, server, home.daemon.open(write(ws, FILES | {".env": "A=1\n"}))
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        STALE,
+        "*** Begin Patch\n*** Change File: a.py\n-    return 1\n+    return 2\n*** End Patch",
+        "a.py\n<<<<<<< SEARCH\n    return 0\n=======\n    return 2\n>>>>>>> REPLACE\n",
+    ],
+)
+def test_a_refused_edit_gets_one_attempt_and_is_labelled(setup, edit):
+    _, server, shadow = setup
+    server.answer = f"Here it is:\n{MENDED}"
+    result = shadow.apply(edit, repair=True)
+    assert (result.repaired, result.repaired_text) == (True, server.answer)
+    assert shadow.read("a.py") == b"def f():\n    return 2\n"
+    ((path, key, body),) = server.requests
+    assert (path, key, body["model"]) == ("/v1/chat/completions", "Bearer secret", "mender")
+    question = body["messages"][1]["content"]
+    assert edit.strip() in question and FILES["a.py"] in question and "x = 1" not in question
+
+
+@pytest.mark.parametrize(
+    ("answer", "why"),
+    [
+        (STALE, "refused too"),
+        ("I cannot help.", "refused too"),
+        (update("a.py", "-    return 1", "+    return 3"), "same lines"),
+        (update("a.py", "-    return 1", "+    return 2", "+import os"), "same lines"),
+        (MENDED + v4a("*** Delete File: b.py"), "also changes b.py"),
+        (v4a("*** Delete File: a.py"), "deletes a.py"),
+        ((500, {"error": "secret"}), "status 500"),
+        ((200, {"choices": []}), "not a chat completion"),
+        (
+            (200, {"choices": [{"message": {"content": MENDED}, "finish_reason": "length"}]}),
+            "cut off",
+        ),
+    ],
+)
+def test_if_the_attempt_fails_the_first_refusal_is_reported(setup, answer, why):
+    _, server, shadow = setup
+    server.answer = answer
+    with pytest.raises(Refused) as refusal:
+        shadow.apply(STALE, repair=True)
+    assert (refusal.value.code, refusal.value.details["path"]) == ("no_match", "a.py")
+    assert "'return 0'" in refusal.value.message
+    assert why in refusal.value.hint
+    assert "secret" not in refusal.value.hint
+    assert (shadow.info().revision, len(server.requests)) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("edit", "repair"),
+    [
+        (STALE, False),
+        (STALE.removesuffix("*** End Patch\n"), True),
+        (update("b.py", "-x = 1", "+x = 2"), True),
+        (update("missing.py", "-x", "+y"), True),
+        (v4a("*** Add File: a.py", "+x"), True),
+        (update(".env", "-B=1", "+B=2"), True),
+    ],
+)
+def test_the_model_is_not_asked(setup, edit, repair):
+    _, server, shadow = setup
+    with pytest.raises(Refused):
+        shadow.apply(edit, repair=repair)
+    assert not shadow.apply(MENDED, repair=True).repaired
+    assert server.requests == []
+
+
+def test_a_repaired_edit_is_never_promoted_automatically(setup, ws):
+    home, server, _ = setup
+    server.answer = MENDED
+    reply = home.json("try", "--repair", "--promote", stdin=STALE, cwd=ws, status=3)
+    assert (reply["clean"], reply["repaired"], reply["error"]["code"]) == (True, True, "repaired")
+    assert (ws / "a.py").read_text() == FILES["a.py"]
+
+
+def test_it_is_off_without_a_model(daemon, ws):
+    with pytest.raises(Refused, match=r"no model is set up under \[repair\]") as refusal:
+        daemon.open(write(ws, FILES)).apply(STALE, repair=True)
+    assert refusal.value.code == "no_match"
