@@ -14,11 +14,11 @@ _DOTS_ARE_CONTENT = PROSE_SUFFIXES | {".yaml", ".yml", ".py", ".pyi", ".pyw", ".
 _PROSE_NAMES = frozenset({"readme", "license", "changelog", "notes", "todo", "authors"})
 
 _COMMENT = re.compile(
-    r"""(?:\{\s*/\*+|/\*+|//[/!]?|<!--|<%\#|<%--|\{\#|\{\{!-*|\{\{-?\ ?/\*|\{-|\(\*|@\*|<\#
+    r"""(?:\{\s*/\*+|/\*+|//[/!]?|<!--|<%\#|<%--|\{\#|\{\{!-*|\{\{--|\{\{-?\ ?/\*|\{-|\(\*|@\*|<\#
     |\#+|--\[\[|--+|;+|%+|'(?=\s)|"(?=\s)|!(?=\s)|(?i:@?rem)\s|::)(.*)""",
     re.VERBOSE,
 )
-_CLOSERS = ("*/", "*/}", "-->", "#}", "%>", "}}", "-}", "*)", "*@", "#>", "]]")
+_CLOSERS = ("*/", "*/}", "-->", "--}}", "#}", "%>", "}}", "-}", "*)", "*@", "#>", "]]")
 _STOCK_PHRASE = re.compile(
     r"existing code|rest of (?:the |your )?(?:file|code|class|function)"
     r"|remains? (?:the same|unchanged)|omitted for brevity",
@@ -26,6 +26,14 @@ _STOCK_PHRASE = re.compile(
 )
 # "... existing code ..." with no comment sign, or in brackets, is no code in any language.
 _UNCOMMENTED = re.compile(r"[\[(]?(?:\.\.\.|…) ?[\[(]?(?:\w+ ){0,8}\w+[\])]? ?(?:\.\.\.|…)?[\])]?")
+# Inside a block comment, in reStructuredText, or as a docstring. These count only with dots.
+_OTHER_COMMENT = re.compile(r'''\s*(?:(?: \*|\.\.) (\.\.\..*)|""" ?(\.\.\..*)""")\s*''')
+_INLINE = re.compile(r"/\*\s*(?:\.\.\.|…)[^*]{0,80}\*/")
+_WEAK_HINT = re.compile(
+    r"\b(?:existing|previous|rest|remaining|unchanged|same|keep|other|original|omitted|as before)\b"
+    r"|\.\.\.|…",
+    re.IGNORECASE,
+)
 _DOTS = ("...", "…")
 
 
@@ -52,7 +60,8 @@ def dots_are_content(path: str) -> bool:
 def looks_like_placeholder(line: str, path: str) -> bool:
     if is_dots(line):
         return not dots_are_content(path)
-    if (text := comment_text(line)) is not None:
+    other = _OTHER_COMMENT.fullmatch(line)
+    if (text := other[1] or other[2] if other else comment_text(line)) is not None:
         return text.startswith(_DOTS) or _STOCK_PHRASE.search(text) is not None
     return bool(_UNCOMMENTED.fullmatch(line.strip()) and _STOCK_PHRASE.search(line))
 
@@ -60,6 +69,12 @@ def looks_like_placeholder(line: str, path: str) -> bool:
 def is_placeholder(line: str, path: str, document: Document | None) -> bool:
     """A line that the file already has is content, whatever it says."""
     return looks_like_placeholder(line, path) and not (document and document.index.has(loose(line)))
+
+
+def may_hide_lines(line: str) -> bool:
+    """Too weak a sign by itself; but not where the file's lines vanish just there."""
+    text = comment_text(line)
+    return is_dots(line) or bool(_INLINE.search(line) if text is None else _WEAK_HINT.search(text))
 
 
 def refuse_placeholders(

@@ -5,8 +5,9 @@ from shadowd.edits.match.keys import indent_of, loose
 from shadowd.edits.match.substrings import line_at
 from shadowd.edits.operations import Insert, Rewrite
 from shadowd.edits.placeholders import (
-    is_dots,
+    comment_text,
     is_placeholder,
+    may_hide_lines,
     placeholder_refusal,
     refuse_placeholders,
 )
@@ -41,7 +42,7 @@ def apply_rewrite(bench: Workbench, rewrite: Rewrite) -> None:
             )
         splices = document.differences(0, len(document.lines), lines)
     for splice in splices:
-        _check_dots(document, path, splice)
+        _check_nothing_hides(document, path, splice)
     document.splice(splices)
 
 
@@ -63,16 +64,21 @@ def _fragment_sign(document: Document, lines: list[str]) -> str:
     return ""
 
 
-def _check_dots(document: Document, path: RelPath, splice: Splice) -> None:
-    """Where `...` is code, it may still not take the place of the file's lines."""
-    if any(map(is_dots, splice.lines)):
-        old = document.lines[splice.start : splice.end]
+def _check_nothing_hides(document: Document, path: RelPath, splice: Splice) -> None:
+    """A new `...` or "keep the rest" comment may not take the place of the file's lines."""
+    old = document.lines[splice.start : splice.end]
+    suspects = [line for line in splice.lines if may_hide_lines(line)]
+    if len(suspects) > sum(map(may_hide_lines, old)):
         old_code, new_code = (
-            sum(1 for line in side if line.strip() and not is_dots(line))
+            sum(
+                1
+                for line in side
+                if line.strip() and not may_hide_lines(line) and comment_text(line) is None
+            )
             for side in (old, splice.lines)
         )
-        if old_code > new_code and sum(map(is_dots, old)) < sum(map(is_dots, splice.lines)):
-            raise placeholder_refusal(path, "...")
+        if old_code > new_code:
+            raise placeholder_refusal(path, suspects[0])
 
 
 def _removals(document: Document, path: RelPath, splices: list[Splice]) -> list[str]:

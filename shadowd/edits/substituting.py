@@ -7,6 +7,7 @@ from shadowd.edits.match import explain
 from shadowd.edits.match.ladder import EXACT
 from shadowd.edits.match.search import Placed, candidates, settle
 from shadowd.edits.match.substrings import Place, line_at, occurrences
+from shadowd.edits.notebook.views import is_markup
 from shadowd.edits.operations import Hunk, Substitute, compare_sides
 from shadowd.edits.patching import commit
 from shadowd.edits.placeholders import refuse_placeholders
@@ -30,11 +31,20 @@ def apply_substitute(bench: Workbench, call: Substitute) -> None:
             cause = "the old text is empty, but the file is not."
             raise refusal(Code.NO_MATCH, path, cause, "Give the text to replace.", number)
         placed = [_spliced(document, number, 0, len(document.lines), new)]
-    elif places := occurrences(document, old):
+    elif places := _places(bench, call, old):
         placed = _exactly(document, call, number, places, old, new)
     else:
         placed = _on_the_ladder(document, call, number, old, new)
     commit(bench, path, placed)
+
+
+def _places(bench: Workbench, call: Substitute, old: list[str]) -> list[Place]:
+    """In a notebook's view, the lines that mark its cells match only text that quotes them."""
+    document = bench.document(call.path)
+    places = occurrences(document, old)
+    if bench.require(call.path).view and len(old) == 1 and "vscode.cell" not in call.old.lower():
+        return [place for place in places if not is_markup(document.lines[place[0]])]
+    return places
 
 
 def _split(text: str) -> list[str]:

@@ -13,9 +13,17 @@ from shadowd.edits.formats.markers import find_closing, opens_pair
 from shadowd.edits.formats.tags import parse_tag
 from shadowd.edits.formats.v4a import find_end, starts_v4a
 from shadowd.edits.notebook.views import View, view_of_line
+from shadowd.edits.placeholders import looks_like_placeholder
 from shadowd.edits.result import cut_off
 
 HEREDOC = re.compile(r"""<<-?\s*['"]?(\w+)['"]?\s*$""")
+_AFTER_PROSE = re.compile(r""":\s*(?=\[?\{\s*"|<[\w:.-]+\s[^<>]*path=)""")
+
+
+def edit_after_prose(line: str) -> int:
+    """Where a JSON call or a tag may start after a colon; 0 if nowhere."""
+    found = _AFTER_PROSE.search(line, 0, 600)
+    return found.end() if found and not set(line[: found.start()]) & set('{["') else 0
 
 
 class BareEdits:
@@ -105,7 +113,13 @@ class BareEdits:
         for at in range(start, len(lines)):
             if view is View.XML and lines[at].rstrip().endswith("</VSCode.Cell>"):
                 later = (lines[n] for n in range(at + 1, len(lines)) if lines[n].strip())
-                if not any(view_of_line(line) for line in itertools.islice(later, 3)):
+                # A placeholder, or the start of a tag, says that the view was to go on.
+                if not any(
+                    view_of_line(line)
+                    or looks_like_placeholder(line, "")
+                    or "<VSCode.Cell".startswith(line.strip())
+                    for line in itertools.islice(later, 3)
+                ):
                     return at + 1
         return len(lines)
 
@@ -114,5 +128,6 @@ class BareEdits:
             offsets = itertools.accumulate((len(line) + 1 for line in self._lines), initial=0)
             self._json = "\n".join(self._lines), list(offsets)
         text, starts = self._json
-        end = find_call_end(text, starts[start])
+        indent = len(self._lines[start]) - len(self._lines[start].lstrip())
+        end = find_call_end(text, starts[start] + indent)
         return None if end is None else start + text.count("\n", starts[start], end) + 1

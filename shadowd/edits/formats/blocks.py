@@ -16,6 +16,10 @@ _SHELL_SUFFIXES = frozenset(
     {"", ".sh", ".bash", ".zsh", ".ksh", ".fish", ".ps1", ".psm1", ".bat", ".cmd", ".bats", ".env"}
 )
 DIFF_LANGUAGES = ("diff", "patch", "udiff", "unified-diff", "git", "gitdiff")
+_FAMILIES = {"python": "py", "python3": "py", "javascript": "js", "jsx": "js", "mjs": "js"}
+_FAMILIES |= {"typescript": "ts", "tsx": "ts", "yml": "yaml", "markdown": "md", "ruby": "rb"}
+_FAMILIES |= {"rust": "rs", "golang": "go", "c++": "cpp", "cc": "cpp", "csharp": "cs", "h": "c"}
+_FAMILIES |= {"kotlin": "kt", "bash": "sh", "shell": "sh", "jsonc": "json", "text": "txt"}
 _MARKDOWN = frozenset({"md", "markdown", "mdx"})
 
 
@@ -30,6 +34,8 @@ class Block:
     format: str = ""
     """Set for an edit that stands in no fence or tag, which was recognised by its format."""
     after_prose: bool = False
+    said: str = ""
+    """The last lines of prose above it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +48,11 @@ class NameInside:
 
 def is_markdown(language: str, path: str) -> bool:
     return language in _MARKDOWN or suffix(path)[1:] in _MARKDOWN
+
+
+def family(language: str) -> str:
+    """One name for a language, whether a fence line or an extension gives it."""
+    return _FAMILIES.get(language, language)
 
 
 def is_shell(block: Block) -> bool:
@@ -89,8 +100,11 @@ def name_inside(block: Block, context: Context) -> NameInside | None:
     listing = context.hint and (
         context.hint.endswith("ignore") or context.has_line(context.hint, top)
     )
-    if listing or (is_shell(block) and (alone or top.startswith("./"))):
+    if listing or (alone and is_shell(block)) or (top[:2] == "./" and (alone or is_shell(block))):
         return None
+    others = [line.strip() for line in lines[first + 1 : first + 4] if line.strip()]
+    if others and all(path_in_text(line, context, sure=True) for line in others):
+        return None  # a listing of files
     path = path_in_text(top.removesuffix(":"), context, sure=True)
     return NameInside(path, first, first + 1) if path else None
 

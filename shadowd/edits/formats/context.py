@@ -1,13 +1,16 @@
 """What a parser may know beyond its own text."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.edits.document import Document
 from shadowd.edits.match.keys import loose
 from shadowd.edits.workbench import Workbench
-from shadowd.errors import ShadowError
+from shadowd.errors import Code, ShadowError
 from shadowd.paths import RelPath, parse_path
+
+DRIVE = re.compile(r"^[A-Za-z]:(?=[/\\])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +22,11 @@ class Context:
 
     def path(self, text: str) -> RelPath:
         """Backslashes are slashes, unless a file really has one in its name."""
+        if DRIVE.match(text) or text.startswith(("~/", "~\\")):
+            hint = "Give a file's path relative to the workspace's root."
+            raise ShadowError(
+                Code.BAD_PATH, f"The path {text[:200]!r} is outside the workspace.", hint
+            )
         if "\\" in text and self.exists(text):
             return parse_path(text, self.workspace)
         return parse_path(text.replace("\\", "/"), self.workspace)

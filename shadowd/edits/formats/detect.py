@@ -8,6 +8,7 @@ from shadowd.edits.formats.context import Context
 from shadowd.edits.formats.diff import parse_diff, starts_diff
 from shadowd.edits.formats.json_calls import find_call_end, parse_calls, replaces_strings
 from shadowd.edits.formats.markers import opens_pair
+from shadowd.edits.formats.near_misses import refuse_near_miss
 from shadowd.edits.formats.pairs import has_pair, parse_pairs
 from shadowd.edits.formats.v4a import find_end, parse_v4a, starts_v4a
 from shadowd.edits.notebook.views import view_of
@@ -125,8 +126,10 @@ def _file(name: str) -> Parser:
     def parse(block: Block, path: RelPath | None, context: Context) -> Iterator[Operation]:
         if path is None:
             raise malformed("The text does not say which file it is.", "Give the path with --path.")
+        if context.only_format != "whole":
+            refuse_near_miss(block.lines)
         context.saw(name)
-        fragment = name != "notebook" and context.only_format != "whole"
+        fragment = suffix(path) != ".ipynb" and context.only_format != "whole"
         yield Rewrite(path, "".join(f"{line}\n" for line in block.lines), fragment)
 
     return parse

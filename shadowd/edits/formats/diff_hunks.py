@@ -52,6 +52,11 @@ def _prose_start(header: Header, lines: Sequence[str]) -> int | None:
     counted = _counted_end(header, lines)
     if counted is not None and lines[counted] == "-- ":  # the signature of `git format-patch`
         return counted
+    after = lines[counted : counted + 2] if counted is not None else []
+    if len(after) == 2 and not after[0] and re.fullmatch(r"[A-Z*#].*[:.*]", after[1]):
+        rest = lines[counted:]
+        if all(line[:1] not in ("+", "-") or re.match(r"[-+] \S", line) for line in rest):
+            return counted
     start = None
     for at in range(len(lines) - 1, 0, -1):
         line = lines[at]

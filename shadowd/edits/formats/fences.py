@@ -106,11 +106,20 @@ class Fences:
             at = self._notable[later]
             if inner := self._rival(self._lines[at], fence):
                 found.append((at, inner))
-                if len(found) == 2:
+                if len(found) == 3:
                     break
         if len(found) < 2 or found[0][1].info:
             return False
-        return not any(map(self._names_a_file, range(self._notable[position] + 1, found[1][0] + 1)))
+        # Layout tells most: code touches the fences round it, and prose stands off from them.
+        top, bottom = self._notable[position] + 1, found[0][0] - 1
+        touching = [bool(self._lines[at].strip()) for at in (top, bottom)]
+        if all(touching) and not any(map(self._names_a_file, (top, bottom))) and found[1][1].info:
+            return True
+        if not any(touching) and self._lines[bottom + 2].strip():
+            return False
+        # A line near the last fence of all names nothing: no block can follow it.
+        end = found[1][0] + 1 if found[2:] or found[1][1].info else found[0][0] + 2
+        return not any(map(self._names_a_file, range(self._notable[position] + 1, end)))
 
     def _content(self, start: int, end: int, fence: Fence) -> list[str]:
         lines = list(self._lines[start + 1 : end])

@@ -37,7 +37,11 @@ def replaces_strings(text: str) -> bool:
 
 def find_call_end(text: str, start: int = 0) -> int | None:
     """The offset past the call or notebook view that starts here; None if this is other JSON."""
-    if not _START.match(text, start) or not _TELLING.search(text, start, start + 3000):
+    if not _START.match(text, start):
+        return None
+    if not _TELLING.search(text, start, start + 3000):
+        if len(text) - start < 200 and "}" not in text[start:]:
+            raise cut_off("inside a JSON value")
         return None
     value, end = _decode(text, start)
     return end if _is_call(value, 0) or (isinstance(value, dict) and "cells" in value) else None

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from shadowd.edits.formats.blocks import Block, is_shell, name_inside, suits, without_name
+from shadowd.edits.formats.blocks import Block, family, is_shell, name_inside, suits, without_name
 from shadowd.edits.formats.context import Context
 from shadowd.edits.formats.detect import detect, parse
 from shadowd.edits.formats.labels import Label, Verb
 from shadowd.edits.formats.names import path_in_comment
+from shadowd.edits.formats.pairs import refuse_other_file
 from shadowd.edits.formats.scanner import Item
 from shadowd.edits.operations import Add, Delete, Insert, Move, Operation, Patch, Replace, Rewrite
 from shadowd.edits.result import cut_off, malformed, refusal
@@ -94,6 +95,8 @@ class Interpreter:
         context, waiting, self._waiting_name = self._context, self._waiting_name, ""
         section = self._covering(block)
         inside = None if block.format else name_inside(block, context)
+        if inside and is_shell(block) and not suits(block, inside.path):
+            inside = None
         first = section is not None and not section.covered
         heading = section.label.path if section else ""
         if block.path and heading and not _same_file(block.path, heading):
@@ -130,13 +133,20 @@ class Interpreter:
     def _covering(self, block: Block) -> _Section | None:
         """A summary's item, or a path with a sentence after it, names only what follows at once."""
         section = self._section
-        loose = section and (section.in_a_list or section.label.remarked) and not section.covered
-        if loose and block.after_prose:
-            self._leave_section()
+        if section and block.after_prose and not section.covered:
+            label = section.label
+            plain = label.listed and detect(block, label.path, self._context) == "whole"
+            if (
+                section.in_a_list
+                or label.remarked
+                or (plain and not _is_language_of(block, label.path))
+            ):
+                self._leave_section()
         return self._section
 
     def _rivals(self, section: _Section, block: Block) -> bool:
-        if block.language in section.plain_languages:
+        language, earlier = family(block.language), section.plain_languages
+        if language in earlier or ("" in earlier and _is_language_of(block, section.label.path)):
             cause = "two plain blocks stand under one heading, and either could be the file."
             hint = "Give the file once, or give the change as a diff."
             raise refusal(Code.MALFORMED_EDIT, section.label.path, cause, hint)
@@ -147,7 +157,7 @@ class Interpreter:
     ) -> Iterator[Operation | str]:
         verb, first = section.label.verb, section.covered == 1
         if name == "whole":
-            section.plain_languages.add(block.language)
+            section.plain_languages.add(family(block.language))
         if verb is Verb.CURSOR:
             if not first:
                 raise malformed(
@@ -157,7 +167,7 @@ class Interpreter:
             yield Insert(path, *section.label.cursor, "\n".join(block.lines))
         elif verb is Verb.NEW and first:
             self._context.bench.require_free(path)
-            section.plain_languages.add(block.language)
+            section.plain_languages.add(family(block.language))
             yield from self._creation(name, block, path) or self._whole_file(block, path)
         else:
             if verb is Verb.UPDATED and name not in ("v4a", "json"):
@@ -214,9 +224,11 @@ class Interpreter:
             block, hint if hint and takes_hint and suffix(hint) == ".json" else "", self._context
         )
         if name in _SELF_CONTAINED:
-            yield from self._parsed(
-                name, block, (self._last_pair if name == "pairs" else None) or hint
-            )
+            default = (self._last_pair if name == "pairs" else None) or hint
+            for operation in self._parsed(name, block, default):
+                if isinstance(operation, Replace) and operation.path == default != hint:
+                    refuse_other_file(operation, [block.said, *operation.above], self._context)
+                yield operation
         elif hint and takes_hint:
             yield from self._parsed(detect(block, hint, self._context), block, hint)
         elif not is_shell(block):
@@ -238,6 +250,10 @@ class Interpreter:
             lines = ", ".join(map(str, self._passed_over[:10]))
             why = f"is not {context.only_format}" if context.only_format else "names no file"
             context.warn(f"Code that {why} was passed over: the block on line {lines} of the text.")
+
+
+def _is_language_of(block: Block, path: str) -> bool:
+    return family(block.language) == family(suffix(path)[1:] or block.language)
 
 
 def _normal(path: str) -> str:
@@ -263,14 +279,15 @@ def _creates(operation: Operation | str, path: RelPath) -> bool:
 def _second_file(block: Block, path: RelPath, context: Context) -> str:
     """Another file's path comment, after a blank line, in a block that is taken as one file."""
     for above, line in zip(block.lines, block.lines[1:], strict=False):
-        if (
-            above
-            or not line.startswith(("// ", "# ", "-- ", "/* ", "<!-- "))
-            or "/" not in line[3:]
-        ):
+        if above or not line.startswith(("// ", "# ", "-- ", "/* ", "<!-- ")) or "." not in line:
             continue
         other = path_in_comment(line, replace(context, hint=path))
         code = suffix(other) == suffix(path) != ".md" and _normal(other) != path
-        if other and code and not context.has_line(path, line):
+        if (
+            other
+            and code
+            and ("/" in other or context.exists(other))
+            and not context.has_line(path, line)
+        ):
             return other
     return ""

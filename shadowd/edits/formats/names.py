@@ -2,7 +2,7 @@
 
 import re
 
-from shadowd.edits.formats.context import Context
+from shadowd.edits.formats.context import DRIVE, Context
 from shadowd.edits.placeholders import comment_text
 from shadowd.paths import basename, suffix
 
@@ -41,7 +41,7 @@ def is_path(text: str, context: Context, *, spaces: bool = False, sure: bool = F
     if context.exists(text.replace("\\", "/")):
         return True
     bare = text.replace(" ", "") if spaces and _EXTENSION.search(text) else text
-    if not _CHARACTERS.fullmatch(bare) or _PRODUCTS.fullmatch(text):
+    if not _CHARACTERS.fullmatch(DRIVE.sub("", bare)) or _PRODUCTS.fullmatch(text):
         return False
     if bare.count("(") != bare.count(")") or bare.count("[") != bare.count("]") or "()" in bare:
         return False

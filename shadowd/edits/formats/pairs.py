@@ -47,7 +47,20 @@ def parse_pairs(
             hint = "Put the path on the line above the pair, or give it with --path."
             raise malformed("A SEARCH/REPLACE pair does not say which file it changes.", hint)
         parts = _parts(lines[start + 1 : end], margin, default, context.document(default))
-        yield Replace(default, parts, above, below[:_OUTSIDE_LINES])
+        pair = Replace(default, parts, above, below[:_OUTSIDE_LINES])
+        if number:
+            refuse_other_file(pair, above, context)
+        yield pair
+
+
+def refuse_other_file(pair: Replace, above: Sequence[str], context: Context) -> None:
+    """A pair keeps the previous one's file, unless the text above names another that it fits."""
+    said = " ".join(above[-4:])[-1500:]
+    for word in re.findall(r"[\w./-]+\w", said) if pair.path not in said else ():
+        document = context.document(word) if "." in word or "/" in word else None
+        if document and _fits(document, pair.parts[0].reading.old):
+            cause = f"It is not clear whether a pair is for {pair.path} or for {word}."
+            raise malformed(cause, "Put the path on a line of its own, just above the pair.")
 
 
 def _spans(lines: Sequence[str], margin: str) -> Iterator[tuple[int, int, int]]:

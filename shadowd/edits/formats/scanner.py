@@ -4,15 +4,27 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from shadowd.edits.formats.bare import BareEdits
+from shadowd.edits.formats.bare import BareEdits, edit_after_prose
 from shadowd.edits.formats.blocks import Block, is_markdown, name_inside
 from shadowd.edits.formats.context import Context
 from shadowd.edits.formats.diff import starts_diff
 from shadowd.edits.formats.fences import Fence, Fences, fence_after_prose, parse_fence
 from shadowd.edits.formats.labels import Label, Verb, is_heading, parse_label
 from shadowd.edits.formats.names import fence_info, is_path, path_in_comment
-from shadowd.edits.formats.tags import Tag, only_tags, parse_tag, read_element, without_cdata
+from shadowd.edits.formats.near_misses import refuse_stray_marker
+from shadowd.edits.formats.tags import (
+    OpenTags,
+    Tag,
+    holds_body,
+    join_open_tag,
+    only_tags,
+    parse_tag,
+    path_below,
+    read_element,
+    without_cdata,
+)
 from shadowd.edits.formats.v4a import starts_v4a
+from shadowd.edits.placeholders import looks_like_placeholder
 from shadowd.edits.result import cut_off
 
 Item = Label | Block | None
@@ -23,12 +35,13 @@ _MAX_DEPTH = 2
 
 
 def scan(lines: Sequence[str], context: Context) -> list[Item]:
-    return _Scanner(lines, context, 0).scan()
+    return _Scanner(list(lines), context, 0).scan()
 
 
 class _Scanner:
-    def __init__(self, lines: Sequence[str], context: Context, depth: int) -> None:
+    def __init__(self, lines: list[str], context: Context, depth: int) -> None:
         self._lines = lines
+        """What has been read of a line that holds two things is blanked out."""
         self._context = context
         self._depth = depth
         self._fences = Fences(lines, self._names_a_file)
@@ -39,6 +52,9 @@ class _Scanner:
         self._paragraph = 0
         """Where the present run of plain lines began."""
         self._wrapped = False
+        self._said: list[str] = []
+        """The prose since the last block."""
+        self._open_tags = OpenTags()
 
     def scan(self) -> list[Item]:
         at = 0
@@ -47,6 +63,8 @@ class _Scanner:
             at = self._step(at) if self._lines[at].strip() else self._blank(at)
             if len(self._items) > count:
                 self._prose, self._paragraph = 0, at
+        if self._open_tags.cut_off(self._lines):
+            raise cut_off("inside an XML tag")
         return self._items
 
     def _blank(self, at: int) -> int:
@@ -59,11 +77,26 @@ class _Scanner:
             return self._fenced(at, fence)
         if bare := self._bare.at(at):
             name, end = bare
-            start = self._paragraph if name == "pairs" else at
+            elided = (
+                name == "notebook" and self._said and looks_like_placeholder(self._said[-1], "")
+            )
+            start = self._paragraph if name == "pairs" else 0 if elided else at
             self._add(Block(list(self._lines[start:end]), start + 1, format=name))
             return end
-        if (tag := parse_tag(line)) and (past := self._tagged(at, tag)):
+        if join_open_tag(self._lines, at):
+            return at
+        if (tag := parse_tag(line)) and (past := self._tagged(at, tag)) is not None:
             return past
+        if start := edit_after_prose(line):
+            self._lines[at] = " " * start + line[start:]
+            tag = parse_tag(self._lines[at])
+            if self._bare.at(at) or (tag and read_element(self._lines[at : at + 2000], 0, tag)):
+                self._prose += 1
+                return at
+            self._lines[at] = line
+        refuse_stray_marker(line)
+        self._open_tags.see(line)
+        self._said.append(line[:300])
         prose, fence = fence_after_prose(line) or (line, None)
         if label := parse_label(prose, self._context):
             self._items.append(label)
@@ -74,7 +107,9 @@ class _Scanner:
         return self._fenced(at, fence) if fence else at + 1
 
     def _add(self, block: Block) -> None:
-        self._items.append(replace(block, after_prose=self._prose > 0))
+        said, self._said = " ".join(self._said[-4:]), []
+        self._items.append(replace(block, after_prose=self._prose > 0, said=said))
+        self._open_tags.strict = False
 
     @property
     def _label(self) -> Label | None:
@@ -160,7 +195,7 @@ class _Scanner:
         tag = parse_tag(first)
         if self._depth >= _MAX_DEPTH or not tag or not self._tag_names_file(tag):
             return False
-        self._items += _Scanner(block.lines, self._context, self._depth + 1).scan()
+        self._items += _Scanner(list(block.lines), self._context, self._depth + 1).scan()
         return True
 
     def _tag_names_file(self, tag: Tag) -> bool:
@@ -168,9 +203,10 @@ class _Scanner:
 
     def _tagged(self, at: int, tag: Tag) -> int | None:
         """Returns the index past the element, or None if it is only prose."""
-        if not (
-            self._tag_names_file(tag) or (tag.name.lower() in ("content", "diff") and self._label)
-        ):
+        body = tag.name.lower() in ("content", "diff") and not tag.path
+        if body and not self._label:
+            tag = replace(tag, path=path_below(self._lines, at, tag))
+        if not (self._tag_names_file(tag) or (body and self._label)):
             return None
         if _DELETING_TAG.search(tag.name):
             self._items.append(Label(tag.path, Verb.DELETED))
@@ -178,11 +214,12 @@ class _Scanner:
         if tag.empty:
             return None
         below = self._solid_after(at)
-        inner = (
-            parse_tag(self._lines[below]) if below is not None and not tag.rest.strip() else None
-        )
-        if not tag.name or (inner and not inner.path and not is_markdown("", tag.path)):
+        if not tag.name or (not body and holds_body(self._lines, at, tag)):
             self._items.append(Label(tag.path))
+            self._open_tags.strict = True
+            self._open_tags.see(
+                f"<{tag.name}>" if tag.name else self._lines[at].partition("<path")[0]
+            )
             return at + 1
         if (past := self._fence_in_tag(at, below, tag)) is not None:
             return past
@@ -198,7 +235,9 @@ class _Scanner:
         ):
             lines = lines[1:-1]
         self._add(Block(lines, at + 1, "diff" if tag.name == "diff" else "", tag.path))
-        return found[1] + 1
+        self._open_tags.strict = True
+        self._lines[found[1]] = " " * found[2] + self._lines[found[1]][found[2] :]
+        return found[1]
 
     def _fence_in_tag(self, at: int, below: int | None, tag: Tag) -> int | None:
         """A fence just inside a tag is dropped, and then the tag need not be closed."""
@@ -227,6 +266,8 @@ class _Scanner:
         label = parse_label(line, self._context) if line.strip() else None
         if label is None or label.verb is not Verb.NONE:
             return label is not None or parse_tag(line) is not None
+        # A bare name right below other text may be a line of a file listing, or a command.
+        apart = not self._lines[at - 1].strip() or line.lstrip()[:1] in "#*`"
         below = self._solid_after(at)
         opener = parse_fence(self._lines[below]) if below is not None else None
-        return opener is not None or is_heading(line)
+        return apart and not label.remarked and (opener is not None or is_heading(line))

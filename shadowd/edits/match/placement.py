@@ -184,9 +184,8 @@ class _Placer:
                 raise explain.ambiguous(self._path, number, meant)
             if meant:
                 return meant[0] + 1
-            anchor = anchors[-1]
-            sought = [anchor] if isinstance(anchor, str) else anchor[0].old
-            raise explain.no_match(self._document, self._path, number, sought)
+            lost = self._anchors.missing(anchors)
+            cause = f"it only adds lines, and its anchor {lost[:80]!r} is not in the file."
         hint = "Put in a few unchanged lines from above and below the place."
         raise refusal(Code.NO_MATCH, self._path, cause, hint, number)
 

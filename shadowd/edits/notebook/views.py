@@ -31,6 +31,10 @@ def view_of_line(line: str) -> View | None:
     return View.TEXT if "vscode.cell" in line and _TEXT_OPEN.match(line) else None
 
 
+def is_markup(line: str) -> bool:
+    return view_of_line(line) is not None or line.strip() == _XML_CLOSE
+
+
 def view_of(lines: Sequence[str]) -> View | None:
     """The view that a whole text is in. A notebook's real JSON is none."""
     top = [line for line in lines[:8] if line.strip()][:3]
@@ -96,6 +100,8 @@ def _parse_lines(path: str, lines: Sequence[str], view: View, language: str) -> 
         raise _unreadable(path, f"{stray[0][:60]!r} stands outside any cell")
     cells: list[Cell] = []
     for (at, found), end in zip(starts, [*(at for at, _ in starts[1:]), len(lines)], strict=False):
+        if found[1].count("[") != found[1].count("]"):
+            raise cut_off("inside the first line of a notebook cell")
         attributes = dict(_ATTRIBUTE.findall(found[1]))
         own = attributes.get("language", "").lower() or language
         source = "\n".join(lines[at + 1 : end]).rstrip("\n")

@@ -56,9 +56,12 @@ class Edges:
         last = end - 1
         if is_closer(self.block.lines[last]) and (places := self._closers(start, last, tops)):
             lengths = [self._agreement(start, last, at) for at in places[:_WEIGHED]]
-            if len(places) <= _WEIGHED:
-                places = [at for at, n in zip(places, lengths, strict=True) if n == max(lengths)]
-            return Edge(places, max(lengths) if len(places) <= _WEIGHED else 1)
+            # Of blocks that open alike, one is told apart only by what stands above it.
+            size = last - self.block.openers.get(last, last) + 1
+            if len(places) <= _WEIGHED and (max(lengths) > size or len(places) == 1):
+                best = [at for at, n in zip(places, lengths, strict=True) if n == max(lengths)]
+                return Edge(best, max(lengths))
+            return Edge(places, 1)
         edge = self._longest(start, end, from_top=False)
         if (
             all(map(is_closer, self.block.lines[end - edge.length : end]))
@@ -75,12 +78,14 @@ class Edges:
             is_closer(self.block.lines[n]) and self.block.depths[n] <= level
             for n in range(start, last)
         )
-        if len(tops) == 1 and (opener is None or opener <= start) and not earlier:
-            # The block is open at the piece's top, or opens there: it closes at the next such line.
-            depth, first = self.block.depths[last], tops[0] + (opener == start)
-            for at in range(first, len(self.file.lines)):
-                if self.file.depths[at] <= depth and is_closer(self.file.lines[at]):
-                    opened = self.file.openers.get(at, -1) <= tops[0]
+        known = self._longest(start, last, from_top=True).length
+        hidden = (opener is None or opener < start) and not earlier
+        if len(tops) == 1 and (hidden or (opener is not None and start <= opener < start + known)):
+            # The block is open at the piece's top, or opens on a line that is placed already.
+            inside = tops[0] + (0 if opener is None or hidden else opener - start)
+            for at in range(inside + (not hidden), len(self.file.lines)):
+                if self.file.depths[at] <= level and is_closer(self.file.lines[at]):
+                    opened = self.file.openers.get(at, -1) <= inside
                     return [at] if opened and self.file.lines[at] == self.block.lines[last] else []
             return []
         places = self._same_block(last, self.find(last, last + 1))

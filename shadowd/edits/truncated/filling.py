@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import re
 from dataclasses import dataclass, field
 
 from shadowd.edits.document import Document, Splice
@@ -10,9 +11,10 @@ from shadowd.edits.match.keys import indent_of, plain
 from shadowd.edits.placeholders import is_placeholder
 from shadowd.edits.result import refusal
 from shadowd.edits.truncated.edges import Edge, Edges
-from shadowd.edits.truncated.outline import Outline, is_closer, name_of
+from shadowd.edits.truncated.outline import Outline, is_closer, name_of, same_statement
 from shadowd.errors import Code, ShadowError
 
+_SECTION = re.compile(r"\[.*\]")
 _ADVICE = "Start and end each piece with lines that the file has unchanged, or send a diff."
 
 
@@ -203,7 +205,44 @@ class _Filler:
             start, text = 0, self._lines[:row] + text
         if piece.below is None:
             end, text = len(document.lines), text + self._lines[self._rows[piece.end - 1] + 1 :]
-        return document.differences(start, end, text)
+        splices = document.differences(start, end, text)
+        self._check_edges(piece, first, last, splices)
+        return splices
+
+    def _check_edges(self, piece: _Piece, first: int, last: int, splices: list[Splice]) -> None:
+        """A new block that starts or ends as one of the file's does must not replace that one."""
+        block, file, core = self._block, self._file, piece.core
+        ours, theirs = core.start + piece.top.length, first + piece.top.length
+        decorated = 0 < piece.top.length < len(core) and all(
+            line.lstrip().startswith(("@", "#[", "/**")) for line in block.lines[core.start : ours]
+        )
+        if (
+            decorated
+            and theirs <= last
+            and not same_statement(block.lines[ours], file.lines[theirs])
+        ):
+            raise self._unknown(piece, ours)
+        if piece.below is None or not splices:
+            return
+        gone = [
+            line
+            for line in self._document.lines[splices[-1].start : splices[-1].end]
+            if plain(line)
+        ]
+        shrinks = len(gone) > sum(1 for line in splices[-1].lines if plain(line))
+        ours, theirs = block.header(core[-1]), file.header(last)
+        if (
+            ours > core.start
+            and theirs >= first
+            and not same_statement(block.lines[ours], file.lines[theirs])
+        ):
+            if shrinks or piece.bottom.length < core[-1] - ours:
+                raise self._unknown(piece, ours)
+        elif piece.bottom.length == 1 and any(_SECTION.fullmatch(line) for line in gone):
+            raise self._unknown(piece, core[-1])
+        grown = tuple(f"{line}," for line in file.lines[last + 1 : last + 2])
+        if any(line.startswith(grown) for line in block.lines[core.stop : piece.end]):
+            raise self._unknown(piece, core.stop)  # an import that has grown is not a new one
 
     def _check_ends(self, piece: _Piece, first: int, last: int) -> None:
         """With no placeholder beyond it, a piece runs to that end. That must lose nothing."""

@@ -18,7 +18,8 @@ _MODIFIERS = re.compile(
     r"(?:(?:export|default|async|pub(?:\([\w ]+\))?|public|private|protected|internal|static|final"
     r"|abstract|local|declare|unsafe|const|let|var|function|def|fn|fun)\s+)*"
 )
-_TYPE = re.compile(r"(?:class|struct|interface|enum|trait|type|module)\s+\w+")
+_TYPE = re.compile(r"(?:class|struct|interface|enum|trait|type|module|#\s*define)\s+\w+")
+_KEYWORD = re.compile(r"(?:if|for|while|switch|with|try|do|case|match|it|test|describe)\b|<")
 _METHOD = re.compile(r"func \((?:\w+ )?\*?(\w+)[^)]*\) (\w+)")
 _IMPORT = re.compile(r"""import\b.*\bfrom\s+(['"].*?['"])""")
 
@@ -38,6 +39,12 @@ def is_preamble(line: str) -> bool:
     return not directive and (
         text.startswith(("@", "#[")) or line.startswith(" *") or comment_text(text) is not None
     )
+
+
+def same_statement(one: str, other: str) -> bool:
+    """Equal lines are, and so are two with one name, unless that is only a keyword."""
+    name = name_of(one)
+    return one == other or (name == name_of(other) and not _KEYWORD.match(name))
 
 
 def name_of(line: str) -> str:
@@ -124,6 +131,10 @@ class Outline:
             if not goes_on:
                 stack.append(at)
         return parent
+
+    def header(self, at: int) -> int:
+        """The line that opens the block which a line closes or lies in; -1 at the top level."""
+        return self.openers.get(at, self._parent[at])
 
     def parents(self, at: int, floor: int = 0) -> Iterator[int]:
         """The lines that enclose a line, from the inside out, as far up as `floor`."""
