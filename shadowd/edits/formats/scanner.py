@@ -32,6 +32,7 @@ Item = Label | Block | None
 
 _DELETING_TAG = re.compile(r"delete|remove", re.IGNORECASE)
 _MAX_DEPTH = 2
+_MAX_NAMELESS = 20  # each costs a search for its end
 
 
 def scan(lines: Sequence[str], context: Context) -> list[Item]:
@@ -55,6 +56,7 @@ class _Scanner:
         self._said: list[str] = []
         """The prose since the last block."""
         self._open_tags = OpenTags()
+        self._nameless_bodies = 0
 
     def scan(self) -> list[Item]:
         at = 0
@@ -204,8 +206,9 @@ class _Scanner:
     def _tagged(self, at: int, tag: Tag) -> int | None:
         """Returns the index past the element, or None if it is only prose."""
         body = tag.name.lower() in ("content", "diff") and not tag.path
-        if body and not self._label:
+        if body and not self._label and self._nameless_bodies < _MAX_NAMELESS:
             tag = replace(tag, path=path_below(self._lines, at, tag))
+            self._nameless_bodies += not tag.path
         if not (self._tag_names_file(tag) or (body and self._label)):
             return None
         if _DELETING_TAG.search(tag.name):
