@@ -23,6 +23,8 @@ class Reading:
     warning: str = ""
     needs_blanks: bool = False
     """It holds only where the file has its blank lines."""
+    unsure_indent: bool = False
+    """Where it matches, its added lines may or may not lack one space."""
 
     @cached_property
     def old(self) -> list[str]:

@@ -77,3 +77,16 @@ def test_a_file_about_patches_can_be_patched():
     text = "*** Begin Patch\n*** Update File: x\nold\n*** End Patch\n"
     edit = update("f", " *** Begin Patch", " *** Update File: x", "-old", "+new", " *** End Patch")
     check({"f": text}, edit, {"f": text.replace("old", "new")})
+
+
+@pytest.mark.parametrize(
+    ("lines", "expect"),
+    [
+        (["  * a", "+ * new", "  * b"], {"f": "/*\n * a\n * new\n * b\n */\n"}),
+        ([" * a", "+ * new", " * b"], {"f": "/*\n * a\n * new\n * b\n */\n"}),
+        ([" * a", "+* new", " * b"], {"f": "/*\n * a\n * new\n * b\n */\n"}),
+        ([" * b", " */", "+new"], "ambiguous_match"),
+    ],
+)
+def test_a_comments_own_space_may_have_served_as_the_marker(lines, expect):
+    check({"f": "/*\n * a\n * b\n */\n"}, update("f", *lines), expect)

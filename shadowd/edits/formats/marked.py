@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shadowd.edits.match.keys import indent_of
 from shadowd.edits.operations import ADDED, CONTEXT, REMOVED, Line, Reading
@@ -55,7 +55,7 @@ def readings(raw: Sequence[str]) -> Tiers:
     first = _columns(raw, set(), "")
     if blank_strays:
         # As context a blank line fits anywhere once blank lines are ignored, and would be lost.
-        first = tuple(Reading(r.lines, needs_blanks=True) for r in first)
+        first = tuple(replace(reading, needs_blanks=True) for reading in first)
         first += _columns(raw, blank_strays, _LOST_PLUS)
     return (first, _columns(raw, strays, _LOST_PLUS)) if strays - blank_strays else (first,)
 
@@ -93,6 +93,14 @@ def _columns(raw: Sequence[str], added: set[int], warning: str) -> tuple[Reading
         return (with_column,)
     context = [text for mark, text in without.lines if mark == CONTEXT and text.strip()]
     changed = [text for mark, text in without.lines if mark != CONTEXT and text.strip()]
+    if changed and len(context) == sum(bool(text.strip()) for text in without.old):
+        # Only context places it. If that is indented by one space, as in a block comment, the
+        # space may have served as its marker too, and the added lines then lack it.
+        lead, shallow = changed[0][:2], [text for text in context if indent_of(text) == " "]
+        if shallow and all(text[0] == " " for text in context):
+            if any(text[1:3] == lead for text in shallow):
+                return (with_column,)
+            without = replace(without, unsure_indent=all(text[:2] != lead for text in shallow))
     # Indents are nearly always even, so an even count of spaces has no marker in it.
     lost = all(indent_of(text).count(" ") % 2 == 0 for text in context + changed)
     return (without, with_column) if context and lost else (with_column, without)
