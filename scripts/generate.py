@@ -14,8 +14,6 @@ from pathlib import Path
 
 from grpc_tools import protoc
 
-from shadowctl.main import build_parser
-
 ROOT = Path(__file__).resolve().parent.parent
 CLIENT = ROOT / "clients/python/shadowd_client"
 
@@ -46,13 +44,13 @@ def grpc_stubs() -> dict[str, str]:
 def asyncio_client() -> str:
     text = (CLIENT / "sync.py").read_text().partition("\n")[2]
     for pattern, replacement in (
-        (r"\b(Daemon|Shadow|Transport)\b", r"Async\1"),
+        (r"\b(Daemon|Shadow|Transport|Stream)\b", r"Async\1"),
         (r"def connect\(", "def connect_async("),
         (r"__(enter|exit)__", r"__a\1__"),
         (r"    def (?!__init__|__repr__)", "    async def "),
         (r"(self\.(?:_transport\.\w+|_change|disconnect)\()", r"await \1"),
         (r"import BinaryIO, Self", "import Any, BinaryIO, Self"),
-        (r"from typing", "from collections.abc import Generator\nfrom typing"),
+        (r"abc import (Callable, )?", r"abc import \1Generator, "),
         (
             r"    async def __aenter__",
             "    def __await__(self) -> Generator[Any, None, Self]:\n"
@@ -77,6 +75,8 @@ def commands(parser: argparse.ArgumentParser) -> Iterator[argparse.ArgumentParse
 
 
 def cli_reference(page: Path) -> str:
+    from shadowctl.main import build_parser
+
     marker = "<!-- Generated from the help text by `make stubs`. -->\n"
     text = page.read_text().partition(marker)[0] + marker
     for command in commands(build_parser()):

@@ -70,9 +70,15 @@ def apply_edit(
 ) -> EditResult:
     """`hint` is the file for text that names none. `workspace` admits absolute paths inside it."""
     bench = Workbench(read)
-    for operation in parse_reply(text, Context(bench, workspace, hint, format_named(only_format))):
-        _run(bench, operation)
-    result = bench.finish()
+    context = Context(bench, workspace, hint, format_named(only_format))
+    try:
+        for operation in parse_reply(text, context):
+            _run(bench, operation)
+        result = bench.finish()
+    except ShadowError as error:
+        if bench.result.formats:
+            error.details["format"] = bench.result.formats[-1]
+        raise
     if (more := len(result.warnings) - _MAX_WARNINGS) > 1:
         result.warnings[_MAX_WARNINGS:] = [f"There are {more} more warnings."]
     return result

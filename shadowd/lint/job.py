@@ -7,7 +7,7 @@ from shadowd.entries import Change, Digest, Entry, Kind
 from shadowd.linediff import Span, changed_spans
 from shadowd.paths import RelPath
 from shadowd.settings import Settings
-from shadowd.store.renames import with_renames
+from shadowd.store.renames import tree_changes
 from shadowd.store.store import Store
 from shadowd.text import source_lines
 
@@ -40,7 +40,7 @@ class Job:
         self.head = head
         self.options = options
         self.settings = settings
-        changes = with_renames(store.trees.diff(base, head), store.blobs)
+        changes = tree_changes(store, base, head)
         # A run bit alone means nothing to a linter.
         self.changes = [change for change in changes if not _mode_only(change)]
         self.lines = functools.lru_cache(64)(self._lines)

@@ -54,6 +54,10 @@ class Stages:
                 del self._warm[root]
                 await warm.stage.clear()
 
+    def folders(self) -> dict[Path, Path]:
+        """By workspace."""
+        return {root: warm.stage.folder for root, warm in list(self._warm.items())}
+
     def trees_in_use(self) -> list[Digest]:
         return [tree for warm in self._warm.values() for tree in warm.stage.trees_in_use()]
 

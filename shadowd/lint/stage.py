@@ -34,7 +34,7 @@ class Stage:
         self.extras = Extras(workspace, store)
         self.sessions: list[Session] = []
         self.layout: Layout | None = None
-        self._folder = folder
+        self.folder = folder
         self._workspace = workspace.root
         self._store = store
         self._mirror: Mirror | None = None
@@ -59,7 +59,7 @@ class Stage:
 
     def _plan(self, job: Job) -> Layout:
         python = find_environment(self._workspace, job.settings.python, job.options.python_prefix)
-        return plan_layout(self._folder, self._workspace, python)
+        return plan_layout(self.folder, self._workspace, python)
 
     def staged_trees(self, job: Job) -> tuple[Digest, Digest]:
         """The job's base and head, with the ignored files and those that linters need."""
@@ -96,11 +96,11 @@ class Stage:
         layout = self.layout
         assert layout
         if self._mirror is None:
-            remove_tree(self._folder)
+            remove_tree(self.folder)
             self._mirror = Mirror(layout.root, self._workspace, self._store, self._render)
         self._mirror.show(tree, progress)
         if not self._furnished:
-            (self._folder / "ruff.toml").write_text(DEFAULT_RULES)
+            (self.folder / "ruff.toml").write_text(DEFAULT_RULES)
             link_neighbours(layout)
             self._python_links = build_standin(layout)
             self._furnished = True
@@ -130,4 +130,4 @@ class Stage:
         await self._stop_servers()
         self._mirror, self.layout = None, None
         with contextlib.suppress(OSError):  # what is left goes at the next start
-            await asyncio.to_thread(remove_tree, self._folder)
+            await asyncio.to_thread(remove_tree, self.folder)

@@ -1,13 +1,14 @@
 """The three-way merge of a set of changes into another side's files."""
 
+import secrets
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 
 from shadowd.entries import Change, Digest, Entry, Kind
 from shadowd.paths import RelPath
 from shadowd.store.blobs import Blobs
-from shadowd.text import decode
+from shadowd.text import Encoding, decode
 from shadowd.workspace.git import Git
 
 _MAX_MERGE_BYTES = 64 << 20
@@ -24,10 +25,25 @@ class ConflictKind(StrEnum):
     CASE = "case"
 
 
+class OnConflict(Enum):
+    CANCEL = auto()
+    MARKERS = auto()
+    OVERWRITE = auto()
+    STASH = auto()
+
+    @property
+    def overwrites(self) -> bool:
+        return self in (OnConflict.OVERWRITE, OnConflict.STASH)
+
+
 @dataclass(frozen=True, slots=True)
 class Conflict:
     path: RelPath
     kind: ConflictKind
+    resolved: bool = False
+    """By markers, or by taking their side."""
+    line: int = 0
+    """Of the first marker."""
 
 
 @dataclass(slots=True)
@@ -41,36 +57,72 @@ class Merger:
         self._blobs = blobs
         self._git = git
 
-    def merge(self, changes: Iterable[Change], ours: Callable[[RelPath], Entry | None]) -> Merged:
-        """`changes` lead from the base to their side; `ours` reads our side."""
+    def merge(
+        self,
+        changes: Iterable[Change],
+        ours: Callable[[RelPath], Entry | None],
+        choice: OnConflict = OnConflict.CANCEL,
+        label: str = "",
+    ) -> Merged:
+        """`changes` lead from the base to their side, which `label` names. `ours` reads ours."""
         merged = Merged()
         for change in changes:
-            mine = ours(change.path)
-            if change.renamed_from:
-                result = self._rename(change, ours(change.renamed_from), mine)
-            else:
-                result = self._entry(change.old, mine, change.new)
+            result = self._change(change, ours)
             if isinstance(result, ConflictKind):
                 path = change.path if result is ConflictKind.ADD_ADD else change.old_path
-                merged.conflicts.append(Conflict(path, result))
-                continue
-            if result != mine:
+                marked = self._marked(change, ours, label) if choice is OnConflict.MARKERS else None
+                if marked:
+                    merged.conflicts.append(Conflict(change.path, result, True, marked[1]))
+                else:
+                    merged.conflicts.append(Conflict(path, result, choice.overwrites))
+                if not merged.conflicts[-1].resolved:
+                    continue
+                result = marked[0] if marked else self._theirs(change, ours)
+            if result != ours(change.path):
                 merged.updates[change.path] = result
             if change.renamed_from and ours(change.renamed_from):
                 merged.updates[change.renamed_from] = None
         return merged
 
-    def _rename(
-        self, change: Change, at_source: Entry | None, at_target: Entry | None
+    def _change(
+        self, change: Change, ours: Callable[[RelPath], Entry | None]
     ) -> Entry | ConflictKind | None:
         """Our edits to a renamed file follow it."""
-        if at_source is None:
+        at_target = ours(change.path)
+        if not change.renamed_from:
+            return self._entry(change.old, at_target, change.new)
+        if (at_source := ours(change.renamed_from)) is None:
             if at_target is None:
                 return ConflictKind.MODIFY_DELETE
             return at_target if at_target == change.new else ConflictKind.ADD_ADD
         result = self._entry(change.old, at_source, change.new)
         taken = at_target is not None and at_target != result
         return ConflictKind.ADD_ADD if taken else result
+
+    def _theirs(self, change: Change, ours: Callable[[RelPath], Entry | None]) -> Entry | None:
+        """Where only a rename's target is in the way, our edits to its source still follow it."""
+        source = ours(change.renamed_from) if change.renamed_from else None
+        result = self._entry(change.old, source, change.new) if source else change.new
+        return change.new if isinstance(result, ConflictKind) else result
+
+    def _marked(
+        self, change: Change, ours: Callable[[RelPath], Entry | None], label: str
+    ) -> tuple[Entry, int] | None:
+        """The file with both sides between markers. None unless it is one text file on each."""
+        base, mine, theirs = change.old, ours(change.old_path), change.new
+        if not mine or not theirs or (change.renamed_from and ours(change.path)):
+            return None
+        if any(side and side.kind is Kind.SYMLINK for side in (base, mine, theirs)):
+            return None
+        texts = self._texts(base.digest if base else None, mine.digest, theirs.digest)
+        if isinstance(texts, ConflictKind):
+            return None
+        # The file may hold markers of its own, so ours are found by a label that it cannot hold.
+        token = secrets.token_hex(16)
+        data, _ = self._git.merge_text(*texts[0], labels=(token, label))
+        line = data.partition(token.encode())[0].count(b"\n") + 1
+        digest = self._store(data.replace(token.encode(), b"workspace"), texts[1])
+        return Entry(_kind(base, mine, theirs), digest), line
 
     def _entry(
         self, base: Entry | None, ours: Entry | None, theirs: Entry | None
@@ -86,27 +138,39 @@ class Merger:
         if Kind.SYMLINK in (base.kind, ours.kind, theirs.kind):
             return ConflictKind.CONTENT
         digest = self._bytes(base.digest, ours.digest, theirs.digest)
-        if isinstance(digest, ConflictKind):
-            return digest
-        return Entry(theirs.kind if ours.kind is base.kind else ours.kind, digest)
+        return (
+            digest if isinstance(digest, ConflictKind) else Entry(_kind(base, ours, theirs), digest)
+        )
 
     def _bytes(self, base: Digest, ours: Digest, theirs: Digest) -> Digest | ConflictKind:
         if ours == base:
             return theirs
         if theirs in (base, ours):
             return ours
-        if any(self._blobs.size(side) > _MAX_MERGE_BYTES for side in (base, ours, theirs)):
+        texts = self._texts(base, ours, theirs)
+        if isinstance(texts, ConflictKind):
+            return texts
+        data, clean = self._git.merge_text(*texts[0], labels=("ours", "theirs"))
+        return self._store(data, texts[1]) if clean else ConflictKind.CONTENT
+
+    def _texts(self, *digests: Digest | None) -> tuple[list[bytes], Encoding | None] | ConflictKind:
+        """The sides as git can merge them, and the encoding to go back to if they were recoded."""
+        if any(side and self._blobs.size(side) > _MAX_MERGE_BYTES for side in digests):
             return ConflictKind.BINARY
-        sides = [self._blobs.read(side) for side in (base, ours, theirs)]
+        sides = [self._blobs.read(side) if side else b"" for side in digests]
         texts = [decoded for side in sides if (decoded := decode(side))]
-        if len(texts) < 3:
+        if len(texts) < len(sides):
             return ConflictKind.BINARY
-        encoding = texts[1][1]
-        if wide := any(found.wide for _, found in texts):  # git would take UTF-16 for binary
-            if any(found != encoding for _, found in texts):
-                return ConflictKind.CONTENT
-            sides = [text.encode() for text, _ in texts]
-        data = self._git.merge_text(*sides)
-        if data is None:
+        encodings = {encoding for (_, encoding), side in zip(texts, sides, strict=True) if side}
+        if not any(encoding.wide for encoding in encodings):
+            return sides, None
+        if len(encodings) > 1:
             return ConflictKind.CONTENT
-        return self._blobs.put(encoding.encode(data.decode()) if wide else data)
+        return [text.encode() for text, _ in texts], encodings.pop()  # git takes UTF-16 for binary
+
+    def _store(self, data: bytes, encoding: Encoding | None) -> Digest:
+        return self._blobs.put(encoding.encode(data.decode()) if encoding else data)
+
+
+def _kind(base: Entry | None, ours: Entry, theirs: Entry) -> Kind:
+    return theirs.kind if base is None or ours.kind is base.kind else ours.kind

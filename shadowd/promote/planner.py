@@ -1,27 +1,45 @@
 """Works out, without writing, what merging some changes into the workspace would do."""
 
-import functools
-import os
+import itertools
 import stat
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 from shadowd.entries import Change, Entry, Kind
-from shadowd.errors import from_os_error
-from shadowd.folders import open_folder
-from shadowd.paths import RelPath, ancestors, join
-from shadowd.promote.merge import Conflict, ConflictKind, Merger
-from shadowd.promote.spelling import Spelling
-from shadowd.store.blobs import Blobs
+from shadowd.paths import RelPath, ancestors, is_git_name
+from shadowd.promote.merge import Conflict, ConflictKind, Merger, OnConflict
+from shadowd.promote.survey import Survey
 from shadowd.store.plans import Folder, Plan, Step, Version
-from shadowd.workspace.files import capture, kind_of, status_of
+
+Versions = dict[RelPath, Version | None]
+
+_MAX_OVERWRITTEN = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Transfer:
+    """Changes to merge in. Several in a row are written as one."""
+
+    changes: Sequence[Change]
+    label: str
+    """Names their side in conflict markers."""
+    undoing: Plan | None = None
+    """Permissions and folders go back to how this plan found them."""
 
 
 @dataclass(frozen=True, slots=True)
 class Planned:
-    plan: Plan
-    conflicts: tuple[Conflict, ...]
+    conflicts: tuple[Conflict, ...] = ()
+    plan: Plan = field(default_factory=Plan)
+    """Empty if a conflict is not resolved."""
+    last: Plan = field(default_factory=Plan)
+    """What the last transfer does, had those before it been written by themselves."""
+    overwritten: tuple[RelPath, ...] = ()
+    """Where the user's side gave way."""
+
+    @property
+    def blocked(self) -> bool:
+        return not all(conflict.resolved for conflict in self.conflicts)
 
 
 def reverse(plan: Plan) -> list[Change]:
@@ -31,100 +49,133 @@ def reverse(plan: Plan) -> list[Change]:
 
 
 class Planner:
-    """Good for one plan: it reads each path of the workspace once."""
+    """Good for one plan."""
 
-    def __init__(self, root: Path, blobs: Blobs, merger: Merger, *, folding: bool) -> None:
-        self._root = root
-        self._blobs = blobs
+    def __init__(self, survey: Survey, merger: Merger, choice: OnConflict) -> None:
+        self._survey = survey
         self._merger = merger
-        self._spelling = Spelling(root) if folding else None
-        self._status = functools.cache(self._read_status)
-        self._version = functools.cache(self._read_version)
+        self._choice = choice
+        self._versions: Versions = {}
+        self._conflicts: dict[RelPath, Conflict] = {}
+        self._overwritten: set[RelPath] = set()
 
-    def plan(self, changes: Sequence[Change], undoing: Plan | None = None) -> Planned:
-        """With `undoing`, permissions and folders go back to how that plan found them."""
-        merged = self._merger.merge(changes, self._entry)
-        deleted = {path for path, entry in merged.updates.items() if entry is None}
-        written = {path: entry for path, entry in merged.updates.items() if entry}
+    def plan(self, transfers: Sequence[Transfer]) -> Planned:
+        earlier: Versions = {}
+        for transfer in transfers:
+            earlier = dict(self._versions)
+            self._merge(transfer)
+        self._make_room()
+        conflicts = tuple(self._conflicts[path] for path in sorted(self._conflicts))
+        if Planned(conflicts).blocked:
+            return Planned(conflicts)
+        plan = self._with_folders(self._steps({}), transfers)
+        # A folder that an undone plan made, and this one fills again, goes when this is undone.
+        inherited = [f for t in transfers[:-1] if t.undoing for f in t.undoing.made]
+        last = replace(plan, steps=self._steps(earlier), made=(*inherited, *plan.made))
+        return Planned(conflicts, plan, last, tuple(sorted(self._overwritten)))
 
-        conflicts = {
-            c.path: ConflictKind.FILE_FOLDER if self._is_folder(c.path) else c.kind
-            for c in merged.conflicts
-        }
-        cleared: list[RelPath] = []
-        for path in written:
-            in_the_way = self._in_the_way(path, deleted)
-            if in_the_way is None:
-                conflicts[path] = ConflictKind.FILE_FOLDER
-            cleared += in_the_way or ()
-        if self._spelling:
-            conflicts |= dict.fromkeys(
-                self._spelling.collisions(written, deleted), ConflictKind.CASE
-            )
-        if conflicts:
-            return Planned(Plan(), tuple(Conflict(*item) for item in sorted(conflicts.items())))
-
-        sources = {change.path: change.old_path for change in changes}
-        earlier = {step.path: step for step in undoing.steps} if undoing else {}
-        steps = [Step(path, self._version(path), None) for path in sorted(deleted)]
-        for path, entry in sorted(written.items()):
-            mode = _mode(
-                entry, self._version(path) or self._version(sources[path]), earlier.get(path)
-            )
-            steps.append(Step(path, self._version(path), Version(entry, mode)))
-
-        needed = _folders_above(written)
-        emptied = _folders_above(deleted) - needed - set(cleared)
-        modes = {f.path: f.mode for f in (*undoing.cleared, *undoing.pruned)} if undoing else {}
-        for path in written:  # a folder that is moved keeps its permissions
-            for new, old in zip(ancestors(path), ancestors(sources[path]), strict=False):
-                if old in emptied and (status := self._status(old)):
-                    modes.setdefault(new, stat.S_IMODE(status.st_mode))
-        if undoing:  # a folder that was there before, though empty, stays
-            emptied &= {folder.path for folder in undoing.made}
-        made = (Folder(f, modes.get(f)) for f in sorted(needed) if not self._is_folder(f))
-        plan = Plan(tuple(steps), self._folders(cleared), tuple(made), self._folders(emptied))
-        return Planned(plan, ())
-
-    def _read_status(self, path: RelPath) -> os.stat_result | None:
-        return None if self._spelling and self._spelling.twin(path) else status_of(self._root, path)
-
-    def _read_version(self, path: RelPath) -> Version | None:
-        try:
-            captured = capture(self._root, path, self._blobs) if self._status(path) else None
-        except OSError as error:
-            raise from_os_error(error, f"merge {self._root / path}") from error
-        return Version(captured[0], stat.S_IMODE(captured[1].st_mode)) if captured else None
+    def _current(self, path: RelPath) -> Version | None:
+        return self._versions[path] if path in self._versions else self._survey.version(path)
 
     def _entry(self, path: RelPath) -> Entry | None:
-        version = self._version(path)
+        version = self._current(path)
         return version.entry if version else None
 
-    def _is_folder(self, path: RelPath) -> bool:
-        status = self._status(path)
-        return status is not None and kind_of(status) is Kind.FOLDER
+    def _merge(self, transfer: Transfer) -> None:
+        merged = self._merger.merge(transfer.changes, self._entry, self._choice, transfer.label)
+        for conflict in merged.conflicts:
+            folder = self._survey.is_folder(conflict.path)
+            kind = ConflictKind.FILE_FOLDER if folder else conflict.kind
+            self._conflicts[conflict.path] = replace(conflict, kind=kind)
+            self._overwritten |= {conflict.path} if self._choice.overwrites else set()
+        sources = {change.path: change.old_path for change in transfer.changes}
+        undone = {step.path: step for step in transfer.undoing.steps} if transfer.undoing else {}
+        self._versions |= {
+            path: entry
+            and Version(
+                entry,
+                _mode(entry, self._current(path) or self._current(sources[path]), undone.get(path)),
+            )
+            for path, entry in merged.updates.items()
+        }
 
-    def _folders(self, paths: Iterable[RelPath]) -> tuple[Folder, ...]:
-        found = ((path, self._status(path)) for path in sorted(paths, reverse=True))
-        return tuple(Folder(path, stat.S_IMODE(s.st_mode)) for path, s in found if s)
+    def _make_room(self) -> None:
+        """Finds what stands in the way of each file, and removes that too if told to overwrite."""
+        survey = self._survey
+        written = [path for path, version in self._versions.items() if version]
+        for path in written:
+            if blockers := self._blockers(path):
+                self._give_way(path, ConflictKind.FILE_FOLDER, blockers)
+        if survey.spelling:
+            deleted = {path for path, version in self._versions.items() if not version}
+            for path in survey.spelling.collisions(written, deleted):
+                self._give_way(path, ConflictKind.CASE, [survey.spelling.twin(path) or path])
 
-    def _in_the_way(self, path: RelPath, deleted: set[RelPath]) -> list[RelPath] | None:
-        """The folders that must go for a file to be written, or None if it cannot be."""
-        for above in ancestors(path):
-            if self._status(above) and not self._is_folder(above) and above not in deleted:
-                return None
-        if not self._is_folder(path):
-            return None if self._status(path) and not self._version(path) else []
-        folders = [path]
-        for folder in folders:
-            with open_folder(self._root, folder) as descriptor:
-                inside = [join(folder, name) for name in os.listdir(descriptor)]
-            for inner in inside:
-                if self._is_folder(inner):
-                    folders.append(inner)
-                elif inner not in deleted:
-                    return None
-        return folders
+    def _blockers(self, path: RelPath) -> list[RelPath]:
+        survey = self._survey
+
+        def stays(other: RelPath) -> bool:
+            if other in self._versions:
+                return self._versions[other] is not None
+            return survey.status(other) is not None and not survey.is_folder(other)
+
+        if survey.is_folder(path):
+            found = itertools.islice(filter(stays, survey.below(path)), _MAX_OVERWRITTEN + 1)
+            return list(found if self._choice.overwrites else itertools.islice(found, 1))
+        special = survey.status(path) and not survey.version(path)
+        return [path] if special else list(filter(stays, ancestors(path)))
+
+    def _give_way(self, path: RelPath, kind: ConflictKind, blockers: list[RelPath]) -> None:
+        """Only what undo can bring back is removed: no repository, socket or device."""
+        resolved = (
+            self._choice.overwrites
+            and len(blockers) <= _MAX_OVERWRITTEN
+            and not any(is_git_name(name) for other in blockers for name in other.split("/"))
+            and all(other != path and self._survey.version(other) for other in blockers)
+        )
+        self._conflicts[path] = Conflict(path, kind, resolved)
+        if resolved:
+            self._versions |= dict.fromkeys(blockers)
+            self._overwritten.update(blockers)
+
+    def _steps(self, earlier: Versions) -> tuple[Step, ...]:
+        steps = (
+            Step(path, earlier[path] if path in earlier else self._survey.version(path), after)
+            for path, after in self._versions.items()
+        )
+        real = (step for step in steps if step.change.old != step.change.new)
+        return tuple(sorted(real, key=lambda step: (step.after is not None, step.path)))
+
+    def _with_folders(self, steps: tuple[Step, ...], transfers: Sequence[Transfer]) -> Plan:
+        survey = self._survey
+        written = [step.path for step in steps if step.after]
+        cleared = {
+            folder
+            for path in filter(survey.is_folder, written)
+            for folder in (path, *filter(survey.is_folder, survey.below(path)))
+        }
+        needed = _folders_above(written)
+        deleted = {step.path for step in steps if not step.after}
+        emptied: set[RelPath] = set()
+        modes: dict[RelPath, int | None] = {}
+        for transfer in transfers:
+            gone = _folders_above(c.old_path for c in transfer.changes if c.old_path in deleted)
+            if undoing := transfer.undoing:  # a folder that was there before, though empty, stays
+                gone &= {folder.path for folder in undoing.made}
+                modes |= {f.path: f.mode for f in (*undoing.cleared, *undoing.pruned)}
+            emptied |= gone - needed - cleared
+            for change in transfer.changes:  # a folder that is moved keeps its permissions
+                for new, old in zip(
+                    ancestors(change.path), ancestors(change.old_path), strict=False
+                ):
+                    if old in emptied:
+                        modes.setdefault(new, survey.folder(old).mode)
+        return Plan(
+            steps,
+            tuple(map(survey.folder, sorted(cleared, reverse=True))),
+            tuple(Folder(f, modes.get(f)) for f in sorted(needed) if not survey.is_folder(f)),
+            tuple(map(survey.folder, sorted(emptied, reverse=True))),
+        )
 
 
 def _folders_above(paths: Iterable[RelPath]) -> set[RelPath]:

@@ -7,6 +7,7 @@ and no disk space. What the names hold tells how far a step got, also after a cr
 
 import contextlib
 import os
+import stat
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -146,13 +147,32 @@ class Writer:
 
     def finish(self) -> None:
         """After the commit: removes what was displaced, and the folders that this empties."""
-        for slot in self._slots:
-            with contextlib.suppress(*_GONE), open_folder(self._root, slot.aside) as aside:
-                os.unlink(slot.old, dir_fd=aside)
-        self._remove_if_empty(self._plan.pruned)
+        with self._unlocked():
+            for slot in self._slots:
+                with contextlib.suppress(*_GONE), open_folder(self._root, slot.aside) as aside:
+                    os.unlink(slot.old, dir_fd=aside)
+            self._remove_if_empty(self._plan.pruned)
+
+    @contextlib.contextmanager
+    def _unlocked(self) -> Iterator[None]:
+        """A folder that was made read-only half-way is opened up for just as long as it takes."""
+        plan = self._plan
+        paths = [*plan.paths, *(f.path for f in (*plan.made, *plan.cleared, *plan.pruned))]
+        with contextlib.ExitStack() as stack:
+            for path in set(map(parent, paths)):
+                with contextlib.suppress(OSError), open_folder(self._root, path) as folder:
+                    if not (mode := stat.S_IMODE(os.fstat(folder).st_mode)) & stat.S_IWUSR:
+                        os.fchmod(folder, mode | stat.S_IWUSR)
+                        stack.callback(os.close, kept := os.dup(folder))
+                        stack.callback(os.fchmod, kept, mode)
+            yield
 
     def roll_back(self) -> list[RelPath]:
         """Returns the paths that could not go back, because the user has changed them since."""
+        with self._unlocked():
+            return self._roll_back()
+
+    def _roll_back(self) -> list[RelPath]:
         leftovers: list[RelPath] = []
         for slot in reversed(self._slots):
             if slot.step.after:

@@ -2,19 +2,11 @@
 
 import importlib.metadata
 
-FEATURES: tuple[str, ...] = (
-    "open",
-    "restore",
-    "apply",
-    "files",
-    "diff",
-    "lint",
-    "try",
-    "promote",
-    "undo",
-    "gc",
+FEATURES = (
+    *("open", "restore", "apply", "files", "diff", "lint", "try", "promote", "undo", "gc"),
+    *("prompt", "notebooks", "review", "history", "log", "rewind", "sync", "fork", "compare"),
+    *("export", "events", "stats"),
 )
-FEATURES += ("prompt", "notebooks")
 
 
 def version() -> str:

@@ -75,6 +75,7 @@ async def _serve(places: Places, settings: Settings, announce: Callable[[str], N
         announce("STOPPING=1")
         for chore in chores:
             chore.cancel()
+        core.events.close()
         await checks.enter_graceful_shutdown()
         await server.stop(_GRACE)
     finally:

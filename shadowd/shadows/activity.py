@@ -23,11 +23,16 @@ class Activity:
         self._users: Counter[str] = Counter()
         self._unsaved: dict[str, float] = {}
         self._workspaces: dict[Path, float] = {}
+        self._expiring: set[tuple[str, float]] = set()
 
     def lock(self, shadow_id: str) -> threading.RLock:
         """Held by whatever changes a shadow. Take it before a workspace's lock, never after."""
         with self._mutex:
             return self._locks.setdefault(shadow_id, threading.RLock())
+
+    def promotion_lock(self, root: Path) -> threading.RLock:
+        """Taken first by a promotion or an undo, as those may hold several shadows' locks."""
+        return self.lock(str(root))
 
     @contextlib.contextmanager
     def using(self, shadow: Shadow) -> Iterator[None]:
@@ -55,6 +60,12 @@ class Activity:
             write(times)
         with self._mutex:
             self._unsaved = {k: v for k, v in self._unsaved.items() if times.get(k) != v}
+
+    def newly_expiring(self, shadows: list[Shadow]) -> list[Shadow]:
+        """Those that were not passed in last time, or have been used since."""
+        with self._mutex:
+            told, self._expiring = self._expiring, {(s.id, s.active_at) for s in shadows}
+        return [shadow for shadow in shadows if (shadow.id, shadow.active_at) not in told]
 
     def touch_workspace(self, root: Path) -> None:
         with self._mutex:

@@ -6,17 +6,21 @@ import threading
 import weakref
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from shadowd.lint.pool import Stages
 from shadowd.lint.scripted import Scripted
 from shadowd.promote.merge import Merger
 from shadowd.settings import Settings
 from shadowd.shadows.activity import Activity
+from shadowd.shadows.events import Events
 from shadowd.shadows.gate import Gate
 from shadowd.store.store import Store
 from shadowd.workspace.git import Git
 from shadowd.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from shadowd.workspace.watcher import Watcher
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -38,6 +42,9 @@ class Core:
         self.stages = Stages(self.store, settings.max_warm_workspaces)
         self.scripted = Scripted(self.store)
         self.activity = Activity(clock)
+        self.events = Events(clock)
+        self.watchers: dict[Path, Watcher | None] = {}
+        """None for a workspace that cannot be watched."""
         self.gate = Gate()
         self.stopping = False
         self._mutex = threading.Lock()
@@ -100,6 +107,9 @@ class Core:
         await asyncio.to_thread(self._threads.shutdown)
         await self.stages.close()
         await asyncio.get_running_loop().shutdown_default_executor()
+        for watcher in filter(None, self.watchers.values()):
+            watcher.stop()
         self.git.close()
+        self.store.figures.save()
         self.activity.save(self.store.shadows.save_activity)
         self.store.close()

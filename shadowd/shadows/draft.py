@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from shadowd.entries import Change, Content, Entry, Kind
+from shadowd.entries import Change, Content, Digest, Entry, Kind
 from shadowd.errors import Code, ShadowError
 from shadowd.paths import RelPath, ancestors, parse_path
 from shadowd.shadows.core import Core
-from shadowd.store.renames import with_renames
+from shadowd.shadows.events import EventKind
+from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Shadow
 
 
@@ -80,30 +81,38 @@ class Draft:
         # An ignored file that is changed joins the base, as it was just before.
         adopted = {path: self._ignored[path] for path in self._updates if self._ignored.get(path)}
         with self._core.store.database.transaction():
-            before = trees.update(shadow.head, adopted) if adopted else shadow.head
-            shadow = replace(
-                shadow,
-                revision=shadow.revision + 1,
-                head=trees.update(before, self._updates),
-                base=trees.update(shadow.base, adopted) if adopted else shadow.base,
-                promoted=trees.update(shadow.promoted, adopted) if adopted else shadow.promoted,
-            )
-            self._core.store.shadows.add_revision(shadow, action, self._core.clock())
-        changes = with_renames(trees.diff(before, shadow.head), self._core.store.blobs)
-        return Revised(shadow, tuple(changes))
+            if adopted:
+                base, head, promoted = (
+                    trees.update(tree, adopted)
+                    for tree in (shadow.base, shadow.head, shadow.promoted)
+                )
+                self.shadow = replace(shadow, base=base, head=head, promoted=promoted)
+            revised = self._record(trees.update(self.shadow.head, self._updates), action)
+        return self._announce(revised, action)
+
+    def become(self, head: Digest, action: str) -> Revised:
+        """Takes a whole tree, instead of what was `put`."""
+        if head == self.shadow.head:
+            return Revised(self.shadow, ())
+        return self._announce(self._record(head, action), action)
+
+    def _record(self, head: Digest, action: str) -> Shadow:
+        shadow = replace(self.shadow, revision=self.shadow.revision + 1, head=head)
+        self._core.store.shadows.add_revision(shadow, action, self._core.clock())
+        return shadow
+
+    def _announce(self, shadow: Shadow, action: str) -> Revised:
+        changes = tuple(tree_changes(self._core.store, self.shadow.head, shadow.head))
+        self._core.events.publish(EventKind.CHANGED, shadow, action, (c.path for c in changes))
+        return Revised(shadow, changes)
 
     def _check_shape(self) -> None:
         """No file may end up inside another file or a link, or in the place of a folder."""
-        head, updates = self.shadow.head, self._updates
-        for path in (path for path, entry in updates.items() if entry):
-            for above in ancestors(path):
-                if blocker := updates.get(above, self._trees.file(head, above)):
-                    link = blocker.kind is Kind.SYMLINK
-                    what = "a symlink" if link else "a file"
-                    hint = "Name the real file." if link else "Remove that file first."
-                    message = f"{path} cannot be written: {above} is {what}."
-                    raise ShadowError(Code.BAD_PATH, message, hint)
-            old = self._trees.find(head, path)
-            inside = self._trees.walk(old.digest, path) if old and old.kind is Kind.FOLDER else ()
-            if any(updates.get(inner, entry) for inner, entry in inside):
+        for path, other in self._trees.clashes(self.shadow.head, self._updates):
+            if len(other) > len(path):
                 raise ShadowError(Code.NOT_A_FILE, f"{path} is a folder.", "Name a file in it.")
+            blocker = self._updates.get(other) or self.find(other)
+            link = blocker is not None and blocker.kind is Kind.SYMLINK
+            what = "a symlink" if link else "a file"
+            hint = "Name the real file." if link else "Remove that file first."
+            raise ShadowError(Code.BAD_PATH, f"{path} cannot be written: {other} is {what}.", hint)

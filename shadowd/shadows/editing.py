@@ -21,6 +21,8 @@ class Edit:
     """For text that names no file."""
     format: str = ""
     repair: bool = False
+    model: str = ""
+    """Who wrote it. Only `stats` looks at this."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,8 @@ import logging
 
 from shadowd.shadows.core import Core
 from shadowd.shadows.lifecycle import expire_idle
+from shadowd.shadows.survival import take_samples
+from shadowd.shadows.watching import report_saves
 from shadowd.store.collect import Collected, collect
 
 log = logging.getLogger(__name__)
@@ -32,8 +34,15 @@ def _collect(core: Core, dry_run: bool) -> Collected:
     )
 
 
+def _keep_figures(core: Core) -> None:
+    core.store.figures.save()
+    take_samples(core)
+
+
 async def tidy(core: Core) -> None:
     await core.thread(expire_idle)
+    await core.thread(_keep_figures)
+    await core.thread(report_saves)
     idle = core.activity.take_idle_workspaces(core.clock() - core.settings.idle_timeout)
     await core.stages.cool(idle.__contains__)
     for root in idle:

@@ -9,8 +9,6 @@ from shadowd.promote.journal import open_problems
 from shadowd.shadows.core import Core
 from shadowd.shadows.draft import Draft
 from shadowd.shadows.lookup import find, reading
-from shadowd.shadows.patch import FilePatch, file_patch
-from shadowd.store.renames import with_renames
 from shadowd.store.shadows import Shadow
 
 
@@ -59,10 +57,3 @@ def list_files(core: Core, reference: str, name: str) -> tuple[Shadow, list[List
         files = draft.files_under(draft.path(name, root_ok=True))
         size = core.store.blobs.size
         return shadow, [Listed(path, entry.kind, size(entry.digest)) for path, entry in files]
-
-
-def diff(core: Core, reference: str) -> tuple[Shadow, list[FilePatch]]:
-    with reading(core, reference) as shadow:
-        store = core.store
-        changes = with_renames(store.trees.diff(shadow.base, shadow.head), store.blobs)
-        return shadow, [file_patch(change, store.blobs) for change in changes]

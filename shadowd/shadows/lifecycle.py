@@ -12,13 +12,15 @@ from shadowd.paths import is_git_name
 from shadowd.promote.journal import require_settled
 from shadowd.settings import workspace_settings
 from shadowd.shadows.core import Core
-from shadowd.shadows.lookup import check_name, find, new_id
+from shadowd.shadows.events import EventKind
+from shadowd.shadows.lookup import changing, check_name, find, new_id
 from shadowd.store.shadows import Shadow, State
 from shadowd.workspace.scanner import Progress
 
 log = logging.getLogger(__name__)
 
 _MAX_IDLE_TIMEOUT = 10 * 365 * 24 * 3600.0
+_NOTICE = 60.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +30,8 @@ class OpenOptions:
     idle_timeout: float = 0.0
     """0 takes the daemon's setting."""
     python_prefix: str = ""
+    group: str = ""
+    fork_of: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,14 +65,17 @@ def workspace_root(core: Core, folder: str) -> Path:
 
 
 def open_shadow(core: Core, options: OpenOptions, progress: Progress) -> Opened:
-    root = workspace_root(core, options.workspace)
     check_name(options.name)
+    check_name(options.group)
     if (
         not math.isfinite(options.idle_timeout)
         or not 0 <= options.idle_timeout <= _MAX_IDLE_TIMEOUT
     ):
         message = f"{options.idle_timeout} seconds cannot be an idle timeout."
         raise ShadowError(Code.BAD_ARGUMENT, message, "Give a time of up to ten years.")
+    if options.fork_of:
+        return Opened(_fork(core, options), ())
+    root = workspace_root(core, options.workspace)
     workspace_settings(core.settings, root)  # a broken file is better refused now than at lint
     _require_free(core, root, options.name)
     workspace = core.workspace(root)
@@ -86,16 +93,48 @@ def open_shadow(core: Core, options: OpenOptions, progress: Progress) -> Opened:
         head=snapshot.tree,
         promoted=snapshot.tree,
         branch=snapshot.branch,
+        commit_id=snapshot.commit,
+        group_name=options.group,
+        parent="",
         python_prefix=options.python_prefix,
         idle_timeout=options.idle_timeout or core.settings.idle_timeout,
         opened_at=now,
         active_at=now,
     )
+    return Opened(_add(core, shadow), snapshot.warnings)
+
+
+def _fork(core: Core, options: OpenOptions) -> Shadow:
+    """It shares its parent's base, and what that has promoted so far."""
+    with changing(core, options.fork_of, None) as parent:
+        if options.workspace and workspace_root(core, options.workspace) != parent.workspace:
+            message = f"The shadow {parent.id} belongs to {parent.workspace}."
+            raise ShadowError(Code.BAD_ARGUMENT, message, "For a fork, leave the folder out.")
+        now = core.clock()
+        fork = replace(
+            parent,
+            id=new_id(),
+            name=options.name,
+            revision=int(parent.head != parent.base),
+            group_name=options.group,
+            parent=parent.id,
+            python_prefix=options.python_prefix or parent.python_prefix,
+            idle_timeout=options.idle_timeout or core.settings.idle_timeout,
+            opened_at=now,
+            active_at=now,
+        )
+        return _add(core, fork)
+
+
+def _add(core: Core, shadow: Shadow) -> Shadow:
     with core.store.database.transaction():
-        _require_free(core, root, options.name)
-        core.store.shadows.add(shadow)
-    log.info("opened %s of %r", shadow.id, str(root))
-    return Opened(shadow, snapshot.warnings)
+        _require_free(core, shadow.workspace, shadow.name)
+        core.store.shadows.add(replace(shadow, revision=0, head=shadow.base))
+        if shadow.revision:
+            core.store.shadows.add_revision(shadow, f"fork of {shadow.parent}", shadow.opened_at)
+    log.info("opened %s of %r", shadow.id, str(shadow.workspace))
+    core.events.publish(EventKind.OPENED, shadow)
+    return shadow
 
 
 def _holder(core: Core, root: Path, name: str) -> Shadow | None:
@@ -131,6 +170,7 @@ def _close(core: Core, shadow: Shadow, *, purge: bool, state: State = State.CLOS
         else:
             core.store.shadows.save_state(shadow)
     log.info("%s %s", "purged" if purge else shadow.state, shadow.id)
+    core.events.publish(EventKind.CLOSED, shadow, "purged" if purge else shadow.state)
     return shadow
 
 
@@ -145,6 +185,7 @@ def restore_shadow(core: Core, reference: str) -> Shadow:
             shadow, name=name, state=State.OPEN, active_at=core.clock(), closed_at=None
         )
         core.store.shadows.save_state(shadow)
+    core.events.publish(EventKind.OPENED, shadow, "restored")
     return shadow
 
 
@@ -155,3 +196,12 @@ def expire_idle(core: Core) -> None:
             shadow = core.activity.current(core.store.shadows.get(candidate.id) or candidate)
             if shadow.active_at + shadow.idle_timeout <= core.clock():
                 _close(core, shadow, purge=False, state=State.EXPIRED)
+    now = core.clock()
+    soon = [
+        shadow
+        for shadow in core.store.shadows.idle(now + _NOTICE)
+        if now - shadow.active_at >= shadow.idle_timeout / 2
+    ]
+    for shadow in core.activity.newly_expiring(soon):
+        left = shadow.active_at + shadow.idle_timeout - now
+        core.events.publish(EventKind.EXPIRING, shadow, f"in {left:.0f} s")

@@ -2,24 +2,39 @@
 
 import time
 from dataclasses import dataclass, replace
+from pathlib import Path
 
+from shadowd.entries import Digest
 from shadowd.lint.job import Job, LintOptions
-from shadowd.lint.report import Report
+from shadowd.lint.report import Report, Severity
 from shadowd.settings import workspace_settings
 from shadowd.shadows.core import Core
+from shadowd.shadows.events import EventKind
 from shadowd.shadows.lookup import find_open
-from shadowd.store.renames import with_renames
+from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Shadow
 from shadowd.workspace.files import require_workspace
 from shadowd.workspace.scanner import Progress
 
 
 @dataclass(frozen=True, slots=True)
+class Subject:
+    """Two trees to compare, and the shadow that they come from, which need not exist any more."""
+
+    workspace: Path
+    shadow_id: str
+    revision: int
+    base: Digest
+    head: Digest
+
+
+@dataclass(frozen=True, slots=True)
 class Linted:
-    shadow: Shadow
+    subject: Subject
     report: Report
     changed_files: int
     time: float
+    quick: bool
 
 
 async def lint(core: Core, reference: str, options: LintOptions, progress: Progress) -> Linted:
@@ -30,22 +45,37 @@ async def lint(core: Core, reference: str, options: LintOptions, progress: Progr
 async def lint_revision(
     core: Core, shadow: Shadow, options: LintOptions, progress: Progress
 ) -> Linted:
-    started = time.perf_counter()
-    with core.activity.using(shadow):
-        job = await core.thread(_job, shadow, options)
-        report = await core.stages.lint(core.workspace(shadow.workspace), job, progress)
-        report, changed = await core.thread(_finish, shadow, report)
-    return Linted(shadow, report, changed, time.perf_counter() - started)
-
-
-def _job(core: Core, shadow: Shadow, options: LintOptions) -> Job:
-    require_workspace(shadow.workspace)
     options = replace(options, python_prefix=options.python_prefix or shadow.python_prefix)
-    settings = workspace_settings(core.settings, shadow.workspace)
-    base, head = core.scripted.tree(shadow.base), core.scripted.tree(shadow.head)
+    subject = Subject(shadow.workspace, shadow.id, shadow.revision, shadow.base, shadow.head)
+    with core.activity.using(shadow):
+        linted = await lint_trees(core, subject, options, progress)
+    core.events.publish(EventKind.LINTED, shadow, _verdict(linted.report))
+    return linted
+
+
+async def lint_trees(
+    core: Core, subject: Subject, options: LintOptions, progress: Progress
+) -> Linted:
+    started = time.perf_counter()
+    job = await core.thread(_job, subject, options)
+    report = await core.stages.lint(core.workspace(subject.workspace), job, progress)
+    report, changed = await core.thread(_finish, subject, report)
+    return Linted(subject, report, changed, time.perf_counter() - started, options.quick)
+
+
+def _verdict(report: Report) -> str:
+    if any(finding.severity is not Severity.INFORMATION for finding in report.introduced):
+        return "findings"
+    return "clean" if report.complete else "incomplete"
+
+
+def _job(core: Core, subject: Subject, options: LintOptions) -> Job:
+    require_workspace(subject.workspace)
+    settings = workspace_settings(core.settings, subject.workspace)
+    base, head = core.scripted.tree(subject.base), core.scripted.tree(subject.head)
     return Job(core.store, base, head, options, settings)
 
 
-def _finish(core: Core, shadow: Shadow, report: Report) -> tuple[Report, int]:
-    changes = with_renames(core.store.trees.diff(shadow.base, shadow.head), core.store.blobs)
-    return core.scripted.by_cell(report, shadow.base, shadow.head), len(changes)
+def _finish(core: Core, subject: Subject, report: Report) -> tuple[Report, int]:
+    changes = tree_changes(core.store, subject.base, subject.head)
+    return core.scripted.by_cell(report, subject.base, subject.head), len(changes)

@@ -54,12 +54,17 @@ def find(core: Core, reference: str, cwd: str = "") -> Shadow:
     return found[0]
 
 
-def _named(core: Core, name: str, cwd: str) -> list[Shadow]:
-    named = core.store.shadows.named(name) if name.isprintable() else []
+def nearest(shadows: list[Shadow], cwd: str) -> list[Shadow]:
+    """Those of the innermost workspace that holds a folder, or all if none holds it."""
     here = Path(os.path.realpath(cwd)) if cwd.startswith("/") and "\0" not in cwd else None
-    if around := [s for s in named if here and here.is_relative_to(s.workspace)]:
+    if around := [s for s in shadows if here and here.is_relative_to(s.workspace)]:
         innermost = max((s.workspace for s in around), key=lambda root: len(root.parts))
-        named = [shadow for shadow in around if shadow.workspace == innermost]
+        return [shadow for shadow in around if shadow.workspace == innermost]
+    return shadows
+
+
+def _named(core: Core, name: str, cwd: str) -> list[Shadow]:
+    named = nearest(core.store.shadows.named(name) if name.isprintable() else [], cwd)
     if still_open := [shadow for shadow in named if shadow.state is State.OPEN]:
         return still_open
     by_closing = sorted(named, key=lambda shadow: shadow.closed_at or 0)

@@ -7,18 +7,21 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shadowd.edits.notebook.editing import is_notebook
-from shadowd.entries import Change, Kind
+from shadowd.entries import Change, Digest, Kind
 from shadowd.linediff import changed_spans
 from shadowd.shadows.cell_diff import CellChange, cell_changes
-from shadowd.shadows.hunks import unified_hunks
+from shadowd.shadows.hunks import Hunk, HunkKind, text_hunks, whole_hunk
 from shadowd.store.blobs import Blobs
+from shadowd.store.renames import tree_changes
+from shadowd.store.store import Store
 
 _MODES = {Kind.FILE: b"100644", Kind.EXECUTABLE: b"100755", Kind.SYMLINK: b"120000"}
 _NEEDS_QUOTING = re.compile(rb'[\x00-\x1f"\\\x7f-\xff]')
 _ESCAPES = {b"\t": b"\\t", b"\n": b"\\n", b"\r": b"\\r", b'"': b'\\"', b"\\": b"\\\\"}
+_MAX_HUNKS = 5000  # in one file; more are reviewed as one
 _LENGTH_LETTERS = b" ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 
@@ -30,14 +33,38 @@ class FilePatch:
     removed: int = 0
     binary: bool = False
     cells: tuple[CellChange, ...] = ()
+    hunks: tuple[Hunk, ...] = ()
 
 
-def file_patch(change: Change, blobs: Blobs) -> FilePatch:
+def tree_patches(store: Store, base: Digest, head: Digest) -> list[FilePatch]:
+    return [_with_hunks(change, store.blobs) for change in tree_changes(store, base, head)]
+
+
+def _with_hunks(change: Change, blobs: Blobs) -> FilePatch:
+    """Text on both sides has a hunk per place, and one each for its name and its mode."""
+    patch, old, new = _file_patch(change, blobs), change.old, change.new
+    if not old or not new or Kind.SYMLINK in (old.kind, new.kind):
+        divisible = False
+    else:  # half of the changes to a notebook's JSON need not be a notebook
+        divisible = old.digest == new.digest or not (patch.binary or is_notebook(change.path))
+    if not divisible or len(patch.hunks) > _MAX_HUNKS:
+        return replace(patch, hunks=(whole_hunk(change, HunkKind.FILE, patch.text),))
+    lines = list(_header(change))
+    about = [
+        whole_hunk(change, kind, line)
+        for kind, start in ((HunkKind.RENAME, b"rename "), (HunkKind.MODE, b"old mode "))
+        for line in lines
+        if line.startswith(start)
+    ]
+    return replace(patch, hunks=(*about, *patch.hunks))
+
+
+def _file_patch(change: Change, blobs: Blobs) -> FilePatch:
     old, new = change.old, change.new
     if old and new and (old.kind is Kind.SYMLINK) != (new.kind is Kind.SYMLINK):
         # Git spells a change of type as a deletion and an addition.
-        gone = file_patch(Change(change.old_path, old, None), blobs)
-        come = file_patch(Change(change.path, None, new), blobs)
+        gone = _file_patch(Change(change.old_path, old, None), blobs)
+        come = _file_patch(Change(change.path, None, new), blobs)
         binary = gone.binary or come.binary
         return FilePatch(change, gone.text + come.text, come.added, gone.removed, binary)
 
@@ -52,14 +79,15 @@ def file_patch(change: Change, blobs: Blobs) -> FilePatch:
 
     left, right = io.BytesIO(before).readlines(), io.BytesIO(after).readlines()
     spans = changed_spans(left, right)
+    hunks = text_hunks(change, spans, left, right)
     if spans:
         text += b"--- %b\n" % (_label("a/", change.old_path) if old else b"/dev/null")
         text += b"+++ %b\n" % (_label("b/", change.path) if new else b"/dev/null")
-        text += unified_hunks(spans, left, right)
+        text += b"".join(hunk.patch for hunk in hunks)
     added = sum(span.new_end - span.new_start for span in spans)
     removed = sum(span.old_end - span.old_start for span in spans)
     cells = cell_changes(change.path, before, after) if is_notebook(change.path) else []
-    return FilePatch(change, text, added, removed, cells=tuple(cells))
+    return FilePatch(change, text, added, removed, cells=tuple(cells), hunks=tuple(hunks))
 
 
 def _header(change: Change) -> Iterator[bytes]:

@@ -1,182 +1,134 @@
-"""Promoting a shadow into its workspace, and undoing that."""
+"""Promoting a shadow into its workspace."""
 
-import functools
+import contextlib
 import logging
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
-from shadowd.entries import Change, Digest
 from shadowd.errors import Code, ShadowError
-from shadowd.promote.journal import require_settled, write_plan
-from shadowd.promote.merge import Conflict, ConflictKind
-from shadowd.promote.planner import Planned, Planner, reverse
-from shadowd.promote.spelling import folds_names
-from shadowd.promote.writer import Raced
+from shadowd.promote.planner import Transfer
 from shadowd.shadows.core import Core
-from shadowd.shadows.lookup import changing, check_revision, could_be_id, find, new_id
+from shadowd.shadows.events import EventKind
+from shadowd.shadows.lookup import changing, find_open, new_id
+from shadowd.shadows.reviewing import accepted_tree
+from shadowd.shadows.undoing import Undoing
+from shadowd.shadows.writing import Order, Outcome, WriteOptions, carry_out
 from shadowd.store.plans import Plan
 from shadowd.store.promotions import Promotion
-from shadowd.store.renames import with_renames
+from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Shadow
 from shadowd.workspace.files import require_workspace
+from shadowd.workspace.git import DETACHED
+from shadowd.workspace.scanner import Progress
 
 log = logging.getLogger(__name__)
 
-_ATTEMPTS = 3
-
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
-    """Of a promote or an undo. With conflicts, nothing was written."""
-
-    promotion_id: str
-    shadow_id: str
-    revision: int
-    changes: tuple[Change, ...]
-    conflicts: tuple[Conflict, ...]
-    dry_run: bool
+class PromoteOptions:
+    write: WriteOptions = field(default_factory=WriteOptions)
+    if_revision: int | None = None
+    accepted_only: bool = False
+    undo_rivals: bool = False
+    ignore_branch: bool = False
 
 
-def promote(core: Core, reference: str, *, dry_run: bool, if_revision: int | None) -> Outcome:
-    store = core.store
-    with changing(core, reference, if_revision) as shadow:
+async def promote(
+    core: Core, reference: str, options: PromoteOptions, progress: Progress
+) -> Outcome:
+    return await carry_out(
+        core, lambda _: _order(core, reference, options), options.write, progress
+    )
+
+
+@contextlib.contextmanager
+def _order(core: Core, reference: str, options: PromoteOptions) -> Iterator[Order]:
+    found = find_open(core, reference)
+    with (
+        core.activity.promotion_lock(found.workspace),
+        changing(core, found.id, options.if_revision) as shadow,
+        contextlib.ExitStack() as locks,
+    ):
+        branch = _branch(core, shadow, ignore=options.ignore_branch)
+        target = accepted_tree(core, shadow) if options.accepted_only else shadow.head
+        rivals = Undoing(core, _rivals(core, shadow, undo=options.undo_rivals), locks)
+        # A fork of a rival counts that rival's promotion as its own past, which is now undone.
+        before = rivals.promoted.get(shadow.id, shadow.promoted)
         promotion = Promotion(
             id=new_id(),
             shadow_id=shadow.id,
             workspace=shadow.workspace,
             revision=shadow.revision,
-            promoted_before=shadow.promoted,
-            promoted_after=shadow.head,
+            promoted_before=before,
+            promoted_after=target,
             made_at=core.clock(),
+            name=shadow.name,
+            group_name=shadow.group_name,
+            branch=branch,
         )
 
         def record(plan: Plan) -> None:
-            store.shadows.save_promoted(replace(shadow, promoted=shadow.head))
+            rivals.record()
+            core.store.shadows.save_promoted(replace(shadow, promoted=target))
             if plan.steps:
-                store.promotions.add(promotion, plan)
+                core.store.promotions.add(promotion, plan)
 
-        changes = with_renames(store.trees.diff(shadow.promoted, shadow.head), store.blobs)
-        planned = _merge_into(core, shadow.workspace, changes, None, None if dry_run else record)
-        outcome = _outcome(core, promotion, planned, dry_run)
-        if dry_run or not planned.plan.steps:
-            return replace(outcome, promotion_id="")
-        log.info("promoted %s as %s", shadow.id, promotion.id)
-        return outcome
+        def announce(plan: Plan) -> None:
+            rivals.announce()
+            if plan.steps:
+                log.info("promoted %s as %s", shadow.id, promotion.id)
+                core.events.publish(EventKind.PROMOTED, shadow, promotion.id, plan.paths)
 
-
-def undo(
-    core: Core, reference: str, cwd: str, *, dry_run: bool, if_revision: int | None
-) -> Outcome:
-    store = core.store
-    shadow_id = _find_promotion(core, reference, cwd).shadow_id
-    with core.activity.lock(shadow_id):
-        promotion = _find_promotion(core, reference, cwd)
-        shadow = store.shadows.get(shadow_id)
-        if shadow:
-            check_revision(shadow, if_revision)
-
-        def record(plan: Plan) -> None:
-            store.promotions.mark_undone(promotion.id, core.clock())
-            if shadow and promoted:
-                store.shadows.save_promoted(replace(shadow, promoted=promoted))
-                store.shadows.save_activity({shadow.id: core.clock()})
-
-        undoing = store.promotions.plan(promotion.id)
-        changes = with_renames(reverse(undoing), store.blobs)
-        promoted = _taken_back(core, shadow.promoted, promotion) if shadow else None
-        planned = _merge_into(
-            core, promotion.workspace, changes, undoing, None if dry_run else record
+        own = Transfer(
+            tree_changes(core.store, before, target), f"shadow {shadow.name or shadow.id}"
         )
-        if not dry_run and not planned.conflicts:
-            log.info("undid %s", promotion.id)
-        outcome = _outcome(core, promotion, planned, dry_run)
-        return replace(outcome, revision=shadow.revision) if shadow else outcome
+        undone = tuple(rival.id for rival in rivals.promotions)
+        yield Order(
+            promotion,
+            [*rivals.transfers, own],
+            record,
+            announce,
+            True,
+            undone,
+            shadow.python_prefix,
+        )
 
 
-def preview(core: Core, shadow: Shadow) -> tuple[Digest, Digest] | None:
-    """The workspace now, and as promoting would leave it. None if that conflicts."""
-    store, workspace = core.store, core.workspace(shadow.workspace)
-    with workspace.lock:
-        snapshot = workspace.snapshot().tree
-        changes = with_renames(store.trees.diff(shadow.promoted, shadow.head), store.blobs)
-        planned = _merge_into(core, shadow.workspace, changes, None, None)
-    if planned.conflicts:
-        return None
-    steps = [step.change for step in planned.plan.steps]
-    now = store.trees.update(snapshot, {step.path: step.old for step in steps})  # ignored ones too
-    return now, store.trees.update(now, {step.path: step.new for step in steps})
+def _branch(core: Core, shadow: Shadow, *, ignore: bool) -> str:
+    require_workspace(shadow.workspace)
+    branch, _ = core.workspace(shadow.workspace).checkout()
+    if shadow.branch and branch != shadow.branch and not ignore:
+        was, now = (
+            {DETACHED: "a detached HEAD", "": "no branch"}.get(b, b)
+            for b in (shadow.branch, branch)
+        )
+        raise ShadowError(
+            Code.BRANCH_CHANGED,
+            f"The shadow was opened on {was}, but the workspace is now on {now}.",
+            "Switch back, `shadowctl sync` the shadow onto this branch, or pass --ignore-branch.",
+        )
+    return branch
 
 
-def _merge_into(
-    core: Core,
-    root: Path,
-    changes: Sequence[Change],
-    undoing: Plan | None,
-    record: Callable[[Plan], None] | None,
-) -> Planned:
-    """Without `record` this only plans. A save that gets in between is merged on the next try."""
-    store = core.store
-    with core.workspace(root).lock:
-        require_workspace(root)
-        require_settled(store, root)
-        for _ in range(_ATTEMPTS):
-            planner = Planner(root, store.blobs, core.merger, folding=folds_names(root))
-            planned = planner.plan(changes, undoing)
-            if planned.conflicts or record is None:
-                return planned
-            plan = planned.plan
-            try:
-                if plan.steps:
-                    write_plan(store, root, plan, core.clock(), functools.partial(record, plan))
-                else:
-                    with store.database.transaction():
-                        record(plan)
-            except Raced as raced:
-                restless = raced.path
-            else:
-                return planned
-    return Planned(Plan(), (Conflict(restless, ConflictKind.CONTENT),))
-
-
-def _outcome(core: Core, promotion: Promotion, planned: Planned, dry_run: bool) -> Outcome:
-    steps = sorted(planned.plan.steps, key=lambda step: step.path)
-    changes = tuple(with_renames((step.change for step in steps), core.store.blobs))
-    identity = promotion.id, promotion.shadow_id, promotion.revision
-    return Outcome(*identity, changes, planned.conflicts, dry_run)
-
-
-def _taken_back(core: Core, promoted: Digest, promotion: Promotion) -> Digest:
-    """A shadow's promoted tree without one promotion, and with any that came after it."""
-    trees = core.store.trees
-    changes = list(trees.diff(promotion.promoted_after, promotion.promoted_before))
-    merged = core.merger.merge(changes, lambda path: trees.file(promoted, path))
-    before = {c.path: trees.file(promotion.promoted_before, c.path) for c in merged.conflicts}
-    return trees.update(promoted, merged.updates | before)
-
-
-def _find_promotion(core: Core, reference: str, cwd: str) -> Promotion:
-    """Takes a promotion's id, or a shadow's for the last of its promotions that still stands."""
-    records = core.store.promotions
-    if could_be_id(reference):
-        own, of_shadows = records.with_prefix(reference), records.of_shadow(reference)
-        shadows = {shadow.id for shadow in core.store.shadows.with_prefix(reference)}
-        meanings = len(own) + len(shadows | {promotion.shadow_id for promotion in of_shadows})
-        if meanings > 1:
-            message = f"{reference!r} could mean {meanings} promotions or shadows."
-            raise ShadowError(Code.AMBIGUOUS_ID, message, "Give the full id.")
-        if meanings == 0:
-            message = f"There is no promotion or shadow {reference!r}."
-            hint = "`promote` prints the id. A promotion is kept for the time in keep_promotions."
-            raise ShadowError(Code.UNKNOWN_ID, message, hint)
-        candidates = own or of_shadows
-    else:
-        candidates = records.of_shadow(find(core, reference, cwd).id)
-    if standing := [promotion for promotion in candidates if promotion.undone_at is None]:
-        return standing[-1]
-    if candidates:
-        message = f"The promotion {candidates[-1].id} has already been undone."
-        hint = f"`shadowctl promote {candidates[-1].shadow_id}` writes those changes again."
-        raise ShadowError(Code.NOTHING_TO_UNDO, message, hint)
-    message = f"The shadow {reference!r} has no promotion to undo."
-    raise ShadowError(Code.NOTHING_TO_UNDO, message, "The workspace holds nothing from it.")
+def _rivals(core: Core, shadow: Shadow, *, undo: bool) -> list[Promotion]:
+    """Newest first. A group's name may be used again once its shadows are closed."""
+    if not shadow.group_name:
+        return []
+    still_open = {member.id for member in core.store.shadows.in_group(shadow.group_name)}
+    rivals = [
+        promotion
+        for promotion in reversed(core.store.promotions.of_workspace(shadow.workspace))
+        if promotion.group_name == shadow.group_name
+        and promotion.shadow_id != shadow.id
+        and promotion.undone_at is None
+        and (promotion.shadow_id in still_open or promotion.made_at >= shadow.opened_at)
+    ]
+    if rivals and not undo:
+        rival = rivals[0]
+        raise ShadowError(
+            Code.RIVAL_PROMOTED,
+            f"Its rival {rival.name or rival.shadow_id} in the group {shadow.group_name!r} "
+            f"has been promoted, as {rival.id}.",
+            "--undo-rivals undoes that and promotes this one, as one step.",
+        )
+    return rivals

@@ -4,37 +4,59 @@ import logging
 
 from shadowd.edits import repair
 from shadowd.edits.apply import apply_edit, check_size, edit_text
-from shadowd.errors import ShadowError
+from shadowd.errors import Code, ShadowError
 from shadowd.shadows.core import Core
 from shadowd.shadows.draft import Draft
 from shadowd.shadows.editing import Applied, Edit, apply, commit_result
 from shadowd.shadows.lookup import changing, reading
 from shadowd.shadows.model import NoAnswer, ask
+from shadowd.store.figures import Count
 from shadowd.store.shadows import Shadow
 
 log = logging.getLogger(__name__)
 
 _MAX_QUESTION = 1 << 20
+_MAX_MODEL_NAME = 80
+_NOT_THE_EDITS_FAULT = (
+    *(Code.UNKNOWN_ID, Code.AMBIGUOUS_ID, Code.SHADOW_CLOSED, Code.STALE_REVISION),
+    *(Code.BAD_ARGUMENT, Code.DISK_FULL, Code.IO_ERROR, Code.DAMAGED),
+)
 
 
 async def apply_or_repair(
     core: Core, reference: str, edit: Edit, if_revision: int | None = None
 ) -> Applied:
+    def count(what: str, formats: str, value: object) -> None:
+        core.store.figures.count(Count(what, formats, edit.model[:_MAX_MODEL_NAME], str(value)))
+
     try:
-        return await core.thread(apply, reference, edit, if_revision)
+        applied = await core.thread(apply, reference, edit, if_revision)
     except ShadowError as first:
+        formats = first.details.get("format", "")
+        if first.code not in _NOT_THE_EDITS_FAULT:
+            count("outcome", formats, first.code)
         if not edit.repair or first.code not in repair.REPAIRABLE:
             raise
         try:
-            return await _repair(core, reference, edit, first, if_revision)
+            applied = await _repair(core, reference, edit, first, if_revision)
         except NoAnswer as failure:
             why = str(failure)
         except ShadowError as second:
             why = f"the model's answer was refused too ({second.code})"
+        else:
+            count("repair", formats, "repaired")
+            return applied
+        if core.settings.repair:
+            count("repair", formats, "failed")
         log.info("a repair failed: %s", why)
         raise ShadowError(
             first.code, first.message, f"{first.hint}\nIt was not repaired: {why}.", first.details
         ) from None
+    formats = "+".join(sorted(applied.result.formats))
+    count("outcome", formats, "applied")
+    for hunk in applied.result.hunks:
+        count("pass", formats, hunk.match_pass)
+    return applied
 
 
 async def _repair(

@@ -1,6 +1,6 @@
 """`try`: open, apply, lint, perhaps promote, and close, as one call."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from shadowd.errors import Code, ShadowError
 from shadowd.lint.job import LintOptions
@@ -8,8 +8,9 @@ from shadowd.shadows.core import Core
 from shadowd.shadows.editing import Applied, Edit
 from shadowd.shadows.lifecycle import OpenOptions, close_shadows, open_shadow
 from shadowd.shadows.linting import Linted, lint_revision
-from shadowd.shadows.promoting import Outcome, preview, promote
+from shadowd.shadows.promoting import PromoteOptions, promote
 from shadowd.shadows.repairing import apply_or_repair
+from shadowd.shadows.writing import Outcome, WriteOptions
 from shadowd.workspace.scanner import Progress
 
 
@@ -46,17 +47,15 @@ async def try_edit(core: Core, trial: Trial, progress: Progress) -> Tried:
     try:
         shadow = applied.revised.shadow
         linted = await lint_revision(core, shadow, trial.lint, progress)
-        if trial.promote and linted.report.clean:
-            # What is judged is what would be written: the user may have saved meanwhile.
-            trees = await core.thread(preview, shadow)
-            if trees and trees != (shadow.base, shadow.head):
-                merged = replace(shadow, base=trees[0], head=trees[1])
-                linted = await lint_revision(core, merged, trial.lint, progress)
         promoted = held_back = None
         if trial.promote and linted.report.clean and not (held_back := _objection(applied, linted)):
-            promoted = await core.thread(
-                promote, shadow_id, dry_run=False, if_revision=shadow.revision
+            # The user may have saved meanwhile, so the merged result is judged too.
+            options = PromoteOptions(
+                WriteOptions(require_clean=True, lint=trial.lint), shadow.revision
             )
+            promoted = await promote(core, shadow_id, options, progress)
+            if promoted.linted and not promoted.linted.report.clean:
+                linted, promoted = promoted.linted, None
         return Tried(applied, linted, opened.warnings, promoted, held_back)
     finally:
         if not trial.keep:
@@ -70,6 +69,6 @@ def _objection(applied: Applied, linted: Linted) -> ShadowError | None:
         code, why = Code.SUPPRESSED, "part of it could hide findings"
     else:
         return None
-    name = linted.shadow.id
+    name = linted.subject.shadow_id
     hint = f"To review and promote it: shadowctl restore {name}, then diff and promote."
     return ShadowError(code, f"The change was not promoted, because {why}.", hint)

@@ -45,7 +45,7 @@ def collect(
         else:
             blobs |= records.journal_plan(journal.id).blobs()
 
-    trees = _reach(store, roots, blobs)
+    trees = reach(store, roots, blobs)
     dead_trees = {tree: size for tree, size in store.trees.sizes() if tree not in trees}
     dead_blobs = {blob: size for blob, size in store.blobs.sizes() if blob not in blobs}
     if not dry_run:
@@ -64,7 +64,7 @@ def collect(
     return Collected(len(shadows), len(promotions), len(dead_blobs), freed)
 
 
-def _reach(store: Store, roots: set[Digest], blobs: set[Digest]) -> set[Digest]:
+def reach(store: Store, roots: set[Digest], blobs: set[Digest]) -> set[Digest]:
     """The trees below the roots. Their files are added to `blobs`."""
     trees, waiting = set(roots), list(roots)
     while waiting:

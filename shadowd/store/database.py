@@ -24,6 +24,9 @@ MIGRATIONS = (
         head BLOB NOT NULL,
         promoted BLOB NOT NULL,
         branch BLOB NOT NULL,
+        commit_id TEXT NOT NULL,
+        group_name TEXT NOT NULL,
+        parent TEXT NOT NULL,
         python_prefix BLOB NOT NULL,
         idle_timeout REAL NOT NULL,
         opened_at REAL NOT NULL,
@@ -50,8 +53,12 @@ MIGRATIONS = (
         promoted_after BLOB NOT NULL,
         plan TEXT NOT NULL,
         made_at REAL NOT NULL,
+        name TEXT NOT NULL,
+        group_name TEXT NOT NULL,
+        branch BLOB NOT NULL,
         undone_at REAL
     );
+    CREATE INDEX promotions_by_time ON promotions (made_at);
     CREATE INDEX promotions_by_shadow ON promotions (shadow);
     CREATE TABLE journals (
         id TEXT PRIMARY KEY,
@@ -61,6 +68,30 @@ MIGRATIONS = (
         leftovers TEXT NOT NULL,
         made_at REAL NOT NULL
     );
+    CREATE TABLE reviews (
+        shadow TEXT NOT NULL REFERENCES shadows ON DELETE CASCADE,
+        hunk TEXT NOT NULL,
+        verdict TEXT NOT NULL,
+        path BLOB NOT NULL,
+        patch BLOB NOT NULL,
+        PRIMARY KEY (shadow, hunk)
+    );
+    CREATE TABLE counts (
+        what TEXT NOT NULL,
+        format TEXT NOT NULL,
+        model TEXT NOT NULL,
+        value TEXT NOT NULL,
+        times INTEGER NOT NULL,
+        PRIMARY KEY (what, format, model, value)
+    ) WITHOUT ROWID;
+    CREATE TABLE survival (
+        promotion TEXT NOT NULL REFERENCES promotions ON DELETE CASCADE,
+        seconds INTEGER NOT NULL,
+        four_gram REAL NOT NULL,
+        no_revert REAL NOT NULL,
+        branch_changed INTEGER NOT NULL,
+        PRIMARY KEY (promotion, seconds)
+    ) WITHOUT ROWID;
     """,
 )
 

@@ -48,6 +48,10 @@ class Plan:
     pruned: tuple[Folder, ...] = ()
     """Folders to remove at the end if they are empty by then; deepest first."""
 
+    @property
+    def paths(self) -> list[RelPath]:
+        return sorted(step.path for step in self.steps)
+
     def blobs(self) -> set[Digest]:
         return {v.entry.digest for step in self.steps for v in (step.before, step.after) if v}
 

@@ -2,9 +2,10 @@
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from pathlib import Path
+from typing import Any
 
 from shadowd.entries import Digest
 from shadowd.store.database import Database
@@ -20,6 +21,10 @@ class Promotion:
     promoted_before: Digest
     promoted_after: Digest
     made_at: float
+    name: str
+    group_name: str
+    """Those of its shadow, which may be gone before it."""
+    branch: str
     undone_at: float | None = None
 
 
@@ -41,6 +46,11 @@ class Journal:
     made_at: float
 
 
+def _from_row(row: Any) -> Promotion:
+    found = Promotion(*row)
+    return replace(found, workspace=Path(os.fsdecode(row[2])), branch=os.fsdecode(found.branch))
+
+
 class PromotionRecords:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -48,10 +58,10 @@ class PromotionRecords:
     def _select(self, where: str, *parameters: object) -> list[Promotion]:
         rows = self._database.query(
             "SELECT id, shadow, workspace, revision, promoted_before, promoted_after, made_at, "
-            f"undone_at FROM promotions WHERE {where} ORDER BY rowid",
+            f"name, group_name, branch, undone_at FROM promotions WHERE {where} ORDER BY rowid",
             *parameters,
         )
-        return [Promotion(row[0], row[1], Path(os.fsdecode(row[2])), *row[3:]) for row in rows]
+        return list(map(_from_row, rows))
 
     def with_prefix(self, prefix: str) -> list[Promotion]:
         """Oldest first, as are the other lists."""
@@ -60,6 +70,12 @@ class PromotionRecords:
     def of_shadow(self, prefix: str) -> list[Promotion]:
         return self._select("shadow >= ? AND shadow < ?", prefix, prefix + "~")
 
+    def of_workspace(self, root: Path) -> list[Promotion]:
+        return self._select("workspace = ?", os.fsencode(root))
+
+    def since(self, time: float) -> list[Promotion]:
+        return self._select("made_at >= ?", time)
+
     def plan(self, promotion_id: str) -> Plan:
         rows = self._database.query("SELECT plan FROM promotions WHERE id = ?", promotion_id)
         return decode_plan(rows[0][0])
@@ -67,10 +83,12 @@ class PromotionRecords:
     def add(self, promotion: Promotion, plan: Plan) -> None:
         self._database.execute(
             "INSERT INTO promotions (id, shadow, workspace, revision, promoted_before, "
-            "promoted_after, plan, made_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "promoted_after, plan, made_at, name, group_name, branch) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(promotion.id, promotion.shadow_id, os.fsencode(promotion.workspace)),
             *(promotion.revision, promotion.promoted_before, promotion.promoted_after),
-            *(encode_plan(plan), promotion.made_at),
+            *(encode_plan(plan), promotion.made_at, promotion.name, promotion.group_name),
+            os.fsencode(promotion.branch),
         )
 
     def mark_undone(self, promotion_id: str, now: float) -> None:

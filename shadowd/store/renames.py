@@ -6,11 +6,16 @@ from collections.abc import Iterable
 from shadowd.entries import Change, Digest, Entry, Kind
 from shadowd.paths import RelPath, basename
 from shadowd.store.blobs import Blobs, digest_of
+from shadowd.store.store import Store
 
 _MIN_SIMILARITY = 0.5
 _MAX_SIZE = 1 << 20
 _MAX_PAIRS = 40_000  # past this, only files of the same name are compared
 _EMPTY = digest_of(b"")
+
+
+def tree_changes(store: Store, old: Digest, new: Digest) -> list[Change]:
+    return with_renames(store.trees.diff(old, new), store.blobs)
 
 
 def with_renames(changes: Iterable[Change], blobs: Blobs) -> list[Change]:

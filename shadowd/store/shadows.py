@@ -30,13 +30,26 @@ class Shadow:
     promoted: Digest
     """The last state that reached the workspace, and so the base of the next merge."""
     branch: str
-    """What the workspace had checked out at the opening; empty outside git."""
+    commit_id: str
+    """What the workspace had checked out at the opening or last sync; empty outside git."""
+    group_name: str
+    parent: str
+    """The shadow that it was forked from, as long as they share a past."""
     python_prefix: str
     """The opening client's active Python environment, if it had one."""
     idle_timeout: float
     opened_at: float
     active_at: float
     closed_at: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    number: int
+    base: Digest
+    head: Digest
+    action: str
+    made_at: float
 
 
 _COLUMNS = Shadow.__match_args__
@@ -77,6 +90,18 @@ class ShadowRecords:
     def closed(self) -> list[Shadow]:
         return self._select("state != 'open'")
 
+    def in_group(self, group: str) -> list[Shadow]:
+        return self._select("state = 'open' AND group_name = ? AND group_name != ''", group)
+
+    def forks(self, shadow_id: str) -> list[Shadow]:
+        return self._select("parent = ?", shadow_id)
+
+    def revisions(self, shadow_id: str) -> list[Revision]:
+        sql = (
+            "SELECT number, base, head, action, made_at FROM revisions WHERE shadow = ? ORDER BY 1"
+        )
+        return [Revision(*row) for row in self._database.query(sql, shadow_id)]
+
     def idle(self, now: float) -> list[Shadow]:
         return self._select("state = 'open' AND active_at + idle_timeout <= ?", now)
 
@@ -90,7 +115,9 @@ class ShadowRecords:
 
     def add_revision(self, shadow: Shadow, action: str, now: float) -> None:
         with self._database.transaction():
-            self._set(shadow, "revision", "base", "head", "promoted")
+            self._set(
+                shadow, "revision", "base", "head", "promoted", "branch", "commit_id", "parent"
+            )
             self._log(shadow, action, now)
 
     def save_promoted(self, shadow: Shadow) -> None:

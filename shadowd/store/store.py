@@ -5,7 +5,9 @@ from pathlib import Path
 from shadowd.folders import remove_tree
 from shadowd.store.blobs import Blobs
 from shadowd.store.database import Database
+from shadowd.store.figures import Figures
 from shadowd.store.promotions import PromotionRecords
+from shadowd.store.reviews import ReviewRecords
 from shadowd.store.shadows import ShadowRecords
 from shadowd.store.trees import Trees
 
@@ -24,6 +26,8 @@ class Store:
         self.trees = Trees(self.database)
         self.shadows = ShadowRecords(self.database)
         self.promotions = PromotionRecords(self.database)
+        self.reviews = ReviewRecords(self.database)
+        self.figures = Figures(self.database)
 
     def _flush_blobs(self) -> None:
         self.blobs.flush()

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from shadowd.entries import Change, Digest, Entry, Kind
 from shadowd.errors import Code, ShadowError
-from shadowd.paths import ROOT, RelPath, join
+from shadowd.paths import ROOT, RelPath, ancestors, join
 from shadowd.store.blobs import digest_of
 from shadowd.store.database import Database
 
@@ -88,6 +88,18 @@ class Trees:
             if _leaf(before) or _leaf(after):
                 yield Change(join(prefix, name), _leaf(before), _leaf(after))
             yield from self.diff(_subtree(before), _subtree(after), join(prefix, name))
+
+    def clashes(self, tree: Digest, updates: Updates) -> Iterator[tuple[RelPath, RelPath]]:
+        """Each file to be set that would lie below another file, or above one; with that other."""
+        for path in (path for path, entry in updates.items() if entry):
+            yield from (
+                (path, above)
+                for above in ancestors(path)
+                if updates.get(above, self.file(tree, above))
+            )
+            inside = self.walk(_subtree(self.find(tree, path)), path)
+            if kept := next((inner for inner, entry in inside if updates.get(inner, entry)), None):
+                yield path, kept
 
     def update(self, tree: Digest, updates: Updates) -> Digest:
         """A tree with these files set, or removed where the value is None.

@@ -1,12 +1,13 @@
-"""Every use of git.
+"""Running git, and what is asked of it without writing.
 
-Only commands that run no hook, filter or monitor and never refresh the index are used. GitPython
-serves through its stateless `Git` wrapper: a `Repo` leaks children and is unsafe across threads.
+These commands run no hook, filter or monitor and never refresh the index. GitPython serves through
+its stateless `Git` wrapper: a `Repo` leaks children and is unsafe across threads.
 """
 
 import os
+import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 import git
@@ -16,6 +17,8 @@ from shadowd.processes import SharedWarden
 
 _READ_ONLY = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null")
 
+DETACHED = "HEAD"
+
 
 class GitFailed(Exception):
     pass
@@ -23,18 +26,22 @@ class GitFailed(Exception):
 
 class Git:
     def __init__(self, scratch: Path) -> None:
-        self._scratch = scratch
+        self.scratch = scratch
         self._warden = SharedWarden()
 
     def close(self) -> None:
         self._warden.close()
 
-    def _start(self, folder: Path, *arguments: str) -> Callable[[], tuple[int, bytes, str]]:
+    def _start(
+        self, folder: Path, *arguments: str, data: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> Callable[[], tuple[int, bytes, str]]:
         """Starts git. The function returned waits for its status, output and complaint."""
         try:
             handle = git.Git(folder).execute(
                 ["git", "-C", str(folder), *_READ_ONLY, *arguments],
                 as_process=True,
+                istream=subprocess.PIPE,
+                env=env,
                 process_group=self._warden.group(),
             )
         except git.GitCommandNotFound as error:
@@ -42,7 +49,7 @@ class Git:
 
         def finish() -> tuple[int, bytes, str]:
             assert handle.proc
-            output, errors = handle.proc.communicate()
+            output, errors = handle.proc.communicate(data)
             complaint = errors.decode(errors="replace").strip().partition("\n")[0]
             return handle.proc.returncode, output, complaint
 
@@ -59,8 +66,16 @@ class Git:
 
         return output
 
+    def run(
+        self, folder: Path, *arguments: str, data: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> str:
+        status, output, complaint = self._start(folder, *arguments, data=data, env=env)()
+        if status != 0:
+            raise GitFailed(complaint.removeprefix("fatal: ").removesuffix("."))
+        return os.fsdecode(output).removesuffix("\n")
+
     def version(self) -> str:
-        return self._start_output(self._scratch, "version")().decode().split()[2]
+        return self.run(self.scratch, "version").split()[2]
 
     def start_listing(self, folder: Path) -> Callable[[], bytes]:
         """Starts listing the tracked and untracked files, each ended by a NUL."""
@@ -70,32 +85,42 @@ class Git:
     def ignored(self, folder: Path) -> list[str]:
         """Ignored files, and wholly ignored folders with a slash at the end."""
         arguments = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        return os.fsdecode(self._start_output(folder, *arguments)()).split("\0")[:-1]
+        return self.run(folder, *arguments).split("\0")[:-1]
 
-    def is_ignored(self, folder: Path, path: str) -> bool:
+    def which_ignored(self, folder: Path, paths: Iterable[str]) -> set[str]:
         # "./" keeps a leading colon from being read as pathspec magic.
-        status, _, complaint = self._start(folder, "check-ignore", "-q", "--", f"./{path}")()
+        data = b"".join(os.fsencode(f"./{path}\0") for path in paths)
+        status, found, complaint = self._start(folder, "check-ignore", "-z", "--stdin", data=data)()
         if status > 1:
             raise GitFailed(complaint)
-        return status == 0
+        return {name.removeprefix("./") for name in os.fsdecode(found).split("\0")[:-1]}
 
-    def branch(self, folder: Path) -> str:
-        """The current branch, which is empty when HEAD is detached."""
-        _, name, _ = self._start(folder, "symbolic-ref", "--quiet", "--short", "HEAD")()
-        return os.fsdecode(name).strip()
+    def checkout(self, folder: Path) -> tuple[str, str]:
+        """The branch, which is DETACHED if there is none, and its commit, if it has one yet."""
+        try:
+            lines = self.run(folder, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
+            commit, branch, *_ = lines.split("\n")
+        except GitFailed:
+            commit, branch = "", self.run(folder, "symbolic-ref", "--quiet", "HEAD")
+        return branch.removeprefix("refs/heads/"), commit
 
-    def merge_text(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-        """The three-way merge, or None if the two sides conflict."""
-        with tempfile.TemporaryDirectory(dir=self._scratch) as name:
+    def merge_text(
+        self, base: bytes, ours: bytes, theirs: bytes, *, labels: tuple[str, str]
+    ) -> tuple[bytes, bool]:
+        """The three-way merge, and whether it is clean. If not, it holds markers."""
+        # The user's merge.conflictStyle must not decide what counts as a conflict.
+        command = ("-c", "merge.conflictStyle=merge", "merge-file", "--stdout")
+        named = ("-L", labels[0], "-L", "base", "-L", labels[1], "ours", "base", "theirs")
+        with tempfile.TemporaryDirectory(dir=self.scratch) as name:
             folder = Path(name)
             for side, data in (("ours", ours), ("base", base), ("theirs", theirs)):
                 (folder / side).write_bytes(data)
             try:
-                finish = self._start(folder, "merge-file", "--stdout", "ours", "base", "theirs")
+                finish = self._start(folder, *command, *named)
             except GitFailed as error:
                 message = f"A file changed on both sides and needs merging, but {error}."
                 raise ShadowError(Code.IO_ERROR, message, "Install git.") from error
             status, merged, complaint = finish()
         if not 0 <= status <= 127:  # otherwise it counts the conflicts
             raise ShadowError(Code.IO_ERROR, f"git merge-file failed: {complaint}", "Try again.")
-        return None if status else merged
+        return merged, status == 0

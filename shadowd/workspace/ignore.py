@@ -11,7 +11,7 @@ from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from shadowd.paths import RelPath, basename
 
-_TOOL_FOLDERS = frozenset(
+TOOL_FOLDERS = frozenset(
     {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox", ".nox", ".venv"}
     | {"node_modules", ".hg", ".jj", ".svn"}
 )
@@ -20,7 +20,7 @@ _TOOL_MARKERS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
 
 def is_tool_folder(folder: str) -> bool:
     """Whether a folder holds installed dependencies, a cache or another tool's history."""
-    return basename(folder) in _TOOL_FOLDERS or any(
+    return basename(folder) in TOOL_FOLDERS or any(
         os.access(f"{folder}/{marker}", os.F_OK) for marker in _TOOL_MARKERS
     )
 

@@ -1,7 +1,10 @@
 """Which of a workspace's files belong in a snapshot, and which are ignored."""
 
+import contextlib
+import functools
 import os
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -31,7 +34,7 @@ class Lister:
         if folder or not any(os.path.lexists(above / ".git") for above in self._root.parents):
             return False
         try:  # a repository that ignores the whole workspace has nothing to say about it
-            return not self._git.is_ignored(self._root.parent, self._root.name)
+            return not self._git.which_ignored(self._root.parent, [self._root.name])
         except GitFailed:
             return False
 
@@ -66,13 +69,25 @@ class Lister:
                 pass
         return self._walk(folder).ignored
 
-    def is_ignored(self, path: RelPath) -> bool:
+    def which_ignored(self, paths: Iterable[RelPath]) -> set[RelPath]:
+        in_git = functools.cache(self.in_git)
+        by_top: dict[RelPath | None, list[RelPath]] = defaultdict(list)
+        for path in paths:
+            by_top[next(filter(in_git, (*ancestors(path), ROOT)), None)].append(path)
+        ignored: set[RelPath] = set()
+        for top, inside in by_top.items():
+            if top is not None:
+                with contextlib.suppress(GitFailed):
+                    names = (path[len(top) :].lstrip("/") for path in inside)
+                    found = self._git.which_ignored(self._root / top, names)
+                    ignored.update(join(top, name) for name in found)
+                    continue
+            ignored.update(path for path in inside if self._rules_ignore(top or ROOT, path))
+        return ignored
+
+    def _rules_ignore(self, top: RelPath, path: RelPath) -> bool:
         folders = [*ancestors(path), ROOT]
-        if (top := next((f for f in folders if self.in_git(f)), None)) is not None:
-            try:
-                return self._git.is_ignored(self._root / top, path[len(top) :].lstrip("/"))
-            except GitFailed:
-                folders = folders[: folders.index(top) + 1]
+        folders = folders[: folders.index(top) + 1]
         rules = IgnoreRules(self._root).entering(folders.pop())
         for folder in reversed(folders):
             if rules.ignores(folder, is_folder=True):

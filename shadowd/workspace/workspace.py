@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from shadowd.workspace.scanner import Progress, Scanner, no_progress
 class Snapshot:
     tree: Digest
     branch: str
+    commit: str
     warnings: tuple[str, ...]
 
 
@@ -62,7 +64,7 @@ class Workspace:
                 waiting += self._repositories(fresh, unchanged)
             tree, warnings = self._scanner.scan(paths.difference(nested), unchanged, progress)
             self._nested = nested
-            return Snapshot(tree, self.branch(), (*found.warnings, *warnings))
+            return Snapshot(tree, *self.checkout(), (*found.warnings, *warnings))
 
     def _repositories(self, paths: set[RelPath], unchanged: set[RelPath]) -> list[RelPath]:
         """The submodules and nested repositories in a listing, which git names but does not enter.
@@ -73,12 +75,16 @@ class Workspace:
         entered = {above for path in paths for above in ancestors(path)} if folders else set()
         return [f for f in folders if f not in entered and not any(map(is_git_name, f.split("/")))]
 
-    def branch(self) -> str:
-        """The checked-out branch; empty outside git, and where HEAD is detached."""
+    def checkout(self) -> tuple[str, str]:
+        """As `Git.checkout`; both are empty outside git."""
         try:
-            return self._git.branch(self.root) if self._lister.in_git() else ""
+            return self._git.checkout(self.root) if self._lister.in_git() else ("", "")
         except GitFailed:
-            return ""
+            return "", ""
+
+    def not_ignored(self, paths: Sequence[RelPath]) -> list[RelPath]:
+        ignored = self._lister.which_ignored(paths)
+        return [path for path in paths if path not in ignored]
 
     def ignored(self) -> list[RelPath]:
         """The ignored files, and the outermost folders that are wholly ignored."""
@@ -88,7 +94,7 @@ class Workspace:
         """Stores the file at a path, if there is one and it is ignored."""
         if not os.path.lexists(self.root / path) or status_of(self.root, path) is None:
             return None
-        if not self._lister.is_ignored(path):
+        if not self._lister.which_ignored([path]):
             return None
         captured = capture(self.root, path, self._store.blobs)
         return captured[0] if captured else None

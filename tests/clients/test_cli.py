@@ -96,7 +96,7 @@ def test_a_shadows_life(home, ws, tmp_path):
 
     write(ws, {"data": "2"})
     refused = home.json("promote", "job", status=3)
-    assert refused["conflicts"] == [{"path": "data", "kind": "modify/delete"}]
+    assert [(c["path"], c["kind"]) for c in refused["conflicts"]] == [("data", "modify/delete")]
     assert (refused["promotion_id"], refused["error"]["code"]) == ("", "conflict")
     write(ws, {"data": "1"})
     assert home.json("promote", "job")["promotion_id"]

@@ -15,8 +15,9 @@ from shadowd.entries import Content, Kind
 from shadowd.errors import ShadowError
 from shadowd.promote import atomic, writer
 from shadowd.promote.journal import open_problems, recover, require_settled, write_plan
-from shadowd.promote.merge import Merger
-from shadowd.promote.planner import Planner
+from shadowd.promote.merge import Merger, OnConflict
+from shadowd.promote.planner import Planner, Transfer
+from shadowd.promote.survey import Survey
 from shadowd.store.store import Store
 from shadowd.workspace.git import Git
 from shadowd.workspace.workspace import Workspace
@@ -52,7 +53,9 @@ def planned(store, ws, updates=UPDATES, *, folding=False):
             for path, text in updates.items()
         }
         changes = list(store.trees.diff(base, store.trees.update(base, entries)))
-        return Planner(ws, store.blobs, Merger(store.blobs, git), folding=folding).plan(changes)
+        return Planner(
+            Survey(ws, store.blobs, folding=folding), Merger(store.blobs, git), OnConflict.CANCEL
+        ).plan([Transfer(changes, "")])
     finally:
         git.close()
 

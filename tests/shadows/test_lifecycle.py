@@ -6,10 +6,11 @@ import pytest
 
 from shadowd.lint.job import LintOptions
 from shadowd.settings import Settings
-from shadowd.shadows import editing, inspecting, lifecycle, promoting
+from shadowd.shadows import editing, inspecting, lifecycle, promoting, reviewing, undoing
 from shadowd.shadows.core import Core
 from shadowd.shadows.housekeeping import collect_garbage, tidy
 from shadowd.shadows.linting import lint
+from shadowd.shadows.writing import WriteOptions
 from shadowd.workspace.scanner import no_progress
 from shadowd_client import Refused, Unavailable
 from tests.support import eventually, gone, state, write
@@ -81,7 +82,7 @@ def test_the_idle_time_is_15_minutes_from_the_last_call_other_than_status(tmp_pa
     async def scenario(core, clock):
         shadow = opened(core, ws)
         seen = []
-        for wait, call in ((899, inspecting.diff), (899, None), (2, None)):
+        for wait, call in ((899, reviewing.diff), (899, None), (2, None)):
             clock.now += wait
             await tidy(core)
             seen.append(inspecting.get_shadow(core, shadow, "").shadow.state)
@@ -98,7 +99,7 @@ def test_gc_keeps_shadows_7_days_and_promotions_30(tmp_path, ws):
         promoted, dropped = opened(core, ws), opened(core, ws)
         editing.write(core, promoted, "a.py", [b"new = 1\n"], None, None)
         editing.write(core, dropped, "b", [b"x" * 1000], None, None)
-        promotion = promoting.promote(core, promoted, dry_run=False, if_revision=None)
+        promotion = await promoting.promote(core, promoted, promoting.PromoteOptions(), no_progress)
         lifecycle.close_shadows(core, [promoted, dropped], purge=False)
 
         clock.now += 7 * DAY - 1
@@ -107,7 +108,7 @@ def test_gc_keeps_shadows_7_days_and_promotions_30(tmp_path, ws):
         planned = await collect_garbage(core, dry_run=True)
         assert (planned.shadows, planned.promotions, planned.blobs) == (2, 0, 1)
         assert await collect_garbage(core, dry_run=False) == planned
-        promoting.undo(core, promotion.promotion_id, "", dry_run=False, if_revision=None)
+        await undoing.undo(core, promotion.promotion_id, "", WriteOptions(), None, no_progress)
         assert (ws / "a.py").read_text() == "old = 1\n"
 
         clock.now += 23 * DAY

@@ -41,6 +41,11 @@ def add_if_revision(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--if-revision", type=revision, metavar="N", help=text)
 
 
+def add_names(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--name", metavar="N", help="a name to use instead of the shadow's id")
+    parser.add_argument("--group", metavar="G", help="make it a rival of the others in this group")
+
+
 def add_edit(parser: argparse.ArgumentParser) -> None:
     add_file(parser, "the edit text")
     parser.add_argument("--path", help="the file to change, for text that names none")
@@ -48,6 +53,7 @@ def add_edit(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", metavar="F", help=text)
     text = "if it is refused, let the configured model try once to mend it"
     parser.add_argument("--repair", action="store_true", help=text)
+    parser.add_argument("--model", metavar="NAME", help="the model that wrote it, for `stats`")
     parser.add_argument("--encoding", metavar="NAME", help="the text's encoding, if not Unicode")
 
 
@@ -58,6 +64,10 @@ def add_file(parser: argparse.ArgumentParser, what: str) -> None:
 
 def add_lint_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quick", action="store_true", help="check the changed files only")
+    add_allow_unchecked(parser)
+
+
+def add_allow_unchecked(parser: argparse.ArgumentParser) -> None:
     text = "source files that no linter covers do not make the report incomplete"
     parser.add_argument("--allow-unchecked", action="store_true", help=text)
 

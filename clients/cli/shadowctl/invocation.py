@@ -33,13 +33,20 @@ class Invocation:
         count = f" ({progress.done:,} of {progress.total:,})" if progress.total else ""
         self.err.show_progress(progress.activity + count)
 
-    def result(self, data: Mapping[str, object], lines: Iterable[Line]) -> None:
+    def result(
+        self, data: Mapping[str, object], lines: Iterable[Line], *, spread: bool = True
+    ) -> None:
         """Prints the data as JSON if that was asked for, and the lines otherwise."""
         self.err.end_progress()
         if self.as_json:
             import json
 
-            print(json.dumps(data, default=_plain, indent=2 if sys.stdout.isatty() else None))
+            print(
+                json.dumps(
+                    data, default=_plain, indent=2 if spread and sys.stdout.isatty() else None
+                ),
+                flush=True,
+            )
         else:
             self.out.print(lines)
 
@@ -50,6 +57,8 @@ class Invocation:
     def fail(self, error: ShadowdError, data: Mapping[str, object] | None = None) -> None:
         promotion = error.promotion if isinstance(error, Refused) else None
         data = {**(data or {}), **(fields(promotion) if promotion else {})}
+        if isinstance(error, Refused) and error.conflicts:
+            data["conflicts"] = error.conflicts
         described = {"code": error.code, "message": error.message, "hint": error.hint}
         self.result({**data, "error": described | error.details}, [])
         if not self.as_json:

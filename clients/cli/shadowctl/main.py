@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from shadowctl.commands import checking, daemon, files, promoting, shadows
+from shadowctl.commands import checking, daemon, files, observing, promoting, reviewing, shadows
 from shadowctl.exits import Exit, UsageError, for_error
 from shadowctl.invocation import Invocation
 from shadowd_client.errors import ShadowdError
@@ -36,7 +36,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="store_true", help="print the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for family in (checking, shadows, files, promoting, daemon):
+    for family in (checking, shadows, files, reviewing, promoting, observing, daemon):
         family.register(commands)
     return parser
 

@@ -41,12 +41,12 @@ class Screen:
         self._status: Status | None = None
         self._last_progress = ""
 
-    def print(self, lines: Iterable[Line]) -> None:
+    def print(self, lines: Iterable[Line], end: str = "\n") -> None:
         self.end_progress()
         encoding = self._stream.encoding or "utf-8"
         for line in lines:
             text = "".join(map(self._render, [line] if isinstance(line, str) else line))
-            self._stream.write(text.encode(encoding, "backslashreplace").decode(encoding) + "\n")
+            self._stream.write(text.encode(encoding, "backslashreplace").decode(encoding) + end)
         self._stream.flush()
 
     def _render(self, part: str | Styled) -> str:

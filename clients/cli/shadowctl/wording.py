@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from shadowctl.terminal import Line, Styled, styled
 
 if TYPE_CHECKING:
+    from datetime import datetime
+
     from shadowd_client import CellDiff, Diff, FileChange, FileDiff, Finding, Report, ShadowInfo
 
 _SEVERITY_STYLES = {"error": "bold red", "warning": "yellow", "information": "blue"}
@@ -40,34 +42,51 @@ def table(rows: Sequence[Sequence[str]]) -> Iterator[Line]:
         yield text if number else [styled(text, "bold")]
 
 
-def shadow_table(shadows: Sequence["ShadowInfo"]) -> Iterator[Line]:
+def age(time: "datetime") -> str:
     from datetime import UTC, datetime
 
-    now = datetime.now(UTC)
-    rows = [("ID", "NAME", "STATE", "REVISION", "CHANGED", "IDLE", "WORKSPACE")]
+    seconds = max((datetime.now(UTC) - time).total_seconds(), 0) // 1
+    return f"{seconds:.0f} s" if seconds < 120 else span(seconds)
+
+
+def size(number: int) -> str:
+    return f"{number / 1e6:,.1f} MB"
+
+
+def shadow_table(shadows: Sequence["ShadowInfo"]) -> Iterator[Line]:
+    rows = [["ID", "NAME", "GROUP", "STATE", "REVISION", "CHANGED", "IDLE", "WORKSPACE"]]
     for s in shadows:
-        idle = span(max((now - s.active_at).total_seconds(), 0) // 1).replace("0 ms", "0 s")
-        changed = count(s.changed_files, "file")
-        rows.append((s.id, s.name or "-", s.state, str(s.revision), changed, idle, s.workspace))
-    return table(rows)
+        facts = (s.state, str(s.revision), count(s.changed_files, "file"), age(s.active_at))
+        rows.append([s.id, s.name or "-", s.group or "-", *facts, s.workspace])
+    grouped = any(shadow.group for shadow in shadows)
+    return table(rows if grouped else [row[:2] + row[3:] for row in rows])
 
 
-def _name(file: "FileChange") -> str:
+def some_files(files: Sequence["FileChange"], total: int) -> str:
+    named = ", ".join(file.path for file in files[:3]) or "-"
+    return f"{named} and {total - 3:,} more" if total > 3 else named
+
+
+def file_name(file: "FileChange") -> str:
     return f"{file.old_path} -> {file.path}" if file.old_path else file.path
 
 
 def file_lines(files: Iterable["FileChange"]) -> Iterator[Line]:
     for file in files:
-        yield ["  ", styled(f"{file.change:<9}", _CHANGE_STYLES.get(file.change, "")), _name(file)]
+        yield [
+            "  ",
+            styled(f"{file.change:<9}", _CHANGE_STYLES.get(file.change, "")),
+            file_name(file),
+        ]
 
 
 def stat_lines(diff: "Diff") -> Iterator[Line]:
-    width = max((len(_name(file)) for file in diff.files), default=0)
+    width = max((len(file_name(file)) for file in diff.files), default=0)
     for file in diff.files:
         counts: list[str | Styled] = [styled(f"+{file.added}", "green"), " "]
         counts.append(styled(f"-{file.removed}", "red"))
         yield [
-            f"{_name(file):<{width}}  {file.change:<8}  ",
+            f"{file_name(file):<{width}}  {file.change:<8}  ",
             *(["binary"] if file.binary else counts),
         ]
         yield from (f"  cell {cell.number}  {_cell_change(cell)}" for cell in file.cells)
@@ -79,10 +98,10 @@ def diff_lines(diff: "Diff") -> Iterator[Line]:
     """For a reader, a notebook's cells stand in for the patch of its JSON."""
     sections = re.split(r"(?m)^(?=diff --git )", diff.patch.decode(errors="surrogateescape"))[1:]
     if len(sections) != len(diff.files):  # a file that became a link has two
-        yield from _patch_lines("".join(sections))
+        yield from patch_lines("".join(sections))
         return
     for file, section in zip(diff.files, sections, strict=True):
-        yield from cell_lines(file) if file.cells else _patch_lines(section)
+        yield from cell_lines(file) if file.cells else patch_lines(section)
 
 
 def _cell_change(cell: "CellDiff") -> str:
@@ -91,12 +110,12 @@ def _cell_change(cell: "CellDiff") -> str:
 
 def cell_lines(file: "FileDiff") -> Iterator[Line]:
     for cell in file.cells:
-        title = f"{_name(file)}, cell {cell.number} ({cell.language}): {_cell_change(cell)}"
+        title = f"{file_name(file)}, cell {cell.number} ({cell.language}): {_cell_change(cell)}"
         yield [styled(title, "bold")]
-        yield from _patch_lines(cell.patch)
+        yield from patch_lines(cell.patch)
 
 
-def _patch_lines(patch: str) -> Iterator[Line]:
+def patch_lines(patch: str) -> Iterator[Line]:
     for line in re.split(r"\r?\n", patch)[:-1]:
         styles = (*_PATCH_STYLES, ("+", "green"), ("-", "red"))
         yield [styled(line, next((style for start, style in styles if line.startswith(start)), ""))]

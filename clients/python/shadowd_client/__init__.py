@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from shadowd_client.places import Places as Places
     from shadowd_client.places import find_workspace as find_workspace
     from shadowd_client.results import *  # noqa: F403
+    from shadowd_client.streams import AsyncStream as AsyncStream
+    from shadowd_client.streams import Stream as Stream
     from shadowd_client.sync import Daemon as Daemon
     from shadowd_client.sync import Shadow as Shadow
     from shadowd_client.sync import connect as connect
@@ -29,6 +31,7 @@ _HOMES = {
     "aio": ("AsyncDaemon", "AsyncShadow", "connect_async"),
     "errors": ("NeedsAttention", "Refused", "ShadowdError", "Unavailable"),
     "places": ("Places", "find_workspace"),
+    "streams": ("AsyncStream", "Stream"),
     "sync": ("Daemon", "Shadow", "connect"),
 }
 

@@ -1,11 +1,13 @@
 """The asyncio client. Generated from `sync.py` by `make stubs`: do not edit."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from typing import Any, BinaryIO, Self
 
-from shadowd_client import calls, results
-from shadowd_client.calls import Call, OnProgress, PathLike
+from shadowd_client import results
+from shadowd_client.calls import checking, daemon, files, promoting, shadows
+from shadowd_client.calls.base import Call, OnProgress, PathLike
 from shadowd_client.places import Places
+from shadowd_client.streams import AsyncStream
 from shadowd_client.transport import AsyncTransport
 
 
@@ -40,47 +42,54 @@ class AsyncDaemon:
 
     async def info(self) -> results.Info:
         """The daemon's version and capabilities."""
-        return await self._transport.send(calls.info())
+        return await self._transport.send(daemon.info())
 
     async def status(self) -> results.Status:
         """As `info`, with the open shadows. It keeps none of them from expiring."""
-        info = await self._transport.send(calls.info())
-        shadows, warnings = await self._transport.send(calls.list_shadows(closed=False))
-        return results.Status(**vars(info), shadows=shadows, warnings=warnings)
+        info = await self._transport.send(daemon.info())
+        found, warnings = await self._transport.send(shadows.list_shadows(closed=False))
+        return results.Status(**vars(info), shadows=found, warnings=warnings)
 
     async def open(
-        self, workspace: PathLike, *, name: str | None = None, idle_timeout: float | None = None
+        self,
+        workspace: PathLike,
+        *,
+        name: str | None = None,
+        idle_timeout: float | None = None,
+        group: str | None = None,
     ) -> "AsyncShadow":
         """Opens a shadow of a folder as it is now. `idle_timeout` is in seconds."""
         info, warnings = await self._transport.send(
-            calls.open_shadow(workspace, name, idle_timeout)
+            shadows.open_shadow(workspace, name, idle_timeout, group)
         )
         return AsyncShadow(self._transport, info, warnings)
 
     async def shadow(self, id: str) -> "AsyncShadow":
         """Finds a shadow by its id, a unique prefix of that, or its name."""
-        return AsyncShadow(self._transport, await self._transport.send(calls.get_shadow(id)), [])
+        return AsyncShadow(self._transport, await self._transport.send(shadows.get_shadow(id)), [])
 
     async def restorable(self) -> list[results.ShadowInfo]:
         """The closed and expired shadows that are still kept."""
-        shadows, _ = await self._transport.send(calls.list_shadows(closed=True))
-        return shadows
+        found, _ = await self._transport.send(shadows.list_shadows(closed=True))
+        return found
 
     async def restore(self, id: str) -> "AsyncShadow":
         """Reopens a closed or expired shadow."""
-        found = await self._transport.send(calls.get_shadow(id))
-        return AsyncShadow(self._transport, await self._transport.send(calls.restore(found.id)), [])
+        found = await self._transport.send(shadows.get_shadow(id))
+        return AsyncShadow(
+            self._transport, await self._transport.send(shadows.restore(found.id)), []
+        )
 
     async def close_shadows(self, *ids: str, purge: bool = False) -> list[results.ShadowInfo]:
         """Closes them all, or none if one is unknown."""
-        found = [await self._transport.send(calls.get_shadow(id)) for id in ids]
-        return await self._transport.send(calls.close([shadow.id for shadow in found], purge))
+        found = [await self._transport.send(shadows.get_shadow(id)) for id in ids]
+        return await self._transport.send(shadows.close([shadow.id for shadow in found], purge))
 
     async def close_all(
         self, workspace: PathLike | None = None, *, purge: bool = False
     ) -> list[results.ShadowInfo]:
         """Closes every shadow, or those of one workspace."""
-        return await self._transport.send(calls.close_all(workspace, purge))
+        return await self._transport.send(shadows.close_all(workspace, purge))
 
     async def try_edit(
         self,
@@ -90,32 +99,68 @@ class AsyncDaemon:
         path: PathLike | None = None,
         format: str | None = None,
         repair: bool = False,
+        model: str | None = None,
         name: str | None = None,
+        group: str | None = None,
         promote: bool = False,
         keep: bool = False,
         quick: bool = False,
         allow_unchecked: bool = False,
     ) -> results.Trial:
         """Opens a shadow, applies, lints, promotes if asked and clean, and closes unless `keep`."""
-        return await self._transport.send(
-            calls.try_edit(
-                workspace, text, path, format, repair, name, promote, keep, quick, allow_unchecked
-            )
-        )
+        opening = shadows.open_request(workspace, name, None, group)
+        edit = files.edit_message(text, path, format, repair, model)
+        call = checking.try_edit(opening, edit, promote, keep, quick, allow_unchecked)
+        return await self._transport.send(call)
+
+    async def compare(
+        self, group: str, *, quick: bool = False, allow_unchecked: bool = False
+    ) -> results.Comparison:
+        """Lints the open shadows of a group, and ranks them."""
+        return await self._transport.send(checking.compare(group, quick, allow_unchecked))
 
     async def undo(
-        self, id: str, *, dry_run: bool = False, if_revision: int | None = None
+        self,
+        id: str,
+        *,
+        on_conflict: results.OnConflict = "cancel",
+        dry_run: bool = False,
+        require_clean: bool = False,
+        allow_unchecked: bool = False,
+        if_revision: int | None = None,
     ) -> results.Promotion:
         """Takes back a promotion, or a shadow's last one. Later edits are kept."""
-        return await self._transport.send(calls.undo(id, dry_run, if_revision))
+        call = promoting.undo(
+            id,
+            on_conflict,
+            dry_run=dry_run,
+            require_clean=require_clean,
+            allow_unchecked=allow_unchecked,
+            if_revision=if_revision,
+        )
+        return await self._transport.send(call)
+
+    async def history(self, workspace: PathLike | None = None) -> list[results.PastPromotion]:
+        """The promotions that are kept, newest first."""
+        return await self._transport.send(promoting.history(workspace))
+
+    async def events(
+        self, workspace: PathLike | None = None, *, after: int | None = None
+    ) -> AsyncStream[results.Event]:
+        """Everything from this call on, or after a sequence number. Close it when done."""
+        return await self._transport.follow(daemon.events(workspace, after))
+
+    async def stats(self) -> results.Stats:
+        """Figures on edits, memory and disk."""
+        return await self._transport.send(daemon.stats())
 
     async def gc(self, *, dry_run: bool = False) -> results.Collected:
         """Reclaims what is past keeping."""
-        return await self._transport.send(calls.gc(dry_run))
+        return await self._transport.send(daemon.gc(dry_run))
 
     async def doctor(self, workspace: PathLike | None = None) -> list[results.Check]:
         """Checks what the daemon depends on, and a workspace's set-up."""
-        return await self._transport.send(calls.doctor(workspace))
+        return await self._transport.send(daemon.doctor(workspace))
 
     async def stop(self) -> int | None:
         """Returns once the daemon is gone, with its process id; None if none was running."""
@@ -146,7 +191,7 @@ class AsyncShadow:
         return result
 
     async def info(self) -> results.ShadowInfo:
-        info = await self._transport.send(calls.get_shadow(self.id))
+        info = await self._transport.send(shadows.get_shadow(self.id))
         self.revision = info.revision
         return info
 
@@ -157,10 +202,12 @@ class AsyncShadow:
         *,
         format: str | None = None,
         repair: bool = False,
+        model: str | None = None,
         if_revision: int | None = None,
     ) -> results.Revision:
         """Applies edit text, all or nothing. `path` is for text that names no file."""
-        return await self._change(calls.apply(self.id, text, path, format, repair, if_revision))
+        edit = files.edit_message(text, path, format, repair, model)
+        return await self._change(files.apply(self.id, edit, if_revision))
 
     async def write(
         self,
@@ -171,21 +218,21 @@ class AsyncShadow:
         if_revision: int | None = None,
     ) -> results.Revision:
         """Creates or replaces a file. It keeps its run bit unless `executable` is given."""
-        return await self._change(calls.write(self.id, path, data, executable, if_revision))
+        return await self._change(files.write(self.id, path, data, executable, if_revision))
 
     async def rm(self, path: PathLike, *, if_revision: int | None = None) -> results.Revision:
         """Removes a file, or a folder with its files."""
-        return await self._change(calls.remove(self.id, path, if_revision))
+        return await self._change(files.remove(self.id, path, if_revision))
 
     async def mv(
         self, old: PathLike, new: PathLike, *, if_revision: int | None = None
     ) -> results.Revision:
         """Moves a file or a folder to a path that is free."""
-        return await self._change(calls.move(self.id, old, new, if_revision))
+        return await self._change(files.move(self.id, old, new, if_revision))
 
     async def read(self, path: PathLike, *, view: str | None = None) -> bytes:
         """A file's bytes, or a symlink's target. A notebook has the views xml, text and json."""
-        return await self._transport.send(calls.read(self.id, path, view))
+        return await self._transport.send(files.read(self.id, path, view))
 
     async def prompt(
         self,
@@ -195,28 +242,100 @@ class AsyncShadow:
         format: str | None = None,
     ) -> results.Prompt:
         """The files as Markdown, with the edit instructions that suit the model."""
-        return await self._transport.send(calls.prompt(self.id, paths, model, tools, format))
+        return await self._transport.send(files.prompt(self.id, paths, model, tools, format))
 
     async def ls(self, path: PathLike = "") -> results.Listing:
         """The files under a folder, at any depth."""
-        return await self._transport.send(calls.list_files(self.id, path))
+        return await self._transport.send(files.list_files(self.id, path))
 
     async def diff(self, *, stat: bool = False) -> results.Diff:
         """The changes against the base. `stat` leaves the patch out."""
-        return await self._transport.send(calls.diff(self.id, stat))
+        return await self._transport.send(files.diff(self.id, stat))
 
     async def lint(
         self, quick: bool = False, *, all: bool = False, allow_unchecked: bool = False
     ) -> results.Report:
         """What the changes break and fix, in the whole project unless `quick`."""
-        return await self._transport.send(calls.lint(self.id, quick, all, allow_unchecked))
+        return await self._transport.send(checking.lint(self.id, quick, all, allow_unchecked))
+
+    async def review(
+        self,
+        *,
+        accept: Iterable[str] = (),
+        reject: Iterable[str] = (),
+        reset: Iterable[str] = (),
+        if_revision: int | None = None,
+    ) -> results.Review:
+        """Each entry is a hunk's id, a path or "all". With none, it only lists the hunks."""
+        found = await self._transport.send(
+            files.review(self.id, accept, reject, reset, if_revision)
+        )
+        self.revision = found.revision
+        return found
+
+    async def log(self) -> results.Log:
+        """Its revisions, oldest first."""
+        return await self._transport.send(shadows.log(self.id))
+
+    async def rewind(self, revision: int, *, if_revision: int | None = None) -> results.Revision:
+        """Makes a new revision with the files of an earlier one."""
+        return await self._change(shadows.rewind(self.id, revision, if_revision))
+
+    async def sync(self, *, if_revision: int | None = None) -> results.Revision:
+        """Moves it onto the workspace as it is now. Conflicts raise `Refused`, which lists them."""
+        return await self._change(shadows.sync(self.id, if_revision))
+
+    async def fork(
+        self,
+        *,
+        name: str | None = None,
+        idle_timeout: float | None = None,
+        group: str | None = None,
+    ) -> "AsyncShadow":
+        """Opens a shadow with the same base and changes."""
+        call = shadows.open_shadow("", name, idle_timeout, group, self.id)
+        info, warnings = await self._transport.send(call)
+        return AsyncShadow(self._transport, info, warnings)
 
     async def promote(
-        self, *, dry_run: bool = False, if_revision: int | None = None
+        self,
+        *,
+        on_conflict: results.OnConflict = "cancel",
+        dry_run: bool = False,
+        accepted_only: bool = False,
+        undo_rivals: bool = False,
+        require_clean: bool = False,
+        ignore_branch: bool = False,
+        allow_unchecked: bool = False,
+        if_revision: int | None = None,
     ) -> results.Promotion:
         """Merges what is new into the workspace. Conflicts raise `Refused`, which lists them."""
-        return await self._transport.send(calls.promote(self.id, dry_run, if_revision))
+        call = promoting.promote(
+            self.id,
+            on_conflict,
+            dry_run=dry_run,
+            accepted_only=accepted_only,
+            undo_rivals=undo_rivals,
+            require_clean=require_clean,
+            ignore_branch=ignore_branch,
+            allow_unchecked=allow_unchecked,
+            if_revision=if_revision,
+        )
+        return await self._transport.send(call)
+
+    async def export(
+        self,
+        *,
+        branch: str | None = None,
+        dir: PathLike | None = None,
+        message: str = "",
+        plain: bool = False,
+        if_revision: int | None = None,
+    ) -> results.Export:
+        """Commits its changes to a new git branch, or writes all its files to a new folder."""
+        call = promoting.export(self.id, branch, dir, message, plain, if_revision)
+        return await self._transport.send(call)
 
     async def close(self, *, purge: bool = False) -> None:
         """It can be restored afterwards, unless purged."""
-        await self._transport.send(calls.close([self.id], purge))
+        await self._transport.send(shadows.close([self.id], purge))

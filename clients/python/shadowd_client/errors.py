@@ -1,6 +1,6 @@
 """What the client raises."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -30,11 +30,9 @@ class Refused(ShadowdError):
     """The daemon said no, and nothing changed."""
 
     promotion: "Promotion | None" = None
-    """Set where a promote or an undo was refused for its conflicts."""
-
-    @property
-    def conflicts(self) -> "list[Conflict]":
-        return self.promotion.conflicts if self.promotion else []
+    """Set where a promote or an undo was refused for its conflicts or its report."""
+    conflicts: "Sequence[Conflict]" = ()
+    """Of a promote, an undo or a sync."""
 
 
 class Unavailable(ShadowdError):

@@ -1,10 +1,13 @@
 """The blocking client. `aio.py` is generated from this file by `make stubs`."""
 
+from collections.abc import Iterable
 from typing import BinaryIO, Self
 
-from shadowd_client import calls, results
-from shadowd_client.calls import Call, OnProgress, PathLike
+from shadowd_client import results
+from shadowd_client.calls import checking, daemon, files, promoting, shadows
+from shadowd_client.calls.base import Call, OnProgress, PathLike
 from shadowd_client.places import Places
+from shadowd_client.streams import Stream
 from shadowd_client.transport import Transport
 
 
@@ -36,45 +39,52 @@ class Daemon:
 
     def info(self) -> results.Info:
         """The daemon's version and capabilities."""
-        return self._transport.send(calls.info())
+        return self._transport.send(daemon.info())
 
     def status(self) -> results.Status:
         """As `info`, with the open shadows. It keeps none of them from expiring."""
-        info = self._transport.send(calls.info())
-        shadows, warnings = self._transport.send(calls.list_shadows(closed=False))
-        return results.Status(**vars(info), shadows=shadows, warnings=warnings)
+        info = self._transport.send(daemon.info())
+        found, warnings = self._transport.send(shadows.list_shadows(closed=False))
+        return results.Status(**vars(info), shadows=found, warnings=warnings)
 
     def open(
-        self, workspace: PathLike, *, name: str | None = None, idle_timeout: float | None = None
+        self,
+        workspace: PathLike,
+        *,
+        name: str | None = None,
+        idle_timeout: float | None = None,
+        group: str | None = None,
     ) -> "Shadow":
         """Opens a shadow of a folder as it is now. `idle_timeout` is in seconds."""
-        info, warnings = self._transport.send(calls.open_shadow(workspace, name, idle_timeout))
+        info, warnings = self._transport.send(
+            shadows.open_shadow(workspace, name, idle_timeout, group)
+        )
         return Shadow(self._transport, info, warnings)
 
     def shadow(self, id: str) -> "Shadow":
         """Finds a shadow by its id, a unique prefix of that, or its name."""
-        return Shadow(self._transport, self._transport.send(calls.get_shadow(id)), [])
+        return Shadow(self._transport, self._transport.send(shadows.get_shadow(id)), [])
 
     def restorable(self) -> list[results.ShadowInfo]:
         """The closed and expired shadows that are still kept."""
-        shadows, _ = self._transport.send(calls.list_shadows(closed=True))
-        return shadows
+        found, _ = self._transport.send(shadows.list_shadows(closed=True))
+        return found
 
     def restore(self, id: str) -> "Shadow":
         """Reopens a closed or expired shadow."""
-        found = self._transport.send(calls.get_shadow(id))
-        return Shadow(self._transport, self._transport.send(calls.restore(found.id)), [])
+        found = self._transport.send(shadows.get_shadow(id))
+        return Shadow(self._transport, self._transport.send(shadows.restore(found.id)), [])
 
     def close_shadows(self, *ids: str, purge: bool = False) -> list[results.ShadowInfo]:
         """Closes them all, or none if one is unknown."""
-        found = [self._transport.send(calls.get_shadow(id)) for id in ids]
-        return self._transport.send(calls.close([shadow.id for shadow in found], purge))
+        found = [self._transport.send(shadows.get_shadow(id)) for id in ids]
+        return self._transport.send(shadows.close([shadow.id for shadow in found], purge))
 
     def close_all(
         self, workspace: PathLike | None = None, *, purge: bool = False
     ) -> list[results.ShadowInfo]:
         """Closes every shadow, or those of one workspace."""
-        return self._transport.send(calls.close_all(workspace, purge))
+        return self._transport.send(shadows.close_all(workspace, purge))
 
     def try_edit(
         self,
@@ -84,32 +94,68 @@ class Daemon:
         path: PathLike | None = None,
         format: str | None = None,
         repair: bool = False,
+        model: str | None = None,
         name: str | None = None,
+        group: str | None = None,
         promote: bool = False,
         keep: bool = False,
         quick: bool = False,
         allow_unchecked: bool = False,
     ) -> results.Trial:
         """Opens a shadow, applies, lints, promotes if asked and clean, and closes unless `keep`."""
-        return self._transport.send(
-            calls.try_edit(
-                workspace, text, path, format, repair, name, promote, keep, quick, allow_unchecked
-            )
-        )
+        opening = shadows.open_request(workspace, name, None, group)
+        edit = files.edit_message(text, path, format, repair, model)
+        call = checking.try_edit(opening, edit, promote, keep, quick, allow_unchecked)
+        return self._transport.send(call)
+
+    def compare(
+        self, group: str, *, quick: bool = False, allow_unchecked: bool = False
+    ) -> results.Comparison:
+        """Lints the open shadows of a group, and ranks them."""
+        return self._transport.send(checking.compare(group, quick, allow_unchecked))
 
     def undo(
-        self, id: str, *, dry_run: bool = False, if_revision: int | None = None
+        self,
+        id: str,
+        *,
+        on_conflict: results.OnConflict = "cancel",
+        dry_run: bool = False,
+        require_clean: bool = False,
+        allow_unchecked: bool = False,
+        if_revision: int | None = None,
     ) -> results.Promotion:
         """Takes back a promotion, or a shadow's last one. Later edits are kept."""
-        return self._transport.send(calls.undo(id, dry_run, if_revision))
+        call = promoting.undo(
+            id,
+            on_conflict,
+            dry_run=dry_run,
+            require_clean=require_clean,
+            allow_unchecked=allow_unchecked,
+            if_revision=if_revision,
+        )
+        return self._transport.send(call)
+
+    def history(self, workspace: PathLike | None = None) -> list[results.PastPromotion]:
+        """The promotions that are kept, newest first."""
+        return self._transport.send(promoting.history(workspace))
+
+    def events(
+        self, workspace: PathLike | None = None, *, after: int | None = None
+    ) -> Stream[results.Event]:
+        """Everything from this call on, or after a sequence number. Close it when done."""
+        return self._transport.follow(daemon.events(workspace, after))
+
+    def stats(self) -> results.Stats:
+        """Figures on edits, memory and disk."""
+        return self._transport.send(daemon.stats())
 
     def gc(self, *, dry_run: bool = False) -> results.Collected:
         """Reclaims what is past keeping."""
-        return self._transport.send(calls.gc(dry_run))
+        return self._transport.send(daemon.gc(dry_run))
 
     def doctor(self, workspace: PathLike | None = None) -> list[results.Check]:
         """Checks what the daemon depends on, and a workspace's set-up."""
-        return self._transport.send(calls.doctor(workspace))
+        return self._transport.send(daemon.doctor(workspace))
 
     def stop(self) -> int | None:
         """Returns once the daemon is gone, with its process id; None if none was running."""
@@ -138,7 +184,7 @@ class Shadow:
         return result
 
     def info(self) -> results.ShadowInfo:
-        info = self._transport.send(calls.get_shadow(self.id))
+        info = self._transport.send(shadows.get_shadow(self.id))
         self.revision = info.revision
         return info
 
@@ -149,10 +195,12 @@ class Shadow:
         *,
         format: str | None = None,
         repair: bool = False,
+        model: str | None = None,
         if_revision: int | None = None,
     ) -> results.Revision:
         """Applies edit text, all or nothing. `path` is for text that names no file."""
-        return self._change(calls.apply(self.id, text, path, format, repair, if_revision))
+        edit = files.edit_message(text, path, format, repair, model)
+        return self._change(files.apply(self.id, edit, if_revision))
 
     def write(
         self,
@@ -163,21 +211,21 @@ class Shadow:
         if_revision: int | None = None,
     ) -> results.Revision:
         """Creates or replaces a file. It keeps its run bit unless `executable` is given."""
-        return self._change(calls.write(self.id, path, data, executable, if_revision))
+        return self._change(files.write(self.id, path, data, executable, if_revision))
 
     def rm(self, path: PathLike, *, if_revision: int | None = None) -> results.Revision:
         """Removes a file, or a folder with its files."""
-        return self._change(calls.remove(self.id, path, if_revision))
+        return self._change(files.remove(self.id, path, if_revision))
 
     def mv(
         self, old: PathLike, new: PathLike, *, if_revision: int | None = None
     ) -> results.Revision:
         """Moves a file or a folder to a path that is free."""
-        return self._change(calls.move(self.id, old, new, if_revision))
+        return self._change(files.move(self.id, old, new, if_revision))
 
     def read(self, path: PathLike, *, view: str | None = None) -> bytes:
         """A file's bytes, or a symlink's target. A notebook has the views xml, text and json."""
-        return self._transport.send(calls.read(self.id, path, view))
+        return self._transport.send(files.read(self.id, path, view))
 
     def prompt(
         self,
@@ -187,28 +235,98 @@ class Shadow:
         format: str | None = None,
     ) -> results.Prompt:
         """The files as Markdown, with the edit instructions that suit the model."""
-        return self._transport.send(calls.prompt(self.id, paths, model, tools, format))
+        return self._transport.send(files.prompt(self.id, paths, model, tools, format))
 
     def ls(self, path: PathLike = "") -> results.Listing:
         """The files under a folder, at any depth."""
-        return self._transport.send(calls.list_files(self.id, path))
+        return self._transport.send(files.list_files(self.id, path))
 
     def diff(self, *, stat: bool = False) -> results.Diff:
         """The changes against the base. `stat` leaves the patch out."""
-        return self._transport.send(calls.diff(self.id, stat))
+        return self._transport.send(files.diff(self.id, stat))
 
     def lint(
         self, quick: bool = False, *, all: bool = False, allow_unchecked: bool = False
     ) -> results.Report:
         """What the changes break and fix, in the whole project unless `quick`."""
-        return self._transport.send(calls.lint(self.id, quick, all, allow_unchecked))
+        return self._transport.send(checking.lint(self.id, quick, all, allow_unchecked))
+
+    def review(
+        self,
+        *,
+        accept: Iterable[str] = (),
+        reject: Iterable[str] = (),
+        reset: Iterable[str] = (),
+        if_revision: int | None = None,
+    ) -> results.Review:
+        """Each entry is a hunk's id, a path or "all". With none, it only lists the hunks."""
+        found = self._transport.send(files.review(self.id, accept, reject, reset, if_revision))
+        self.revision = found.revision
+        return found
+
+    def log(self) -> results.Log:
+        """Its revisions, oldest first."""
+        return self._transport.send(shadows.log(self.id))
+
+    def rewind(self, revision: int, *, if_revision: int | None = None) -> results.Revision:
+        """Makes a new revision with the files of an earlier one."""
+        return self._change(shadows.rewind(self.id, revision, if_revision))
+
+    def sync(self, *, if_revision: int | None = None) -> results.Revision:
+        """Moves it onto the workspace as it is now. Conflicts raise `Refused`, which lists them."""
+        return self._change(shadows.sync(self.id, if_revision))
+
+    def fork(
+        self,
+        *,
+        name: str | None = None,
+        idle_timeout: float | None = None,
+        group: str | None = None,
+    ) -> "Shadow":
+        """Opens a shadow with the same base and changes."""
+        call = shadows.open_shadow("", name, idle_timeout, group, self.id)
+        info, warnings = self._transport.send(call)
+        return Shadow(self._transport, info, warnings)
 
     def promote(
-        self, *, dry_run: bool = False, if_revision: int | None = None
+        self,
+        *,
+        on_conflict: results.OnConflict = "cancel",
+        dry_run: bool = False,
+        accepted_only: bool = False,
+        undo_rivals: bool = False,
+        require_clean: bool = False,
+        ignore_branch: bool = False,
+        allow_unchecked: bool = False,
+        if_revision: int | None = None,
     ) -> results.Promotion:
         """Merges what is new into the workspace. Conflicts raise `Refused`, which lists them."""
-        return self._transport.send(calls.promote(self.id, dry_run, if_revision))
+        call = promoting.promote(
+            self.id,
+            on_conflict,
+            dry_run=dry_run,
+            accepted_only=accepted_only,
+            undo_rivals=undo_rivals,
+            require_clean=require_clean,
+            ignore_branch=ignore_branch,
+            allow_unchecked=allow_unchecked,
+            if_revision=if_revision,
+        )
+        return self._transport.send(call)
+
+    def export(
+        self,
+        *,
+        branch: str | None = None,
+        dir: PathLike | None = None,
+        message: str = "",
+        plain: bool = False,
+        if_revision: int | None = None,
+    ) -> results.Export:
+        """Commits its changes to a new git branch, or writes all its files to a new folder."""
+        call = promoting.export(self.id, branch, dir, message, plain, if_revision)
+        return self._transport.send(call)
 
     def close(self, *, purge: bool = False) -> None:
         """It can be restored afterwards, unless purged."""
-        self._transport.send(calls.close([self.id], purge))
+        self._transport.send(shadows.close([self.id], purge))

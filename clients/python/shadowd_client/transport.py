@@ -6,12 +6,13 @@ from typing import Any, TypeVar
 
 import grpc
 
-from shadowd_client import calls
-from shadowd_client.calls import CHANNEL_OPTIONS, Call, OnProgress
+from shadowd_client.calls import daemon
+from shadowd_client.calls.base import CHANNEL_OPTIONS, Call, OnProgress
 from shadowd_client.decode import error_of
 from shadowd_client.errors import Unavailable
 from shadowd_client.launch import ensure_running, is_listening, wait_until_gone
 from shadowd_client.places import Places
+from shadowd_client.streams import AsyncStream, Stream
 from shadowd_client.v1.shadow_pb2_grpc import ShadowServiceStub
 
 T = TypeVar("T")
@@ -87,13 +88,19 @@ class Transport(_Endpoint):
             raise error_of(failure) from None
         return call.result()
 
+    def follow(self, call: Call[T]) -> Stream[T]:
+        call.repeatable = False
+        self._make_sure(call)
+        self.reach()
+        return Stream(self._invoke(call), call.read).start()
+
     def stop_daemon(self) -> int | None:
         self._places.check()
         if not is_listening(self._places):
             return None
         start, self._start = self._start, False
         try:
-            pid = self.send(calls.stop())
+            pid = self.send(daemon.stop())
         except Unavailable:
             if is_listening(self._places):
                 raise
@@ -139,6 +146,12 @@ class AsyncTransport(_Endpoint):
                 return await self.send(call, again=False)
             raise error_of(failure) from None
         return call.result()
+
+    async def follow(self, call: Call[T]) -> AsyncStream[T]:
+        call.repeatable = False
+        self._make_sure(call)
+        await self.reach()
+        return await AsyncStream(self._invoke(call), call.read).start()
 
     async def stop_daemon(self) -> int | None:
         await self.close()

@@ -27,7 +27,9 @@ def candidates(document: Document, path: str, hunk: Hunk, number: int) -> list[M
     for readings in hunk.tiers:
         matches = strict_matches(document, readings)
         if matches and all(match.pattern.reading.unsure_indent for match in matches):
-            cause = "its context has no marker column, so the indentation of its new lines is unclear."
+            cause = (
+                "its context has no marker column, so the indentation of its new lines is unclear."
+            )
             hint = "Put a space before each context line, in addition to the line's own."
             raise refusal(Code.AMBIGUOUS_MATCH, path, cause, hint, number)
         if matches and matches[0].level == EXACT:

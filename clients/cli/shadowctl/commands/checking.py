@@ -1,4 +1,4 @@
-"""try, apply, lint."""
+"""try, apply, lint, compare."""
 
 import argparse
 from typing import TYPE_CHECKING
@@ -9,7 +9,7 @@ from shadowctl.commands.promoting import promotion_lines
 from shadowctl.exits import Exit, UsageError, for_report
 from shadowctl.invocation import Invocation, fields
 from shadowctl.terminal import Line
-from shadowctl.wording import report_lines
+from shadowctl.wording import count, report_lines, table
 from shadowd_client.errors import Refused, ShadowdError, Unavailable
 from shadowd_client.places import find_workspace
 
@@ -24,7 +24,7 @@ def register(commands: "Commands") -> None:
     parser.add_argument("--workspace", metavar="DIR", help=text)
     parser.add_argument("--promote", action="store_true", help="write the change if it is clean")
     parser.add_argument("--keep", action="store_true", help="leave the shadow open")
-    parser.add_argument("--name", metavar="N", help="a name for the shadow")
+    shared.add_names(parser)
     shared.add_lint_options(parser)
 
     parser = shared.command(
@@ -41,6 +41,10 @@ def register(commands: "Commands") -> None:
     shared.add_lint_options(parser)
     parser.add_argument("--all", action="store_true", help="show the old findings too")
 
+    parser = shared.command(commands, "compare", _compare, "lint a group's shadows and rank them")
+    parser.add_argument("group", metavar="GROUP", help="as given to `open --group`")
+    shared.add_lint_options(parser)
+
 
 def _try(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     if arguments.promote and arguments.quick:
@@ -53,7 +57,9 @@ def _try(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
         path=arguments.path,
         format=arguments.format,
         repair=arguments.repair,
+        model=arguments.model,
         name=arguments.name,
+        group=arguments.group,
         promote=arguments.promote,
         keep=arguments.keep,
         quick=arguments.quick,
@@ -94,6 +100,7 @@ def _apply(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
         arguments.path,
         format=arguments.format,
         repair=arguments.repair,
+        model=arguments.model,
         if_revision=arguments.if_revision,
     )
     invocation.warn(result.warnings)
@@ -117,3 +124,25 @@ def _lint(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     )
     invocation.result(fields(report), report_lines(report, everything=arguments.all))
     return for_report(report)
+
+
+def _compare(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    found = invocation.daemon().compare(
+        arguments.group, quick=arguments.quick, allow_unchecked=arguments.allow_unchecked
+    )
+    rows: list[tuple[str, ...]] = [
+        ("#", "ID", "NAME", "ERRORS", "COMPLETE", "SUPPRESSIONS", "WARNINGS", "CHANGE")
+    ]
+    for place, c in enumerate(found.ranking, 1):
+        size = f"{count(c.changed_files, 'file')}, +{c.added} -{c.removed}"
+        marks = (c.errors, "yes" if c.complete else "no", c.suppressions, c.warnings)
+        rows.append(
+            (str(place), c.id, c.name or "-", *map(str, marks), size if c.changed_files else "none")
+        )
+    best = found.ranking[0]
+    name = best.name or best.id
+    if not best.changed_files:
+        verdict = "None of them changes anything."
+    else:
+        verdict = f"Best: {name}" + ("" if best.clean else ", though it is not clean")
+    invocation.result(fields(found), [verdict, "", *table(rows)])

@@ -8,7 +8,7 @@ from shadowctl.exits import Exit
 from shadowctl.invocation import Invocation, fields
 from shadowctl.service import install_unit
 from shadowctl.terminal import Line, styled
-from shadowctl.wording import count
+from shadowctl.wording import count, size
 from shadowd_client.errors import Unavailable
 from shadowd_client.places import Places, find_workspace
 
@@ -71,7 +71,7 @@ def _gc(arguments: argparse.Namespace, invocation: Invocation) -> None:
     invocation.result(
         fields(found),
         [
-            f"{'Would free' if found.dry_run else 'Freed'} {found.bytes_freed / 1e6:.1f} MB: "
+            f"{'Would free' if found.dry_run else 'Freed'} {size(found.bytes_freed)}: "
             f"{count(found.shadows, 'closed shadow')}, {count(found.promotions, 'promotion')}, "
             f"{count(found.blobs, 'stored file')}."
         ],

@@ -1,13 +1,15 @@
-"""open, status, close, restore."""
+"""open, status, close, restore, log, rewind, sync."""
 
 import argparse
+import os
 from typing import TYPE_CHECKING
 
 from shadowctl import arguments as shared
+from shadowctl.commands.files import revision_lines
 from shadowctl.exits import UsageError
 from shadowctl.invocation import Invocation, fields
 from shadowctl.terminal import Line
-from shadowctl.wording import count, shadow_table, span
+from shadowctl.wording import age, count, shadow_table, some_files, span, table
 from shadowd_client.places import find_workspace
 
 if TYPE_CHECKING:
@@ -18,7 +20,9 @@ def register(commands: "Commands") -> None:
     parser = shared.command(commands, "open", _open, "open a shadow and print its id")
     text = "the project; by default the enclosing repository, else this folder"
     parser.add_argument("dir", metavar="DIR", nargs="?", help=text)
-    parser.add_argument("--name", metavar="N", help="a name to use instead of the id")
+    shared.add_names(parser)
+    text = "start from this shadow's base and changes, instead of the workspace"
+    parser.add_argument("--from", dest="parent", metavar="ID", help=text)
     text = "close it after this long unused, such as 90s or 2h"
     parser.add_argument("--idle-timeout", type=shared.duration, metavar="TIME", help=text)
 
@@ -34,11 +38,31 @@ def register(commands: "Commands") -> None:
     parser = shared.command(commands, "restore", _restore, "reopen a closed or expired shadow")
     parser.add_argument("id", metavar="ID", nargs="?", help="left out, they are listed")
 
+    shared.add_id(shared.command(commands, "log", _log, "list a shadow's revisions"))
+
+    parser = shared.command(commands, "rewind", _rewind, "go back to a revision, as a new revision")
+    shared.add_id(parser)
+    parser.add_argument("revision", metavar="REVISION", type=shared.revision, help="as in `log`")
+    shared.add_if_revision(parser)
+
+    parser = shared.command(
+        commands, "sync", _sync, "move a shadow onto the workspace as it is now"
+    )
+    shared.add_id(parser)
+    shared.add_if_revision(parser)
+
 
 def _open(arguments: argparse.Namespace, invocation: Invocation) -> None:
-    shadow = invocation.daemon().open(
-        arguments.dir or find_workspace(), name=arguments.name, idle_timeout=arguments.idle_timeout
-    )
+    daemon = invocation.daemon()
+    options = {key: getattr(arguments, key) for key in ("name", "group", "idle_timeout")}
+    if arguments.parent is None:
+        shadow = daemon.open(arguments.dir or find_workspace(), **options)
+    else:
+        parent = daemon.shadow(arguments.parent)
+        if arguments.dir and os.path.realpath(arguments.dir) != parent.workspace:
+            message = f"The shadow {parent.id} belongs to {parent.workspace}."
+            raise UsageError(message, "With --from, leave DIR out.")
+        shadow = parent.fork(**options)
     invocation.warn(shadow.warnings)
     data = fields(shadow.info()) | {"warnings": shadow.warnings} if invocation.as_json else {}
     invocation.result(data, [shadow.id])
@@ -83,3 +107,27 @@ def _restore(arguments: argparse.Namespace, invocation: Invocation) -> None:
     else:
         info = daemon.restore(arguments.id).info()
         invocation.result(fields(info), [info.id])
+
+
+def _log(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    log = invocation.shadow(arguments).log()
+    rows = [
+        (str(e.revision), age(e.made_at), e.action, some_files(e.files, e.changed_files))
+        for e in log.revisions
+    ]
+    invocation.result(fields(log), table([("REVISION", "AGE", "ACTION", "FILES"), *rows]))
+
+
+def _rewind(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    shadow = invocation.shadow(arguments)
+    result = shadow.rewind(arguments.revision, if_revision=arguments.if_revision)
+    invocation.result(fields(result), revision_lines(result))
+
+
+def _sync(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    shadow = invocation.shadow(arguments)
+    before, result = shadow.revision, shadow.sync(if_revision=arguments.if_revision)
+    lines = list(revision_lines(result))
+    if result.revision != before:
+        lines[0] = f"Revision {result.revision}: {count(len(result.files), 'file')} came in"
+    invocation.result(fields(result) | {"conflicts": []}, lines)

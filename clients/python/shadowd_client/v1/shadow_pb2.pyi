@@ -32,6 +32,13 @@ class ChangeKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     CHANGE_KIND_DELETED: _ClassVar[ChangeKind]
     CHANGE_KIND_RENAMED: _ClassVar[ChangeKind]
 
+class HunkState(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    HUNK_STATE_UNSPECIFIED: _ClassVar[HunkState]
+    HUNK_STATE_PENDING: _ClassVar[HunkState]
+    HUNK_STATE_ACCEPTED: _ClassVar[HunkState]
+    HUNK_STATE_REJECTED: _ClassVar[HunkState]
+
 class Severity(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     SEVERITY_UNSPECIFIED: _ClassVar[Severity]
@@ -49,6 +56,28 @@ class LinterOutcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     LINTER_OUTCOME_BAD_CONFIG: _ClassVar[LinterOutcome]
     LINTER_OUTCOME_TIMED_OUT: _ClassVar[LinterOutcome]
     LINTER_OUTCOME_CRASHED: _ClassVar[LinterOutcome]
+
+class OnConflict(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    ON_CONFLICT_UNSPECIFIED: _ClassVar[OnConflict]
+    ON_CONFLICT_CANCEL: _ClassVar[OnConflict]
+    ON_CONFLICT_MARKERS: _ClassVar[OnConflict]
+    ON_CONFLICT_OVERWRITE: _ClassVar[OnConflict]
+    ON_CONFLICT_STASH: _ClassVar[OnConflict]
+
+class EventKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    EVENT_KIND_UNSPECIFIED: _ClassVar[EventKind]
+    EVENT_KIND_SUBSCRIBED: _ClassVar[EventKind]
+    EVENT_KIND_LOST: _ClassVar[EventKind]
+    EVENT_KIND_OPENED: _ClassVar[EventKind]
+    EVENT_KIND_CHANGED: _ClassVar[EventKind]
+    EVENT_KIND_LINTED: _ClassVar[EventKind]
+    EVENT_KIND_PROMOTED: _ClassVar[EventKind]
+    EVENT_KIND_UNDONE: _ClassVar[EventKind]
+    EVENT_KIND_EXPIRING: _ClassVar[EventKind]
+    EVENT_KIND_CLOSED: _ClassVar[EventKind]
+    EVENT_KIND_WORKSPACE_CHANGED: _ClassVar[EventKind]
 SHADOW_STATE_UNSPECIFIED: ShadowState
 SHADOW_STATE_OPEN: ShadowState
 SHADOW_STATE_CLOSED: ShadowState
@@ -62,6 +91,10 @@ CHANGE_KIND_ADDED: ChangeKind
 CHANGE_KIND_MODIFIED: ChangeKind
 CHANGE_KIND_DELETED: ChangeKind
 CHANGE_KIND_RENAMED: ChangeKind
+HUNK_STATE_UNSPECIFIED: HunkState
+HUNK_STATE_PENDING: HunkState
+HUNK_STATE_ACCEPTED: HunkState
+HUNK_STATE_REJECTED: HunkState
 SEVERITY_UNSPECIFIED: Severity
 SEVERITY_ERROR: Severity
 SEVERITY_WARNING: Severity
@@ -74,9 +107,25 @@ LINTER_OUTCOME_MISSING: LinterOutcome
 LINTER_OUTCOME_BAD_CONFIG: LinterOutcome
 LINTER_OUTCOME_TIMED_OUT: LinterOutcome
 LINTER_OUTCOME_CRASHED: LinterOutcome
+ON_CONFLICT_UNSPECIFIED: OnConflict
+ON_CONFLICT_CANCEL: OnConflict
+ON_CONFLICT_MARKERS: OnConflict
+ON_CONFLICT_OVERWRITE: OnConflict
+ON_CONFLICT_STASH: OnConflict
+EVENT_KIND_UNSPECIFIED: EventKind
+EVENT_KIND_SUBSCRIBED: EventKind
+EVENT_KIND_LOST: EventKind
+EVENT_KIND_OPENED: EventKind
+EVENT_KIND_CHANGED: EventKind
+EVENT_KIND_LINTED: EventKind
+EVENT_KIND_PROMOTED: EventKind
+EVENT_KIND_UNDONE: EventKind
+EVENT_KIND_EXPIRING: EventKind
+EVENT_KIND_CLOSED: EventKind
+EVENT_KIND_WORKSPACE_CHANGED: EventKind
 
 class Shadow(_message.Message):
-    __slots__ = ("id", "name", "workspace", "state", "revision", "changed_files", "branch", "idle_timeout_seconds", "opened_at", "active_at", "closed_at")
+    __slots__ = ("id", "name", "workspace", "state", "revision", "changed_files", "branch", "idle_timeout_seconds", "opened_at", "active_at", "closed_at", "group", "parent_id")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
@@ -88,6 +137,8 @@ class Shadow(_message.Message):
     OPENED_AT_FIELD_NUMBER: _ClassVar[int]
     ACTIVE_AT_FIELD_NUMBER: _ClassVar[int]
     CLOSED_AT_FIELD_NUMBER: _ClassVar[int]
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    PARENT_ID_FIELD_NUMBER: _ClassVar[int]
     id: str
     name: str
     workspace: str
@@ -99,7 +150,9 @@ class Shadow(_message.Message):
     opened_at: _timestamp_pb2.Timestamp
     active_at: _timestamp_pb2.Timestamp
     closed_at: _timestamp_pb2.Timestamp
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., workspace: _Optional[str] = ..., state: _Optional[_Union[ShadowState, str]] = ..., revision: _Optional[int] = ..., changed_files: _Optional[int] = ..., branch: _Optional[str] = ..., idle_timeout_seconds: _Optional[float] = ..., opened_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., active_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., closed_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    group: str
+    parent_id: str
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., workspace: _Optional[str] = ..., state: _Optional[_Union[ShadowState, str]] = ..., revision: _Optional[int] = ..., changed_files: _Optional[int] = ..., branch: _Optional[str] = ..., idle_timeout_seconds: _Optional[float] = ..., opened_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., active_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., closed_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., group: _Optional[str] = ..., parent_id: _Optional[str] = ...) -> None: ...
 
 class Progress(_message.Message):
     __slots__ = ("activity", "done", "total")
@@ -180,16 +233,20 @@ class GetShadowResponse(_message.Message):
     def __init__(self, shadow: _Optional[_Union[Shadow, _Mapping]] = ...) -> None: ...
 
 class OpenRequest(_message.Message):
-    __slots__ = ("workspace", "name", "idle_timeout_seconds", "python_prefix")
+    __slots__ = ("workspace", "name", "idle_timeout_seconds", "python_prefix", "group", "from_shadow_id")
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     IDLE_TIMEOUT_SECONDS_FIELD_NUMBER: _ClassVar[int]
     PYTHON_PREFIX_FIELD_NUMBER: _ClassVar[int]
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    FROM_SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     workspace: str
     name: str
     idle_timeout_seconds: float
     python_prefix: str
-    def __init__(self, workspace: _Optional[str] = ..., name: _Optional[str] = ..., idle_timeout_seconds: _Optional[float] = ..., python_prefix: _Optional[str] = ...) -> None: ...
+    group: str
+    from_shadow_id: str
+    def __init__(self, workspace: _Optional[str] = ..., name: _Optional[str] = ..., idle_timeout_seconds: _Optional[float] = ..., python_prefix: _Optional[str] = ..., group: _Optional[str] = ..., from_shadow_id: _Optional[str] = ...) -> None: ...
 
 class OpenResponse(_message.Message):
     __slots__ = ("progress", "shadow", "warnings")
@@ -232,18 +289,20 @@ class RestoreResponse(_message.Message):
     def __init__(self, shadow: _Optional[_Union[Shadow, _Mapping]] = ...) -> None: ...
 
 class Edit(_message.Message):
-    __slots__ = ("text", "data", "path", "format", "repair")
+    __slots__ = ("text", "data", "path", "format", "repair", "model")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     PATH_FIELD_NUMBER: _ClassVar[int]
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     REPAIR_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
     text: str
     data: bytes
     path: str
     format: str
     repair: bool
-    def __init__(self, text: _Optional[str] = ..., data: _Optional[bytes] = ..., path: _Optional[str] = ..., format: _Optional[str] = ..., repair: _Optional[bool] = ...) -> None: ...
+    model: str
+    def __init__(self, text: _Optional[str] = ..., data: _Optional[bytes] = ..., path: _Optional[str] = ..., format: _Optional[str] = ..., repair: _Optional[bool] = ..., model: _Optional[str] = ...) -> None: ...
 
 class HunkMatch(_message.Message):
     __slots__ = ("path", "number", "line", "match_pass")
@@ -449,8 +508,28 @@ class DiffRequest(_message.Message):
     stat_only: bool
     def __init__(self, shadow_id: _Optional[str] = ..., stat_only: _Optional[bool] = ...) -> None: ...
 
+class Hunk(_message.Message):
+    __slots__ = ("id", "path", "kind", "state", "old_start", "new_start", "patch", "cut")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    OLD_START_FIELD_NUMBER: _ClassVar[int]
+    NEW_START_FIELD_NUMBER: _ClassVar[int]
+    PATCH_FIELD_NUMBER: _ClassVar[int]
+    CUT_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    path: str
+    kind: str
+    state: HunkState
+    old_start: int
+    new_start: int
+    patch: bytes
+    cut: bool
+    def __init__(self, id: _Optional[str] = ..., path: _Optional[str] = ..., kind: _Optional[str] = ..., state: _Optional[_Union[HunkState, str]] = ..., old_start: _Optional[int] = ..., new_start: _Optional[int] = ..., patch: _Optional[bytes] = ..., cut: _Optional[bool] = ...) -> None: ...
+
 class FileDiff(_message.Message):
-    __slots__ = ("path", "change", "old_path", "added", "removed", "binary", "cells")
+    __slots__ = ("path", "change", "old_path", "added", "removed", "binary", "cells", "hunks")
     PATH_FIELD_NUMBER: _ClassVar[int]
     CHANGE_FIELD_NUMBER: _ClassVar[int]
     OLD_PATH_FIELD_NUMBER: _ClassVar[int]
@@ -458,6 +537,7 @@ class FileDiff(_message.Message):
     REMOVED_FIELD_NUMBER: _ClassVar[int]
     BINARY_FIELD_NUMBER: _ClassVar[int]
     CELLS_FIELD_NUMBER: _ClassVar[int]
+    HUNKS_FIELD_NUMBER: _ClassVar[int]
     path: str
     change: ChangeKind
     old_path: str
@@ -465,7 +545,8 @@ class FileDiff(_message.Message):
     removed: int
     binary: bool
     cells: _containers.RepeatedCompositeFieldContainer[CellDiff]
-    def __init__(self, path: _Optional[str] = ..., change: _Optional[_Union[ChangeKind, str]] = ..., old_path: _Optional[str] = ..., added: _Optional[int] = ..., removed: _Optional[int] = ..., binary: _Optional[bool] = ..., cells: _Optional[_Iterable[_Union[CellDiff, _Mapping]]] = ...) -> None: ...
+    hunks: _containers.RepeatedCompositeFieldContainer[Hunk]
+    def __init__(self, path: _Optional[str] = ..., change: _Optional[_Union[ChangeKind, str]] = ..., old_path: _Optional[str] = ..., added: _Optional[int] = ..., removed: _Optional[int] = ..., binary: _Optional[bool] = ..., cells: _Optional[_Iterable[_Union[CellDiff, _Mapping]]] = ..., hunks: _Optional[_Iterable[_Union[Hunk, _Mapping]]] = ...) -> None: ...
 
 class DiffResponse(_message.Message):
     __slots__ = ("shadow_id", "revision", "files", "patch")
@@ -632,15 +713,19 @@ class TryEditResponse(_message.Message):
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[Revision, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ..., promotion: _Optional[_Union[Promotion, _Mapping]] = ...) -> None: ...
 
 class Conflict(_message.Message):
-    __slots__ = ("path", "kind")
+    __slots__ = ("path", "kind", "resolved", "line")
     PATH_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
+    RESOLVED_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
     path: str
     kind: str
-    def __init__(self, path: _Optional[str] = ..., kind: _Optional[str] = ...) -> None: ...
+    resolved: bool
+    line: int
+    def __init__(self, path: _Optional[str] = ..., kind: _Optional[str] = ..., resolved: _Optional[bool] = ..., line: _Optional[int] = ...) -> None: ...
 
 class Promotion(_message.Message):
-    __slots__ = ("promotion_id", "shadow_id", "revision", "files", "conflicts", "dry_run", "refusal")
+    __slots__ = ("promotion_id", "shadow_id", "revision", "files", "conflicts", "dry_run", "refusal", "report", "undone", "warnings")
     PROMOTION_ID_FIELD_NUMBER: _ClassVar[int]
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
@@ -648,6 +733,9 @@ class Promotion(_message.Message):
     CONFLICTS_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     REFUSAL_FIELD_NUMBER: _ClassVar[int]
+    REPORT_FIELD_NUMBER: _ClassVar[int]
+    UNDONE_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     promotion_id: str
     shadow_id: str
     revision: int
@@ -655,17 +743,34 @@ class Promotion(_message.Message):
     conflicts: _containers.RepeatedCompositeFieldContainer[Conflict]
     dry_run: bool
     refusal: Refusal
-    def __init__(self, promotion_id: _Optional[str] = ..., shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., files: _Optional[_Iterable[_Union[FileChange, _Mapping]]] = ..., conflicts: _Optional[_Iterable[_Union[Conflict, _Mapping]]] = ..., dry_run: _Optional[bool] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ...) -> None: ...
+    report: Report
+    undone: _containers.RepeatedScalarFieldContainer[str]
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, promotion_id: _Optional[str] = ..., shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., files: _Optional[_Iterable[_Union[FileChange, _Mapping]]] = ..., conflicts: _Optional[_Iterable[_Union[Conflict, _Mapping]]] = ..., dry_run: _Optional[bool] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ..., undone: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class PromoteRequest(_message.Message):
-    __slots__ = ("shadow_id", "dry_run", "if_revision")
+    __slots__ = ("shadow_id", "dry_run", "if_revision", "on_conflict", "accepted_only", "undo_rivals", "require_clean", "ignore_branch", "allow_unchecked", "python_prefix")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     IF_REVISION_FIELD_NUMBER: _ClassVar[int]
+    ON_CONFLICT_FIELD_NUMBER: _ClassVar[int]
+    ACCEPTED_ONLY_FIELD_NUMBER: _ClassVar[int]
+    UNDO_RIVALS_FIELD_NUMBER: _ClassVar[int]
+    REQUIRE_CLEAN_FIELD_NUMBER: _ClassVar[int]
+    IGNORE_BRANCH_FIELD_NUMBER: _ClassVar[int]
+    ALLOW_UNCHECKED_FIELD_NUMBER: _ClassVar[int]
+    PYTHON_PREFIX_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     dry_run: bool
     if_revision: int
-    def __init__(self, shadow_id: _Optional[str] = ..., dry_run: _Optional[bool] = ..., if_revision: _Optional[int] = ...) -> None: ...
+    on_conflict: OnConflict
+    accepted_only: bool
+    undo_rivals: bool
+    require_clean: bool
+    ignore_branch: bool
+    allow_unchecked: bool
+    python_prefix: str
+    def __init__(self, shadow_id: _Optional[str] = ..., dry_run: _Optional[bool] = ..., if_revision: _Optional[int] = ..., on_conflict: _Optional[_Union[OnConflict, str]] = ..., accepted_only: _Optional[bool] = ..., undo_rivals: _Optional[bool] = ..., require_clean: _Optional[bool] = ..., ignore_branch: _Optional[bool] = ..., allow_unchecked: _Optional[bool] = ..., python_prefix: _Optional[str] = ...) -> None: ...
 
 class PromoteResponse(_message.Message):
     __slots__ = ("progress", "promotion")
@@ -676,16 +781,24 @@ class PromoteResponse(_message.Message):
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., promotion: _Optional[_Union[Promotion, _Mapping]] = ...) -> None: ...
 
 class UndoRequest(_message.Message):
-    __slots__ = ("id", "cwd", "dry_run", "if_revision")
+    __slots__ = ("id", "cwd", "dry_run", "if_revision", "on_conflict", "require_clean", "allow_unchecked", "python_prefix")
     ID_FIELD_NUMBER: _ClassVar[int]
     CWD_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     IF_REVISION_FIELD_NUMBER: _ClassVar[int]
+    ON_CONFLICT_FIELD_NUMBER: _ClassVar[int]
+    REQUIRE_CLEAN_FIELD_NUMBER: _ClassVar[int]
+    ALLOW_UNCHECKED_FIELD_NUMBER: _ClassVar[int]
+    PYTHON_PREFIX_FIELD_NUMBER: _ClassVar[int]
     id: str
     cwd: str
     dry_run: bool
     if_revision: int
-    def __init__(self, id: _Optional[str] = ..., cwd: _Optional[str] = ..., dry_run: _Optional[bool] = ..., if_revision: _Optional[int] = ...) -> None: ...
+    on_conflict: OnConflict
+    require_clean: bool
+    allow_unchecked: bool
+    python_prefix: str
+    def __init__(self, id: _Optional[str] = ..., cwd: _Optional[str] = ..., dry_run: _Optional[bool] = ..., if_revision: _Optional[int] = ..., on_conflict: _Optional[_Union[OnConflict, str]] = ..., require_clean: _Optional[bool] = ..., allow_unchecked: _Optional[bool] = ..., python_prefix: _Optional[str] = ...) -> None: ...
 
 class UndoResponse(_message.Message):
     __slots__ = ("progress", "promotion")
@@ -694,6 +807,314 @@ class UndoResponse(_message.Message):
     progress: Progress
     promotion: Promotion
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., promotion: _Optional[_Union[Promotion, _Mapping]] = ...) -> None: ...
+
+class HistoryRequest(_message.Message):
+    __slots__ = ("workspace",)
+    WORKSPACE_FIELD_NUMBER: _ClassVar[int]
+    workspace: str
+    def __init__(self, workspace: _Optional[str] = ...) -> None: ...
+
+class PastPromotion(_message.Message):
+    __slots__ = ("id", "shadow_id", "name", "group", "workspace", "revision", "files", "changed_files", "made_at", "undone_at")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    WORKSPACE_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    CHANGED_FILES_FIELD_NUMBER: _ClassVar[int]
+    MADE_AT_FIELD_NUMBER: _ClassVar[int]
+    UNDONE_AT_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    shadow_id: str
+    name: str
+    group: str
+    workspace: str
+    revision: int
+    files: _containers.RepeatedCompositeFieldContainer[FileChange]
+    changed_files: int
+    made_at: _timestamp_pb2.Timestamp
+    undone_at: _timestamp_pb2.Timestamp
+    def __init__(self, id: _Optional[str] = ..., shadow_id: _Optional[str] = ..., name: _Optional[str] = ..., group: _Optional[str] = ..., workspace: _Optional[str] = ..., revision: _Optional[int] = ..., files: _Optional[_Iterable[_Union[FileChange, _Mapping]]] = ..., changed_files: _Optional[int] = ..., made_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., undone_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+
+class HistoryResponse(_message.Message):
+    __slots__ = ("promotions",)
+    PROMOTIONS_FIELD_NUMBER: _ClassVar[int]
+    promotions: _containers.RepeatedCompositeFieldContainer[PastPromotion]
+    def __init__(self, promotions: _Optional[_Iterable[_Union[PastPromotion, _Mapping]]] = ...) -> None: ...
+
+class ReviewRequest(_message.Message):
+    __slots__ = ("shadow_id", "accept", "reject", "reset", "if_revision")
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    ACCEPT_FIELD_NUMBER: _ClassVar[int]
+    REJECT_FIELD_NUMBER: _ClassVar[int]
+    RESET_FIELD_NUMBER: _ClassVar[int]
+    IF_REVISION_FIELD_NUMBER: _ClassVar[int]
+    shadow_id: str
+    accept: _containers.RepeatedScalarFieldContainer[str]
+    reject: _containers.RepeatedScalarFieldContainer[str]
+    reset: _containers.RepeatedScalarFieldContainer[str]
+    if_revision: int
+    def __init__(self, shadow_id: _Optional[str] = ..., accept: _Optional[_Iterable[str]] = ..., reject: _Optional[_Iterable[str]] = ..., reset: _Optional[_Iterable[str]] = ..., if_revision: _Optional[int] = ...) -> None: ...
+
+class ReviewResponse(_message.Message):
+    __slots__ = ("shadow_id", "revision", "files", "rejected")
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    REJECTED_FIELD_NUMBER: _ClassVar[int]
+    shadow_id: str
+    revision: int
+    files: _containers.RepeatedCompositeFieldContainer[FileDiff]
+    rejected: _containers.RepeatedCompositeFieldContainer[Hunk]
+    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., files: _Optional[_Iterable[_Union[FileDiff, _Mapping]]] = ..., rejected: _Optional[_Iterable[_Union[Hunk, _Mapping]]] = ...) -> None: ...
+
+class LogRequest(_message.Message):
+    __slots__ = ("shadow_id",)
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    shadow_id: str
+    def __init__(self, shadow_id: _Optional[str] = ...) -> None: ...
+
+class LogEntry(_message.Message):
+    __slots__ = ("revision", "action", "made_at", "files", "changed_files")
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    MADE_AT_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    CHANGED_FILES_FIELD_NUMBER: _ClassVar[int]
+    revision: int
+    action: str
+    made_at: _timestamp_pb2.Timestamp
+    files: _containers.RepeatedCompositeFieldContainer[FileChange]
+    changed_files: int
+    def __init__(self, revision: _Optional[int] = ..., action: _Optional[str] = ..., made_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., files: _Optional[_Iterable[_Union[FileChange, _Mapping]]] = ..., changed_files: _Optional[int] = ...) -> None: ...
+
+class LogResponse(_message.Message):
+    __slots__ = ("shadow_id", "revision", "revisions")
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    REVISIONS_FIELD_NUMBER: _ClassVar[int]
+    shadow_id: str
+    revision: int
+    revisions: _containers.RepeatedCompositeFieldContainer[LogEntry]
+    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., revisions: _Optional[_Iterable[_Union[LogEntry, _Mapping]]] = ...) -> None: ...
+
+class RewindRequest(_message.Message):
+    __slots__ = ("shadow_id", "revision", "if_revision")
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    IF_REVISION_FIELD_NUMBER: _ClassVar[int]
+    shadow_id: str
+    revision: int
+    if_revision: int
+    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., if_revision: _Optional[int] = ...) -> None: ...
+
+class RewindResponse(_message.Message):
+    __slots__ = ("result",)
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    result: Revision
+    def __init__(self, result: _Optional[_Union[Revision, _Mapping]] = ...) -> None: ...
+
+class SyncRequest(_message.Message):
+    __slots__ = ("shadow_id", "if_revision")
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    IF_REVISION_FIELD_NUMBER: _ClassVar[int]
+    shadow_id: str
+    if_revision: int
+    def __init__(self, shadow_id: _Optional[str] = ..., if_revision: _Optional[int] = ...) -> None: ...
+
+class SyncResponse(_message.Message):
+    __slots__ = ("result", "conflicts", "refusal")
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    CONFLICTS_FIELD_NUMBER: _ClassVar[int]
+    REFUSAL_FIELD_NUMBER: _ClassVar[int]
+    result: Revision
+    conflicts: _containers.RepeatedCompositeFieldContainer[Conflict]
+    refusal: Refusal
+    def __init__(self, result: _Optional[_Union[Revision, _Mapping]] = ..., conflicts: _Optional[_Iterable[_Union[Conflict, _Mapping]]] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ...) -> None: ...
+
+class CompareRequest(_message.Message):
+    __slots__ = ("group", "cwd", "options", "python_prefix")
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    CWD_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    PYTHON_PREFIX_FIELD_NUMBER: _ClassVar[int]
+    group: str
+    cwd: str
+    options: LintOptions
+    python_prefix: str
+    def __init__(self, group: _Optional[str] = ..., cwd: _Optional[str] = ..., options: _Optional[_Union[LintOptions, _Mapping]] = ..., python_prefix: _Optional[str] = ...) -> None: ...
+
+class Candidate(_message.Message):
+    __slots__ = ("id", "name", "revision", "clean", "complete", "errors", "warnings", "suppressions", "changed_files", "added", "removed")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    CLEAN_FIELD_NUMBER: _ClassVar[int]
+    COMPLETE_FIELD_NUMBER: _ClassVar[int]
+    ERRORS_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    SUPPRESSIONS_FIELD_NUMBER: _ClassVar[int]
+    CHANGED_FILES_FIELD_NUMBER: _ClassVar[int]
+    ADDED_FIELD_NUMBER: _ClassVar[int]
+    REMOVED_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    name: str
+    revision: int
+    clean: bool
+    complete: bool
+    errors: int
+    warnings: int
+    suppressions: int
+    changed_files: int
+    added: int
+    removed: int
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., revision: _Optional[int] = ..., clean: _Optional[bool] = ..., complete: _Optional[bool] = ..., errors: _Optional[int] = ..., warnings: _Optional[int] = ..., suppressions: _Optional[int] = ..., changed_files: _Optional[int] = ..., added: _Optional[int] = ..., removed: _Optional[int] = ...) -> None: ...
+
+class CompareResponse(_message.Message):
+    __slots__ = ("progress", "group", "ranking")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    RANKING_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    group: str
+    ranking: _containers.RepeatedCompositeFieldContainer[Candidate]
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., group: _Optional[str] = ..., ranking: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ...) -> None: ...
+
+class ExportRequest(_message.Message):
+    __slots__ = ("shadow_id", "branch", "dir", "message", "plain", "if_revision")
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    BRANCH_FIELD_NUMBER: _ClassVar[int]
+    DIR_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    PLAIN_FIELD_NUMBER: _ClassVar[int]
+    IF_REVISION_FIELD_NUMBER: _ClassVar[int]
+    shadow_id: str
+    branch: str
+    dir: str
+    message: str
+    plain: bool
+    if_revision: int
+    def __init__(self, shadow_id: _Optional[str] = ..., branch: _Optional[str] = ..., dir: _Optional[str] = ..., message: _Optional[str] = ..., plain: _Optional[bool] = ..., if_revision: _Optional[int] = ...) -> None: ...
+
+class ExportResponse(_message.Message):
+    __slots__ = ("shadow_id", "revision", "file_count", "dir", "branch", "commit", "message", "warnings")
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    FILE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    DIR_FIELD_NUMBER: _ClassVar[int]
+    BRANCH_FIELD_NUMBER: _ClassVar[int]
+    COMMIT_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    shadow_id: str
+    revision: int
+    file_count: int
+    dir: str
+    branch: str
+    commit: str
+    message: str
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., file_count: _Optional[int] = ..., dir: _Optional[str] = ..., branch: _Optional[str] = ..., commit: _Optional[str] = ..., message: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class EventsRequest(_message.Message):
+    __slots__ = ("workspace", "after")
+    WORKSPACE_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    workspace: str
+    after: int
+    def __init__(self, workspace: _Optional[str] = ..., after: _Optional[int] = ...) -> None: ...
+
+class Event(_message.Message):
+    __slots__ = ("sequence", "kind", "time", "workspace", "shadow_id", "revision", "detail", "paths")
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    WORKSPACE_FIELD_NUMBER: _ClassVar[int]
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    DETAIL_FIELD_NUMBER: _ClassVar[int]
+    PATHS_FIELD_NUMBER: _ClassVar[int]
+    sequence: int
+    kind: EventKind
+    time: _timestamp_pb2.Timestamp
+    workspace: str
+    shadow_id: str
+    revision: int
+    detail: str
+    paths: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, sequence: _Optional[int] = ..., kind: _Optional[_Union[EventKind, str]] = ..., time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., workspace: _Optional[str] = ..., shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., detail: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class EventsResponse(_message.Message):
+    __slots__ = ("event",)
+    EVENT_FIELD_NUMBER: _ClassVar[int]
+    event: Event
+    def __init__(self, event: _Optional[_Union[Event, _Mapping]] = ...) -> None: ...
+
+class StatsRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class Tally(_message.Message):
+    __slots__ = ("format", "model", "value", "count")
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    format: str
+    model: str
+    value: str
+    count: int
+    def __init__(self, format: _Optional[str] = ..., model: _Optional[str] = ..., value: _Optional[str] = ..., count: _Optional[int] = ...) -> None: ...
+
+class Survival(_message.Message):
+    __slots__ = ("seconds", "samples", "four_gram", "no_revert", "branch_changes")
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    SAMPLES_FIELD_NUMBER: _ClassVar[int]
+    FOUR_GRAM_FIELD_NUMBER: _ClassVar[int]
+    NO_REVERT_FIELD_NUMBER: _ClassVar[int]
+    BRANCH_CHANGES_FIELD_NUMBER: _ClassVar[int]
+    seconds: int
+    samples: int
+    four_gram: float
+    no_revert: float
+    branch_changes: int
+    def __init__(self, seconds: _Optional[int] = ..., samples: _Optional[int] = ..., four_gram: _Optional[float] = ..., no_revert: _Optional[float] = ..., branch_changes: _Optional[int] = ...) -> None: ...
+
+class Usage(_message.Message):
+    __slots__ = ("workspace", "open_shadows", "store_bytes", "stage_bytes", "linter_memory_bytes")
+    WORKSPACE_FIELD_NUMBER: _ClassVar[int]
+    OPEN_SHADOWS_FIELD_NUMBER: _ClassVar[int]
+    STORE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    STAGE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    LINTER_MEMORY_BYTES_FIELD_NUMBER: _ClassVar[int]
+    workspace: str
+    open_shadows: int
+    store_bytes: int
+    stage_bytes: int
+    linter_memory_bytes: int
+    def __init__(self, workspace: _Optional[str] = ..., open_shadows: _Optional[int] = ..., store_bytes: _Optional[int] = ..., stage_bytes: _Optional[int] = ..., linter_memory_bytes: _Optional[int] = ...) -> None: ...
+
+class StatsResponse(_message.Message):
+    __slots__ = ("outcomes", "passes", "repairs", "repair_rate", "survival", "workspaces", "memory_bytes", "disk_bytes")
+    OUTCOMES_FIELD_NUMBER: _ClassVar[int]
+    PASSES_FIELD_NUMBER: _ClassVar[int]
+    REPAIRS_FIELD_NUMBER: _ClassVar[int]
+    REPAIR_RATE_FIELD_NUMBER: _ClassVar[int]
+    SURVIVAL_FIELD_NUMBER: _ClassVar[int]
+    WORKSPACES_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_BYTES_FIELD_NUMBER: _ClassVar[int]
+    DISK_BYTES_FIELD_NUMBER: _ClassVar[int]
+    outcomes: _containers.RepeatedCompositeFieldContainer[Tally]
+    passes: _containers.RepeatedCompositeFieldContainer[Tally]
+    repairs: _containers.RepeatedCompositeFieldContainer[Tally]
+    repair_rate: float
+    survival: _containers.RepeatedCompositeFieldContainer[Survival]
+    workspaces: _containers.RepeatedCompositeFieldContainer[Usage]
+    memory_bytes: int
+    disk_bytes: int
+    def __init__(self, outcomes: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., passes: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., repairs: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., repair_rate: _Optional[float] = ..., survival: _Optional[_Iterable[_Union[Survival, _Mapping]]] = ..., workspaces: _Optional[_Iterable[_Union[Usage, _Mapping]]] = ..., memory_bytes: _Optional[int] = ..., disk_bytes: _Optional[int] = ...) -> None: ...
 
 class CollectGarbageRequest(_message.Message):
     __slots__ = ("dry_run",)

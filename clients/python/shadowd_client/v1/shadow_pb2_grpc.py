@@ -141,6 +141,51 @@ class ShadowServiceStub:
                 request_serializer=shadowd_dot_v1_dot_shadow__pb2.UndoRequest.SerializeToString,
                 response_deserializer=shadowd_dot_v1_dot_shadow__pb2.UndoResponse.FromString,
                 _registered_method=True)
+        self.History = channel.unary_stream(
+                '/shadowd.v1.ShadowService/History',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.HistoryRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.HistoryResponse.FromString,
+                _registered_method=True)
+        self.Review = channel.unary_stream(
+                '/shadowd.v1.ShadowService/Review',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.ReviewRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.ReviewResponse.FromString,
+                _registered_method=True)
+        self.Log = channel.unary_stream(
+                '/shadowd.v1.ShadowService/Log',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.LogRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.LogResponse.FromString,
+                _registered_method=True)
+        self.Rewind = channel.unary_stream(
+                '/shadowd.v1.ShadowService/Rewind',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.RewindRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.RewindResponse.FromString,
+                _registered_method=True)
+        self.Sync = channel.unary_stream(
+                '/shadowd.v1.ShadowService/Sync',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.SyncRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.SyncResponse.FromString,
+                _registered_method=True)
+        self.Compare = channel.unary_stream(
+                '/shadowd.v1.ShadowService/Compare',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.CompareRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.CompareResponse.FromString,
+                _registered_method=True)
+        self.Export = channel.unary_unary(
+                '/shadowd.v1.ShadowService/Export',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.ExportRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.ExportResponse.FromString,
+                _registered_method=True)
+        self.Events = channel.unary_stream(
+                '/shadowd.v1.ShadowService/Events',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.EventsRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.EventsResponse.FromString,
+                _registered_method=True)
+        self.Stats = channel.unary_stream(
+                '/shadowd.v1.ShadowService/Stats',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.StatsRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.StatsResponse.FromString,
+                _registered_method=True)
         self.CollectGarbage = channel.unary_unary(
                 '/shadowd.v1.ShadowService/CollectGarbage',
                 request_serializer=shadowd_dot_v1_dot_shadow__pb2.CollectGarbageRequest.SerializeToString,
@@ -304,6 +349,69 @@ class ShadowServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def History(self, request, context):
+        """Lists the promotions that are kept.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Review(self, request, context):
+        """Accepts and rejects hunks. Rejecting is a revision that reverts them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Log(self, request, context):
+        """Lists a shadow's revisions.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Rewind(self, request, context):
+        """Makes a new revision with the files of an earlier one.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Sync(self, request, context):
+        """Moves a shadow onto the workspace as it is now, all or nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Compare(self, request, context):
+        """Lints the open shadows of a group, and ranks them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Export(self, request, context):
+        """Writes a shadow to a new folder, or its changes to a new git branch.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Events(self, request, context):
+        """What happens from now on, until the daemon stops. Its parts are not to be merged.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Stats(self, request, context):
+        """Figures on edits, memory and disk. They never leave the machine.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def CollectGarbage(self, request, context):
         """Drops shadows and promotions that are past keeping, and the files that nothing needs.
         """
@@ -417,6 +525,51 @@ def add_ShadowServiceServicer_to_server(servicer, server):
                     servicer.Undo,
                     request_deserializer=shadowd_dot_v1_dot_shadow__pb2.UndoRequest.FromString,
                     response_serializer=shadowd_dot_v1_dot_shadow__pb2.UndoResponse.SerializeToString,
+            ),
+            'History': grpc.unary_stream_rpc_method_handler(
+                    servicer.History,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.HistoryRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.HistoryResponse.SerializeToString,
+            ),
+            'Review': grpc.unary_stream_rpc_method_handler(
+                    servicer.Review,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.ReviewRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.ReviewResponse.SerializeToString,
+            ),
+            'Log': grpc.unary_stream_rpc_method_handler(
+                    servicer.Log,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.LogRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.LogResponse.SerializeToString,
+            ),
+            'Rewind': grpc.unary_stream_rpc_method_handler(
+                    servicer.Rewind,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.RewindRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.RewindResponse.SerializeToString,
+            ),
+            'Sync': grpc.unary_stream_rpc_method_handler(
+                    servicer.Sync,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.SyncRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.SyncResponse.SerializeToString,
+            ),
+            'Compare': grpc.unary_stream_rpc_method_handler(
+                    servicer.Compare,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.CompareRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.CompareResponse.SerializeToString,
+            ),
+            'Export': grpc.unary_unary_rpc_method_handler(
+                    servicer.Export,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.ExportRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.ExportResponse.SerializeToString,
+            ),
+            'Events': grpc.unary_stream_rpc_method_handler(
+                    servicer.Events,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.EventsRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.EventsResponse.SerializeToString,
+            ),
+            'Stats': grpc.unary_stream_rpc_method_handler(
+                    servicer.Stats,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.StatsRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.StatsResponse.SerializeToString,
             ),
             'CollectGarbage': grpc.unary_unary_rpc_method_handler(
                     servicer.CollectGarbage,
@@ -937,6 +1090,249 @@ class ShadowService:
             '/shadowd.v1.ShadowService/Undo',
             shadowd_dot_v1_dot_shadow__pb2.UndoRequest.SerializeToString,
             shadowd_dot_v1_dot_shadow__pb2.UndoResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def History(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/shadowd.v1.ShadowService/History',
+            shadowd_dot_v1_dot_shadow__pb2.HistoryRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.HistoryResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Review(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/shadowd.v1.ShadowService/Review',
+            shadowd_dot_v1_dot_shadow__pb2.ReviewRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.ReviewResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Log(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/shadowd.v1.ShadowService/Log',
+            shadowd_dot_v1_dot_shadow__pb2.LogRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.LogResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Rewind(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/shadowd.v1.ShadowService/Rewind',
+            shadowd_dot_v1_dot_shadow__pb2.RewindRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.RewindResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Sync(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/shadowd.v1.ShadowService/Sync',
+            shadowd_dot_v1_dot_shadow__pb2.SyncRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.SyncResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Compare(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/shadowd.v1.ShadowService/Compare',
+            shadowd_dot_v1_dot_shadow__pb2.CompareRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.CompareResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Export(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/shadowd.v1.ShadowService/Export',
+            shadowd_dot_v1_dot_shadow__pb2.ExportRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.ExportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Events(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/shadowd.v1.ShadowService/Events',
+            shadowd_dot_v1_dot_shadow__pb2.EventsRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.EventsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Stats(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/shadowd.v1.ShadowService/Stats',
+            shadowd_dot_v1_dot_shadow__pb2.StatsRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.StatsResponse.FromString,
             options,
             channel_credentials,
             insecure,

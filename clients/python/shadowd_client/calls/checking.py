@@ -1,0 +1,44 @@
+"""Calls that lint."""
+
+from shadowd_client import results
+from shadowd_client.calls.base import (
+    Call,
+    current_folder,
+    wire_folder,
+    wire_text,
+)
+from shadowd_client.decode import decode
+from shadowd_client.places import active_python
+from shadowd_client.v1 import shadow_pb2 as pb
+
+
+def lint(shadow_id: str, quick: bool, all: bool, allow_unchecked: bool) -> Call[results.Report]:
+    options = pb.LintOptions(quick=quick, all=all, allow_unchecked=allow_unchecked)
+    python = wire_folder(active_python())
+    request = pb.LintRequest(shadow_id=shadow_id, options=options, python_prefix=python)
+    return Call("Lint", request, lambda reply: decode(results.Report, reply.report))
+
+
+def try_edit(
+    opening: pb.OpenRequest,
+    edit: pb.Edit,
+    promote: bool,
+    keep: bool,
+    quick: bool,
+    allow_unchecked: bool,
+) -> Call[results.Trial]:
+    options = pb.LintOptions(quick=quick, allow_unchecked=allow_unchecked)
+    request = pb.TryEditRequest(
+        open=opening, edit=edit, options=options, promote=promote, keep=keep
+    )
+    return Call("TryEdit", request, lambda reply: decode(results.Trial, reply))
+
+
+def compare(group: str, quick: bool, allow_unchecked: bool) -> Call[results.Comparison]:
+    request = pb.CompareRequest(
+        group=wire_text(group),
+        cwd=wire_text(current_folder()),
+        options=pb.LintOptions(quick=quick, allow_unchecked=allow_unchecked),
+        python_prefix=wire_folder(active_python()),
+    )
+    return Call("Compare", request, lambda reply: decode(results.Comparison, reply))

@@ -1,0 +1,39 @@
+"""Calls about the daemon as a whole."""
+
+from shadowd_client import results
+from shadowd_client.calls.base import (
+    Call,
+    PathLike,
+    wire_folder,
+)
+from shadowd_client.decode import decode
+from shadowd_client.places import active_python
+from shadowd_client.v1 import shadow_pb2 as pb
+
+
+def info() -> Call[results.Info]:
+    return Call("GetInfo", pb.GetInfoRequest(), lambda reply: decode(results.Info, reply))
+
+
+def gc(dry_run: bool) -> Call[results.Collected]:
+    request = pb.CollectGarbageRequest(dry_run=dry_run)
+    return Call("CollectGarbage", request, lambda reply: decode(results.Collected, reply))
+
+
+def doctor(workspace: PathLike | None) -> Call[list[results.Check]]:
+    python = wire_folder(active_python())
+    request = pb.DoctorRequest(workspace=wire_folder(workspace or ""), python_prefix=python)
+    return Call("Doctor", request, lambda reply: [decode(results.Check, c) for c in reply.checks])
+
+
+def stop() -> Call[int]:
+    return Call("Stop", pb.StopRequest(), lambda reply: reply.pid)
+
+
+def stats() -> Call[results.Stats]:
+    return Call("Stats", pb.StatsRequest(), lambda reply: decode(results.Stats, reply))
+
+
+def events(workspace: PathLike | None, after: int | None) -> Call[results.Event]:
+    request = pb.EventsRequest(workspace=wire_folder(workspace or ""), after=after)
+    return Call("Events", request, lambda part: decode(results.Event, part.event))

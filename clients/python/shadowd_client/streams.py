@@ -1,0 +1,63 @@
+"""Replies that are read item by item, for as long as they last."""
+
+from collections.abc import Callable
+from typing import Any, Generic, Self, TypeVar
+
+import grpc
+
+from shadowd_client.decode import error_of
+
+T = TypeVar("T")
+
+
+class _Items(Generic[T]):
+    def __init__(self, reply: Any, read: Callable[[Any], T]) -> None:
+        self._reply = reply
+        self._read = read
+        self._ahead: list[T] = []
+
+    def close(self) -> None:
+        """Ends the iteration, also from another thread or task."""
+        self._reply.cancel()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Stream(_Items[T]):
+    def start(self) -> Self:
+        """Waits for the first item, which shows that the daemon is listening."""
+        self._ahead.append(next(self))
+        return self
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> T:
+        try:
+            return self._ahead.pop() if self._ahead else self._read(next(self._reply))
+        except grpc.RpcError as failure:
+            raise StopIteration if self._reply.cancelled() else error_of(failure) from None
+
+
+class AsyncStream(_Items[T]):
+    async def start(self) -> Self:
+        self._ahead.append(await anext(self))
+        return self
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> T:
+        if self._ahead:
+            return self._ahead.pop()
+        try:
+            part = grpc.aio.EOF if self._reply.cancelled() else await self._reply.read()
+        except grpc.RpcError as failure:
+            raise error_of(failure) from None
+        if part is grpc.aio.EOF:
+            raise StopAsyncIteration
+        return self._read(part)

@@ -1,0 +1,141 @@
+"""Stashes and branches in the user's repository, made without touching its index or checkout."""
+
+import os
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from shadowd.entries import Change, Entry, Kind
+from shadowd.errors import Code, ShadowError
+from shadowd.paths import RelPath
+from shadowd.store.blobs import Blobs
+from shadowd.workspace.git import DETACHED, Git, GitFailed
+
+Files = Mapping[RelPath, Entry | None]
+
+_MODES = {Kind.FILE: "100644", Kind.EXECUTABLE: "100755", Kind.SYMLINK: "120000"}
+_STAND_IN = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in (("NAME", "shadowd"), ("EMAIL", "shadowd@localhost"))
+}
+
+
+def repository_of(root: Path, path: str = "") -> Path | None:
+    """The innermost repository that holds a path of the workspace."""
+    folder = (root / path).parent if path else root
+    return next((up for up in (folder, *folder.parents) if os.path.lexists(up / ".git")), None)
+
+
+def _tree(
+    git: Git, blobs: Blobs, repository: Path, parent: str, files: Mapping[str, Entry | None]
+) -> str:
+    """Bytes are converted as `git add` would, by the repository's line-ending rules and filters."""
+    removals, additions = b"", b""
+    for path, entry in files.items():
+        if entry:
+            rules = "--no-filters" if entry.kind is Kind.SYMLINK else f"--path={path}"
+            data = blobs.read(entry.digest)
+            blob = git.run(repository, "hash-object", "-w", "--stdin", rules, data=data)
+            additions += os.fsencode(f"{_MODES[entry.kind]} {blob}\t{path}\0")
+        elif parent:
+            removals += os.fsencode(f"0 {'0' * len(parent)}\t{path}\0")
+    with tempfile.TemporaryDirectory(dir=git.scratch) as folder:
+
+        def run(*arguments: str, data: bytes = b"") -> str:
+            env = {"GIT_INDEX_FILE": f"{folder}/index"}
+            return git.run(
+                repository, "-c", "core.splitIndex=false", *arguments, data=data, env=env
+            )
+
+        run("read-tree", parent or "--empty")
+        run("update-index", "-z", "--index-info", data=removals + additions)
+        return run("write-tree")
+
+
+def _commit(git: Git, repository: Path, tree: str, parents: list[str], message: str) -> str:
+    arguments = ("commit-tree", tree, *(word for parent in parents for word in ("-p", parent)))
+    data = f"{message}\n".encode(errors="replace")
+    try:
+        return git.run(repository, *arguments, data=data)
+    except GitFailed:  # the user has told git no name
+        return git.run(repository, *arguments, data=data, env=_STAND_IN)
+
+
+def prepare_stash(
+    git: Git, blobs: Blobs, root: Path, files: Files, message: str
+) -> Callable[[], None]:
+    """Writes a stash's objects, in each repository concerned. The function puts it on the list."""
+    by_repository: dict[Path | None, dict[str, Entry | None]] = defaultdict(dict)
+    for path, entry in files.items():
+        repository = repository_of(root, path)
+        by_repository[repository][os.path.relpath(root / path, repository or root)] = entry
+    stashes = []
+    try:
+        for repository, inside in by_repository.items():
+            if repository is None or not (head := git.checkout(repository)[1]):
+                raise GitFailed("the files are not in a git repository that has a commit")
+            index = _commit(git, repository, f"{head}^{{tree}}", [head], f"index: {message}")
+            tree = _tree(git, blobs, repository, head, inside)
+            stashes.append((repository, _commit(git, repository, tree, [head, index], message)))
+    except GitFailed as error:
+        hint = "Nothing was changed. With `overwrite`, undo brings your side back."
+        raise ShadowError(Code.GIT_FAILED, f"Your side cannot be stashed: {error}.", hint) from None
+
+    def store() -> None:
+        for repository, commit in stashes:
+            git.run(repository, "stash", "store", "--message", message, commit)
+
+    return store
+
+
+def create_branch(
+    git: Git,
+    blobs: Blobs,
+    root: Path,
+    parent: str,
+    changes: Sequence[Change],
+    branch: str,
+    message: str,
+) -> tuple[str, list[str]]:
+    """The new commit, and its files that also hold uncommitted work of the user's.
+
+    `parent` is empty in a repository that has no commit yet.
+    """
+    repository = repository_of(root)
+    before: Files = {change.old_path: change.old for change in changes if change.old}
+    after: Files = dict.fromkeys(before) | {change.path: change.new for change in changes}
+    try:
+        if repository is None:
+            raise GitFailed(f"{root} is not in a git repository")
+        if nested := [path for path in after if repository_of(root, path) != repository]:
+            raise GitFailed(f"{nested[0]} belongs to a submodule or a nested repository")
+        _require_new(git, repository, branch)
+
+        def tree(files: Files) -> str:
+            inside = {os.path.relpath(root / p, repository): entry for p, entry in files.items()}
+            return _tree(git, blobs, repository, parent, inside)
+
+        listing = ("diff-tree", "-r", "-z", "--name-only", "--no-renames")
+        mixed = git.run(repository, *listing, tree({}), tree(before)).split("\0")[:-1]
+        commit = _commit(git, repository, tree(after), [parent] if parent else [], message)
+        git.run(
+            repository, "update-ref", "-m", "shadowd export", f"refs/heads/{branch}", commit, ""
+        )
+    except GitFailed as error:
+        hint = "Choose another branch, or export to a folder with --dir."
+        raise ShadowError(Code.GIT_FAILED, f"No branch was made: {error}.", hint) from None
+    return commit, mixed
+
+
+def _require_new(git: Git, repository: Path, branch: str) -> None:
+    try:
+        if "\0" in branch or branch.startswith("-") or branch in (DETACHED, "@"):
+            raise GitFailed
+        git.run(repository, "check-ref-format", f"refs/heads/{branch}")
+    except GitFailed:
+        raise GitFailed(f"{branch[:100]!r} is not a valid name for one") from None
+    # The checked-out branch may have no commit yet, and giving it one would change the checkout.
+    if branch == git.checkout(repository)[0] or git.run(repository, "branch", "--list", branch):
+        raise GitFailed(f"{branch} already exists")

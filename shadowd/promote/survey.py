@@ -1,0 +1,59 @@
+"""The workspace as one plan sees it: each path is read once."""
+
+import functools
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from shadowd.entries import Kind
+from shadowd.errors import Code, ShadowError, from_os_error
+from shadowd.folders import open_folder
+from shadowd.paths import ROOT, RelPath, ancestors, join
+from shadowd.promote.spelling import Spelling
+from shadowd.store.blobs import Blobs
+from shadowd.store.plans import Folder, Version
+from shadowd.workspace.files import capture, kind_of, status_of
+
+
+class Survey:
+    def __init__(self, root: Path, blobs: Blobs, *, folding: bool) -> None:
+        self.spelling = Spelling(root) if folding else None
+        self.status = functools.cache(self._status)
+        self.version = functools.cache(self._version)
+        self._root = root
+        self._blobs = blobs
+
+    def _status(self, path: RelPath) -> os.stat_result | None:
+        return None if self.spelling and self.spelling.twin(path) else status_of(self._root, path)
+
+    def _version(self, path: RelPath) -> Version | None:
+        try:
+            captured = capture(self._root, path, self._blobs) if self.status(path) else None
+        except OSError as error:
+            raise from_os_error(error, f"merge {self._root / path}") from error
+        return Version(captured[0], stat.S_IMODE(captured[1].st_mode)) if captured else None
+
+    def is_folder(self, path: RelPath) -> bool:
+        status = self.status(path)
+        return status is not None and kind_of(status) is Kind.FOLDER
+
+    def folder(self, path: RelPath) -> Folder:
+        status = self.status(path)
+        return Folder(path, stat.S_IMODE(status.st_mode) if status else None)
+
+    def require_writable(self, paths: Iterable[RelPath]) -> None:
+        """Refuses early, so that a dry run tells of it too."""
+        for folder in {next(filter(self.is_folder, ancestors(path)), ROOT) for path in paths}:
+            if not os.access(self._root / folder, os.W_OK):
+                message = f"The folder {self._root / folder} is read-only, so nothing was changed."
+                raise ShadowError(Code.IO_ERROR, message, "Make it writable, then try again.")
+
+    def below(self, folder: RelPath) -> Iterator[RelPath]:
+        """Everything in a folder, at any depth."""
+        with open_folder(self._root, folder) as descriptor:
+            inside = [join(folder, name) for name in os.listdir(descriptor)]
+        for path in inside:
+            yield path
+            if self.is_folder(path):
+                yield from self.below(path)

@@ -1,0 +1,67 @@
+"""Calls that lint."""
+
+import functools
+
+from google.protobuf.message import Message
+
+from shadowd.lint.report import Severity
+from shadowd.server import wire, wire_reports
+from shadowd.server.calls.base import Calls, Context, rpc
+from shadowd.server.calls.promoting import promotion
+from shadowd.server.streams import with_progress
+from shadowd.shadows.comparing import Candidate, compare
+from shadowd.shadows.linting import lint
+from shadowd.shadows.trying import Trial, try_edit
+from shadowd_client.escapes import from_wire
+from shadowd_client.v1 import shadow_pb2 as pb
+
+
+class CheckingCalls(Calls):
+    @rpc
+    async def Lint(self, request: pb.LintRequest, context: Context) -> Message:
+        options = wire.lint_options(request.options, request.python_prefix)
+        work = functools.partial(lint, self.core, request.shadow_id, options)
+        linted = await with_progress(self.core, context, pb.LintResponse, work)
+        return pb.LintResponse(report=wire_reports.report(linted))
+
+    @rpc
+    async def TryEdit(self, request: pb.TryEditRequest, context: Context) -> Message:
+        options = wire.lint_options(request.options, "")
+        opening, edit = wire.open_options(request.open), wire.edit(request.edit)
+        trial = Trial(opening, edit, options, request.promote, request.keep)
+        work = functools.partial(try_edit, self.core, trial)
+        tried = await with_progress(self.core, context, pb.TryEditResponse, work)
+        reply = pb.TryEditResponse(
+            result=wire.applied(tried.applied),
+            report=wire_reports.report(tried.linted),
+            promotion=promotion(tried.promoted) if tried.promoted else None,
+        )
+        reply.result.warnings.extend(wire.texts(tried.warnings))
+        if tried.held_back:
+            reply.promotion.shadow_id = reply.report.shadow_id
+            reply.promotion.MergeFrom(pb.Promotion(refusal=wire.refusal(tried.held_back)))
+        return reply
+
+    @rpc
+    async def Compare(self, request: pb.CompareRequest, context: Context) -> Message:
+        options = wire.lint_options(request.options, request.python_prefix)
+        work = functools.partial(compare, self.core, request.group, from_wire(request.cwd), options)
+        ranking = await with_progress(self.core, context, pb.CompareResponse, work)
+        return pb.CompareResponse(group=request.group, ranking=map(_candidate, ranking))
+
+
+def _candidate(candidate: Candidate) -> pb.Candidate:
+    report = candidate.linted.report
+    return pb.Candidate(
+        id=candidate.shadow.id,
+        name=candidate.shadow.name,
+        revision=candidate.shadow.revision,
+        clean=report.clean,
+        complete=report.complete,
+        errors=candidate.count(Severity.ERROR),
+        warnings=candidate.count(Severity.WARNING),
+        suppressions=len(report.suppressions),
+        changed_files=candidate.linted.changed_files,
+        added=candidate.added,
+        removed=candidate.removed,
+    )

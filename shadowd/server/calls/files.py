@@ -1,0 +1,108 @@
+"""Calls that read and change a shadow's files."""
+
+import asyncio
+import functools
+import tempfile
+from collections.abc import AsyncIterator
+
+from google.protobuf.message import Message
+
+from shadowd.errors import Code, ShadowError
+from shadowd.server import wire
+from shadowd.server.calls.base import Calls, Context, rpc
+from shadowd.server.streams import PART_BYTES
+from shadowd.shadows import editing, inspecting, prompting
+from shadowd.shadows.repairing import apply_or_repair
+from shadowd_client.escapes import from_wire, to_wire
+from shadowd_client.v1 import shadow_pb2 as pb
+
+MAX_WRITE_BYTES = 2 << 30
+
+
+class FileCalls(Calls):
+    @rpc
+    async def Apply(self, request: pb.ApplyRequest, context: Context) -> Message:
+        edit, revision = wire.edit(request.edit), wire.if_revision(request)
+        work = functools.partial(apply_or_repair, self.core, request.shadow_id, edit, revision)
+        return pb.ApplyResponse(result=wire.applied(await self.core.perform(work)))
+
+    @rpc
+    async def WriteFile(
+        self, requests: AsyncIterator[pb.WriteFileRequest], context: Context
+    ) -> Message:
+        first = last = None
+        with tempfile.SpooledTemporaryFile(
+            8 * PART_BYTES, dir=str(self.core.store.scratch)
+        ) as spool:
+            async for last in requests:
+                first = first or last
+                spool.write(last.data)
+                if spool.tell() > MAX_WRITE_BYTES:
+                    message = f"The file is larger than {MAX_WRITE_BYTES >> 30} GB."
+                    raise ShadowError(Code.TOO_LARGE, message, "Keep it out of the shadow.")
+            if first is None or last is None or not last.finish:
+                message = "The stream ended before the file did."
+                raise ShadowError(Code.CUT_OFF, message, "Set `finish` on the last part.")
+            spool.seek(0)
+            revised = await self.core.call(
+                editing.write,
+                first.shadow_id,
+                from_wire(first.path),
+                iter(lambda: spool.read(PART_BYTES), b""),
+                first.executable if first.HasField("executable") else None,
+                wire.if_revision(first),
+            )
+        return pb.WriteFileResponse(result=wire.revision(revised))
+
+    @rpc
+    async def RemoveFile(self, request: pb.RemoveFileRequest, context: Context) -> Message:
+        path, revision = from_wire(request.path), wire.if_revision(request)
+        revised = await self.core.call(editing.remove, request.shadow_id, path, revision)
+        return pb.RemoveFileResponse(result=wire.revision(revised))
+
+    @rpc
+    async def MoveFile(self, request: pb.MoveFileRequest, context: Context) -> Message:
+        old, new = from_wire(request.old_path), from_wire(request.new_path)
+        revision = wire.if_revision(request)
+        revised = await self.core.call(editing.move, request.shadow_id, old, new, revision)
+        return pb.MoveFileResponse(result=wire.revision(revised))
+
+    @rpc
+    async def ReadFile(self, request: pb.ReadFileRequest, context: Context) -> Message:
+        path = from_wire(request.path)
+        if request.view:
+            shadow, data = await self.core.call(
+                prompting.read_view, request.shadow_id, path, request.view
+            )
+            return pb.ReadFileResponse(revision=shadow.revision, kind=pb.FILE_KIND_FILE, data=data)
+        shadow, entry = await self.core.call(inspecting.find_file, request.shadow_id, path)
+        chunks = self.core.store.blobs.chunks(entry.digest)
+        while chunk := await asyncio.to_thread(next, chunks, b""):
+            await context.write(pb.ReadFileResponse(data=chunk))
+        return pb.ReadFileResponse(revision=shadow.revision, kind=wire.file_kind(entry.kind))
+
+    @rpc
+    async def ListFiles(self, request: pb.ListFilesRequest, context: Context) -> Message:
+        path = from_wire(request.path)
+        shadow, listed = await self.core.call(inspecting.list_files, request.shadow_id, path)
+        files = [
+            pb.FileInfo(path=to_wire(file.path), kind=wire.file_kind(file.kind), size=file.size)
+            for file in listed
+        ]
+        return pb.ListFilesResponse(shadow_id=shadow.id, revision=shadow.revision, files=files)
+
+    @rpc
+    async def Prompt(self, request: pb.PromptRequest, context: Context) -> Message:
+        paths, choice = (
+            list(map(from_wire, request.paths)),
+            (request.model, request.tools, request.format),
+        )
+        found = await self.core.call(prompting.prompt, request.shadow_id, paths, *choice)
+        return pb.PromptResponse(
+            shadow_id=found.shadow.id,
+            revision=found.shadow.revision,
+            text=to_wire(found.text),
+            format=found.format,
+            paths=wire.texts(found.paths),
+            warnings=wire.texts(found.warnings),
+        )

@@ -1,0 +1,115 @@
+"""Calls that write outside the store: promote, undo and export."""
+
+import functools
+import os
+from pathlib import Path
+
+from google.protobuf.message import Message
+
+from shadowd.errors import Code, ShadowError
+from shadowd.promote.merge import OnConflict
+from shadowd.server import wire, wire_reports
+from shadowd.server.calls.base import Calls, Context, rpc
+from shadowd.server.streams import with_progress
+from shadowd.shadows import exporting
+from shadowd.shadows.promoting import PromoteOptions, promote
+from shadowd.shadows.undoing import Past, history, undo
+from shadowd.shadows.writing import Outcome, WriteOptions
+from shadowd_client.escapes import from_wire, to_wire
+from shadowd_client.v1 import shadow_pb2 as pb
+
+
+class PromotingCalls(Calls):
+    @rpc
+    async def Promote(self, request: pb.PromoteRequest, context: Context) -> Message:
+        options = PromoteOptions(
+            _write_options(request),
+            wire.if_revision(request),
+            accepted_only=request.accepted_only,
+            undo_rivals=request.undo_rivals,
+            ignore_branch=request.ignore_branch,
+        )
+        work = functools.partial(promote, self.core, request.shadow_id, options)
+        outcome = await with_progress(self.core, context, pb.PromoteResponse, work)
+        return pb.PromoteResponse(promotion=promotion(outcome))
+
+    @rpc
+    async def Undo(self, request: pb.UndoRequest, context: Context) -> Message:
+        names = from_wire(request.id), from_wire(request.cwd)
+        options = _write_options(request), wire.if_revision(request)
+        work = functools.partial(undo, self.core, *names, *options)
+        outcome = await with_progress(self.core, context, pb.UndoResponse, work)
+        return pb.UndoResponse(promotion=promotion(outcome))
+
+    @rpc
+    async def History(self, request: pb.HistoryRequest, context: Context) -> Message:
+        folder = from_wire(request.workspace).replace("\0", "")
+        found = await self.core.call(history, Path(os.path.realpath(folder)) if folder else None)
+        return pb.HistoryResponse(promotions=map(_past, found))
+
+    @rpc
+    async def Export(self, request: pb.ExportRequest, context: Context) -> Message:
+        shadow_id, revision = request.shadow_id, wire.if_revision(request)
+        if request.HasField("dir"):
+            folder = from_wire(request.dir)
+            found = await self.core.call(exporting.to_folder, shadow_id, folder, revision)
+        elif request.HasField("branch"):
+            texts = from_wire(request.branch), request.message
+            found = await self.core.perform(
+                lambda: exporting.to_branch(
+                    self.core, shadow_id, *texts, plain=request.plain, if_revision=revision
+                )
+            )
+        else:
+            raise ShadowError(Code.BAD_ARGUMENT, "No target is given.", "Set `branch` or `dir`.")
+        return pb.ExportResponse(
+            shadow_id=found.shadow.id,
+            revision=found.shadow.revision,
+            file_count=found.files,
+            dir=request.dir,
+            branch=request.branch,
+            commit=found.commit,
+            message=to_wire(found.message),
+            warnings=wire.texts(found.warnings[:100]),
+        )
+
+
+def _write_options(request: pb.PromoteRequest | pb.UndoRequest) -> WriteOptions:
+    choices = {pb.OnConflict.Value(f"ON_CONFLICT_{choice.name}"): choice for choice in OnConflict}
+    lint = pb.LintOptions(allow_unchecked=request.allow_unchecked)
+    return WriteOptions(
+        choices.get(request.on_conflict, OnConflict.CANCEL),
+        dry_run=request.dry_run,
+        require_clean=request.require_clean,
+        lint=wire.lint_options(lint, request.python_prefix),
+    )
+
+
+def promotion(outcome: Outcome) -> pb.Promotion:
+    return pb.Promotion(
+        promotion_id=outcome.promotion_id,
+        shadow_id=outcome.shadow_id,
+        revision=outcome.revision,
+        files=wire.changes(outcome.changes),
+        conflicts=map(wire.conflict, outcome.conflicts),
+        dry_run=outcome.dry_run,
+        refusal=wire.refusal(outcome.refusal),
+        report=wire_reports.report(outcome.linted) if outcome.linted else None,
+        undone=outcome.undone,
+        warnings=wire.texts(outcome.warnings),
+    )
+
+
+def _past(past: Past) -> pb.PastPromotion:
+    record = past.promotion
+    return pb.PastPromotion(
+        id=record.id,
+        shadow_id=record.shadow_id,
+        name=record.name,
+        group=record.group_name,
+        workspace=to_wire(str(record.workspace)),
+        revision=record.revision,
+        made_at=wire.time(record.made_at),
+        undone_at=wire.time(record.undone_at),
+        **wire.some_changes(past.changes),
+    )

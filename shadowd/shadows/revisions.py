@@ -1,0 +1,93 @@
+"""A shadow's past, and moving it: log, rewind and sync."""
+
+import itertools
+from dataclasses import dataclass, replace
+
+from shadowd.entries import Change, Digest, Entry
+from shadowd.errors import Code, ShadowError
+from shadowd.paths import RelPath
+from shadowd.promote.journal import require_settled
+from shadowd.promote.merge import Conflict, ConflictKind
+from shadowd.shadows.core import Core
+from shadowd.shadows.draft import Draft, Revised
+from shadowd.shadows.events import EventKind
+from shadowd.shadows.lookup import changing, find
+from shadowd.store.renames import tree_changes
+from shadowd.store.shadows import Revision, Shadow
+
+
+@dataclass(frozen=True, slots=True)
+class Logged:
+    revision: Revision
+    changes: list[Change]
+
+
+def _on_base(core: Core, revision: Revision, base: Digest) -> Digest:
+    """An old revision, with the ignored files that have joined the base since."""
+    trees = core.store.trees
+    joined = {c.path: c.new for c in trees.diff(revision.base, base)}
+    return trees.update(revision.head, joined) if joined else revision.head
+
+
+def log(core: Core, reference: str) -> tuple[Shadow, list[Logged]]:
+    """For a sync, the changes are those that came in from the workspace."""
+    shadow = find(core, reference)
+    revisions = core.store.shadows.revisions(shadow.id)
+    logged = [Logged(revisions[0], [])]
+    with core.activity.using(shadow):
+        for before, after in itertools.pairwise(revisions):
+            start = before.head if after.action == "sync" else _on_base(core, before, after.base)
+            logged.append(Logged(after, tree_changes(core.store, start, after.head)))
+    return shadow, logged
+
+
+def rewind(core: Core, reference: str, number: int, if_revision: int | None) -> Revised:
+    with changing(core, reference, if_revision) as shadow:
+        revisions = core.store.shadows.revisions(shadow.id)
+        floor = max((r.number for r in revisions if r.action == "sync"), default=0)
+        if not floor <= number <= shadow.revision:
+            why = "lies before a sync" if number < floor else "does not exist"
+            hint = f"It can go back to revisions {floor} to {shadow.revision}."
+            raise ShadowError(Code.BAD_ARGUMENT, f"Revision {number} of {shadow.id} {why}.", hint)
+        head = _on_base(core, revisions[number], shadow.base)
+        return Draft(core, shadow).become(head, f"rewind to {number}")
+
+
+def sync(core: Core, reference: str, if_revision: int | None) -> tuple[Revised, list[Conflict]]:
+    """With conflicts, nothing has changed."""
+    store, trees = core.store, core.store.trees
+    with changing(core, reference, if_revision) as shadow:
+        workspace = core.workspace(shadow.workspace)
+        ignored: dict[RelPath, Entry | None] = {}
+        with workspace.lock:
+            require_settled(store, shadow.workspace)
+            snapshot = workspace.snapshot()
+
+            def now(path: RelPath) -> Entry | None:
+                if (entry := trees.file(snapshot.tree, path)) is None and path not in ignored:
+                    ignored[path] = workspace.ignored_file(path)
+                return entry or ignored[path]
+
+            merged = core.merger.merge(tree_changes(store, shadow.promoted, shadow.head), now)
+        base = trees.update(snapshot.tree, ignored)
+        clashes = (
+            Conflict(p, ConflictKind.FILE_FOLDER) for p, _ in trees.clashes(base, merged.updates)
+        )
+        if conflicts := [*merged.conflicts, *clashes]:
+            return Revised(shadow, ()), conflicts
+        head = trees.update(base, merged.updates)
+        synced = replace(
+            shadow,
+            base=base,
+            promoted=base,
+            head=head,
+            branch=snapshot.branch,
+            commit_id=snapshot.commit,
+        )
+        if synced == shadow:
+            return Revised(shadow, ()), []
+        synced = replace(synced, revision=shadow.revision + 1, parent="")
+        store.shadows.add_revision(synced, "sync", core.clock())
+        changes = tuple(tree_changes(store, shadow.head, head))
+        core.events.publish(EventKind.CHANGED, synced, "sync", [change.path for change in changes])
+        return Revised(synced, changes), []

@@ -1,0 +1,154 @@
+"""Taking promotions back, and listing them."""
+
+import contextlib
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from shadowd.entries import Change, Digest
+from shadowd.errors import Code, ShadowError
+from shadowd.promote.planner import Transfer, reverse
+from shadowd.shadows.core import Core
+from shadowd.shadows.events import EventKind
+from shadowd.shadows.lookup import check_revision, could_be_id, find
+from shadowd.shadows.writing import Order, Outcome, WriteOptions, carry_out
+from shadowd.store.promotions import Promotion
+from shadowd.store.renames import with_renames
+from shadowd.store.shadows import Shadow
+from shadowd.workspace.scanner import Progress
+
+log = logging.getLogger(__name__)
+
+
+class Undoing:
+    """The undoing of some promotions, newest first. Hold the workspace's promotion lock."""
+
+    def __init__(
+        self, core: Core, promotions: list[Promotion], locks: contextlib.ExitStack
+    ) -> None:
+        self.promotions = promotions
+        self.transfers: list[Transfer] = []
+        self.promoted: dict[str, Digest] = {}
+        """The new promoted tree of each shadow that counted on one of them."""
+        self._core = core
+        self._shadows: dict[str, Shadow] = {}
+        for promotion in promotions:
+            plan = core.store.promotions.plan(promotion.id)
+            changes = with_renames(reverse(plan), core.store.blobs)
+            self.transfers.append(Transfer(changes, f"undo of {promotion.id}", plan))
+            for shadow in self._heirs(promotion, locks):
+                self._shadows[shadow.id] = shadow
+                tree = self.promoted.get(shadow.id, shadow.promoted)
+                self.promoted[shadow.id] = _taken_back(core, tree, promotion)
+
+    def _heirs(self, promotion: Promotion, locks: contextlib.ExitStack) -> Iterator[Shadow]:
+        """Its shadow, and the forks that were made of that afterwards."""
+        records, ids = self._core.store.shadows, [promotion.shadow_id]
+        for shadow_id in ids:
+            locks.enter_context(self._core.activity.lock(shadow_id))
+            if shadow := records.get(shadow_id):
+                yield shadow
+            ids += (
+                fork.id for fork in records.forks(shadow_id) if fork.opened_at >= promotion.made_at
+            )
+
+    def record(self) -> None:
+        store = self._core.store
+        for promotion in self.promotions:
+            store.promotions.mark_undone(promotion.id, self._core.clock())
+        for shadow_id, tree in self.promoted.items():
+            store.shadows.save_promoted(replace(self._shadows[shadow_id], promoted=tree))
+
+    def announce(self) -> None:
+        for promotion, transfer in zip(self.promotions, self.transfers, strict=True):
+            log.info("undid %s", promotion.id)
+            about = self._shadows.get(promotion.shadow_id, promotion.workspace)
+            paths = (change.path for change in transfer.changes)
+            self._core.events.publish(EventKind.UNDONE, about, promotion.id, paths)
+
+
+async def undo(
+    core: Core,
+    reference: str,
+    cwd: str,
+    options: WriteOptions,
+    if_revision: int | None,
+    progress: Progress,
+) -> Outcome:
+    return await carry_out(
+        core, lambda _: _order(core, reference, cwd, if_revision), options, progress
+    )
+
+
+@contextlib.contextmanager
+def _order(core: Core, reference: str, cwd: str, if_revision: int | None) -> Iterator[Order]:
+    root = _find_promotion(core, reference, cwd).workspace
+    with core.activity.promotion_lock(root), contextlib.ExitStack() as locks:
+        promotion = _find_promotion(core, reference, cwd)
+        undoing = Undoing(core, [promotion], locks)
+        if shadow := core.store.shadows.get(promotion.shadow_id):
+            check_revision(shadow, if_revision)
+            locks.enter_context(core.activity.using(shadow))
+            promotion = replace(promotion, revision=shadow.revision)
+        yield Order(
+            promotion,
+            undoing.transfers,
+            lambda _: undoing.record(),
+            lambda _: undoing.announce(),
+            False,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Past:
+    promotion: Promotion
+    changes: list[Change]
+
+
+def history(core: Core, root: Path | None) -> list[Past]:
+    """Newest first. A promotion whose record is damaged is listed without its files."""
+    records, found = core.store.promotions, []
+    for promotion in reversed(records.of_workspace(root) if root else records.with_prefix("")):
+        changes: list[Change] = []
+        with contextlib.suppress(ShadowError):
+            steps = sorted(records.plan(promotion.id).steps, key=lambda step: step.path)
+            changes = with_renames((step.change for step in steps), core.store.blobs)
+        found.append(Past(promotion, changes))
+    return found
+
+
+def _taken_back(core: Core, promoted: Digest, promotion: Promotion) -> Digest:
+    """A shadow's promoted tree without one promotion, and with any that came after it."""
+    trees = core.store.trees
+    changes = list(trees.diff(promotion.promoted_after, promotion.promoted_before))
+    merged = core.merger.merge(changes, lambda path: trees.file(promoted, path))
+    before = {c.path: trees.file(promotion.promoted_before, c.path) for c in merged.conflicts}
+    return trees.update(promoted, merged.updates | before)
+
+
+def _find_promotion(core: Core, reference: str, cwd: str) -> Promotion:
+    """Takes a promotion's id, or a shadow's for the last of its promotions that still stands."""
+    records = core.store.promotions
+    if could_be_id(reference):
+        own, of_shadows = records.with_prefix(reference), records.of_shadow(reference)
+        shadows = {shadow.id for shadow in core.store.shadows.with_prefix(reference)}
+        meanings = len(own) + len(shadows | {promotion.shadow_id for promotion in of_shadows})
+        if meanings > 1:
+            message = f"{reference!r} could mean {meanings} promotions or shadows."
+            raise ShadowError(Code.AMBIGUOUS_ID, message, "Give the full id.")
+        if meanings == 0:
+            message = f"There is no promotion or shadow {reference!r}."
+            hint = "`promote` prints the id. A promotion is kept for the time in keep_promotions."
+            raise ShadowError(Code.UNKNOWN_ID, message, hint)
+        candidates = own or of_shadows
+    else:
+        candidates = records.of_shadow(find(core, reference, cwd).id)
+    if standing := [promotion for promotion in candidates if promotion.undone_at is None]:
+        return standing[-1]
+    if candidates:
+        message = f"The promotion {candidates[-1].id} has already been undone."
+        hint = f"`shadowctl promote {candidates[-1].shadow_id}` writes those changes again."
+        raise ShadowError(Code.NOTHING_TO_UNDO, message, hint)
+    message = f"The shadow {reference!r} has no promotion to undo."
+    raise ShadowError(Code.NOTHING_TO_UNDO, message, "The workspace holds nothing from it.")

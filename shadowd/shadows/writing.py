@@ -1,0 +1,213 @@
+"""What promote and undo share: plan, judge the result if asked, and write it all or not at all."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from shadowd.entries import Change, Digest
+from shadowd.errors import Code, ShadowError
+from shadowd.lint.job import LintOptions
+from shadowd.promote.commits import prepare_stash
+from shadowd.promote.journal import require_settled, write_plan
+from shadowd.promote.merge import Conflict, ConflictKind, OnConflict
+from shadowd.promote.planner import Planned, Planner, Transfer
+from shadowd.promote.spelling import folds_names
+from shadowd.promote.survey import Survey
+from shadowd.promote.writer import Raced
+from shadowd.shadows.core import Core
+from shadowd.shadows.linting import Linted, Subject, lint_trees
+from shadowd.store.plans import Plan
+from shadowd.store.promotions import Promotion
+from shadowd.store.renames import with_renames
+from shadowd.workspace.files import require_workspace
+from shadowd.workspace.git import GitFailed
+from shadowd.workspace.scanner import Progress
+
+_ATTEMPTS = 3
+_NAMED_CONFLICTS = 5
+
+Trees = tuple[Digest, Digest]
+"""The workspace now, and as a plan would leave it."""
+
+
+@dataclass(frozen=True, slots=True)
+class WriteOptions:
+    on_conflict: OnConflict = OnConflict.CANCEL
+    dry_run: bool = False
+    require_clean: bool = False
+    lint: LintOptions = field(default_factory=LintOptions)
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """What to write, worked out under the locks of the shadows concerned."""
+
+    promotion: Promotion
+    transfers: list[Transfer]
+    record: Callable[[Plan], None]
+    """Runs within the committing transaction, with the plan of the last transfer."""
+    announce: Callable[[Plan], None]
+    is_new: bool
+    """Whether the promotion comes about by this, rather than being undone."""
+    undone: tuple[str, ...] = ()
+    python_prefix: str = ""
+
+
+Prepare = Callable[[Core], contextlib.AbstractContextManager[Order]]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """With a refusal, nothing was written."""
+
+    promotion_id: str
+    shadow_id: str
+    revision: int
+    changes: tuple[Change, ...]
+    conflicts: tuple[Conflict, ...]
+    dry_run: bool
+    undone: tuple[str, ...] = ()
+    linted: Linted | None = None
+    refusal: ShadowError | None = None
+    warnings: tuple[str, ...] = ()
+
+
+async def carry_out(
+    core: Core, prepare: Prepare, options: WriteOptions, progress: Progress
+) -> Outcome:
+    if not options.dry_run and not options.require_clean:
+        written = await core.thread(_write, prepare, options, None)
+        assert written
+        return written
+    for _ in range(_ATTEMPTS):
+        order, planned, trees = await core.thread(_preview, prepare, options)
+        outcome = await core.thread(
+            _outcome, order, planned, dry_run=options.dry_run, written=False
+        )
+        if planned.blocked:
+            return outcome
+        promotion = order.promotion
+        lint = replace(
+            options.lint, python_prefix=options.lint.python_prefix or order.python_prefix
+        )
+        subject = Subject(promotion.workspace, promotion.shadow_id, promotion.revision, *trees)
+        linted = await lint_trees(core, subject, lint, progress)
+        if options.require_clean and not linted.report.clean:
+            return replace(
+                outcome, changes=(), undone=(), linted=linted, refusal=_not_clean(linted)
+            )
+        if options.dry_run:
+            return replace(outcome, linted=linted)
+        # What is written must be what was judged; the user may have saved during the lint.
+        if written := await core.thread(_write, prepare, options, trees):
+            return replace(written, linted=linted)
+    message = "Nothing was written: the workspace kept changing while the result was checked."
+    raise ShadowError(Code.NOT_CLEAN, message, "Try again when it is at rest.")
+
+
+def _not_clean(linted: Linted) -> ShadowError:
+    why = "introduce findings" if linted.report.complete else "not be wholly checked"
+    message = f"Nothing was written: merged with the workspace as it is now, it would {why}."
+    return ShadowError(
+        Code.NOT_CLEAN, message, "`shadowctl sync` brings those files into the shadow."
+    )
+
+
+def _plan(core: Core, order: Order, choice: OnConflict) -> Planned:
+    root = order.promotion.workspace
+    require_workspace(root)
+    require_settled(core.store, root)
+    survey = Survey(root, core.store.blobs, folding=folds_names(root))
+    planned = Planner(survey, core.merger, choice).plan(order.transfers)
+    survey.require_writable(planned.plan.paths)
+    return planned
+
+
+def _trees(core: Core, order: Order, plan: Plan) -> Trees:
+    trees, steps = core.store.trees, [step.change for step in plan.steps]
+    snapshot = core.workspace(order.promotion.workspace).snapshot().tree
+    now = trees.update(snapshot, {step.path: step.old for step in steps})  # ignored files too
+    return now, trees.update(now, {step.path: step.new for step in steps})
+
+
+def _preview(core: Core, prepare: Prepare, options: WriteOptions) -> tuple[Order, Planned, Trees]:
+    with prepare(core) as order, core.workspace(order.promotion.workspace).lock:
+        planned = _plan(core, order, options.on_conflict)
+        return order, planned, _trees(core, order, planned.plan)
+
+
+def _write(
+    core: Core, prepare: Prepare, options: WriteOptions, judged: Trees | None
+) -> Outcome | None:
+    """None if the result is not the one judged. A save that gets in between is merged anew."""
+    with prepare(core) as order, core.workspace(order.promotion.workspace).lock:
+        for _ in range(_ATTEMPTS):
+            planned = _plan(core, order, options.on_conflict)
+            if planned.blocked:
+                return _outcome(core, order, planned, dry_run=False, written=False)
+            if judged and _trees(core, order, planned.plan) != judged:
+                return None
+            try:
+                warnings = _commit(core, order, planned, options.on_conflict)
+            except Raced as raced:
+                planned = Planned((Conflict(raced.path, ConflictKind.CONTENT),))
+            else:
+                outcome = _outcome(core, order, planned, dry_run=False, written=True)
+                return replace(outcome, warnings=warnings)
+        return _outcome(core, order, planned, dry_run=False, written=False)
+
+
+def _commit(core: Core, order: Order, planned: Planned, choice: OnConflict) -> tuple[str, ...]:
+    store, root, plan = core.store, order.promotion.workspace, planned.plan
+    before = {step.path: step.change.old for step in plan.steps}
+    stash = None
+    if choice is OnConflict.STASH and planned.overwritten:
+        files = {path: before[path] for path in planned.overwritten if path in before}
+        message = f"shadowd: your side of the conflicts with {order.transfers[-1].label}"
+        stash = prepare_stash(core.git, store.blobs, root, files, message)
+    record = functools.partial(order.record, planned.last)
+    if plan.steps:
+        write_plan(store, root, plan, core.clock(), record)
+    else:
+        with store.database.transaction():
+            record()
+    order.announce(planned.last)
+    try:
+        if stash:
+            stash()
+    except GitFailed as error:
+        return (f"Your side is not on the stash list ({error}), but undo brings it back.",)
+    return ()
+
+
+def _outcome(
+    core: Core, order: Order, planned: Planned, *, dry_run: bool, written: bool
+) -> Outcome:
+    promotion = order.promotion
+    steps = sorted(planned.plan.steps, key=lambda step: step.path)
+    exists = not order.is_new or (written and bool(planned.last.steps))
+    return Outcome(
+        promotion.id if exists else "",
+        promotion.shadow_id,
+        promotion.revision,
+        tuple(with_renames((step.change for step in steps), core.store.blobs)),
+        planned.conflicts,
+        dry_run,
+        () if planned.blocked else order.undone,
+        refusal=conflict_error(planned.conflicts, _CHOICES) if planned.blocked else None,
+    )
+
+
+_CHOICES = (
+    "Settle those files in the workspace, or choose with --on-conflict: markers (for text that "
+    "both sides have), overwrite or stash."
+)
+
+
+def conflict_error(conflicts: Sequence[Conflict], hint: str) -> ShadowError:
+    left = [conflict for conflict in conflicts if not conflict.resolved]
+    named = ", ".join(f"{c.path} ({c.kind})" for c in left[:_NAMED_CONFLICTS])
+    more = f" and {len(left) - _NAMED_CONFLICTS} more" if left[_NAMED_CONFLICTS:] else ""
+    message = f"Nothing was changed: the workspace has conflicting changes in {named}{more}."
+    return ShadowError(Code.CONFLICT, message, hint)
