@@ -4,10 +4,10 @@ import os
 import platform
 import sys
 
-from benchmarks import edits, main_job
+from benchmarks import edits, main_job, promotion
 from benchmarks.harness import bench
 
-SUITES = {"main_job": main_job.run, "edits": edits.run}
+SUITES = {"main_job": main_job.run, "edits": edits.run, "promotion": promotion.run}
 
 
 def main() -> None:

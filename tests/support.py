@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from shadowd_client import connect
+from shadowd_client import Refused, connect
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(sys.executable).parent
@@ -75,6 +75,18 @@ def state(root, *, times=False):
     return found
 
 
+def contents(root):
+    """The bytes of every file outside .git, and the target of every link."""
+    found = state(root).items()
+    return {p: s[1] for p, s in found if s[1] is not None and ".git" not in p.split("/")}
+
+
+def refused(call, *arguments, **options):
+    with pytest.raises(Refused) as refusal:
+        call(*arguments, **options)
+    return refusal.value
+
+
 def git(folder, *arguments, data=None):
     command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.invalid"]
     command += ["-c", "protocol.file.allow=always", "-c", "gc.auto=0", *arguments]
@@ -94,6 +106,21 @@ def require(program):
     """Skips where a system program is missing, except in CI."""
     if not shutil.which(program):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+
+
+def as_ordinary_user(*, setup=""):
+    """A command prefix under which no privilege is left, also where the tests run as root.
+
+    `setup` is shell code that runs first, with privileges over mounts and namespaces of its own.
+    """
+    ordinary = ["unshare", "--map-user=1000", "--map-group=1000"]
+    if not setup and os.geteuid() != 0:
+        return []
+    require("unshare")
+    if subprocess.run([*ordinary, "true"], capture_output=True, check=False).returncode:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("user namespaces are forbidden")
+    privileged = ["unshare", "--map-root-user", "--mount", "sh", "-ec", f'{setup}; exec "$@"', "sh"]
+    return [*privileged, *ordinary] if setup else ordinary
 
 
 def eventually(condition, timeout=30):

@@ -2,7 +2,7 @@
 
 import itertools
 import stat
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from shadowd.entries import Change, Entry, Kind
@@ -34,8 +34,8 @@ class Planned:
     """Empty if a conflict is not resolved."""
     last: Plan = field(default_factory=Plan)
     """What the last transfer does, had those before it been written by themselves."""
-    overwritten: tuple[RelPath, ...] = ()
-    """Where the user's side gave way."""
+    overwritten: Mapping[RelPath, Entry | None] = field(default_factory=dict)
+    """The user's side, where it gives way."""
 
     @property
     def blocked(self) -> bool:
@@ -72,7 +72,8 @@ class Planner:
         # A folder that an undone plan made, and this one fills again, goes when this is undone.
         inherited = [f for t in transfers[:-1] if t.undoing for f in t.undoing.made]
         last = replace(plan, steps=self._steps(earlier), made=(*inherited, *plan.made))
-        return Planned(conflicts, plan, last, tuple(sorted(self._overwritten)))
+        theirs = ((path, self._survey.version(path)) for path in sorted(self._overwritten))
+        return Planned(conflicts, plan, last, {p: v.entry if v else None for p, v in theirs})
 
     def _current(self, path: RelPath) -> Version | None:
         return self._versions[path] if path in self._versions else self._survey.version(path)

@@ -9,9 +9,10 @@ import contextlib
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from shadowd.entries import Entry, Kind
 from shadowd.errors import Code, ShadowError
@@ -21,6 +22,8 @@ from shadowd.promote.atomic import exchange, rename_if_free, writers_are_done
 from shadowd.store.blobs import Blobs
 from shadowd.store.plans import Folder, Plan, Step, Version
 from shadowd.workspace.files import HashOnly, capture_in
+
+T = TypeVar("T")
 
 _GONE = (FileNotFoundError, NotADirectoryError)
 
@@ -147,15 +150,24 @@ class Writer:
 
     def finish(self) -> None:
         """After the commit: removes what was displaced, and the folders that this empties."""
-        with self._unlocked():
-            for slot in self._slots:
-                with contextlib.suppress(*_GONE), open_folder(self._root, slot.aside) as aside:
-                    os.unlink(slot.old, dir_fd=aside)
-            self._remove_if_empty(self._plan.pruned)
+        self._despite_locks(self._finish)
+
+    def _finish(self) -> None:
+        for slot in self._slots:
+            with contextlib.suppress(*_GONE), open_folder(self._root, slot.aside) as aside:
+                os.unlink(slot.old, dir_fd=aside)
+        self._remove_if_empty(self._plan.pruned)
+
+    def _despite_locks(self, work: Callable[[], T]) -> T:
+        """A folder that was made read-only half-way is opened up for just as long as it takes."""
+        try:
+            return work()
+        except PermissionError:
+            with self._unlocked():
+                return work()
 
     @contextlib.contextmanager
     def _unlocked(self) -> Iterator[None]:
-        """A folder that was made read-only half-way is opened up for just as long as it takes."""
         plan = self._plan
         paths = [*plan.paths, *(f.path for f in (*plan.made, *plan.cleared, *plan.pruned))]
         with contextlib.ExitStack() as stack:
@@ -169,11 +181,11 @@ class Writer:
 
     def roll_back(self) -> list[RelPath]:
         """Returns the paths that could not go back, because the user has changed them since."""
-        with self._unlocked():
-            return self._roll_back()
-
-    def _roll_back(self) -> list[RelPath]:
         leftovers: list[RelPath] = []
+        self._despite_locks(lambda: self._roll_back(leftovers))
+        return sorted(set(leftovers))
+
+    def _roll_back(self, leftovers: list[RelPath]) -> None:
         for slot in reversed(self._slots):
             if slot.step.after:
                 with contextlib.suppress(*_GONE), open_folder(self._root, slot.aside) as folder:
@@ -187,7 +199,6 @@ class Writer:
                 with contextlib.suppress(*_GONE), open_folder(self._root, slot.aside) as aside:
                     leftovers += self._put_back(aside, slot)
         self._flush()
-        return sorted(leftovers)
 
     def _take_back(self, folder: int, slot: _Slot) -> list[RelPath]:
         step = slot.step
@@ -237,11 +248,12 @@ class Writer:
 
     def _remove_if_empty(self, folders: tuple[Folder, ...]) -> None:
         for folder in folders:
-            with (
-                contextlib.suppress(OSError),
-                open_folder(self._root, parent(folder.path)) as above,
-            ):
-                os.rmdir(basename(folder.path), dir_fd=above)
+            with contextlib.suppress(*_GONE), open_folder(self._root, parent(folder.path)) as above:
+                try:
+                    os.rmdir(basename(folder.path), dir_fd=above)
+                except OSError:
+                    if not os.fstat(above).st_mode & stat.S_IWUSR:
+                        raise
 
 
 def _entry_at(folder: int, name: str) -> Entry | None:

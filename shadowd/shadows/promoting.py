@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from shadowd.errors import Code, ShadowError
-from shadowd.promote.planner import Transfer
+from shadowd.promote.planner import Planned, Transfer
 from shadowd.shadows.core import Core
 from shadowd.shadows.events import EventKind
 from shadowd.shadows.lookup import changing, find_open, new_id
@@ -67,11 +67,11 @@ def _order(core: Core, reference: str, options: PromoteOptions) -> Iterator[Orde
             branch=branch,
         )
 
-        def record(plan: Plan) -> None:
+        def record(planned: Planned) -> None:
             rivals.record()
             core.store.shadows.save_promoted(replace(shadow, promoted=target))
-            if plan.steps:
-                core.store.promotions.add(promotion, plan)
+            if planned.last.steps:
+                core.store.promotions.add(promotion, planned.last)
 
         def announce(plan: Plan) -> None:
             rivals.announce()

@@ -77,7 +77,7 @@ def take_samples(core: Core) -> None:
     for promotion in core.store.promotions.since(now - 1.5 * DELAYS[-1]):
         age = now - promotion.made_at
         due = {delay for delay in DELAYS if delay <= age <= delay + max(4, delay / 4)}
-        for delay in due - figures.sampled(promotion.id) if due else ():
+        for delay in due - figures.sampled(promotion.id) if due and promotion.shadow_id else ():
             with contextlib.suppress(ShadowError, OSError):
                 branch, _ = core.workspace(promotion.workspace).checkout()
                 if found := list(_promoted(core, promotion, live=delay > 0)):

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from shadowd.entries import Change, Digest
 from shadowd.errors import Code, ShadowError
-from shadowd.promote.planner import Transfer, reverse
+from shadowd.promote.planner import Planned, Transfer, reverse
 from shadowd.shadows.core import Core
 from shadowd.shadows.events import EventKind
-from shadowd.shadows.lookup import check_revision, could_be_id, find
+from shadowd.shadows.lookup import check_revision, could_be_id, find, new_id
 from shadowd.shadows.writing import Order, Outcome, WriteOptions, carry_out
 from shadowd.store.promotions import Promotion
 from shadowd.store.renames import with_renames
@@ -44,7 +44,10 @@ class Undoing:
 
     def _heirs(self, promotion: Promotion, locks: contextlib.ExitStack) -> Iterator[Shadow]:
         """Its shadow, and the forks that were made of that afterwards."""
-        records, ids = self._core.store.shadows, [promotion.shadow_id]
+        records, ids = (
+            self._core.store.shadows,
+            [promotion.shadow_id] if promotion.shadow_id else [],
+        )
         for shadow_id in ids:
             locks.enter_context(self._core.activity.lock(shadow_id))
             if shadow := records.get(shadow_id):
@@ -91,12 +94,27 @@ def _order(core: Core, reference: str, cwd: str, if_revision: int | None) -> Ite
             check_revision(shadow, if_revision)
             locks.enter_context(core.activity.using(shadow))
             promotion = replace(promotion, revision=shadow.revision)
+        backup = replace(
+            promotion,
+            id=new_id(),
+            shadow_id="",
+            made_at=core.clock(),
+            name=f"undo of {promotion.id}",
+            group_name="",
+        )
+
+        def record(planned: Planned) -> None:
+            undoing.record()
+            if planned.overwritten:  # the user's side must stay within reach
+                core.store.promotions.add(backup, planned.plan)
+
         yield Order(
             promotion,
             undoing.transfers,
-            lambda _: undoing.record(),
+            record,
             lambda _: undoing.announce(),
             False,
+            backup_id=backup.id,
         )
 
 
@@ -148,7 +166,7 @@ def _find_promotion(core: Core, reference: str, cwd: str) -> Promotion:
         return standing[-1]
     if candidates:
         message = f"The promotion {candidates[-1].id} has already been undone."
-        hint = f"`shadowctl promote {candidates[-1].shadow_id}` writes those changes again."
+        hint = "Promoting its shadow writes those changes again."
         raise ShadowError(Code.NOTHING_TO_UNDO, message, hint)
     message = f"The shadow {reference!r} has no promotion to undo."
     raise ShadowError(Code.NOTHING_TO_UNDO, message, "The workspace holds nothing from it.")

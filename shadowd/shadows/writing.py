@@ -45,13 +45,14 @@ class Order:
 
     promotion: Promotion
     transfers: list[Transfer]
-    record: Callable[[Plan], None]
-    """Runs within the committing transaction, with the plan of the last transfer."""
+    record: Callable[[Planned], None]
+    """Runs within the committing transaction."""
     announce: Callable[[Plan], None]
     is_new: bool
     """Whether the promotion comes about by this, rather than being undone."""
     undone: tuple[str, ...] = ()
     python_prefix: str = ""
+    backup_id: str = ""
 
 
 Prepare = Callable[[Core], contextlib.AbstractContextManager[Order]]
@@ -71,6 +72,7 @@ class Outcome:
     linted: Linted | None = None
     refusal: ShadowError | None = None
     warnings: tuple[str, ...] = ()
+    backup_id: str = ""
 
 
 async def carry_out(
@@ -160,13 +162,11 @@ def _write(
 
 def _commit(core: Core, order: Order, planned: Planned, choice: OnConflict) -> tuple[str, ...]:
     store, root, plan = core.store, order.promotion.workspace, planned.plan
-    before = {step.path: step.change.old for step in plan.steps}
     stash = None
     if choice is OnConflict.STASH and planned.overwritten:
-        files = {path: before[path] for path in planned.overwritten if path in before}
         message = f"shadowd: your side of the conflicts with {order.transfers[-1].label}"
-        stash = prepare_stash(core.git, store.blobs, root, files, message)
-    record = functools.partial(order.record, planned.last)
+        stash = prepare_stash(core.git, store.blobs, root, planned.overwritten, message)
+    record = functools.partial(order.record, planned)
     if plan.steps:
         write_plan(store, root, plan, core.clock(), record)
     else:
@@ -196,6 +196,7 @@ def _outcome(
         dry_run,
         () if planned.blocked else order.undone,
         refusal=conflict_error(planned.conflicts, _CHOICES) if planned.blocked else None,
+        backup_id=order.backup_id if written and planned.overwritten else "",
     )
 
 

@@ -27,7 +27,11 @@ def test_the_asyncio_client_does_the_main_job(shared, ws):
             assert [brief(r.introduced) for r in reports] == [BROKEN_CART, [], [], []]
             with pytest.raises(Refused) as refusal:
                 await shadows[0].apply(RENAME)
-            assert refusal.value.details == {"path": "shop/prices.py", "hunk": "1", "format": "diff"}
+            assert refusal.value.details == {
+                "path": "shop/prices.py",
+                "hunk": "1",
+                "format": "diff",
+            }
             await shadows[1].write("a.py", b"x = 1\n")
             assert await shadows[1].read("a.py") == b"x = 1\n"
             promotion = await shadows[1].promote()

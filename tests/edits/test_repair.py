@@ -8,7 +8,7 @@ import pytest
 
 from shadowd_client import Refused
 from tests.edits.support import update, v4a
-from tests.support import Home, write
+from tests.support import Home, repository, write
 
 FILES = {"a.py": "def f():\n    return 1\n", "b.py": "x = 1\nx = 1\n", ".gitignore": ".env\n"}
 STALE = update("a.py", "-    return 0", "+    return 2")
@@ -133,3 +133,15 @@ def test_it_is_off_without_a_model(daemon, ws):
     with pytest.raises(Refused, match=r"no model is set up under \[repair\]") as refusal:
         daemon.open(write(ws, FILES)).apply(STALE, repair=True)
     assert refusal.value.code == "no_match"
+
+
+def test_the_model_words_a_commit_and_a_summary_stands_in_when_it_fails(served, ws):
+    home, server = served
+    shadow = home.daemon.open(repository(ws, FILES))
+    shadow.apply(MENDED)
+    server.requests, server.answer = [], "Return two"
+    assert shadow.export(branch="one").message == "Return two"
+    assert "+    return 2" in str(server.requests)
+    server.answer = (400, {})
+    done = shadow.export(branch="two")
+    assert (done.message.split("\n")[0], len(done.warnings)) == ("Change a.py", 1)

@@ -3,11 +3,10 @@
 import errno
 import functools
 import itertools
+import multiprocessing
 import os
 import shutil
 import signal
-import subprocess
-import sys
 
 import pytest
 
@@ -21,13 +20,12 @@ from shadowd.promote.survey import Survey
 from shadowd.store.store import Store
 from shadowd.workspace.git import Git
 from shadowd.workspace.workspace import Workspace
-from tests.support import ROOT, Link, state, write
+from tests.promote.faulty_daemon import DISK_STEPS
+from tests.support import Link, state, write
 
 BEFORE = {"edit": "1", "gone/a": "2", "file": "3", "folder/in/a": "4", "link": Link("edit")}
 UPDATES = {"edit": "5", "gone/a": None, "file": None, "file/a": "6", "folder/in/a": None}
 UPDATES |= {"folder": "7", "new/deep/a": "8", "link": "9"}
-STEPS = [(os, name) for name in ("rename", "mkdir", "rmdir", "unlink", "fsync")]
-STEPS += [(writer, "exchange"), (writer, "rename_if_free")]
 
 
 @pytest.fixture
@@ -69,7 +67,7 @@ def before_step(patch, number, action):
             action()
         return real(*arguments, **options)
 
-    for module, name in STEPS:
+    for module, name in DISK_STEPS:
         patch(module, name, functools.partial(stepping, getattr(module, name)))
 
 
@@ -116,10 +114,12 @@ def die_at(folder, ws, number):
 
 
 def crash(store, ws, number):
-    code = "import sys, pathlib; from tests.promote.test_journal import die_at; "
-    code += "die_at(*map(pathlib.Path, sys.argv[1:3]), int(sys.argv[3]))"
-    command = [sys.executable, "-c", code, store.folder, ws, str(number)]
-    return subprocess.run(command, cwd=ROOT, check=False).returncode
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([__name__])
+    process = context.Process(target=die_at, args=(store.folder, ws, number))
+    process.start()
+    process.join()
+    return process.exitcode
 
 
 def test_a_crash_at_any_step_is_recovered_to_all_or_nothing(store, ws):

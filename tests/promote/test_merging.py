@@ -4,15 +4,11 @@ import stat
 import pytest
 
 from shadowd_client import Refused
-from tests.support import Executable, Link, as_bytes, change, repository, state, write
+from tests.support import Executable, Link, as_bytes, change, contents, repository, state, write
 
 TEXT = "".join(f"line {n}\n" for n in range(10))
 TOP, BOTTOM = TEXT.replace("line 0", "top"), TEXT.replace("line 9", "bottom")
 BOTH = TOP.replace("line 9", "bottom")
-
-
-def contents(ws):
-    return {path: found[1] for path, found in state(ws).items() if found[1] is not None}
 
 
 def promote(daemon, ws, base, agent, user):

@@ -1,27 +1,24 @@
-import asyncio
+import contextlib
 import shutil
 import sqlite3
 
 import pytest
 
 from shadowd.lint.job import LintOptions
-from shadowd.settings import Settings
 from shadowd.shadows import editing, inspecting, lifecycle, promoting, reviewing, undoing
-from shadowd.shadows.core import Core
 from shadowd.shadows.housekeeping import collect_garbage, tidy
 from shadowd.shadows.linting import lint
 from shadowd.shadows.writing import WriteOptions
 from shadowd.workspace.scanner import no_progress
-from shadowd_client import Refused, Unavailable
-from tests.support import eventually, gone, state, write
+from shadowd_client import Unavailable
+from tests.shadows.support import opened, with_core
+from tests.support import change, eventually, gone, refused, state, write
 
 DAY = 86400
 
 
 def code_of(call, *arguments, **options):
-    with pytest.raises(Refused) as refusal:
-        call(*arguments, **options)
-    return refusal.value.code
+    return refused(call, *arguments, **options).code
 
 
 @pytest.mark.parametrize("how", ["stop", "kill"])
@@ -50,32 +47,6 @@ def test_an_idle_shadow_expires_with_its_linters_and_can_be_restored(home, ws):
     assert code_of(brief.read, "b") == "shadow_closed"
     assert [(s.id, s.state) for s in home.daemon.restorable()] == [(brief.id, "expired")]
     assert home.daemon.restore(brief.id).read("b") == b"kept"
-
-
-class Clock:
-    now = 1e9
-
-    def __call__(self):
-        return self.now
-
-
-def with_core(tmp_path, scenario):
-    """Runs a scenario on the real core, with a clock that it can turn."""
-
-    async def run():
-        clock = Clock()
-        (tmp_path / "state").mkdir()
-        core = Core(tmp_path / "state", Settings(), clock, [])
-        try:
-            await scenario(core, clock)
-        finally:
-            await core.close()
-
-    asyncio.run(run())
-
-
-def opened(core, ws):
-    return lifecycle.open_shadow(core, lifecycle.OpenOptions(str(ws)), no_progress).shadow.id
 
 
 def test_the_idle_time_is_15_minutes_from_the_last_call_other_than_status(tmp_path, ws):
@@ -224,3 +195,23 @@ def test_a_damaged_shadow_can_be_listed_and_purged(home, ws):
     shadow.close(purge=True)
     home.daemon.gc()
     assert home.daemon.open(ws).read("a") == b"1"
+
+
+@pytest.mark.parametrize("damage", ["record", "blob", "gone"])
+def test_an_undo_whose_record_is_damaged_changes_nothing(home, ws, damage):
+    """anomalyco/opencode#3148."""
+    shadow = home.daemon.open(write(ws, {"a": "the user's", "z": "also the user's"}))
+    change(shadow, {"a": "1", "z": None})
+    promotion, before = shadow.promote(), state(ws)
+    home.daemon.stop()
+    if damage == "blob":
+        blobs = (home.path / "state/blobs").glob("*/*")
+        next(blob for blob in blobs if blob.read_bytes().startswith(b"also")).write_text("x")
+    else:
+        sql = "UPDATE promotions SET plan = replace(plan, '\"z\"', '\"y\"')"
+        with contextlib.closing(sqlite3.connect(home.path / "state/shadowd.db")) as database:
+            database.executescript(sql if damage == "record" else "DELETE FROM promotions")
+    assert code_of(home.daemon.undo, promotion.id) == (
+        "unknown_id" if damage == "gone" else "damaged"
+    )
+    assert state(ws) == before

@@ -56,7 +56,9 @@ class Invocation:
 
     def fail(self, error: ShadowdError, data: Mapping[str, object] | None = None) -> None:
         promotion = error.promotion if isinstance(error, Refused) else None
-        data = {**(data or {}), **(fields(promotion) if promotion else {})}
+        data = dict(data or {})
+        if promotion:
+            data |= (fields(promotion.report) if promotion.report else {}) | fields(promotion)
         if isinstance(error, Refused) and error.conflicts:
             data["conflicts"] = error.conflicts
         described = {"code": error.code, "message": error.message, "hint": error.hint}

@@ -96,6 +96,7 @@ def promotion(outcome: Outcome) -> pb.Promotion:
         refusal=wire.refusal(outcome.refusal),
         report=wire_reports.report(outcome.linted) if outcome.linted else None,
         undone=outcome.undone,
+        backup_id=outcome.backup_id,
         warnings=wire.texts(outcome.warnings),
     )
 

@@ -80,6 +80,8 @@ def _undo_lines(undone: "Promotion") -> Iterator[Line]:
     verb = "Would undo" if undone.dry_run else "Undid"
     yield [styled(f"{verb} {undone.id}", "bold green"), f": {count(len(undone.files), 'file')}"]
     yield from _file_lines(undone)
+    if undone.backup_id:
+        yield f"Get your side back with: shadowctl undo {undone.backup_id}"
 
 
 def _file_lines(promotion: "Promotion") -> Iterator[Line]:

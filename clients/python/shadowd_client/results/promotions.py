@@ -37,6 +37,7 @@ class Promotion:
     report: Report | None
     undone: list[str]
     warnings: list[str]
+    backup_id: str
 
     @property
     def id(self) -> str:

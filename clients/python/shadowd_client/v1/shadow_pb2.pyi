@@ -725,7 +725,7 @@ class Conflict(_message.Message):
     def __init__(self, path: _Optional[str] = ..., kind: _Optional[str] = ..., resolved: _Optional[bool] = ..., line: _Optional[int] = ...) -> None: ...
 
 class Promotion(_message.Message):
-    __slots__ = ("promotion_id", "shadow_id", "revision", "files", "conflicts", "dry_run", "refusal", "report", "undone", "warnings")
+    __slots__ = ("promotion_id", "shadow_id", "revision", "files", "conflicts", "dry_run", "refusal", "report", "undone", "warnings", "backup_id")
     PROMOTION_ID_FIELD_NUMBER: _ClassVar[int]
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
@@ -736,6 +736,7 @@ class Promotion(_message.Message):
     REPORT_FIELD_NUMBER: _ClassVar[int]
     UNDONE_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    BACKUP_ID_FIELD_NUMBER: _ClassVar[int]
     promotion_id: str
     shadow_id: str
     revision: int
@@ -746,7 +747,8 @@ class Promotion(_message.Message):
     report: Report
     undone: _containers.RepeatedScalarFieldContainer[str]
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, promotion_id: _Optional[str] = ..., shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., files: _Optional[_Iterable[_Union[FileChange, _Mapping]]] = ..., conflicts: _Optional[_Iterable[_Union[Conflict, _Mapping]]] = ..., dry_run: _Optional[bool] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ..., undone: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    backup_id: str
+    def __init__(self, promotion_id: _Optional[str] = ..., shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., files: _Optional[_Iterable[_Union[FileChange, _Mapping]]] = ..., conflicts: _Optional[_Iterable[_Union[Conflict, _Mapping]]] = ..., dry_run: _Optional[bool] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ..., undone: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., backup_id: _Optional[str] = ...) -> None: ...
 
 class PromoteRequest(_message.Message):
     __slots__ = ("shadow_id", "dry_run", "if_revision", "on_conflict", "accepted_only", "undo_rivals", "require_clean", "ignore_branch", "allow_unchecked", "python_prefix")

@@ -1,0 +1,190 @@
+"""An agent, a user and a reviewer take random turns, checked against a model of dictionaries.
+
+A file is a tuple of slots, or None. Every text put in a slot is new, so a lost one shows.
+"""
+
+import itertools
+import tempfile
+from pathlib import Path
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from tests.support import contents, refused, write
+
+START = {"a": ("a0", "a1", "a2"), "d/b": ("b0", "b1"), "d/e/small": ("s",), "new": None}
+SLOTS = [(path, slot) for path, file in START.items() for slot in range(len(file or "x"))]
+GAP = 8
+CHOICES = st.sampled_from(["cancel", "overwrite"])
+
+
+def render(path, file):
+    gaps = ("".join(f"{path} {slot} {n}\n" for n in range(GAP)) for slot in range(len(file)))
+    text = "".join(f"{value}\n{gap}" for value, gap in zip(file, gaps, strict=True))
+    return (text if len(file) > 1 else f"{file[0]}\n").encode()
+
+
+def rendered(tree):
+    return {path: render(path, file) for path, file in tree.items() if file}
+
+
+def get(tree, key):
+    return tree[key[0]] and tree[key[0]][key[1]]
+
+
+def put(tree, key, value):
+    file = list(tree[key[0]] or "x")
+    file[key[1]] = value
+    return tree | {key[0]: tuple(file) if value else None}
+
+
+def merge(base, ours, theirs):
+    """The merged tree, with their file wherever there is a conflict; and those paths."""
+    merged, conflicts = ours, set()
+    for key in SLOTS:
+        if get(theirs, key) not in (get(base, key), get(ours, key)):
+            merged = put(merged, key, get(theirs, key))
+            conflicts |= {key[0]} if get(ours, key) != get(base, key) else set()
+    return merged | {path: theirs[path] for path in conflicts}, sorted(conflicts)
+
+
+class Turns(RuleBasedStateMachine):
+    def __init__(self, home, folder):
+        super().__init__()
+        self.home = home
+        self.root = write(Path(tempfile.mkdtemp(dir=folder)), rendered(START))
+        self.shadow = home.daemon.open(self.root)
+        self.workspace = self.base = self.promoted = START
+        self.revisions, self.floor = [START], 0
+        self.verdicts, self.promotions = {}, []
+        self.texts = (f"text {n}" for n in itertools.count())
+        self.restarted = False
+
+    @property
+    def head(self):
+        return self.revisions[-1]
+
+    def revise(self, tree):
+        self.revisions += [tree] * (tree != self.head)
+
+    def changed(self, tree, key, delete):
+        removable = delete and tree[key[0]] and len(tree[key[0]]) == 1
+        return put(tree, key, None if removable else next(self.texts))
+
+    def hunk(self, tree, key):
+        return key, get(self.base, key), get(tree, key)
+
+    @rule(key=st.sampled_from(SLOTS), delete=st.booleans())
+    def edit(self, key, delete):
+        self.revise(self.changed(self.head, key, delete))
+        data = rendered(self.head).get(key[0])
+        self.shadow.write(key[0], data) if data else self.shadow.rm(key[0])
+
+    @rule(key=st.sampled_from(SLOTS), delete=st.booleans())
+    def save(self, key, delete):
+        self.workspace = self.changed(self.workspace, key, delete)
+        write(self.root, {key[0]: rendered(self.workspace).get(key[0])})
+
+    @precondition(lambda self: self.head != self.base)
+    @rule(pick=st.integers(0, 20), verdict=st.sampled_from(["accept", "reject"]))
+    def review(self, pick, verdict):
+        keys = [key for key in SLOTS if get(self.head, key) != get(self.base, key)]
+        hunks = self.shadow.review().hunks
+        for key, hunk in zip(keys, hunks, strict=True):
+            accepted = self.verdicts.get(self.hunk(self.head, key)) == "accept"
+            assert (hunk.path, hunk.state) == (key[0], "accepted" if accepted else "pending")
+        key = keys[pick % len(keys)]
+        self.shadow.review(**{verdict: [hunks[pick % len(keys)].id]})
+        self.verdicts[self.hunk(self.head, key)] = verdict
+        if verdict == "reject":
+            self.revise(put(self.head, key, get(self.base, key)))
+
+    def accepted(self):
+        tree = self.promoted
+        for key in SLOTS:
+            withdrawn = get(tree, key) != get(self.head, key)
+            if self.verdicts.get(self.hunk(self.head, key)) == "accept":
+                tree = put(tree, key, get(self.head, key))
+            elif self.verdicts.get(self.hunk(tree, key)) == "reject" and withdrawn:
+                tree = put(tree, key, get(self.base, key))
+        return tree
+
+    def expect_conflicts(self, paths, call, **options):
+        assert [conflict.path for conflict in refused(call, **options).conflicts] == paths
+
+    @rule(choice=CHOICES, accepted_only=st.booleans())
+    def promote(self, choice, accepted_only):
+        target = self.accepted() if accepted_only else self.head
+        merged, conflicts = merge(self.promoted, self.workspace, target)
+        if conflicts and choice == "cancel":
+            self.expect_conflicts(conflicts, self.shadow.promote, accepted_only=accepted_only)
+            return
+        done = self.shadow.promote(on_conflict=choice, accepted_only=accepted_only)
+        assert bool(done.id) == (merged != self.workspace)
+        if done.id:
+            self.promotions.append((done.id, self.workspace, merged, self.promoted, target))
+        self.workspace, self.promoted = merged, target
+
+    @precondition(lambda self: self.promotions)
+    @rule(pick=st.integers(0, 20), choice=CHOICES)
+    def undo(self, pick, choice):
+        promotion = self.promotions[pick % len(self.promotions)]
+        promotion_id, before, after, promoted_before, promoted_after = promotion
+        merged, conflicts = merge(after, self.workspace, before)
+        if conflicts and choice == "cancel":
+            self.expect_conflicts(conflicts, self.home.daemon.undo, id=promotion_id)
+            return
+        done = self.home.daemon.undo(promotion_id, on_conflict=choice)
+        self.promotions.remove(promotion)
+        self.promoted, _ = merge(promoted_after, self.promoted, promoted_before)
+        if conflicts:  # what gave way comes back by undoing the undo
+            kept = self.promoted
+            self.promotions.append((done.backup_id, self.workspace, merged, kept, kept))
+        self.workspace = merged
+
+    @rule(pick=st.integers(0, 50))
+    def rewind(self, pick):
+        number = pick % len(self.revisions)
+        if number < self.floor:
+            assert refused(self.shadow.rewind, number).code == "bad_argument"
+        else:
+            self.shadow.rewind(number)
+            self.revise(self.revisions[number])
+
+    @rule()
+    def sync(self):
+        merged, conflicts = merge(self.promoted, self.workspace, self.head)
+        if conflicts:
+            self.expect_conflicts(conflicts, self.shadow.sync)
+            return
+        self.shadow.sync()
+        if not self.base == self.promoted == self.workspace:
+            self.base = self.promoted = self.workspace
+            self.floor = len(self.revisions)
+            self.revisions.append(merged)
+
+    @precondition(lambda self: self.promotions and not self.restarted)
+    @rule(kill=st.booleans())
+    def restart(self, kill):
+        self.home.daemon.gc()
+        self.home.kill() if kill else self.home.daemon.stop()
+        self.restarted = True
+
+    @invariant()
+    def both_sides_are_as_modelled(self):
+        assert contents(self.root) == rendered(self.workspace)
+        listing = self.shadow.ls()
+        assert {f.path: self.shadow.read(f.path) for f in listing.files} == rendered(self.head)
+        assert listing.revision == len(self.revisions) - 1
+
+
+def test_no_work_is_lost_whatever_the_order(home, tmp_path):
+    rounds = settings(max_examples=settings().max_examples // 10, stateful_step_count=60)
+    run_state_machine_as_test(lambda: Turns(home, tmp_path), settings=rounds)
