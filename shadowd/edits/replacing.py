@@ -10,7 +10,7 @@ from shadowd.edits.match import explain
 from shadowd.edits.match.keys import loose
 from shadowd.edits.match.ladder import Match, exact_match_at
 from shadowd.edits.match.placement import place_hunks
-from shadowd.edits.match.search import Placed, candidates, insertion, settle
+from shadowd.edits.match.search import Placed, candidates, insertion, require_no_twin_below, settle
 from shadowd.edits.operations import ADDED, CONTEXT, Hunk, Reading, Replace
 from shadowd.edits.patching import commit
 from shadowd.edits.placeholders import is_dots, is_placeholder
@@ -58,6 +58,8 @@ def _pick(document: Document, pair: Replace, number: int) -> Match:
     ):
         return match
     matches = candidates(document, pair.path, hunk, number)
+    if len(matches) == 1 and not hunk.line:
+        require_no_twin_below(document, pair.path, number, matches[0], document.last_pair_end or 0)
     if len(matches) > 1:
         matches = _by_outside_lines(document, pair, matches)
     if len(matches) > 1 and hunk.line:

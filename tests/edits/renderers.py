@@ -162,7 +162,11 @@ def truncated(random, path, hunks, lines, result):
 RENDERERS = {render.__name__: render for render in (v4a, diff, pairs, calls, whole, truncated)}
 
 
-def can_say(name, hunks):
+def stands_in(lines, part):
+    return any(lines[at : at + len(part)] == part for at in range(len(lines)))
+
+
+def can_say(name, hunks, lines):
     """In a truncated file a closing line ends its own block, so it cannot join two blocks."""
 
     def shapes_a_block(hunk):
@@ -170,13 +174,19 @@ def can_say(name, hunks):
         depths = [len(indent_of(line)) for line in solid]
         return any(map(is_closer, hunk.old)) or any(map(int.__lt__, depths, depths[1:]))
 
-    return name != "truncated" or not any(map(shapes_a_block, hunks))
+    def looks_unchanged(hunk):
+        solid = [line for line in (*hunk.above, *hunk.new, *hunk.below) if line.strip()]
+        return stands_in([line for line in lines if line.strip()], solid)
+
+    return name != "truncated" or not any(shapes_a_block(h) or looks_unchanged(h) for h in hunks)
 
 
 def reply(random, name, path, hunks, lines, result):
     # A call's text is literal where it matches as it is, and a truncated file is not re-indented.
     if name in ("v4a", "diff", "pairs") and random.random() < 0.3:
-        hunks = list(map(dedented, hunks))
+        # Where that makes it another place's very text, it says to change that place.
+        moved = zip(hunks, map(dedented, hunks), strict=True)
+        hunks = [h if stands_in(lines, d.above + d.old + d.below) else d for h, d in moved]
     text = RENDERERS[name](random, path, hunks, lines, result)
     if random.random() < 0.5:
         text = f"Sure! Here is the change.\n\n{text}\n\nWhat it does:\n- adds a call\n- tidies up\n"

@@ -33,7 +33,7 @@ def test_a_damaged_edit_is_exact_or_refused(name):
         source = generator.choice(sources)
         path, lines = f"src/file{source.suffix}", source.read_text().removesuffix("\n").split("\n")
         hunks, result = renderers.random_change(generator, lines)
-        if not renderers.can_say(name, hunks):
+        if not renderers.can_say(name, hunks, lines):
             continue
         edit = renderers.reply(generator, name, path, hunks, lines, result)
         ending, last = generator.choice([("\n", "\n"), ("\r\n", "\r\n"), ("\n", "")])

@@ -1,7 +1,8 @@
 import pytest
 
 from shadowd.entries import Kind
-from tests.edits.support import check, update, v4a
+from shadowd.errors import ShadowError
+from tests.edits.support import apply, check, update, v4a
 from tests.support import Executable
 
 TWINS = "class A:\n    def go():\n        x\nclass B:\n    def go():\n        x\n"
@@ -90,3 +91,11 @@ def test_a_file_about_patches_can_be_patched():
 )
 def test_a_comments_own_space_may_have_served_as_the_marker(lines, expect):
     check({"f": "/*\n * a\n * b\n */\n"}, update("f", *lines), expect)
+
+
+def test_an_exact_fit_out_of_order_does_not_beat_a_looser_one_in_order():
+    text = "}\n\nclass A {\n  one();\n  f() {\n  }\n\n  g();\n"
+    edit = update("a.js", "-  one();", "+  two();", "@@", " }", "+added();", " ")
+    with pytest.raises(ShadowError) as refusal:
+        apply({"a.js": text}, edit)
+    assert refusal.value.code == "ambiguous_match"

@@ -8,7 +8,7 @@ from shadowd.edits.document import Document
 from shadowd.edits.match import explain
 from shadowd.edits.match.anchors import Anchor, Anchors
 from shadowd.edits.match.ladder import Match, exact_match_at, strict_matches
-from shadowd.edits.match.search import Placed, candidates, insertion, settle
+from shadowd.edits.match.search import Placed, candidates, insertion, require_no_twin_below, settle
 from shadowd.edits.operations import ADDED, CONTEXT, Hunk, Insertion, Reading
 from shadowd.edits.result import refusal
 from shadowd.errors import Code, ShadowError
@@ -86,6 +86,8 @@ class _Placer:
                 raise self._above_anchor(item.number, match, line)
             if (line := self._done_where_meant(item, match)) is not None:
                 raise explain.already_applied(self._path, item.number, line)
+            if hunk.line is None and not item.anchors and not picked:
+                require_no_twin_below(self._document, self._path, item.number, match, self._floor)
             self._floor = match.change_end
             if hunk.line is not None:
                 self._drift = match.start + 1 - hunk.line

@@ -123,3 +123,14 @@ def _stands_already(document: Document, start: int, end: int, splices: list[Spli
 
 def _solid(lines: list[str]) -> list[str]:
     return [text for line in lines if (text := plain(line))]
+
+
+def require_no_twin_below(
+    document: Document, path: str, number: int, match: Match, floor: int
+) -> None:
+    """A strict fit that is out of order is no better evidence than a loose one in order."""
+    if match.end <= floor and match.pattern.keys:
+        index = document.index
+        last = index.line(index.find(list(match.pattern.keys))[-1])
+        if last >= floor:
+            raise explain.ambiguous(path, number, [match.start, last])
