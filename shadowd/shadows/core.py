@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_WATCHED = 8  # a user has only 128 inotify descriptors for all programs
 _THREADS = 64  # most of them wait, on git or on a workspace's lock
 
 
@@ -58,7 +59,10 @@ class Core:
         self.activity.touch_workspace(root)
         with self._mutex:
             found = self._alive.get(root) or Workspace(root, self.store, self.git)
+            self._recent.pop(root, None)
             self._alive[root] = self._recent[root] = found
+            if len(self._recent) > _WATCHED:
+                list(self._recent.values())[-_WATCHED - 1].stop_watching()
             return found
 
     def workspaces(self) -> list[Workspace]:

@@ -16,6 +16,7 @@ from shadowd.paths import RelPath, basename, parent
 from shadowd.store.blobs import CHUNK, digest_of
 
 Signature = tuple[int, int, int, int, int]
+"""Change time, modification time, size, inode and mode."""
 
 _ATTEMPTS = 5
 

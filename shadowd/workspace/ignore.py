@@ -1,8 +1,9 @@
 """Ignore rules for folders that git does not manage."""
 
+import codecs
 import contextlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -15,14 +16,31 @@ TOOL_FOLDERS = frozenset(
     {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox", ".nox", ".venv"}
     | {"node_modules", ".hg", ".jj", ".svn"}
 )
-_TOOL_MARKERS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
+TOOL_MARKERS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
 
 
 def is_tool_folder(folder: str) -> bool:
     """Whether a folder holds installed dependencies, a cache or another tool's history."""
     return basename(folder) in TOOL_FOLDERS or any(
-        os.access(f"{folder}/{marker}", os.F_OK) for marker in _TOOL_MARKERS
+        os.access(f"{folder}/{marker}", os.F_OK) for marker in TOOL_MARKERS
     )
+
+
+def parse_rules(data: bytes) -> GitIgnoreSpec:
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16", "replace") if wide else os.fsdecode(data).removeprefix("\ufeff")
+    patterns: list[GitIgnoreSpecPattern] = []
+    for line in text.splitlines():
+        with contextlib.suppress(ValueError):  # git passes over a malformed pattern too
+            patterns += GitIgnoreSpec.from_lines([line]).patterns
+    return GitIgnoreSpec(patterns)
+
+
+def read_rules(file: Path) -> bytes:
+    try:
+        return file.read_bytes() if file.is_file() else b""
+    except OSError:
+        return b""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,23 +51,20 @@ class IgnoreRules:
     specs: tuple[tuple[RelPath, GitIgnoreSpec], ...] = ()
 
     def entering(self, folder: RelPath) -> Self:
-        file = os.path.join(self.root, folder, ".gitignore")
-        if not os.path.isfile(file):
-            return self
-        try:
-            lines = os.fsdecode(Path(file).read_bytes()).removeprefix("\ufeff").splitlines()
-        except OSError:
-            return self
-        patterns: list[GitIgnoreSpecPattern] = []
-        for line in lines:
-            with contextlib.suppress(ValueError):  # git passes over a malformed pattern too
-                patterns += GitIgnoreSpec.from_lines([line]).patterns
-        return type(self)(self.root, ((folder, GitIgnoreSpec(patterns)), *self.specs))
+        return self.adding(folder, read_rules(self.root / folder / ".gitignore"))
+
+    def adding(self, folder: RelPath, data: bytes) -> Self:
+        return replace(self, specs=((folder, parse_rules(data)), *self.specs)) if data else self
 
     def ignores(self, path: RelPath, *, is_folder: bool) -> bool:
+        verdict = self.verdict(path, is_folder=is_folder)
+        return is_folder and is_tool_folder(f"{self.root}/{path}") if verdict is None else verdict
+
+    def verdict(self, path: RelPath, *, is_folder: bool) -> bool | None:
+        """None if no rule speaks of the path."""
         for folder, spec in self.specs:
             relative = path[len(folder) + 1 :] if folder else path
             verdict = spec.check_file(relative + "/" if is_folder else relative).include
             if verdict is not None:
                 return verdict
-        return is_folder and is_tool_folder(f"{self.root}/{path}")
+        return None

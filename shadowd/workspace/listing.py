@@ -27,6 +27,8 @@ class Lister:
     def __init__(self, root: Path, git: Git) -> None:
         self._root = root
         self._git = git
+        self.nested: list[RelPath] | None = None
+        """From the last scan. A repository whose files the outer one tracks is not among them."""
 
     def in_git(self, folder: RelPath = ROOT) -> bool:
         if os.path.lexists(self._root / folder / ".git"):
@@ -70,7 +72,11 @@ class Lister:
         return self._walk(folder).ignored
 
     def which_ignored(self, paths: Iterable[RelPath]) -> set[RelPath]:
-        in_git = functools.cache(self.in_git)
+        @functools.cache
+        def in_git(folder: RelPath) -> bool:
+            apart = not folder or self.nested is None or folder in self.nested
+            return apart and self.in_git(folder)
+
         by_top: dict[RelPath | None, list[RelPath]] = defaultdict(list)
         for path in paths:
             by_top[next(filter(in_git, (*ancestors(path), ROOT)), None)].append(path)
@@ -93,7 +99,8 @@ class Lister:
             if rules.ignores(folder, is_folder=True):
                 return True
             rules = rules.entering(folder)
-        return rules.ignores(path, is_folder=False)
+        real = self._root / path
+        return rules.ignores(path, is_folder=os.path.isdir(real) and not os.path.islink(real))
 
     def _walk(self, top: RelPath) -> Found:
         found = Found()

@@ -37,21 +37,27 @@ class Scanner:
     def __init__(self, root: Path, store: Store) -> None:
         self._root = root
         self._store = store
-        self._seen: dict[RelPath, Signature | None] = {}
-        """The files in `tree`. None marks one whose status cannot vouch for it yet."""
+        self._unsettled: set[RelPath] = set()
+        """Those whose status cannot vouch for them yet."""
+        self.seen: dict[RelPath, Signature] = {}
+        """The files in `tree`."""
+        self.linked: set[RelPath] = set()
+        """Those with a second name, through which they can change without an event here."""
+        self.changed: set[RelPath] = set()
+        """Those whose status the last scan found changed."""
         self.tree = EMPTY_TREE
 
-    def unchanged(self) -> set[RelPath]:
+    def unchanged(self, among: Collection[RelPath] | None = None) -> set[RelPath]:
         """The files of the last scan that need not be read again."""
         unchanged = set()
         with open_folder(self._root, RelPath("")) as root:
-            for path, seen in self._seen.items():
+            for path in self.seen if among is None else among:
                 try:
-                    if signature(os.lstat(path, dir_fd=root)) == seen:
+                    if signature(os.lstat(path, dir_fd=root)) == self.seen[path]:
                         unchanged.add(path)
                 except OSError:
                     continue
-        return unchanged
+        return unchanged - self._unsettled
 
     def folders_among(self, paths: Collection[RelPath]) -> list[RelPath]:
         folders = []
@@ -67,29 +73,40 @@ class Scanner:
         self, paths: set[RelPath], unchanged: set[RelPath], progress: Progress = no_progress
     ) -> tuple[Digest, list[str]]:
         """The tree of those paths that are files or links, and a warning for each unreadable."""
-        started = time.time_ns()
         wanted = paths - unchanged
         # New paths may include a link that has taken a folder's place, and hides what lay in it.
-        if links := tuple(f"{p}/" for p in wanted - self._seen.keys() if self._was_folder(p)):
+        if links := tuple(f"{p}/" for p in wanted - self.seen.keys() if self._was_folder(p)):
             wanted |= {path for path in paths if path.startswith(links)}
+        return self.update(wanted, self.seen.keys() - paths, progress)
+
+    def update(
+        self, wanted: set[RelPath], dropped: set[RelPath], progress: Progress = no_progress
+    ) -> tuple[Digest, list[str]]:
+        """Reads some paths again and drops others. The rest stay as they were."""
+        started = time.time_ns()
         by_folder: dict[RelPath, list[RelPath]] = defaultdict(list)
         for path in wanted:
             if not any(map(is_git_name, path.split("/"))):
                 by_folder[parent(path)].append(path)
 
-        updates: dict[RelPath, Entry | None] = dict.fromkeys((self._seen.keys() - paths) | wanted)
-        seen: dict[RelPath, Signature | None] = {}
+        updates: dict[RelPath, Entry | None] = dict.fromkeys(dropped | wanted)
+        seen: dict[RelPath, Signature] = {}
+        unsettled, linked = set(), set()
         warnings: list[str] = []
         for folder, members in by_folder.items():
             for path, entry, status in self._read(folder, members, warnings):
                 updates[path] = entry
-                seen[path] = signature(status) if _settled(status, started) else None
+                seen[path] = signature(status)
+                unsettled |= set() if _settled(status, started) else {path}
+                linked |= {path} if status.st_nlink > 1 else set()
             progress("Reading the workspace", len(seen), len(wanted))
 
         self.tree = self._store.trees.update(self.tree, updates)
-        for path in updates:
-            self._seen.pop(path, None)
-        self._seen |= seen
+        self.changed = {path for path in updates if self.seen.pop(path, None) != seen.get(path)}
+        self.seen |= seen
+        for marked, now in ((self._unsettled, unsettled), (self.linked, linked)):
+            marked.difference_update(updates)
+            marked |= now
         return self.tree, warnings
 
     def _was_folder(self, path: RelPath) -> bool:

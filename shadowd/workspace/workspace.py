@@ -1,7 +1,10 @@
 """One workspace: its snapshots, and its ignored files as they are now."""
 
+import logging
 import os
 import threading
+import time
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +12,27 @@ from pathlib import Path
 from shadowd.entries import Digest, Entry
 from shadowd.paths import ROOT, RelPath, ancestors, is_git_name
 from shadowd.store.store import Store
-from shadowd.workspace.files import capture, require_workspace, status_of
+from shadowd.workspace.files import Signature, capture, require_workspace, status_of
 from shadowd.workspace.git import Git, GitFailed
+from shadowd.workspace.hidden import Hidden, read_patterns
+from shadowd.workspace.inotify import Notice
 from shadowd.workspace.listing import Lister
+from shadowd.workspace.lookout import Lookout, can_watch, signatures
+from shadowd.workspace.repository import Repository
 from shadowd.workspace.scanner import Progress, Scanner, no_progress
+from shadowd.workspace.surroundings import Surroundings, folders_of
+
+log = logging.getLogger(__name__)
+
+_RESCAN = 300.0  # bounds what no event tells of, such as a file that stays mapped for writing
+_MAX_NEW = 200
+
+
+class Follower:
+    """Gathers the files whose status changes from now on. Read it under the workspace's lock."""
+
+    def __init__(self) -> None:
+        self.paths: set[RelPath] = set()
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +52,18 @@ class Workspace:
         self._git = git
         self._lister = Lister(root, git)
         self._scanner = Scanner(root, store)
-        self._nested: list[RelPath] = []
+        self._warnings: tuple[str, ...] = ()
+        self._scanned_at = 0.0
+        self._lookout: Lookout | None = None
+        """Posted at the second snapshot, so that a workspace used once costs no watches."""
+        self._watchable = True
+        self._watched: list[Repository] = []
+        self._index_state: object = None
+        self._followers: weakref.WeakSet[Follower] = weakref.WeakSet()
+        self._surroundings = Surroundings({})
+        self._stirred: set[RelPath] | None = None
+        """The folders in which the surroundings may have changed; None is all."""
+        self._hidden = Hidden(root, store.trees, ())
 
     @property
     def busy(self) -> bool:
@@ -48,23 +79,110 @@ class Workspace:
     def snapshot(self, progress: Progress = no_progress) -> Snapshot:
         with self.lock:
             require_workspace(self.root)
-            listing = self._lister.start()
-            try:
-                unchanged = self._scanner.unchanged()  # while git lists
-            finally:
-                found = listing()
-            paths, nested = set(found.paths), []
-            waiting = self._repositories(paths, unchanged)
-            while waiting:
-                nested.append(waiting.pop())
-                inner = self._lister.start(nested[-1])()
-                fresh = set(inner.paths) - {nested[-1]}
-                paths |= fresh
-                found.warnings += inner.warnings
-                waiting += self._repositories(fresh, unchanged)
-            tree, warnings = self._scanner.scan(paths.difference(nested), unchanged, progress)
-            self._nested = nested
-            return Snapshot(tree, *self.checkout(), (*found.warnings, *warnings))
+            lookout, self._lookout = self._lookout, None  # an error would lose what was drained
+            notices = lookout.changes() if lookout else None
+            lookout = None if notices is None else lookout
+            if notices is None or not self._catch_up(notices):
+                lookout = lookout or (self._post_lookout() if self._scanned_at else None)
+                self._scan(progress)
+                if lookout and not (
+                    lookout.folders >= self._folders() and self._watched == self.repositories()
+                ):
+                    lookout = None
+            self._lookout = lookout
+            for follower in self._followers:
+                follower.paths |= self._scanner.changed
+            return Snapshot(self._scanner.tree, *self.checkout(), self._warnings)
+
+    def _catch_up(self, notices: set[Notice]) -> bool:
+        """Reads only the files that events name. False where a full scan is called for."""
+        scanner = self._scanner
+        files = {notice.path for notice in notices if not notice.is_folder}
+        new = {p for p in files if p not in scanner.seen and os.path.lexists(self.root / p)}
+        overdue = time.monotonic() - self._scanned_at > _RESCAN
+        if overdue or self._warnings or len(new) > _MAX_NEW or self._indexes() != self._index_state:
+            return False
+        wanted = {path for path in files if path in scanner.seen}
+        wanted |= new - self._lister.which_ignored(new)
+        wanted |= scanner.linked - scanner.unchanged(scanner.linked)
+        self._warnings = tuple(scanner.update(wanted, set())[1])
+        if self._stirred is not None:
+            self._stirred |= {up for path, _ in notices for up in (ROOT, *ancestors(path))}
+        return True
+
+    def _scan(self, progress: Progress) -> None:
+        self._index_state = self._indexes()
+        listing = self._lister.start()
+        try:
+            unchanged = self._scanner.unchanged()  # while git lists
+        finally:
+            found = listing()
+        paths, nested = set(found.paths), []
+        waiting = self._repositories(paths, unchanged)
+        while waiting:
+            nested.append(waiting.pop())
+            inner = self._lister.start(nested[-1])()
+            fresh = set(inner.paths) - {nested[-1]}
+            paths |= fresh
+            found.warnings += inner.warnings
+            waiting += self._repositories(fresh, unchanged)
+        _, warnings = self._scanner.scan(paths.difference(nested), unchanged, progress)
+        self._scanned_at = time.monotonic()
+        self._lister.nested, self._stirred = nested, None
+        self._warnings = (*found.warnings, *warnings)
+
+    def _folders(self) -> set[RelPath]:
+        return set(folders_of(self._store.trees, self._scanner.tree))
+
+    def _indexes(self) -> object:
+        """A file that git tracks is never ignored."""
+        return signatures(repository.own / "index" for repository in self._watched)
+
+    def _post_lookout(self) -> Lookout | None:
+        if not self._watchable or not can_watch(self.root):
+            return None
+        self._watched = self.repositories()
+        rules = [up / name for up in self.root.parents for name in (".git", ".gitignore")]
+        for repository in self._watched:
+            rules += (*repository.exclude_files(self._git), *repository.config_files())
+        try:
+            return Lookout(self.root, self._lister, self._folders(), rules)
+        except OSError as error:
+            log.info("%r is scanned at every open: %s", str(self.root), error)
+            self._watchable = False
+            return None
+
+    def stop_watching(self) -> None:
+        self._lookout = None
+
+    def follow(self) -> Follower:
+        with self.lock:
+            self._followers.add(follower := Follower())
+            return follower
+
+    def status(self, path: RelPath) -> Signature | None:
+        """Of a file of the last snapshot."""
+        return self._scanner.seen.get(path)
+
+    def surroundings(self) -> Surroundings:
+        """Those of the last snapshot."""
+        with self.lock:
+            self._surroundings = self._surroundings.updated(
+                self.root, self._store.trees, self._scanner.tree, self._stirred
+            )
+            self._stirred = set()
+            return self._surroundings
+
+    def hidden(self) -> Hidden:
+        if (patterns := read_patterns(self.root)) != self._hidden.patterns:
+            self._hidden = Hidden(self.root, self._store.trees, patterns)
+        return self._hidden
+
+    def repositories(self) -> list[Repository]:
+        """Its own first, then those that the last snapshot found inside it."""
+        own = Repository.around(self.root) if self._lister.in_git() else None
+        inner = (Repository.at(self.root / folder) for folder in self._lister.nested or ())
+        return [repository for repository in (own, *inner) if repository]
 
     def _repositories(self, paths: set[RelPath], unchanged: set[RelPath]) -> list[RelPath]:
         """The submodules and nested repositories in a listing, which git names but does not enter.
@@ -88,7 +206,11 @@ class Workspace:
 
     def ignored(self) -> list[RelPath]:
         """The ignored files, and the outermost folders that are wholly ignored."""
-        return [path for folder in (ROOT, *self._nested) for path in self._lister.ignored(folder)]
+        return [
+            path
+            for folder in (ROOT, *(self._lister.nested or ()))
+            for path in self._lister.ignored(folder)
+        ]
 
     def ignored_file(self, path: RelPath) -> Entry | None:
         """Stores the file at a path, if there is one and it is ignored."""
