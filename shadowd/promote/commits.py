@@ -63,25 +63,37 @@ def _commit(git: Git, repository: Path, tree: str, parents: list[str], message: 
         return git.run(repository, *arguments, data=data, env=_STAND_IN)
 
 
+def _cannot_stash(why: object) -> ShadowError:
+    hint = "Nothing was changed. With `overwrite`, undo brings your side back."
+    return ShadowError(Code.GIT_FAILED, f"Your side cannot be stashed: {why}.", hint)
+
+
+def require_stashable(git: Git, root: Path, files: Files) -> None:
+    try:
+        for repository in {repository_of(root, path) for path in files}:
+            if repository is None or not git.checkout(repository)[1]:
+                raise GitFailed("the files are not in a git repository that has a commit")
+    except GitFailed as error:
+        raise _cannot_stash(error) from None
+
+
 def prepare_stash(
     git: Git, blobs: Blobs, root: Path, files: Files, message: str
 ) -> Callable[[], None]:
     """Writes a stash's objects, in each repository concerned. The function puts it on the list."""
-    by_repository: dict[Path | None, dict[str, Entry | None]] = defaultdict(dict)
+    by_repository: dict[Path, dict[str, Entry | None]] = defaultdict(dict)
     for path, entry in files.items():
-        repository = repository_of(root, path)
-        by_repository[repository][os.path.relpath(root / path, repository or root)] = entry
+        repository = repository_of(root, path) or root
+        by_repository[repository][os.path.relpath(root / path, repository)] = entry
     stashes = []
     try:
         for repository, inside in by_repository.items():
-            if repository is None or not (head := git.checkout(repository)[1]):
-                raise GitFailed("the files are not in a git repository that has a commit")
+            _, head = git.checkout(repository)
             index = _commit(git, repository, f"{head}^{{tree}}", [head], f"index: {message}")
             tree = _tree(git, blobs, repository, head, inside)
             stashes.append((repository, _commit(git, repository, tree, [head, index], message)))
     except GitFailed as error:
-        hint = "Nothing was changed. With `overwrite`, undo brings your side back."
-        raise ShadowError(Code.GIT_FAILED, f"Your side cannot be stashed: {error}.", hint) from None
+        raise _cannot_stash(error) from None
 
     def store() -> None:
         for repository, commit in stashes:
@@ -137,5 +149,8 @@ def _require_new(git: Git, repository: Path, branch: str) -> None:
     except GitFailed:
         raise GitFailed(f"{branch[:100]!r} is not a valid name for one") from None
     # The checked-out branch may have no commit yet, and giving it one would change the checkout.
-    if branch == git.checkout(repository)[0] or git.run(repository, "branch", "--list", branch):
+    current, _ = git.checkout(repository)
+    if branch == current or git.run(repository, "branch", "--list", branch):
         raise GitFailed(f"{branch} already exists")
+    if branch.startswith(f"{current}/") or current.startswith(f"{branch}/"):
+        raise GitFailed(f"git cannot have both {branch} and {current}")

@@ -1,5 +1,6 @@
 """The three-way merge of a set of changes into another side's files."""
 
+import codecs
 import secrets
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from shadowd.text import Encoding, decode
 from shadowd.workspace.git import Git
 
 _MAX_MERGE_BYTES = 64 << 20
+_MARKED_UTF8 = Encoding(mark=codecs.BOM_UTF8)
 
 
 class ConflictKind(StrEnum):
@@ -94,7 +96,8 @@ class Merger:
         if (at_source := ours(change.renamed_from)) is None:
             if at_target is None:
                 return ConflictKind.MODIFY_DELETE
-            return at_target if at_target == change.new else ConflictKind.ADD_ADD
+            both = self._entry(change.old, at_target, change.new)  # we may have renamed it alike
+            return ConflictKind.ADD_ADD if isinstance(both, ConflictKind) else both
         result = self._entry(change.old, at_source, change.new)
         taken = at_target is not None and at_target != result
         return ConflictKind.ADD_ADD if taken else result
@@ -163,13 +166,17 @@ class Merger:
             return ConflictKind.BINARY
         encodings = {encoding for (_, encoding), side in zip(texts, sides, strict=True) if side}
         if not any(encoding.wide for encoding in encodings):
-            return sides, None
+            if any(not encoding.mark for encoding in encodings):
+                return sides, None
+            return [side.removeprefix(codecs.BOM_UTF8) for side in sides], _MARKED_UTF8
         if len(encodings) > 1:
             return ConflictKind.CONTENT
         return [text.encode() for text, _ in texts], encodings.pop()  # git takes UTF-16 for binary
 
     def _store(self, data: bytes, encoding: Encoding | None) -> Digest:
-        return self._blobs.put(encoding.encode(data.decode()) if encoding else data)
+        return self._blobs.put(
+            encoding.encode(data.decode(errors="surrogateescape")) if encoding else data
+        )
 
 
 def _kind(base: Entry | None, ours: Entry, theirs: Entry) -> Kind:

@@ -58,6 +58,7 @@ class Planner:
         self._versions: Versions = {}
         self._conflicts: dict[RelPath, Conflict] = {}
         self._overwritten: set[RelPath] = set()
+        self._contested: set[RelPath] = set()
 
     def plan(self, transfers: Sequence[Transfer]) -> Planned:
         earlier: Versions = {}
@@ -71,6 +72,8 @@ class Planner:
         plan = self._with_folders(self._steps({}), transfers)
         # A folder that an undone plan made, and this one fills again, goes when this is undone.
         inherited = [f for t in transfers[:-1] if t.undoing for f in t.undoing.made]
+        # Where the user's side met a conflict, undo must lead back to it as it really was.
+        earlier = {path: v for path, v in earlier.items() if path not in self._contested}
         last = replace(plan, steps=self._steps(earlier), made=(*inherited, *plan.made))
         theirs = ((path, self._survey.version(path)) for path in sorted(self._overwritten))
         return Planned(conflicts, plan, last, {p: v.entry if v else None for p, v in theirs})
@@ -87,8 +90,14 @@ class Planner:
         for conflict in merged.conflicts:
             folder = self._survey.is_folder(conflict.path)
             kind = ConflictKind.FILE_FOLDER if folder else conflict.kind
-            self._conflicts[conflict.path] = replace(conflict, kind=kind)
+            nested = bool(conflict.line) and conflict.path in self._conflicts
+            self._conflicts[conflict.path] = (
+                Conflict(conflict.path, kind) if nested else replace(conflict, kind=kind)
+            )
             self._overwritten |= {conflict.path} if self._choice.overwrites else set()
+        for change in transfer.changes:
+            if self._conflicts.keys() & (paths := {change.path, change.old_path}):
+                self._contested |= paths
         sources = {change.path: change.old_path for change in transfer.changes}
         undone = {step.path: step for step in transfer.undoing.steps} if transfer.undoing else {}
         self._versions |= {
@@ -138,6 +147,7 @@ class Planner:
         if resolved:
             self._versions |= dict.fromkeys(blockers)
             self._overwritten.update(blockers)
+            self._contested.update(blockers)
 
     def _steps(self, earlier: Versions) -> tuple[Step, ...]:
         steps = (

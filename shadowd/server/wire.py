@@ -116,7 +116,7 @@ def revision(revised: Revised, result: EditResult | None = None) -> pb.Revision:
             )
             for h in result.hunks
         ],
-        warnings=texts(result.warnings),
+        warnings=texts((*result.warnings, *revised.warnings[:100])),
     )
 
 

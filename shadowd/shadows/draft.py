@@ -15,6 +15,7 @@ from shadowd.store.shadows import Shadow
 class Revised:
     shadow: Shadow
     changes: tuple[Change, ...]
+    warnings: tuple[str, ...] = ()
 
 
 class Draft:

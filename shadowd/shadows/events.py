@@ -86,6 +86,7 @@ class Events:
             news = self._news
             with self._lock:
                 before_first = self.last - len(self._history)
+                after = after or before_first
                 lost = not before_first <= after <= self.last
                 after = before_first if lost else after
                 batch = list(itertools.islice(self._history, after - before_first, None))

@@ -35,7 +35,7 @@ class Exported:
 
 
 def to_folder(core: Core, reference: str, folder: str, if_revision: int | None) -> Exported:
-    """Every file of the shadow. The folder appears whole or not at all."""
+    """Every file of the shadow. A new folder appears whole or not at all."""
     target = Path(os.path.realpath(folder.replace("\0", "")))
     private = any(target.is_relative_to(own) for own in core.private)
     if not os.path.isabs(folder) or private or any(map(is_git_name, target.parts)):
@@ -59,7 +59,11 @@ def to_folder(core: Core, reference: str, folder: str, if_revision: int | None) 
                 mode = 0o777 if entry.kind is Kind.EXECUTABLE else 0o666
                 with open(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as out:
                     out.writelines(core.store.blobs.chunks(entry.digest))
-            building.rename(target)
+            if target.is_dir():  # someone may be standing in it
+                for inner in building.iterdir():
+                    inner.rename(target / inner.name)
+            else:
+                building.rename(target)
         except OSError as error:
             raise from_os_error(error, f"export to {target}") from error
         finally:

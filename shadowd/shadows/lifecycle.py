@@ -96,6 +96,7 @@ def open_shadow(core: Core, options: OpenOptions, progress: Progress) -> Opened:
         commit_id=snapshot.commit,
         group_name=options.group,
         parent="",
+        family=new_id(),
         python_prefix=options.python_prefix,
         idle_timeout=options.idle_timeout or core.settings.idle_timeout,
         opened_at=now,

@@ -13,10 +13,11 @@ from shadowd.edits.notebook.editing import is_notebook
 from shadowd.entries import Change, Digest, Kind
 from shadowd.linediff import changed_spans
 from shadowd.shadows.cell_diff import CellChange, cell_changes
-from shadowd.shadows.hunks import Hunk, HunkKind, text_hunks, whole_hunk
+from shadowd.shadows.hunks import Hunk, HunkKind, text_hunks, unified_hunks, whole_hunk
 from shadowd.store.blobs import Blobs
 from shadowd.store.renames import tree_changes
 from shadowd.store.store import Store
+from shadowd.text import decode
 
 _MODES = {Kind.FILE: b"100644", Kind.EXECUTABLE: b"100755", Kind.SYMLINK: b"120000"}
 _NEEDS_QUOTING = re.compile(rb'[\x00-\x1f"\\\x7f-\xff]')
@@ -48,7 +49,8 @@ def _with_hunks(change: Change, blobs: Blobs) -> FilePatch:
     else:  # half of the changes to a notebook's JSON need not be a notebook
         divisible = old.digest == new.digest or not (patch.binary or is_notebook(change.path))
     if not divisible or len(patch.hunks) > _MAX_HUNKS:
-        return replace(patch, hunks=(whole_hunk(change, HunkKind.FILE, patch.text),))
+        shown = (patch.binary and _wide_text(change, blobs)) or patch.text
+        return replace(patch, hunks=(whole_hunk(change, HunkKind.FILE, shown),))
     lines = list(_header(change))
     about = [
         whole_hunk(change, kind, line)
@@ -57,6 +59,17 @@ def _with_hunks(change: Change, blobs: Blobs) -> FilePatch:
         if line.startswith(start)
     ]
     return replace(patch, hunks=(*about, *patch.hunks))
+
+
+def _wide_text(change: Change, blobs: Blobs) -> bytes:
+    """UTF-16 is binary to git, but a reviewer can read it."""
+    sides = [
+        decode(blobs.read(entry.digest) if entry else b"") for entry in (change.old, change.new)
+    ]
+    if not sides[0] or not sides[1]:
+        return b""
+    left, right = (io.BytesIO(s[0].encode(errors="replace")).readlines() for s in sides if s)
+    return unified_hunks(changed_spans(left, right), left, right)
 
 
 def _file_patch(change: Change, blobs: Blobs) -> FilePatch:

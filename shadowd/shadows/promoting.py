@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -65,6 +66,7 @@ def _order(core: Core, reference: str, options: PromoteOptions) -> Iterator[Orde
             name=shadow.name,
             group_name=shadow.group_name,
             branch=branch,
+            family=shadow.family,
         )
 
         def record(planned: Planned) -> None:
@@ -91,7 +93,18 @@ def _order(core: Core, reference: str, options: PromoteOptions) -> Iterator[Orde
             True,
             undone,
             shadow.python_prefix,
+            warnings=tuple(_built_on(core, shadow, rivals.promotions)),
         )
+
+
+def _built_on(core: Core, shadow: Shadow, rivals: list[Promotion]) -> Iterator[str]:
+    for rival in rivals:
+        changes = core.store.trees.diff(rival.promoted_before, rival.promoted_after)
+        if any(core.store.trees.file(shadow.base, c.path) != c.old for c in changes):
+            yield (
+                f"This shadow's base may hold changes of {rival.id}, which are undone. "
+                "--dry-run says whether it needs them."
+            )
 
 
 def _branch(core: Core, shadow: Shadow, *, ignore: bool) -> str:
@@ -104,7 +117,7 @@ def _branch(core: Core, shadow: Shadow, *, ignore: bool) -> str:
         )
         raise ShadowError(
             Code.BRANCH_CHANGED,
-            f"The shadow was opened on {was}, but the workspace is now on {now}.",
+            f"The shadow was taken on {was}, but the workspace is now on {now}.",
             "Switch back, `shadowctl sync` the shadow onto this branch, or pass --ignore-branch.",
         )
     return branch
@@ -114,14 +127,18 @@ def _rivals(core: Core, shadow: Shadow, *, undo: bool) -> list[Promotion]:
     """Newest first. A group's name may be used again once its shadows are closed."""
     if not shadow.group_name:
         return []
-    still_open = {member.id for member in core.store.shadows.in_group(shadow.group_name)}
+
+    def contemporary(promotion: Promotion) -> bool:
+        other = core.store.shadows.get(promotion.shadow_id)
+        return ((other.closed_at or math.inf) if other else promotion.made_at) >= shadow.opened_at
+
     rivals = [
         promotion
         for promotion in reversed(core.store.promotions.of_workspace(shadow.workspace))
         if promotion.group_name == shadow.group_name
         and promotion.shadow_id != shadow.id
         and promotion.undone_at is None
-        and (promotion.shadow_id in still_open or promotion.made_at >= shadow.opened_at)
+        and contemporary(promotion)
     ]
     if rivals and not undo:
         rival = rivals[0]

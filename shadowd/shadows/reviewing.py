@@ -1,5 +1,6 @@
 """Accepting and rejecting a shadow's hunks."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -26,12 +27,16 @@ class Reviewed:
     rejected: list[Decision]
     """Those that the shadow has not made again since."""
 
+    @property
+    def hunks(self) -> list[Hunk]:
+        return [hunk for patch in self.patches for hunk in patch.hunks]
+
 
 def _hunks(core: Core, base: Digest, head: Digest) -> list[Hunk]:
     return [hunk for patch in tree_patches(core.store, base, head) for hunk in patch.hunks]
 
 
-def _state(core: Core, shadow: Shadow) -> Reviewed:
+def review_state(core: Core, shadow: Shadow) -> Reviewed:
     patches = tree_patches(core.store, shadow.base, shadow.head)
     present = {hunk.id for patch in patches for hunk in patch.hunks}
     decisions = core.store.reviews.of(shadow.id).values()
@@ -42,14 +47,14 @@ def _state(core: Core, shadow: Shadow) -> Reviewed:
 
 def diff(core: Core, reference: str) -> Reviewed:
     with reading(core, reference) as shadow:
-        return _state(core, shadow)
+        return review_state(core, shadow)
 
 
 def review(core: Core, reference: str, wishes: Wishes, if_revision: int | None) -> Reviewed:
     """Each wish is a hunk's id or a prefix of it, a file or folder, or "all"."""
     with changing(core, reference, if_revision) as shadow:
         if not any(wishes.values()):
-            return _state(core, shadow)
+            return review_state(core, shadow)
         hunks = _hunks(core, shadow.base, shadow.head)
         verdicts = _verdicts(shadow, hunks, wishes)
         decisions = [
@@ -67,7 +72,7 @@ def review(core: Core, reference: str, wishes: Wishes, if_revision: int | None) 
         core.events.publish(
             EventKind.CHANGED, shadow, "review", sorted({d.path for d in decisions})
         )
-        return _state(core, shadow)
+        return review_state(core, shadow)
 
 
 def _verdicts(shadow: Shadow, hunks: list[Hunk], wishes: Wishes) -> dict[str, Verdict]:
@@ -111,13 +116,16 @@ def _tree(core: Core, shadow: Shadow, hunks: list[Hunk]) -> Digest:
 
 
 def accepted_tree(core: Core, shadow: Shadow) -> Digest:
-    """The base with the accepted hunks, and with what has been promoted and not rejected since."""
-    state = _state(core, shadow)
-    chosen = [h for patch in state.patches for h in patch.hunks if h.id in state.accepted]
-    rejected = {decision.hunk_id for decision in state.rejected}
+    """The base with the accepted hunks. Where a hunk is pending, what was promoted stays."""
+    state = review_state(core, shadow)
+    chosen = [hunk for hunk in state.hunks if hunk.id in state.accepted]
+    pending: dict[str, list[Hunk]] = defaultdict(list)
+    for hunk in state.hunks:
+        pending[hunk.change.old_path] += [hunk] * (hunk.id not in state.accepted)
     standing = [
         hunk
         for hunk in _hunks(core, shadow.base, shadow.promoted)
-        if hunk.id not in rejected and not any(map(hunk.overlaps, chosen))
+        if any(map(hunk.overlaps, pending[hunk.change.old_path]))
+        and not any(map(hunk.overlaps, chosen))
     ]
     return _tree(core, shadow, chosen + standing)

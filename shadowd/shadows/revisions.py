@@ -11,7 +11,8 @@ from shadowd.promote.merge import Conflict, ConflictKind
 from shadowd.shadows.core import Core
 from shadowd.shadows.draft import Draft, Revised
 from shadowd.shadows.events import EventKind
-from shadowd.shadows.lookup import changing, find
+from shadowd.shadows.lookup import changing, find, new_id
+from shadowd.shadows.reviewing import review_state
 from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Revision, Shadow
 
@@ -22,11 +23,16 @@ class Logged:
     changes: list[Change]
 
 
-def _on_base(core: Core, revision: Revision, base: Digest) -> Digest:
-    """An old revision, with the ignored files that have joined the base since."""
+def _on_base(core: Core, revisions: list[Revision]) -> Digest:
+    """The first of these, with the ignored files that the later ones have added to the base."""
     trees = core.store.trees
-    joined = {c.path: c.new for c in trees.diff(revision.base, base)}
-    return trees.update(revision.head, joined) if joined else revision.head
+    joined = {
+        change.path: change.new
+        for before, after in itertools.pairwise(revisions)
+        if after.action not in ("sync", "undo")
+        for change in trees.diff(before.base, after.base)
+    }
+    return trees.update(revisions[0].head, joined)
 
 
 def log(core: Core, reference: str) -> tuple[Shadow, list[Logged]]:
@@ -36,7 +42,7 @@ def log(core: Core, reference: str) -> tuple[Shadow, list[Logged]]:
     logged = [Logged(revisions[0], [])]
     with core.activity.using(shadow):
         for before, after in itertools.pairwise(revisions):
-            start = before.head if after.action == "sync" else _on_base(core, before, after.base)
+            start = _on_base(core, [before, after])
             logged.append(Logged(after, tree_changes(core.store, start, after.head)))
     return shadow, logged
 
@@ -49,7 +55,7 @@ def rewind(core: Core, reference: str, number: int, if_revision: int | None) -> 
             why = "lies before a sync" if number < floor else "does not exist"
             hint = f"It can go back to revisions {floor} to {shadow.revision}."
             raise ShadowError(Code.BAD_ARGUMENT, f"Revision {number} of {shadow.id} {why}.", hint)
-        head = _on_base(core, revisions[number], shadow.base)
+        head = _on_base(core, revisions[number:])
         return Draft(core, shadow).become(head, f"rewind to {number}")
 
 
@@ -68,6 +74,8 @@ def sync(core: Core, reference: str, if_revision: int | None) -> tuple[Revised, 
                     ignored[path] = workspace.ignored_file(path)
                 return entry or ignored[path]
 
+            for change in trees.diff(shadow.promoted, snapshot.tree):
+                now(change.path)  # an ignored file that has joined the base stays in it
             merged = core.merger.merge(tree_changes(store, shadow.promoted, shadow.head), now)
         base = trees.update(snapshot.tree, ignored)
         clashes = (
@@ -86,8 +94,18 @@ def sync(core: Core, reference: str, if_revision: int | None) -> tuple[Revised, 
         )
         if synced == shadow:
             return Revised(shadow, ()), []
-        synced = replace(synced, revision=shadow.revision + 1, parent="")
+        synced = replace(synced, revision=shadow.revision + 1, parent="", family=new_id())
         store.shadows.add_revision(synced, "sync", core.clock())
         changes = tuple(tree_changes(store, shadow.head, head))
         core.events.publish(EventKind.CHANGED, synced, "sync", [change.path for change in changes])
-        return Revised(synced, changes), []
+        warnings = _pending_again(core, shadow, synced)
+        return Revised(synced, changes, warnings), []
+
+
+def _pending_again(core: Core, before: Shadow, after: Shadow) -> tuple[str, ...]:
+    if not core.store.reviews.of(before.id):
+        return ()
+    was, now = (review_state(core, shadow) for shadow in (before, after))
+    moved = {h.change.path for h in was.hunks if h.id in was.accepted - {n.id for n in now.hunks}}
+    again = sorted(moved & {hunk.change.path for hunk in now.hunks})
+    return tuple(f"Accepted hunks of {path} have moved, and are pending again." for path in again)

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -31,6 +32,7 @@ class Undoing:
         self.transfers: list[Transfer] = []
         self.promoted: dict[str, Digest] = {}
         """The new promoted tree of each shadow that counted on one of them."""
+        self._bases: dict[str, Digest] = {}
         self._core = core
         self._shadows: dict[str, Shadow] = {}
         for promotion in promotions:
@@ -40,28 +42,32 @@ class Undoing:
             for shadow in self._heirs(promotion, locks):
                 self._shadows[shadow.id] = shadow
                 tree = self.promoted.get(shadow.id, shadow.promoted)
-                self.promoted[shadow.id] = _taken_back(core, tree, promotion)
+                sure = shadow.id == promotion.shadow_id or shadow.opened_at >= promotion.made_at
+                self.promoted[shadow.id] = _taken_back(core, tree, promotion, force=sure)
+                if shadow.family != promotion.family:  # a sync has put it into the base
+                    base = self._bases.get(shadow.id, shadow.base)
+                    self._bases[shadow.id] = _taken_back(core, base, promotion, force=True)
 
     def _heirs(self, promotion: Promotion, locks: contextlib.ExitStack) -> Iterator[Shadow]:
-        """Its shadow, and the forks that were made of that afterwards."""
-        records, ids = (
-            self._core.store.shadows,
-            [promotion.shadow_id] if promotion.shadow_id else [],
-        )
-        for shadow_id in ids:
+        """Its shadow, and the forks that may count it as promoted."""
+        records = self._core.store.shadows
+        relatives = {shadow.id for shadow in records.of_family(promotion.family)}
+        for shadow_id in sorted({promotion.shadow_id, *relatives}) if promotion.shadow_id else ():
             locks.enter_context(self._core.activity.lock(shadow_id))
             if shadow := records.get(shadow_id):
                 yield shadow
-            ids += (
-                fork.id for fork in records.forks(shadow_id) if fork.opened_at >= promotion.made_at
-            )
 
     def record(self) -> None:
-        store = self._core.store
+        store, now = self._core.store, self._core.clock()
         for promotion in self.promotions:
-            store.promotions.mark_undone(promotion.id, self._core.clock())
+            store.promotions.mark_undone(promotion.id, now)
         for shadow_id, tree in self.promoted.items():
-            store.shadows.save_promoted(replace(self._shadows[shadow_id], promoted=tree))
+            shadow = replace(self._shadows[shadow_id], promoted=tree)
+            if (base := self._bases.get(shadow_id, shadow.base)) == shadow.base:
+                store.shadows.save_promoted(shadow)
+            else:  # so that `diff` shows what a promotion would write again
+                shadow = replace(shadow, base=base, revision=shadow.revision + 1)
+                store.shadows.add_revision(shadow, "undo", now)
 
     def announce(self) -> None:
         for promotion, transfer in zip(self.promotions, self.transfers, strict=True):
@@ -104,6 +110,8 @@ def _order(core: Core, reference: str, cwd: str, if_revision: int | None) -> Ite
         )
 
         def record(planned: Planned) -> None:
+            if not planned.plan.steps:
+                _require_same_branch(core, promotion)
             undoing.record()
             if planned.overwritten:  # the user's side must stay within reach
                 core.store.promotions.add(backup, planned.plan)
@@ -116,6 +124,13 @@ def _order(core: Core, reference: str, cwd: str, if_revision: int | None) -> Ite
             False,
             backup_id=backup.id,
         )
+
+
+def _require_same_branch(core: Core, promotion: Promotion) -> None:
+    """Otherwise it would count as undone, and still stand on its own branch."""
+    if (branch := core.workspace(promotion.workspace).checkout()[0]) != promotion.branch:
+        message = f"{promotion.id} was made on {promotion.branch}, and {branch} holds none of it."
+        raise ShadowError(Code.BRANCH_CHANGED, message, "Switch back, then undo it.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,13 +151,13 @@ def history(core: Core, root: Path | None) -> list[Past]:
     return found
 
 
-def _taken_back(core: Core, promoted: Digest, promotion: Promotion) -> Digest:
+def _taken_back(core: Core, promoted: Digest, promotion: Promotion, *, force: bool) -> Digest:
     """A shadow's promoted tree without one promotion, and with any that came after it."""
     trees = core.store.trees
     changes = list(trees.diff(promotion.promoted_after, promotion.promoted_before))
     merged = core.merger.merge(changes, lambda path: trees.file(promoted, path))
     before = {c.path: trees.file(promotion.promoted_before, c.path) for c in merged.conflicts}
-    return trees.update(promoted, merged.updates | before)
+    return trees.update(promoted, merged.updates | (before if force else {}))
 
 
 def _find_promotion(core: Core, reference: str, cwd: str) -> Promotion:
@@ -161,12 +176,25 @@ def _find_promotion(core: Core, reference: str, cwd: str) -> Promotion:
             raise ShadowError(Code.UNKNOWN_ID, message, hint)
         candidates = own or of_shadows
     else:
-        candidates = records.of_shadow(find(core, reference, cwd).id)
+        candidates = _by_name(core, reference, cwd)
     if standing := [promotion for promotion in candidates if promotion.undone_at is None]:
         return standing[-1]
     if candidates:
         message = f"The promotion {candidates[-1].id} has already been undone."
-        hint = "Promoting its shadow writes those changes again."
+        hint = "If its shadow is still kept, promoting that writes those changes again."
         raise ShadowError(Code.NOTHING_TO_UNDO, message, hint)
     message = f"The shadow {reference!r} has no promotion to undo."
     raise ShadowError(Code.NOTHING_TO_UNDO, message, "The workspace holds nothing from it.")
+
+
+def _by_name(core: Core, name: str, cwd: str) -> list[Promotion]:
+    """A purged shadow of the workspace that one stands in comes before another's of that name."""
+    records, here = core.store.promotions, Path(os.path.realpath(cwd.replace("\0", "") or "/"))
+    own = [
+        p for p in records.with_prefix("") if p.name == name and here.is_relative_to(p.workspace)
+    ]
+    with contextlib.suppress(ShadowError) if own else contextlib.nullcontext():
+        shadow = find(core, name, cwd)
+        if not own or here.is_relative_to(shadow.workspace):
+            return records.of_shadow(shadow.id)
+    return own

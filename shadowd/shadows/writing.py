@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from shadowd.entries import Change, Digest
 from shadowd.errors import Code, ShadowError
 from shadowd.lint.job import LintOptions
-from shadowd.promote.commits import prepare_stash
+from shadowd.promote.commits import prepare_stash, require_stashable
 from shadowd.promote.journal import require_settled, write_plan
 from shadowd.promote.merge import Conflict, ConflictKind, OnConflict
 from shadowd.promote.planner import Planned, Planner, Transfer
@@ -53,6 +53,7 @@ class Order:
     undone: tuple[str, ...] = ()
     python_prefix: str = ""
     backup_id: str = ""
+    warnings: tuple[str, ...] = ()
 
 
 Prepare = Callable[[Core], contextlib.AbstractContextManager[Order]]
@@ -89,6 +90,10 @@ async def carry_out(
         )
         if planned.blocked:
             return outcome
+        if options.require_clean and (marked := [c for c in planned.conflicts if c.line]):
+            unsettled = tuple(Conflict(conflict.path, conflict.kind) for conflict in marked)
+            refusal = conflict_error(unsettled, "A file with conflict markers is never clean.")
+            return replace(outcome, changes=(), undone=(), conflicts=unsettled, refusal=refusal)
         promotion = order.promotion
         lint = replace(
             options.lint, python_prefix=options.lint.python_prefix or order.python_prefix
@@ -111,9 +116,8 @@ async def carry_out(
 def _not_clean(linted: Linted) -> ShadowError:
     why = "introduce findings" if linted.report.complete else "not be wholly checked"
     message = f"Nothing was written: merged with the workspace as it is now, it would {why}."
-    return ShadowError(
-        Code.NOT_CLEAN, message, "`shadowctl sync` brings those files into the shadow."
-    )
+    hint = "The report says why. If files saved since `open` are the cause, `shadowctl sync`."
+    return ShadowError(Code.NOT_CLEAN, message, hint)
 
 
 def _plan(core: Core, order: Order, choice: OnConflict) -> Planned:
@@ -123,6 +127,8 @@ def _plan(core: Core, order: Order, choice: OnConflict) -> Planned:
     survey = Survey(root, core.store.blobs, folding=folds_names(root))
     planned = Planner(survey, core.merger, choice).plan(order.transfers)
     survey.require_writable(planned.plan.paths)
+    if choice is OnConflict.STASH:
+        require_stashable(core.git, root, planned.overwritten)
     return planned
 
 
@@ -156,7 +162,7 @@ def _write(
                 planned = Planned((Conflict(raced.path, ConflictKind.CONTENT),))
             else:
                 outcome = _outcome(core, order, planned, dry_run=False, written=True)
-                return replace(outcome, warnings=warnings)
+                return replace(outcome, warnings=outcome.warnings + warnings)
         return _outcome(core, order, planned, dry_run=False, written=False)
 
 
@@ -196,6 +202,7 @@ def _outcome(
         dry_run,
         () if planned.blocked else order.undone,
         refusal=conflict_error(planned.conflicts, _CHOICES) if planned.blocked else None,
+        warnings=order.warnings,
         backup_id=order.backup_id if written and planned.overwritten else "",
     )
 

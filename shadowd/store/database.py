@@ -27,6 +27,7 @@ MIGRATIONS = (
         commit_id TEXT NOT NULL,
         group_name TEXT NOT NULL,
         parent TEXT NOT NULL,
+        family TEXT NOT NULL,
         python_prefix BLOB NOT NULL,
         idle_timeout REAL NOT NULL,
         opened_at REAL NOT NULL,
@@ -56,6 +57,7 @@ MIGRATIONS = (
         name TEXT NOT NULL,
         group_name TEXT NOT NULL,
         branch BLOB NOT NULL,
+        family TEXT NOT NULL,
         undone_at REAL
     );
     CREATE INDEX promotions_by_time ON promotions (made_at);

@@ -25,6 +25,7 @@ class Promotion:
     group_name: str
     """Those of its shadow, which may be gone before it."""
     branch: str
+    family: str
     undone_at: float | None = None
 
 
@@ -58,7 +59,8 @@ class PromotionRecords:
     def _select(self, where: str, *parameters: object) -> list[Promotion]:
         rows = self._database.query(
             "SELECT id, shadow, workspace, revision, promoted_before, promoted_after, made_at, "
-            f"name, group_name, branch, undone_at FROM promotions WHERE {where} ORDER BY rowid",
+            "name, group_name, branch, family, undone_at "
+            f"FROM promotions WHERE {where} ORDER BY rowid",
             *parameters,
         )
         return list(map(_from_row, rows))
@@ -83,12 +85,12 @@ class PromotionRecords:
     def add(self, promotion: Promotion, plan: Plan) -> None:
         self._database.execute(
             "INSERT INTO promotions (id, shadow, workspace, revision, promoted_before, "
-            "promoted_after, plan, made_at, name, group_name, branch) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "promoted_after, plan, made_at, name, group_name, branch, family) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(promotion.id, promotion.shadow_id, os.fsencode(promotion.workspace)),
             *(promotion.revision, promotion.promoted_before, promotion.promoted_after),
             *(encode_plan(plan), promotion.made_at, promotion.name, promotion.group_name),
-            os.fsencode(promotion.branch),
+            *(os.fsencode(promotion.branch), promotion.family),
         )
 
     def mark_undone(self, promotion_id: str, now: float) -> None:

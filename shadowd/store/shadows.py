@@ -35,6 +35,8 @@ class Shadow:
     group_name: str
     parent: str
     """The shadow that it was forked from, as long as they share a past."""
+    family: str
+    """Shared by a shadow and its forks, at any remove. A sync starts a new one."""
     python_prefix: str
     """The opening client's active Python environment, if it had one."""
     idle_timeout: float
@@ -93,8 +95,8 @@ class ShadowRecords:
     def in_group(self, group: str) -> list[Shadow]:
         return self._select("state = 'open' AND group_name = ? AND group_name != ''", group)
 
-    def forks(self, shadow_id: str) -> list[Shadow]:
-        return self._select("parent = ?", shadow_id)
+    def of_family(self, family: str) -> list[Shadow]:
+        return self._select("family = ?", family)
 
     def revisions(self, shadow_id: str) -> list[Revision]:
         sql = (
@@ -115,9 +117,8 @@ class ShadowRecords:
 
     def add_revision(self, shadow: Shadow, action: str, now: float) -> None:
         with self._database.transaction():
-            self._set(
-                shadow, "revision", "base", "head", "promoted", "branch", "commit_id", "parent"
-            )
+            trees, past = ("base", "head", "promoted"), ("branch", "commit_id", "parent", "family")
+            self._set(shadow, "revision", *trees, *past)
             self._log(shadow, action, now)
 
     def save_promoted(self, shadow: Shadow) -> None:

@@ -103,7 +103,12 @@ def test_there_is_no_stash_outside_git(daemon, ws):
 
 @pytest.mark.parametrize(
     "save",
-    [str.encode, lambda t: t.encode("utf-16"), lambda t: t.replace("\n", "\r\n").encode()],
+    [
+        str.encode,
+        lambda t: t.encode("utf-8-sig"),
+        lambda t: t.encode("utf-16"),
+        lambda t: t.replace("\n", "\r\n").encode(),
+    ],
 )
 def test_markers_name_their_sides_and_their_first_line(shared, ws, save):
     own = "<<<<<<< workspace\n"
@@ -186,3 +191,24 @@ def test_what_an_undo_overwrites_can_be_had_back(daemon, ws):
     assert (ws / "a").read_text() == TEXT
     daemon.undo(undone.backup_id)
     assert (ws / "a").read_text() == USERS
+
+
+def test_the_same_rename_on_both_sides_merges(daemon, ws):
+    collide(daemon, ws, {"a": TEXT}, {"a": None, "b": AGENTS}, {"a": None, "b": TEXT}).promote()
+    assert contents(ws) == {"b": AGENTS.encode()}
+
+
+def test_an_undo_on_another_branch_does_not_use_the_promotion_up(daemon, ws):
+    promotion = collide(daemon, ws, {"a": TEXT}, {"a": AGENTS}, {}).promote()
+    git(ws, "commit", "-am", "promoted")
+    git(ws, "switch", "-c", "other", "HEAD^")
+    assert refused(daemon.undo, promotion.id).code == "branch_changed"
+    git(ws, "switch", "main")
+    assert daemon.undo(promotion.id).files
+
+
+def test_undo_by_name_stays_in_the_workspace_that_one_stands_in(shared, tmp_path):
+    here, there = (collide(shared.daemon, tmp_path / n, {}, {"a": "1"}, {}) for n in "12")
+    promotion, _ = here.promote(), there.promote()
+    here.close(purge=True)
+    assert shared.json("undo", "job", cwd=here.workspace)["promotion_id"] == promotion.id

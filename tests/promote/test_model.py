@@ -107,13 +107,11 @@ class Turns(RuleBasedStateMachine):
             self.revise(put(self.head, key, get(self.base, key)))
 
     def accepted(self):
-        tree = self.promoted
+        tree = self.head
         for key in SLOTS:
-            withdrawn = get(tree, key) != get(self.head, key)
-            if self.verdicts.get(self.hunk(self.head, key)) == "accept":
-                tree = put(tree, key, get(self.head, key))
-            elif self.verdicts.get(self.hunk(tree, key)) == "reject" and withdrawn:
-                tree = put(tree, key, get(self.base, key))
+            is_hunk = get(self.head, key) != get(self.base, key)
+            if is_hunk and self.verdicts.get(self.hunk(self.head, key)) != "accept":
+                tree = put(tree, key, get(self.promoted, key))
         return tree
 
     def expect_conflicts(self, paths, call, **options):
@@ -129,14 +127,16 @@ class Turns(RuleBasedStateMachine):
         done = self.shadow.promote(on_conflict=choice, accepted_only=accepted_only)
         assert bool(done.id) == (merged != self.workspace)
         if done.id:
-            self.promotions.append((done.id, self.workspace, merged, self.promoted, target))
+            self.promotions.append(
+                (done.id, self.workspace, merged, self.promoted, target, self.floor)
+            )
         self.workspace, self.promoted = merged, target
 
     @precondition(lambda self: self.promotions)
     @rule(pick=st.integers(0, 20), choice=CHOICES)
     def undo(self, pick, choice):
         promotion = self.promotions[pick % len(self.promotions)]
-        promotion_id, before, after, promoted_before, promoted_after = promotion
+        promotion_id, before, after, promoted_before, promoted_after, floor = promotion
         merged, conflicts = merge(after, self.workspace, before)
         if conflicts and choice == "cancel":
             self.expect_conflicts(conflicts, self.home.daemon.undo, id=promotion_id)
@@ -144,9 +144,13 @@ class Turns(RuleBasedStateMachine):
         done = self.home.daemon.undo(promotion_id, on_conflict=choice)
         self.promotions.remove(promotion)
         self.promoted, _ = merge(promoted_after, self.promoted, promoted_before)
+        base, _ = merge(promoted_after, self.base, promoted_before)
+        if floor != self.floor and base != self.base:  # a sync had put it into the base
+            self.base = base
+            self.revisions.append(self.head)
         if conflicts:  # what gave way comes back by undoing the undo
             kept = self.promoted
-            self.promotions.append((done.backup_id, self.workspace, merged, kept, kept))
+            self.promotions.append((done.backup_id, self.workspace, merged, kept, kept, self.floor))
         self.workspace = merged
 
     @rule(pick=st.integers(0, 50))

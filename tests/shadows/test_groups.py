@@ -45,3 +45,26 @@ def test_a_rival_that_cannot_land_leaves_the_first_standing(daemon, ws):
     before = state(write(ws, {"two": "the user's"}))
     assert refused(two.promote, undo_rivals=True).code == "conflict"
     assert (state(ws), daemon.history(ws)[0].undone_at) == (before, None)
+
+
+def test_what_the_user_added_to_a_rivals_file_comes_back_by_undo(daemon, ws):
+    one, two = rivals(daemon, ws, one={"new": "1\n"}, two={"a.py": "2"})
+    one.promote()
+    write(ws, {"new": "1\nthe user's\n"})
+    daemon.undo(two.promote(undo_rivals=True, on_conflict="overwrite").id)
+    assert contents(ws) == {"a.py": b"x = 1\n", "new": b"1\nthe user's\n"}
+
+
+def test_markers_are_never_nested(daemon, ws):
+    one, two = rivals(daemon, ws, one={"a.py": "1\n"}, two={"a.py": "2\n"})
+    one.promote()
+    write(ws, {"a.py": "3\n"})
+    assert refused(two.promote, undo_rivals=True, on_conflict="markers").code == "conflict"
+
+
+def test_closing_a_rival_does_not_lift_the_guard(daemon, ws):
+    (one,) = rivals(daemon, ws, one={"one": "1"})
+    one.promote()
+    (two,) = rivals(daemon, ws, two={"two": "2"})
+    one.close()
+    assert refused(two.promote).code == "rival_promoted"

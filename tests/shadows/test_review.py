@@ -90,3 +90,42 @@ def test_log_fork_and_sync(shadow, ws):
     assert fork.read("a") == BOTH.replace("line 15", "middle").encode()
     assert b"middle" not in fork.diff().patch
     assert refused(fork.rewind, 1).code == "bad_argument"
+
+
+def test_with_all_accepted_the_workspace_ends_as_the_shadow_is(shadow, ws):
+    for _ in range(2):
+        shadow.review(accept=["all"])
+        shadow.promote(accepted_only=True)
+        expected = {file.path: shadow.read(file.path) for file in shadow.ls().files}
+        assert contents(ws) == expected
+        shadow.mv(max(expected), max(expected) + "2")
+
+
+def test_utf16_is_shown_as_text(daemon, ws):
+    shadow = daemon.open(write(ws, {"a": "one\n".encode("utf-16")}))
+    shadow.write("a", "two\n".encode("utf-16"))
+    assert shadow.review().hunks[0].patch == b"@@ -1 +1 @@\n-one\n+two\n"
+
+
+def test_an_undo_after_a_sync_shows_in_the_diff_and_can_be_promoted_again(daemon, ws):
+    shadow = daemon.open(write(ws, {".gitignore": ".env", ".env": "1"}))
+    change(shadow, {".env": "2", "a": "3"})
+    promotion, after = shadow.promote(), contents(ws)
+    shadow.sync()
+    daemon.undo(promotion.id)
+    assert [file.path for file in shadow.diff().files] == [".env", "a"]
+    shadow.promote()
+    assert contents(ws) == after
+
+
+def test_a_fork_can_promote_what_was_undone_under_it(daemon, shadow, ws):
+    early = shadow.fork()
+    promotion, after = shadow.promote(), contents(ws)
+    early.promote()
+    between = shadow.fork()
+    late = between.fork()
+    between.close(purge=True)
+    for fork in (early, late):
+        daemon.undo(promotion.id)
+        promotion = fork.promote()
+        assert contents(ws) == after

@@ -48,6 +48,12 @@ class AsyncStream(_Items[T]):
         self._ahead.append(await anext(self))
         return self
 
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.close()
+
     def __aiter__(self) -> Self:
         return self
 

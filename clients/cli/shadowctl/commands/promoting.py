@@ -63,6 +63,8 @@ def promotion_lines(promotion: "Promotion") -> Iterator[Line]:
     rivals = f", undoing {', '.join(promotion.undone)}" if promotion.undone else ""
     if not promotion.files and not rivals:
         yield "Nothing new to promote."
+    elif not promotion.id and not promotion.dry_run:
+        yield f"Nothing new to promote, but undid {', '.join(promotion.undone)}."
     elif promotion.dry_run:
         yield f"Would promote {files}{rivals}. Nothing was written."
     else:
@@ -109,7 +111,7 @@ def _write(
     lines = [*report_lines(done.report), ""] if done.report else []
     lines += word(done)
     if done.conflicts and arguments.on_conflict == "stash" and not (done.dry_run or done.warnings):
-        lines.append("See your side with: git stash show -p")
+        lines.append("`git stash show -p` shows your side, in the repository that holds the file.")
     invocation.warn(done.warnings)
     invocation.result((fields(done.report) if done.report else {}) | fields(done), lines)
     if done.marked and not done.dry_run:

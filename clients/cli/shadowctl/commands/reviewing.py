@@ -74,6 +74,7 @@ def _ask(review: "Review", invocation: Invocation) -> dict[str, str]:
             break
         if answer == "k":
             at = max(at - 1, 0)
+            answers.pop(pending[at][1].id, None)
             continue
         same_file = [pair for pair in pending[at:] if pair[0] is file]
         chosen = pending[at:] if answer in "AD" else same_file if answer in "ad" else same_file[:1]
@@ -96,7 +97,7 @@ def _answer(place: str, invocation: Invocation) -> str:
 
 def _hunk_lines(file: "FileDiff", hunk: "Hunk") -> Iterator[Line]:
     yield [styled(file_name(file), "bold"), styled(f"  {file.change}, hunk {hunk.id}", "dim")]
-    if hunk.kind == "file" and file.binary:
+    if hunk.kind == "file" and file.binary and not hunk.patch.startswith(b"@@"):
         yield "A binary file."
     elif hunk.kind == "file" and file.cells:
         yield from cell_lines(file)

@@ -130,4 +130,5 @@ def _sync(arguments: argparse.Namespace, invocation: Invocation) -> None:
     lines = list(revision_lines(result))
     if result.revision != before:
         lines[0] = f"Revision {result.revision}: {count(len(result.files), 'file')} came in"
+    invocation.warn(result.warnings)
     invocation.result(fields(result) | {"conflicts": []}, lines)
