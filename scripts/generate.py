@@ -44,11 +44,12 @@ def grpc_stubs() -> dict[str, str]:
 def asyncio_client() -> str:
     text = (CLIENT / "sync.py").read_text().partition("\n")[2]
     for pattern, replacement in (
-        (r"\b(Daemon|Shadow|Transport|Stream)\b", r"Async\1"),
+        (r"\b(Daemon|Shadow|Transport|Stream|Process)\b", r"Async\1"),
         (r"def connect\(", "def connect_async("),
         (r"__(enter|exit)__", r"__a\1__"),
         (r"    def (?!__init__|__repr__)", "    async def "),
         (r"(self\.(?:_transport\.\w+|_change|disconnect)\()", r"await \1"),
+        (r"return AsyncProcess", "return await AsyncProcess"),
         (r"import BinaryIO, Self", "import Any, BinaryIO, Self"),
         (r"abc import (Callable, )?", r"abc import \1Generator, "),
         (
@@ -89,6 +90,7 @@ def cli_reference(page: Path) -> str:
                 )
             if action.dest not in ("help", "json") and (action.dest != "id" or action.nargs):
                 rows += f"- `{' '.join([*action.option_strings, value]).strip()}`: {action.help}\n"
+        usage += command.get_default("after_dashes") or ""
         summary = str(command.description)
         text += f"\n### `{usage}`\n\n{summary[0].upper()}{summary[1:]}.\n" + (rows and f"\n{rows}")
     return text

@@ -44,6 +44,7 @@ def remove_tree(path: Path) -> None:
     except FileNotFoundError:
         pass
     except PermissionError:
+        os.chmod(path, stat.S_IRWXU)
         for folder, names, _ in os.walk(path):
             for name in names:
                 if not os.path.islink(inner := os.path.join(folder, name)):

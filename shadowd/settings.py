@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,26 @@ class RepairSettings:
     timeout: float = 60.0
 
 
+class Sandbox(StrEnum):
+    """From the tightest."""
+
+    READ_ONLY = "read-only"
+    SHADOW_WRITE = "shadow-write"
+    NONE = "none"
+
+
+@dataclass(frozen=True, slots=True)
+class SandboxSettings:
+    """None leaves a choice open."""
+
+    policy: Sandbox | None = None
+    network: bool | None = None
+    git_writes: bool | None = None
+    private_tmp: bool | None = None
+    writable: tuple[str, ...] | None = None
+    readable: tuple[str, ...] | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Settings:
     """Durations are in seconds and sizes in bytes."""
@@ -44,6 +65,10 @@ class Settings:
     max_disk: int = 10 * 10**9
     max_warm_workspaces: int = 4
     repair: RepairSettings | None = None
+    sandbox: SandboxSettings = SandboxSettings()
+    """The user's defaults."""
+    sandbox_limits: SandboxSettings = SandboxSettings()
+    """The most that the workspace allows."""
     python: str = ""
     linters: Mapping[str, LinterSettings] = field(default_factory=dict)
 
@@ -57,7 +82,10 @@ def load_settings(file: Path, environment: Mapping[str, str]) -> Settings:
 
 def workspace_settings(settings: Settings, workspace: Path) -> Settings:
     """Adds the real workspace's settings. A shadow's copy of that file is never read."""
-    return _overlay(settings, workspace / WORKSPACE_FILE, _SHARED_KEYS, {})
+    own = _overlay(
+        replace(settings, sandbox=SandboxSettings()), workspace / WORKSPACE_FILE, _SHARED_KEYS, {}
+    )
+    return replace(own, sandbox=settings.sandbox, sandbox_limits=own.sandbox)
 
 
 def _quantity(value: object, units: Mapping[str, float], example: str) -> float:
@@ -105,6 +133,12 @@ def _texts(value: object) -> tuple[str, ...]:
     return tuple(value)
 
 
+def _policy(value: object) -> Sandbox:
+    if value not in list(Sandbox):
+        raise ValueError(f"must be one of {', '.join(Sandbox)}")
+    return Sandbox(str(value))
+
+
 def _table(value: object) -> dict[str, object]:
     if not isinstance(value, dict):
         raise ValueError("must be a table")
@@ -120,7 +154,9 @@ _DAEMON_KEYS: _Keys = {
     "max_warm_workspaces": _count,
     "repair": _table,
 }
-_SHARED_KEYS: _Keys = {"python": _text, "linters": _table}
+_SHARED_KEYS: _Keys = {"python": _text, "linters": _table, "sandbox": _table}
+_SANDBOX_KEYS: _Keys = dict.fromkeys(("network", "git_writes", "private_tmp"), _flag)
+_SANDBOX_KEYS |= {"policy": _policy, "writable": _texts, "readable": _texts}
 _REPAIR_KEYS: _Keys = dict.fromkeys(("base_url", "model", "api_key", "api_key_env"), _text)
 _REPAIR_KEYS["timeout"] = _time_limit
 _LINTER_KEYS: _Keys = {"enabled": _flag, "ignore": _texts, "timeout": _time_limit}
@@ -140,6 +176,9 @@ def _overlay(
         values = _convert(tomllib.loads(readable(data)), keys)
         if "repair" in values:
             values["repair"] = _repair(values["repair"], environment)
+        if "sandbox" in values:
+            chosen = _convert(values["sandbox"], _SANDBOX_KEYS, "sandbox.")
+            values["sandbox"] = SandboxSettings(**chosen)
         linters = dict(settings.linters)
         tables = values.pop("linters", {})
         known: _Keys = dict.fromkeys(BUILT_IN_LINTERS, _table)

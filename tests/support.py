@@ -144,10 +144,17 @@ def gone(process):
 class Home:
     """A SHADOWD_HOME of its own. Its path is short, as a socket's must be."""
 
-    def __init__(self):
+    def __init__(self, prefix=None):
+        """With a command `prefix`, the daemon is started under that, and only by `start`."""
+        self.prefix = prefix
         self.path = Path(tempfile.mkdtemp(prefix="sd-", dir="/tmp"))
         self.env = {**os.environ, "SHADOWD_HOME": str(self.path)}
-        self.daemon = connect(self.path)
+        self.daemon = connect(self.path, start=prefix is None)
+
+    def start(self):
+        command = [*self.prefix, BIN / "shadowctl", "start"]
+        subprocess.run(command, env=self.env, check=True, capture_output=True)
+        return self
 
     def configure(self, text):
         (self.path / "config.toml").write_text(textwrap.dedent(text))

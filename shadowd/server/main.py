@@ -6,19 +6,13 @@ import sys
 from collections.abc import Callable
 
 from shadowd.errors import ShadowError
+from shadowd.processes import GIT_LOCATIONS
 from shadowd.server.instance import AlreadyRunning, claim
 from shadowd.server.readiness import detach, notify_systemd
 from shadowd.settings import load_settings
 from shadowd_client.errors import ShadowdError
 from shadowd_client.launch import ALREADY_RUNNING
 from shadowd_client.places import Places
-
-# These would point git at some other repository than the workspace's.
-_GIT_LOCATIONS = (
-    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"),
-    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE"),
-    *("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"),
-)
 
 
 def main() -> None:
@@ -49,7 +43,7 @@ def main() -> None:
 def _run(places: Places, *, background: bool) -> None:
     places.check()
     systemd = os.environ.pop("NOTIFY_SOCKET", "")
-    for name in _GIT_LOCATIONS:
+    for name in GIT_LOCATIONS:
         os.environ.pop(name, None)
     leave_terminal: Callable[[], None] = detach() if background else lambda: None
     with claim(places):

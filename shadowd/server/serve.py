@@ -19,6 +19,7 @@ from shadowd.promote.journal import recover
 from shadowd.server.info import version
 from shadowd.server.servicer import Servicer
 from shadowd.settings import Settings
+from shadowd.shadows.absorbing import recover_commands
 from shadowd.shadows.core import Core
 from shadowd.shadows.housekeeping import keep_house, tidy
 from shadowd_client.places import Places
@@ -51,11 +52,12 @@ async def _serve(places: Places, settings: Settings, announce: Callable[[str], N
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     private = [places.state.resolve(), places.run.resolve()]
-    core = Core(private[0], settings, time.time, private)
+    core = Core(private[0], settings, time.time, private, places.config.resolve())
     try:
         server = grpc.aio.server(options=[("grpc.max_receive_message_length", 2 * MAX_EDIT_BYTES)])
         os.environ.pop("GRPC_ENABLE_FORK_SUPPORT", None)
         recover(core.store)
+        recover_commands(core)
         with contextlib.suppress(ShadowError):  # on a full disk, `gc` must still be reachable
             await tidy(core)
         servicer = Servicer(core, places, stop.set)
@@ -76,6 +78,7 @@ async def _serve(places: Places, settings: Settings, announce: Callable[[str], N
         for chore in chores:
             chore.cancel()
         core.events.close()
+        await core.commands.stop()
         await checks.enter_graceful_shutdown()
         await server.stop(_GRACE)
     finally:

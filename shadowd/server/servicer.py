@@ -5,8 +5,11 @@ from shadowd.server.calls.daemon import DaemonCalls
 from shadowd.server.calls.files import FileCalls
 from shadowd.server.calls.promoting import PromotingCalls
 from shadowd.server.calls.reviewing import ReviewingCalls
+from shadowd.server.calls.running import RunningCalls
 from shadowd.server.calls.shadows import ShadowCalls
 
 
-class Servicer(CheckingCalls, DaemonCalls, FileCalls, PromotingCalls, ReviewingCalls, ShadowCalls):
+class Servicer(
+    CheckingCalls, DaemonCalls, FileCalls, PromotingCalls, ReviewingCalls, RunningCalls, ShadowCalls
+):
     pass

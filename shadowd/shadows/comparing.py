@@ -1,14 +1,18 @@
 """Best of N: lints a group's shadows and ranks them."""
 
+import asyncio
+import os
 from dataclasses import dataclass
 
 from shadowd.errors import Code, ShadowError
 from shadowd.lint.job import LintOptions
 from shadowd.lint.report import Severity
+from shadowd.shadows.commands import MAX_COMMANDS
 from shadowd.shadows.core import Core
 from shadowd.shadows.linting import Linted, lint_revision
 from shadowd.shadows.lookup import nearest
 from shadowd.shadows.patch import tree_patches
+from shadowd.shadows.testing import Tested, Tests, run_tests
 from shadowd.store.shadows import Shadow
 from shadowd.workspace.scanner import Progress
 
@@ -19,6 +23,7 @@ class Candidate:
     linted: Linted
     added: int
     removed: int
+    tested: Tested | None = None
 
     def count(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.linted.report.introduced)
@@ -29,6 +34,7 @@ class Candidate:
         report = self.linted.report
         return (
             self.linted.changed_files == 0,
+            self.tested is not None and not self.tested.ran.passed,
             self.count(Severity.ERROR),
             not report.complete,
             len(report.suppressions),
@@ -38,14 +44,50 @@ class Candidate:
 
 
 async def compare(
-    core: Core, group: str, cwd: str, options: LintOptions, progress: Progress
+    core: Core,
+    group: str,
+    cwd: str,
+    options: LintOptions,
+    tests: Tests | None,
+    jobs: int,
+    cancel: asyncio.Event,
+    progress: Progress,
 ) -> list[Candidate]:
     """Best first; equals stay in the order of their opening."""
     candidates = []
-    for shadow in await core.thread(_members, group, cwd):
+    members = await core.thread(_members, group, cwd)
+    results = await _test_all(core, members, tests, jobs, cancel, progress) if tests else {}
+    for shadow in members:
         linted = await lint_revision(core, shadow, options, progress)
-        candidates.append(Candidate(shadow, linted, *await core.thread(_size, shadow)))
+        size = await core.thread(_size, shadow)
+        candidates.append(Candidate(shadow, linted, *size, results.get(shadow.id)))
     return sorted(candidates, key=lambda candidate: candidate.rank)
+
+
+async def _test_all(
+    core: Core,
+    members: list[Shadow],
+    tests: Tests,
+    jobs: int,
+    cancel: asyncio.Event,
+    progress: Progress,
+) -> dict[str, Tested]:
+    turns = asyncio.Semaphore(min(jobs or os.cpu_count() or 1, MAX_COMMANDS // 2))
+    results: dict[str, Tested] = {}
+
+    async def test(shadow: Shadow) -> None:
+        with core.activity.using(shadow):
+            async with turns:
+                progress("Running the command", len(results), len(members))
+                results[shadow.id] = await run_tests(core, shadow, tests, cancel)
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            for shadow in members:
+                group.create_task(test(shadow))
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    return results
 
 
 def _members(core: Core, group: str, cwd: str) -> list[Shadow]:

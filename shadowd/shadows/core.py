@@ -8,14 +8,17 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
+from shadowd.folders import remove_tree
 from shadowd.lint.pool import Stages
 from shadowd.lint.scripted import Scripted
 from shadowd.promote.merge import Merger
 from shadowd.settings import Settings
 from shadowd.shadows.activity import Activity
+from shadowd.shadows.commands import Commands
 from shadowd.shadows.events import Events
 from shadowd.shadows.gate import Gate
 from shadowd.store.store import Store
+from shadowd.views.pool import Views
 from shadowd.workspace.git import Git
 from shadowd.workspace.workspace import Workspace
 
@@ -31,16 +34,25 @@ _THREADS = 64  # most of them wait, on git or on a workspace's lock
 
 class Core:
     def __init__(
-        self, state: Path, settings: Settings, clock: Callable[[], float], private: list[Path]
+        self,
+        state: Path,
+        settings: Settings,
+        clock: Callable[[], float],
+        private: list[Path],
+        config: Path | None = None,
     ) -> None:
         self.settings = settings
         self.clock = clock
         self.private = private
         """The daemon's own folders, which no workspace may overlap."""
+        self.secret = [*private, *([config] if config else [])]
+        """What sandboxes hide."""
         self.store = Store(state)
         self.git = Git(self.store.scratch)
         self.merger = Merger(self.store.blobs, self.git)
         self.stages = Stages(self.store, settings.max_warm_workspaces)
+        self.views = Views(self.store, self.git)
+        self.commands = Commands()
         self.scripted = Scripted(self.store)
         self.activity = Activity(clock)
         self.events = Events(clock)
@@ -69,10 +81,14 @@ class Core:
         with self._mutex:
             return list(self._alive.values())
 
+    def is_cold(self, root: Path) -> bool:
+        return root not in self._recent
+
     def forget_workspace(self, root: Path) -> None:
         """Frees its scan cache, as soon as no call is using it."""
         with self._mutex:
-            self._recent.pop(root, None)
+            if workspace := self._recent.pop(root, None):
+                workspace.stop_watching()
 
     async def thread(
         self, use_case: Callable[Concatenate["Core", P], T], *args: P.args, **kwargs: P.kwargs
@@ -105,6 +121,7 @@ class Core:
     async def close(self) -> None:
         """Ends lints and scans. A promotion under way is finished first."""
         self.stopping = True
+        await self.commands.stop()
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
@@ -113,6 +130,7 @@ class Core:
         await asyncio.get_running_loop().shutdown_default_executor()
         for watcher in filter(None, self.watchers.values()):
             watcher.stop()
+        remove_tree(self.views.folder)
         self.git.close()
         self.store.figures.save()
         self.activity.save(self.store.shadows.save_activity)

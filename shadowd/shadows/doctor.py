@@ -29,6 +29,20 @@ def examine(core: Core, workspace: str, python_prefix: str) -> list[Check]:
     return [*checks, *_workspace(core, workspace, python_prefix)] if workspace else checks
 
 
+async def examine_views(core: Core, workspace: str) -> list[Check]:
+    """A machine without a sandbox still does every other job, so that is no failure."""
+    bubblewrap = await core.views.bubblewrap()
+    detail = f"none: {bubblewrap.problem}" if bubblewrap.problem else bubblewrap.program
+    try:
+        root = await core.thread(workspace_root, workspace)
+    except ShadowError:
+        return [Check("sandbox", True, detail, bubblewrap.remedy)]
+    problem = await core.views.why_no_overlay(bubblewrap, root)
+    place = "at the workspace's own path" if bubblewrap.program else "in the state folder"
+    view = f"copy, {place}, as {problem}" if problem else f"overlay, {place}"
+    return [Check("sandbox", True, detail, bubblewrap.remedy), Check("view", True, view)]
+
+
 def _programs(core: Core) -> Iterator[Check]:
     try:
         yield Check("git", True, core.git.version())
@@ -62,7 +76,7 @@ def _workspace(core: Core, folder: str, python_prefix: str) -> Iterator[Check]:
     except ShadowError as error:
         yield Check("workspace", False, error.message, error.hint)
         return
-    yield Check("workspace", True, str(root))
+    yield Check("workspace", True, f"{root}, trusted" if core.store.trust.has(root) else str(root))
     if python:
         yield Check("python", True, str(python.interpreter))
     else:

@@ -23,6 +23,7 @@ class Draft:
         self.shadow = shadow
         self._core = core
         self._trees = core.store.trees
+        self._hidden = core.workspace(shadow.workspace).hidden()
         self._ignored: dict[RelPath, Entry | None] = {}
         self._updates: dict[RelPath, Entry | None] = {}
 
@@ -32,17 +33,19 @@ class Draft:
     def find(self, path: RelPath) -> Entry | None:
         """What the shadow held at a path before this draft. An ignored file is read live."""
         shadow = self.shadow
-        if entry := self._trees.find(shadow.head, path):
+        entry = self._trees.find(shadow.head, path)
+        self._hidden.refuse(path, is_folder=entry is not None and entry.kind is Kind.FOLDER)
+        if entry:
             return entry
         if path not in self._ignored:
             known = any(self._trees.find(tree, path) for tree in (shadow.base, shadow.promoted))
-            hidden = known or any(
+            covered = known or any(
                 self._trees.file(tree, above)
                 for above in ancestors(path)
                 for tree in (shadow.base, shadow.head, shadow.promoted)
             )
             workspace = self._core.workspace(shadow.workspace)
-            self._ignored[path] = None if hidden else workspace.ignored_file(path)
+            self._ignored[path] = None if covered else workspace.ignored_file(path)
         return self._ignored[path]
 
     def is_ignored(self, path: RelPath) -> bool:
@@ -58,10 +61,12 @@ class Draft:
         )
 
     def files_under(self, path: RelPath) -> list[tuple[RelPath, Entry]]:
-        """The file at a path, or the files of the folder there."""
+        """The file at a path, or the files of the folder there that are not hidden."""
         entry = self.require(path)
         folder = entry.kind is Kind.FOLDER
-        return list(self._trees.walk(entry.digest, path)) if folder else [(path, entry)]
+        files = self._trees.walk(entry.digest, path) if folder else [(path, entry)]
+        hidden = set(self._hidden.files(self.shadow.head))
+        return [file for file in files if file[0] not in hidden]
 
     def read(self, path: RelPath) -> Content | None:
         entry = self.find(path)

@@ -64,6 +64,11 @@ def workspace_root(core: Core, folder: str) -> Path:
     return root
 
 
+def trust(core: Core, folder: str, trusted: bool) -> Path:
+    core.store.trust.set(root := workspace_root(core, folder), trusted)
+    return root
+
+
 def open_shadow(core: Core, options: OpenOptions, progress: Progress) -> Opened:
     check_name(options.name)
     check_name(options.group)
@@ -111,20 +116,27 @@ def _fork(core: Core, options: OpenOptions) -> Shadow:
         if options.workspace and workspace_root(core, options.workspace) != parent.workspace:
             message = f"The shadow {parent.id} belongs to {parent.workspace}."
             raise ShadowError(Code.BAD_ARGUMENT, message, "For a fork, leave the folder out.")
-        now = core.clock()
-        fork = replace(
-            parent,
-            id=new_id(),
-            name=options.name,
-            revision=int(parent.head != parent.base),
-            group_name=options.group,
-            parent=parent.id,
-            python_prefix=options.python_prefix or parent.python_prefix,
-            idle_timeout=options.idle_timeout or core.settings.idle_timeout,
-            opened_at=now,
-            active_at=now,
-        )
-        return _add(core, fork)
+        prefix = options.python_prefix or parent.python_prefix
+        timeout = options.idle_timeout or core.settings.idle_timeout
+        model = replace(parent, python_prefix=prefix, idle_timeout=timeout)
+        return add_fork(core, model, options.name, options.group)
+
+
+def add_fork(core: Core, parent: Shadow, name: str = "", group: str = "") -> Shadow:
+    now = core.clock()
+    fork = replace(
+        parent,
+        id=new_id(),
+        name=name,
+        state=State.OPEN,
+        revision=int(parent.head != parent.base),
+        group_name=group,
+        parent=parent.id,
+        opened_at=now,
+        active_at=now,
+        closed_at=None,
+    )
+    return _add(core, fork)
 
 
 def _add(core: Core, shadow: Shadow) -> Shadow:

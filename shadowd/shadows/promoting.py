@@ -93,7 +93,15 @@ def _order(core: Core, reference: str, options: PromoteOptions) -> Iterator[Orde
             True,
             undone,
             shadow.python_prefix,
-            warnings=tuple(_built_on(core, shadow, rivals.promotions)),
+            warnings=(*_built_on(core, shadow, rivals.promotions), *_left_behind(core, shadow)),
+        )
+
+
+def _left_behind(core: Core, shadow: Shadow) -> Iterator[str]:
+    for folder in core.store.installs.of(shadow.id):
+        yield (
+            f"What was installed into {folder} stays behind in the shadow, as it is ignored. "
+            "Run the install again in the workspace."
         )
 
 

@@ -22,6 +22,7 @@ class Usage:
     """A file that two workspaces share counts for both."""
     stage_bytes: int
     linter_memory_bytes: int
+    view_bytes: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +51,8 @@ def statistics(core: Core) -> Statistics:
         blobs: set[Digest] = set()
         reach(store, roots[root], blobs)
         stage = (_disk(stages[root]), _memory_in(stages[root])) if root in stages else (0, 0)
-        usage.append(
-            Usage(root, still_open[root], sum(sizes.get(blob, 0) for blob in blobs), *stage)
-        )
+        stored, views = sum(sizes.get(blob, 0) for blob in blobs), core.views.folders(root)
+        usage.append(Usage(root, still_open[root], stored, *stage, sum(map(_disk, views))))
     memory = psutil.Process().memory_info().rss
     return Statistics(
         store.figures.counts(), store.figures.survival(), usage, memory, _disk(store.folder)

@@ -1,5 +1,6 @@
 """`try`: open, apply, lint, perhaps promote, and close, as one call."""
 
+import asyncio
 from dataclasses import dataclass
 
 from shadowd.errors import Code, ShadowError
@@ -10,6 +11,8 @@ from shadowd.shadows.lifecycle import OpenOptions, close_shadows, open_shadow
 from shadowd.shadows.linting import Linted, lint_revision
 from shadowd.shadows.promoting import PromoteOptions, promote
 from shadowd.shadows.repairing import apply_or_repair
+from shadowd.shadows.running import decide
+from shadowd.shadows.testing import Tested, Tests, run_tests
 from shadowd.shadows.writing import Outcome, WriteOptions
 from shadowd.workspace.scanner import Progress
 
@@ -21,6 +24,7 @@ class Trial:
     lint: LintOptions
     promote: bool = False
     keep: bool = False
+    tests: Tests | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,15 +35,18 @@ class Tried:
     promoted: Outcome | None
     held_back: ShadowError | None
     """Why a clean change was not promoted, other than a conflict."""
+    tested: Tested | None
 
 
-async def try_edit(core: Core, trial: Trial, progress: Progress) -> Tried:
+async def try_edit(core: Core, trial: Trial, cancel: asyncio.Event, progress: Progress) -> Tried:
     if trial.promote and trial.lint.quick:
         message = "A quick lint does not see what a change breaks elsewhere, so it cannot promote."
         raise ShadowError(Code.BAD_ARGUMENT, message, "Leave out one of the two.")
     opened = await core.thread(open_shadow, trial.open, progress)
     shadow_id = opened.shadow.id
     try:
+        if trial.tests:  # a policy that cannot be had is refused before any work
+            await decide(core, opened.shadow, trial.tests.command)
         applied = await apply_or_repair(core, shadow_id, trial.edit)
     except Exception:
         await core.thread(close_shadows, [shadow_id], purge=True)  # it holds no work
@@ -47,8 +54,12 @@ async def try_edit(core: Core, trial: Trial, progress: Progress) -> Tried:
     try:
         shadow = applied.revised.shadow
         linted = await lint_revision(core, shadow, trial.lint, progress)
-        promoted = held_back = None
-        if trial.promote and linted.report.clean and not (held_back := _objection(applied, linted)):
+        promoted = held_back = tested = None
+        if trial.tests:
+            progress("Running the command", 0, 0)
+            tested = await run_tests(core, shadow, trial.tests, cancel)
+        passed = linted.report.clean and (tested is None or tested.ran.passed)
+        if trial.promote and passed and not (held_back := _objection(applied, linted)):
             # The user may have saved meanwhile, so the merged result is judged too.
             options = PromoteOptions(
                 WriteOptions(require_clean=True, lint=trial.lint), shadow.revision
@@ -56,7 +67,7 @@ async def try_edit(core: Core, trial: Trial, progress: Progress) -> Tried:
             promoted = await promote(core, shadow_id, options, progress)
             if promoted.linted and not promoted.linted.report.clean:
                 linted, promoted = promoted.linted, None
-        return Tried(applied, linted, opened.warnings, promoted, held_back)
+        return Tried(applied, linted, opened.warnings, promoted, held_back, tested)
     finally:
         if not trial.keep:
             await core.thread(close_shadows, [shadow_id], purge=False)

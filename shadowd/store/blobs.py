@@ -114,6 +114,9 @@ class Blobs:
             self.remove(digest)  # lets the next snapshot that holds these bytes mend it
             raise self._damaged(digest)
 
+    def file(self, digest: Digest) -> Path:
+        return Path(self._path(digest))
+
     def size(self, digest: Digest) -> int:
         with self._present(digest):
             return os.stat(self._path(digest)).st_size

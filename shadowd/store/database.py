@@ -78,6 +78,12 @@ MIGRATIONS = (
         patch BLOB NOT NULL,
         PRIMARY KEY (shadow, hunk)
     );
+    CREATE TABLE installs (
+        shadow TEXT NOT NULL REFERENCES shadows ON DELETE CASCADE,
+        path BLOB NOT NULL,
+        PRIMARY KEY (shadow, path)
+    ) WITHOUT ROWID;
+    CREATE TABLE trusted (workspace BLOB PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE counts (
         what TEXT NOT NULL,
         format TEXT NOT NULL,

@@ -6,10 +6,12 @@ from shadowd.folders import remove_tree
 from shadowd.store.blobs import Blobs
 from shadowd.store.database import Database
 from shadowd.store.figures import Figures
+from shadowd.store.installs import Installs
 from shadowd.store.promotions import PromotionRecords
 from shadowd.store.reviews import ReviewRecords
 from shadowd.store.shadows import ShadowRecords
 from shadowd.store.trees import Trees
+from shadowd.store.trust import Trust
 
 
 class Store:
@@ -27,6 +29,8 @@ class Store:
         self.shadows = ShadowRecords(self.database)
         self.promotions = PromotionRecords(self.database)
         self.reviews = ReviewRecords(self.database)
+        self.installs = Installs(self.database)
+        self.trust = Trust(self.database)
         self.figures = Figures(self.database)
 
     def _flush_blobs(self) -> None:

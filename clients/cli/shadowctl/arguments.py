@@ -7,14 +7,14 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, BinaryIO
 
-from shadowctl.exits import Exit, UsageError
+from shadowctl.exits import UsageError
 from shadowctl.invocation import Invocation
 from shadowd_client.errors import Refused
 
 if TYPE_CHECKING:
     Commands = argparse._SubParsersAction[argparse.ArgumentParser]
 
-Run = Callable[[argparse.Namespace, Invocation], Exit | None]
+Run = Callable[[argparse.Namespace, Invocation], int | None]
 
 _SECONDS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86400}
 _EDIT_READ_LIMIT = (16 << 20) + 1  # one byte more than the daemon takes
@@ -28,6 +28,12 @@ def command(
     if json:
         parser.add_argument("--json", action="store_true", help="print one JSON object")
     return parser
+
+
+def takes_command(parser: argparse.ArgumentParser, subject: str, usage: str) -> None:
+    """All that follows `--` is then `words`, untouched."""
+    parser.set_defaults(after_dashes=usage, words=None)
+    parser.usage = f"%(prog)s {subject} [OPTIONS]{usage}"
 
 
 def add_id(parser: argparse.ArgumentParser) -> None:
@@ -77,6 +83,12 @@ def duration(text: str) -> float:
     if not found or not float(found[1]):
         raise argparse.ArgumentTypeError(f"{text!r} is not a time such as 90s, 15m or 2h")
     return float(found[1]) * _SECONDS[found[2]]
+
+
+def positive(text: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1")
+    return int(text)
 
 
 def revision(text: str) -> int:

@@ -16,6 +16,7 @@ class Exit(IntEnum):
     REFUSED = 3
     NO_ANSWER = 4
     NEEDS_ATTENTION = 5
+    CANNOT_RUN = 125
 
 
 class UsageError(ShadowdError):

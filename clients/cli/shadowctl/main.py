@@ -1,12 +1,22 @@
 """The entry point: parse, run one command, and turn what happens into an exit status."""
 
 import argparse
+import itertools
 import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from shadowctl.commands import checking, daemon, files, observing, promoting, reviewing, shadows
+from shadowctl.commands import (
+    checking,
+    daemon,
+    files,
+    observing,
+    promoting,
+    reviewing,
+    running,
+    shadows,
+)
 from shadowctl.exits import Exit, UsageError, for_error
 from shadowctl.invocation import Invocation
 from shadowd_client.errors import ShadowdError
@@ -18,6 +28,7 @@ exit status:
   0 done; nothing new is wrong            3 refused, and nothing changed
   1 the change introduces findings        4 no answer: no daemon, or an incomplete lint
   2 wrong usage                           5 done, but files need a person
+`run` exits with the command's status: 124 after a time-out, and 125 if it could not start.
 """
 
 
@@ -36,12 +47,17 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="store_true", help="print the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for family in (checking, shadows, files, reviewing, promoting, observing, daemon):
+    for family in (checking, shadows, files, running, reviewing, promoting, observing, daemon):
         family.register(commands)
     return parser
 
 
 def _parse(parser: argparse.ArgumentParser, argv: Sequence[str]) -> argparse.Namespace:
+    dashes = argv.index("--") if "--" in argv else len(argv)
+    if argv[:1] in (["run"], ["compare"]) and argv[dashes:]:
+        arguments = _parse(parser, argv[:dashes])
+        arguments.words = list(argv[dashes + 1 :])
+        return arguments
     arguments, _ = parser.parse_known_args(argv)
     if "parser" not in arguments:
         return parser.parse_args(argv)
@@ -52,7 +68,7 @@ def _parse(parser: argparse.ArgumentParser, argv: Sequence[str]) -> argparse.Nam
 
 def run(argv: Sequence[str]) -> int:
     parser = build_parser()
-    invocation = Invocation(as_json="--json" in argv)
+    invocation = Invocation(as_json="--json" in itertools.takewhile("--".__ne__, argv))
     try:
         arguments = _parse(parser, argv)
         if "run" in arguments:

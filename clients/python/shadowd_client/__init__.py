@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from shadowd_client.errors import *  # noqa: F403
     from shadowd_client.places import Places as Places
     from shadowd_client.places import find_workspace as find_workspace
+    from shadowd_client.processes import AsyncProcess as AsyncProcess
+    from shadowd_client.processes import Process as Process
     from shadowd_client.results import *  # noqa: F403
     from shadowd_client.streams import AsyncStream as AsyncStream
     from shadowd_client.streams import Stream as Stream
@@ -31,6 +33,7 @@ _HOMES = {
     "aio": ("AsyncDaemon", "AsyncShadow", "connect_async"),
     "errors": ("NeedsAttention", "Refused", "ShadowdError", "Unavailable"),
     "places": ("Places", "find_workspace"),
+    "processes": ("AsyncProcess", "Process"),
     "streams": ("AsyncStream", "Stream"),
     "sync": ("Daemon", "Shadow", "connect"),
 }

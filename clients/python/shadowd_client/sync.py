@@ -1,12 +1,14 @@
 """The blocking client. `aio.py` is generated from this file by `make stubs`."""
 
-from collections.abc import Iterable
-from typing import BinaryIO, Self
+from collections.abc import Callable, Iterable
+from typing import BinaryIO, Self, Unpack
 
 from shadowd_client import results
-from shadowd_client.calls import checking, daemon, files, promoting, shadows
+from shadowd_client.calls import checking, daemon, files, promoting, running, shadows
 from shadowd_client.calls.base import Call, OnProgress, PathLike
+from shadowd_client.calls.running import RunOptions, Words
 from shadowd_client.places import Places
+from shadowd_client.processes import Process
 from shadowd_client.streams import Stream
 from shadowd_client.transport import Transport
 
@@ -101,18 +103,31 @@ class Daemon:
         keep: bool = False,
         quick: bool = False,
         allow_unchecked: bool = False,
+        run: Words | None = None,
+        keep_base: Iterable[str] = (),
+        **options: Unpack[RunOptions],
     ) -> results.Trial:
         """Opens a shadow, applies, lints, promotes if asked and clean, and closes unless `keep`."""
         opening = shadows.open_request(workspace, name, None, group)
         edit = files.edit_message(text, path, format, repair, model)
-        call = checking.try_edit(opening, edit, promote, keep, quick, allow_unchecked)
+        tests = running.tests(run, keep_base, options)
+        call = checking.try_edit(opening, edit, promote, keep, quick, allow_unchecked, tests)
         return self._transport.send(call)
 
     def compare(
-        self, group: str, *, quick: bool = False, allow_unchecked: bool = False
+        self,
+        group: str,
+        run: Words | None = None,
+        *,
+        quick: bool = False,
+        allow_unchecked: bool = False,
+        keep_base: Iterable[str] = (),
+        jobs: int = 0,
+        **options: Unpack[RunOptions],
     ) -> results.Comparison:
-        """Lints the open shadows of a group, and ranks them."""
-        return self._transport.send(checking.compare(group, quick, allow_unchecked))
+        """Lints the open shadows of a group, runs a command in each if given, and ranks them."""
+        tests = running.tests(run, keep_base, options)
+        return self._transport.send(checking.compare(group, quick, allow_unchecked, tests, jobs))
 
     def undo(
         self,
@@ -156,6 +171,10 @@ class Daemon:
     def doctor(self, workspace: PathLike | None = None) -> list[results.Check]:
         """Checks what the daemon depends on, and a workspace's set-up."""
         return self._transport.send(daemon.doctor(workspace))
+
+    def trust(self, workspace: PathLike, *, revoke: bool = False) -> results.Trust:
+        """Lets a workspace's own programs serve as linters where there is no sandbox."""
+        return self._transport.send(running.trust(workspace, revoke))
 
     def stop(self) -> int | None:
         """Returns once the daemon is gone, with its process id; None if none was running."""
@@ -250,6 +269,34 @@ class Shadow:
     ) -> results.Report:
         """What the changes break and fix, in the whole project unless `quick`."""
         return self._transport.send(checking.lint(self.id, quick, all, allow_unchecked))
+
+    def run(
+        self,
+        command: Words,
+        *,
+        stdin: bytes | str = b"",
+        on_output: Callable[[results.Output], None] | None = None,
+        max_output: int = running.MAX_OUTPUT,
+        if_revision: int | None = None,
+        **options: Unpack[RunOptions],
+    ) -> results.Completed:
+        """Runs a command to its end. What it changes becomes a revision."""
+        first = running.start(self.id, command, options, if_revision)
+        done = self._transport.send(running.Run(first, stdin, on_output, max_output))
+        self.revision = done.revision
+        return done
+
+    def spawn(
+        self,
+        command: Words,
+        *,
+        terminal: tuple[int, int] | None = None,
+        if_revision: int | None = None,
+        **options: Unpack[RunOptions],
+    ) -> Process:
+        """Starts a command to talk to. `terminal` asks for one of so many rows and columns."""
+        first = running.start(self.id, command, options, if_revision, terminal)
+        return Process(self._transport, first).start()
 
     def review(
         self,

@@ -78,6 +78,7 @@ class Transport(_Endpoint):
     def send(self, call: Call[T], *, again: bool = True) -> T:
         self._make_sure(call)
         self.reach()
+        reply = None
         try:
             reply = self._invoke(call)
             for part in reply if call.streams else [reply]:
@@ -86,6 +87,9 @@ class Transport(_Endpoint):
             if self._never_sent(failure, call) and again:
                 return self.send(call, again=False)
             raise error_of(failure) from None
+        finally:
+            if call.streams and reply is not None:  # as after Ctrl-C; a command must not run on
+                reply.cancel()
         return call.result()
 
     def follow(self, call: Call[T]) -> Stream[T]:
@@ -134,8 +138,8 @@ class AsyncTransport(_Endpoint):
     async def send(self, call: Call[T], *, again: bool = True) -> T:
         self._make_sure(call)
         await self.reach()
+        reply = self._invoke(call)
         try:
-            reply = self._invoke(call)
             if call.streams:
                 async for part in reply:
                     call.take(part)
@@ -145,6 +149,8 @@ class AsyncTransport(_Endpoint):
             if self._never_sent(failure, call) and again:
                 return await self.send(call, again=False)
             raise error_of(failure) from None
+        finally:
+            reply.cancel()
         return call.result()
 
     async def follow(self, call: Call[T]) -> AsyncStream[T]:
@@ -152,6 +158,18 @@ class AsyncTransport(_Endpoint):
         self._make_sure(call)
         await self.reach()
         return await AsyncStream(self._invoke(call), call.read).start()
+
+    async def converse(self, method: str, first: object) -> tuple[Any, AsyncStream[Any]]:
+        """A call to go on writing to, and its replies."""
+        call = Call(method, None, lambda part: part)
+        self._make_sure(call)
+        await self.reach()
+        reply = self._invoke(call)
+        try:
+            await reply.write(first)
+        except grpc.RpcError as failure:
+            raise error_of(failure) from None
+        return reply, await AsyncStream(reply, call.read).start()
 
     async def stop_daemon(self) -> int | None:
         await self.close()

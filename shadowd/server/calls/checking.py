@@ -1,11 +1,14 @@
 """Calls that lint."""
 
+import asyncio
+import contextlib
 import functools
+from collections.abc import Iterator
 
 from google.protobuf.message import Message
 
 from shadowd.lint.report import Severity
-from shadowd.server import wire, wire_reports
+from shadowd.server import wire, wire_commands, wire_reports
 from shadowd.server.calls.base import Calls, Context, rpc
 from shadowd.server.calls.promoting import promotion
 from shadowd.server.streams import with_progress
@@ -28,13 +31,17 @@ class CheckingCalls(Calls):
     async def TryEdit(self, request: pb.TryEditRequest, context: Context) -> Message:
         options = wire.lint_options(request.options, "")
         opening, edit = wire.open_options(request.open), wire.edit(request.edit)
-        trial = Trial(opening, edit, options, request.promote, request.keep)
-        work = functools.partial(try_edit, self.core, trial)
-        tried = await with_progress(self.core, context, pb.TryEditResponse, work)
+        trial = Trial(
+            opening, edit, options, request.promote, request.keep, wire_commands.tests(request)
+        )
+        with _until_the_client_leaves() as left:
+            work = functools.partial(try_edit, self.core, trial, left)
+            tried = await with_progress(self.core, context, pb.TryEditResponse, work)
         reply = pb.TryEditResponse(
             result=wire.applied(tried.applied),
             report=wire_reports.report(tried.linted),
             promotion=promotion(tried.promoted) if tried.promoted else None,
+            run=wire_commands.tested(tried.tested),
         )
         reply.result.warnings.extend(wire.texts(tried.warnings))
         if tried.held_back:
@@ -45,9 +52,21 @@ class CheckingCalls(Calls):
     @rpc
     async def Compare(self, request: pb.CompareRequest, context: Context) -> Message:
         options = wire.lint_options(request.options, request.python_prefix)
-        work = functools.partial(compare, self.core, request.group, from_wire(request.cwd), options)
-        ranking = await with_progress(self.core, context, pb.CompareResponse, work)
+        group, tests = (request.group, from_wire(request.cwd)), wire_commands.tests(request)
+        with _until_the_client_leaves() as left:
+            work = functools.partial(compare, self.core, *group, options, tests, request.jobs, left)
+            ranking = await with_progress(self.core, context, pb.CompareResponse, work)
         return pb.CompareResponse(group=request.group, ranking=map(_candidate, ranking))
+
+
+@contextlib.contextmanager
+def _until_the_client_leaves() -> Iterator[asyncio.Event]:
+    """A call runs to its end without its client, but its commands do not."""
+    left = asyncio.Event()
+    try:
+        yield left
+    finally:
+        left.set()
 
 
 def _candidate(candidate: Candidate) -> pb.Candidate:
@@ -64,4 +83,5 @@ def _candidate(candidate: Candidate) -> pb.Candidate:
         changed_files=candidate.linted.changed_files,
         added=candidate.added,
         removed=candidate.removed,
+        run=wire_commands.tested(candidate.tested),
     )

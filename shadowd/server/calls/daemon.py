@@ -12,7 +12,7 @@ from shadowd.server import wire
 from shadowd.server.calls.base import Calls, Context, rpc
 from shadowd.server.info import FEATURES, version
 from shadowd.shadows import lifecycle
-from shadowd.shadows.doctor import examine
+from shadowd.shadows.doctor import examine, examine_views
 from shadowd.shadows.events import Event
 from shadowd.shadows.housekeeping import collect_garbage
 from shadowd.shadows.statistics import Usage, statistics
@@ -58,6 +58,7 @@ class DaemonCalls(Calls):
         checks = await self.core.call(
             examine, from_wire(request.workspace), from_wire(request.python_prefix)
         )
+        checks += await examine_views(self.core, from_wire(request.workspace))
         return pb.DoctorResponse(
             checks=[
                 pb.Check(name=c.name, ok=c.ok, detail=to_wire(c.detail), hint=to_wire(c.hint))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from shadowctl import arguments as shared
 from shadowctl.commands.files import revision_lines
 from shadowctl.commands.promoting import promotion_lines
+from shadowctl.commands.running import add_test_options, outcome, test_lines, test_options
 from shadowctl.exits import Exit, UsageError, for_report
 from shadowctl.invocation import Invocation, fields
 from shadowctl.terminal import Line
@@ -26,6 +27,9 @@ def register(commands: "Commands") -> None:
     parser.add_argument("--keep", action="store_true", help="leave the shadow open")
     shared.add_names(parser)
     shared.add_lint_options(parser)
+    text = "also run this shell command, which must pass for --promote"
+    parser.add_argument("--run", dest="script", metavar="CMD", help=text)
+    add_test_options(parser)
 
     parser = shared.command(
         commands, "apply", _apply, "apply edit text to a shadow, all or nothing"
@@ -41,15 +45,22 @@ def register(commands: "Commands") -> None:
     shared.add_lint_options(parser)
     parser.add_argument("--all", action="store_true", help="show the old findings too")
 
-    parser = shared.command(commands, "compare", _compare, "lint a group's shadows and rank them")
+    parser = shared.command(
+        commands, "compare", _compare, "lint and test a group's shadows, and rank them"
+    )
     parser.add_argument("group", metavar="GROUP", help="as given to `open --group`")
     shared.add_lint_options(parser)
+    shared.takes_command(parser, "GROUP", " [-- CMD...]")
+    text = "how many run the command at once; by default one for each core"
+    parser.add_argument("--jobs", type=shared.positive, default=0, metavar="N", help=text)
+    add_test_options(parser)
 
 
 def _try(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     if arguments.promote and arguments.quick:
         message = "--quick does not see what a change breaks elsewhere, so it cannot --promote."
         raise UsageError(message, "Leave out one of the two.")
+    options = test_options(arguments, arguments.script, "with --run")
     text = shared.read_edit(arguments, invocation)
     trial = invocation.daemon().try_edit(
         arguments.workspace or find_workspace(),
@@ -64,13 +75,20 @@ def _try(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
         keep=arguments.keep,
         quick=arguments.quick,
         allow_unchecked=arguments.allow_unchecked,
+        run=arguments.script,
+        **options,
     )
     report, promotion = trial.report, trial.promotion
     data = fields(trial.result) | fields(report)
     data["promotion_id"] = promotion.id if promotion else ""
     data["conflicts"] = promotion.conflicts if promotion else []
-    invocation.warn(trial.result.warnings)
+    data["run"] = trial.run
+    invocation.warn([*trial.result.warnings, *(promotion.warnings if promotion else ())])
+    failed = trial.run is not None and not trial.run.passed
     lines: list[Line] = [*report_lines(report), ""]
+    if trial.run:  # the worse news comes first
+        ran = [*test_lines(trial.run, "The command"), ""]
+        lines = [*ran, *lines] if failed and report.clean else [*lines, *ran]
     if promotion and promotion.refusal:
         if not invocation.as_json:
             invocation.out.print(lines)
@@ -80,14 +98,14 @@ def _try(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
         lines += promotion_lines(promotion)
     elif arguments.keep:
         lines.append(f"Nothing was written. The shadow is {report.shadow_id}.")
-    elif report.clean:
+    elif report.clean and not failed:
         lines.append(
             "Nothing was written. Write it with --promote, or keep the shadow with --keep."
         )
     else:
         lines.append("Nothing was written. Keep the shadow with --keep.")
     invocation.result(data, lines)
-    return for_report(report)
+    return Exit.FINDINGS if failed else for_report(report)
 
 
 def _apply(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
@@ -128,7 +146,12 @@ def _lint(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
 
 def _compare(arguments: argparse.Namespace, invocation: Invocation) -> None:
     found = invocation.daemon().compare(
-        arguments.group, quick=arguments.quick, allow_unchecked=arguments.allow_unchecked
+        arguments.group,
+        arguments.words,
+        quick=arguments.quick,
+        allow_unchecked=arguments.allow_unchecked,
+        jobs=arguments.jobs,
+        **test_options(arguments, arguments.words, "after --"),
     )
     rows: list[tuple[str, ...]] = [
         ("#", "ID", "NAME", "ERRORS", "COMPLETE", "SUPPRESSIONS", "WARNINGS", "CHANGE")
@@ -139,10 +162,20 @@ def _compare(arguments: argparse.Namespace, invocation: Invocation) -> None:
         rows.append(
             (str(place), c.id, c.name or "-", *map(str, marks), size if c.changed_files else "none")
         )
+    tails: list[Line] = []
+    if runs := [(c.name or c.id, c.run) for c in found.ranking if c.run]:
+        column = [
+            "COMMAND",
+            *(outcome(r) + ", tests changed" * bool(r.changed_tests) for _, r in runs),
+        ]
+        rows = [(*row[:3], cell, *row[3:]) for row, cell in zip(rows, column, strict=True)]
+        tails = [line for name, run in runs for line in ("", *test_lines(run, name))]
     best = found.ranking[0]
     name = best.name or best.id
     if not best.changed_files:
         verdict = "None of them changes anything."
     else:
         verdict = f"Best: {name}" + ("" if best.clean else ", though it is not clean")
-    invocation.result(fields(found), [verdict, "", *table(rows)])
+        if best.run and not best.run.passed:
+            verdict = f"Best: {name}, though its command {outcome(best.run)}"
+    invocation.result(fields(found), [verdict, "", *table(rows), *tails])

@@ -60,7 +60,7 @@ def _doctor(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     for check in checks:
         mark = styled("ok    ", "green") if check.ok else styled("FAILED", "bold red")
         lines.append([mark, f"  {check.name:<10} {check.detail}"])
-        lines += [f"{'':19}{check.hint}"] if check.hint else []
+        lines += (f"{'':19}{line}" for line in check.hint.splitlines())
     healthy = all(check.ok for check in checks)
     invocation.result({"ok": healthy, "checks": checks}, lines)
     return Exit.OK if healthy else Exit.NO_ANSWER

@@ -79,7 +79,7 @@ def _survival(stats: "Stats") -> Iterator[tuple[str, ...]]:
 
 
 def _usage(stats: "Stats") -> Iterator[tuple[str, ...]]:
-    yield "WORKSPACE", "SHADOWS", "STORED", "STAGE", "LINTER MEMORY"
+    yield "WORKSPACE", "SHADOWS", "STORED", "STAGE", "VIEWS", "LINTER MEMORY"
     for u in stats.workspaces:
-        sizes = u.store_bytes, u.stage_bytes, u.linter_memory_bytes
+        sizes = u.store_bytes, u.stage_bytes, u.view_bytes, u.linter_memory_bytes
         yield u.workspace, str(u.open_shadows), *map(size, sizes)

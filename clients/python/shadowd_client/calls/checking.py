@@ -26,19 +26,24 @@ def try_edit(
     keep: bool,
     quick: bool,
     allow_unchecked: bool,
+    tests: pb.Tests | None,
 ) -> Call[results.Trial]:
     options = pb.LintOptions(quick=quick, allow_unchecked=allow_unchecked)
     request = pb.TryEditRequest(
-        open=opening, edit=edit, options=options, promote=promote, keep=keep
+        open=opening, edit=edit, options=options, promote=promote, keep=keep, tests=tests
     )
     return Call("TryEdit", request, lambda reply: decode(results.Trial, reply))
 
 
-def compare(group: str, quick: bool, allow_unchecked: bool) -> Call[results.Comparison]:
+def compare(
+    group: str, quick: bool, allow_unchecked: bool, tests: pb.Tests | None, jobs: int
+) -> Call[results.Comparison]:
     request = pb.CompareRequest(
         group=wire_text(group),
         cwd=wire_text(current_folder()),
         options=pb.LintOptions(quick=quick, allow_unchecked=allow_unchecked),
         python_prefix=wire_folder(active_python()),
+        tests=tests,
+        jobs=jobs,
     )
     return Call("Compare", request, lambda reply: decode(results.Comparison, reply))

@@ -98,6 +98,7 @@ class Usage:
     store_bytes: int
     stage_bytes: int
     linter_memory_bytes: int
+    view_bytes: int
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from shadowd_client.results.commands import CommandResult
 from shadowd_client.results.files import FileChange, Revision
 from shadowd_client.results.reports import Report
 
@@ -57,6 +58,7 @@ class Trial:
     result: Revision
     report: Report
     promotion: Promotion | None
+    run: CommandResult | None
 
 
 @dataclass(frozen=True)

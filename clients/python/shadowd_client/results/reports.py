@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from shadowd_client.results.commands import CommandResult
+
 Severity = Literal["error", "warning", "information"]
 
 
@@ -82,6 +84,7 @@ class Candidate:
     changed_files: int
     added: int
     removed: int
+    run: CommandResult | None
 
 
 @dataclass(frozen=True)

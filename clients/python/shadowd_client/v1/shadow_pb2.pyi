@@ -687,30 +687,34 @@ class LintResponse(_message.Message):
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ...) -> None: ...
 
 class TryEditRequest(_message.Message):
-    __slots__ = ("open", "edit", "options", "promote", "keep")
+    __slots__ = ("open", "edit", "options", "promote", "keep", "tests")
     OPEN_FIELD_NUMBER: _ClassVar[int]
     EDIT_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     PROMOTE_FIELD_NUMBER: _ClassVar[int]
     KEEP_FIELD_NUMBER: _ClassVar[int]
+    TESTS_FIELD_NUMBER: _ClassVar[int]
     open: OpenRequest
     edit: Edit
     options: LintOptions
     promote: bool
     keep: bool
-    def __init__(self, open: _Optional[_Union[OpenRequest, _Mapping]] = ..., edit: _Optional[_Union[Edit, _Mapping]] = ..., options: _Optional[_Union[LintOptions, _Mapping]] = ..., promote: _Optional[bool] = ..., keep: _Optional[bool] = ...) -> None: ...
+    tests: Tests
+    def __init__(self, open: _Optional[_Union[OpenRequest, _Mapping]] = ..., edit: _Optional[_Union[Edit, _Mapping]] = ..., options: _Optional[_Union[LintOptions, _Mapping]] = ..., promote: _Optional[bool] = ..., keep: _Optional[bool] = ..., tests: _Optional[_Union[Tests, _Mapping]] = ...) -> None: ...
 
 class TryEditResponse(_message.Message):
-    __slots__ = ("progress", "result", "report", "promotion")
+    __slots__ = ("progress", "result", "report", "promotion", "run")
     PROGRESS_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
     REPORT_FIELD_NUMBER: _ClassVar[int]
     PROMOTION_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
     progress: Progress
     result: Revision
     report: Report
     promotion: Promotion
-    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[Revision, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ..., promotion: _Optional[_Union[Promotion, _Mapping]] = ...) -> None: ...
+    run: CommandResult
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[Revision, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ..., promotion: _Optional[_Union[Promotion, _Mapping]] = ..., run: _Optional[_Union[CommandResult, _Mapping]] = ...) -> None: ...
 
 class Conflict(_message.Message):
     __slots__ = ("path", "kind", "resolved", "line")
@@ -937,19 +941,23 @@ class SyncResponse(_message.Message):
     def __init__(self, result: _Optional[_Union[Revision, _Mapping]] = ..., conflicts: _Optional[_Iterable[_Union[Conflict, _Mapping]]] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ...) -> None: ...
 
 class CompareRequest(_message.Message):
-    __slots__ = ("group", "cwd", "options", "python_prefix")
+    __slots__ = ("group", "cwd", "options", "python_prefix", "tests", "jobs")
     GROUP_FIELD_NUMBER: _ClassVar[int]
     CWD_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     PYTHON_PREFIX_FIELD_NUMBER: _ClassVar[int]
+    TESTS_FIELD_NUMBER: _ClassVar[int]
+    JOBS_FIELD_NUMBER: _ClassVar[int]
     group: str
     cwd: str
     options: LintOptions
     python_prefix: str
-    def __init__(self, group: _Optional[str] = ..., cwd: _Optional[str] = ..., options: _Optional[_Union[LintOptions, _Mapping]] = ..., python_prefix: _Optional[str] = ...) -> None: ...
+    tests: Tests
+    jobs: int
+    def __init__(self, group: _Optional[str] = ..., cwd: _Optional[str] = ..., options: _Optional[_Union[LintOptions, _Mapping]] = ..., python_prefix: _Optional[str] = ..., tests: _Optional[_Union[Tests, _Mapping]] = ..., jobs: _Optional[int] = ...) -> None: ...
 
 class Candidate(_message.Message):
-    __slots__ = ("id", "name", "revision", "clean", "complete", "errors", "warnings", "suppressions", "changed_files", "added", "removed")
+    __slots__ = ("id", "name", "revision", "clean", "complete", "errors", "warnings", "suppressions", "changed_files", "added", "removed", "run")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
@@ -961,6 +969,7 @@ class Candidate(_message.Message):
     CHANGED_FILES_FIELD_NUMBER: _ClassVar[int]
     ADDED_FIELD_NUMBER: _ClassVar[int]
     REMOVED_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
     id: str
     name: str
     revision: int
@@ -972,7 +981,8 @@ class Candidate(_message.Message):
     changed_files: int
     added: int
     removed: int
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., revision: _Optional[int] = ..., clean: _Optional[bool] = ..., complete: _Optional[bool] = ..., errors: _Optional[int] = ..., warnings: _Optional[int] = ..., suppressions: _Optional[int] = ..., changed_files: _Optional[int] = ..., added: _Optional[int] = ..., removed: _Optional[int] = ...) -> None: ...
+    run: CommandResult
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., revision: _Optional[int] = ..., clean: _Optional[bool] = ..., complete: _Optional[bool] = ..., errors: _Optional[int] = ..., warnings: _Optional[int] = ..., suppressions: _Optional[int] = ..., changed_files: _Optional[int] = ..., added: _Optional[int] = ..., removed: _Optional[int] = ..., run: _Optional[_Union[CommandResult, _Mapping]] = ...) -> None: ...
 
 class CompareResponse(_message.Message):
     __slots__ = ("progress", "group", "ranking")
@@ -1085,18 +1095,20 @@ class Survival(_message.Message):
     def __init__(self, seconds: _Optional[int] = ..., samples: _Optional[int] = ..., four_gram: _Optional[float] = ..., no_revert: _Optional[float] = ..., branch_changes: _Optional[int] = ...) -> None: ...
 
 class Usage(_message.Message):
-    __slots__ = ("workspace", "open_shadows", "store_bytes", "stage_bytes", "linter_memory_bytes")
+    __slots__ = ("workspace", "open_shadows", "store_bytes", "stage_bytes", "linter_memory_bytes", "view_bytes")
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
     OPEN_SHADOWS_FIELD_NUMBER: _ClassVar[int]
     STORE_BYTES_FIELD_NUMBER: _ClassVar[int]
     STAGE_BYTES_FIELD_NUMBER: _ClassVar[int]
     LINTER_MEMORY_BYTES_FIELD_NUMBER: _ClassVar[int]
+    VIEW_BYTES_FIELD_NUMBER: _ClassVar[int]
     workspace: str
     open_shadows: int
     store_bytes: int
     stage_bytes: int
     linter_memory_bytes: int
-    def __init__(self, workspace: _Optional[str] = ..., open_shadows: _Optional[int] = ..., store_bytes: _Optional[int] = ..., stage_bytes: _Optional[int] = ..., linter_memory_bytes: _Optional[int] = ...) -> None: ...
+    view_bytes: int
+    def __init__(self, workspace: _Optional[str] = ..., open_shadows: _Optional[int] = ..., store_bytes: _Optional[int] = ..., stage_bytes: _Optional[int] = ..., linter_memory_bytes: _Optional[int] = ..., view_bytes: _Optional[int] = ...) -> None: ...
 
 class StatsResponse(_message.Message):
     __slots__ = ("outcomes", "passes", "repairs", "repair_rate", "survival", "workspaces", "memory_bytes", "disk_bytes")
@@ -1173,3 +1185,147 @@ class StopResponse(_message.Message):
     PID_FIELD_NUMBER: _ClassVar[int]
     pid: int
     def __init__(self, pid: _Optional[int] = ...) -> None: ...
+
+class Policy(_message.Message):
+    __slots__ = ("sandbox", "network", "git_writes", "private_tmp", "writable", "readable")
+    SANDBOX_FIELD_NUMBER: _ClassVar[int]
+    NETWORK_FIELD_NUMBER: _ClassVar[int]
+    GIT_WRITES_FIELD_NUMBER: _ClassVar[int]
+    PRIVATE_TMP_FIELD_NUMBER: _ClassVar[int]
+    WRITABLE_FIELD_NUMBER: _ClassVar[int]
+    READABLE_FIELD_NUMBER: _ClassVar[int]
+    sandbox: str
+    network: bool
+    git_writes: bool
+    private_tmp: bool
+    writable: _containers.RepeatedScalarFieldContainer[str]
+    readable: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, sandbox: _Optional[str] = ..., network: _Optional[bool] = ..., git_writes: _Optional[bool] = ..., private_tmp: _Optional[bool] = ..., writable: _Optional[_Iterable[str]] = ..., readable: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Command(_message.Message):
+    __slots__ = ("arguments", "environment", "cwd", "timeout_seconds", "policy", "view")
+    ARGUMENTS_FIELD_NUMBER: _ClassVar[int]
+    ENVIRONMENT_FIELD_NUMBER: _ClassVar[int]
+    CWD_FIELD_NUMBER: _ClassVar[int]
+    TIMEOUT_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    POLICY_FIELD_NUMBER: _ClassVar[int]
+    VIEW_FIELD_NUMBER: _ClassVar[int]
+    arguments: _containers.RepeatedScalarFieldContainer[str]
+    environment: _containers.RepeatedCompositeFieldContainer[Variable]
+    cwd: str
+    timeout_seconds: float
+    policy: Policy
+    view: str
+    def __init__(self, arguments: _Optional[_Iterable[str]] = ..., environment: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., cwd: _Optional[str] = ..., timeout_seconds: _Optional[float] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ..., view: _Optional[str] = ...) -> None: ...
+
+class Variable(_message.Message):
+    __slots__ = ("name", "value")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    value: str
+    def __init__(self, name: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+
+class Tests(_message.Message):
+    __slots__ = ("command", "keep_base")
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    KEEP_BASE_FIELD_NUMBER: _ClassVar[int]
+    command: Command
+    keep_base: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, command: _Optional[_Union[Command, _Mapping]] = ..., keep_base: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class TerminalSize(_message.Message):
+    __slots__ = ("rows", "columns")
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    rows: int
+    columns: int
+    def __init__(self, rows: _Optional[int] = ..., columns: _Optional[int] = ...) -> None: ...
+
+class RunRequest(_message.Message):
+    __slots__ = ("shadow_id", "command", "if_revision", "terminal", "input", "end_input")
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    IF_REVISION_FIELD_NUMBER: _ClassVar[int]
+    TERMINAL_FIELD_NUMBER: _ClassVar[int]
+    INPUT_FIELD_NUMBER: _ClassVar[int]
+    END_INPUT_FIELD_NUMBER: _ClassVar[int]
+    shadow_id: str
+    command: Command
+    if_revision: int
+    terminal: TerminalSize
+    input: bytes
+    end_input: bool
+    def __init__(self, shadow_id: _Optional[str] = ..., command: _Optional[_Union[Command, _Mapping]] = ..., if_revision: _Optional[int] = ..., terminal: _Optional[_Union[TerminalSize, _Mapping]] = ..., input: _Optional[bytes] = ..., end_input: _Optional[bool] = ...) -> None: ...
+
+class RunResponse(_message.Message):
+    __slots__ = ("run_id", "stdout", "stderr", "result")
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    STDOUT_FIELD_NUMBER: _ClassVar[int]
+    STDERR_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    run_id: str
+    stdout: bytes
+    stderr: bytes
+    result: CommandResult
+    def __init__(self, run_id: _Optional[str] = ..., stdout: _Optional[bytes] = ..., stderr: _Optional[bytes] = ..., result: _Optional[_Union[CommandResult, _Mapping]] = ...) -> None: ...
+
+class CommandResult(_message.Message):
+    __slots__ = ("shadow_id", "revision", "exit_code", "timed_out", "cancelled", "seconds", "policy", "view", "files", "changed_files", "fork_id", "warnings", "output_tail", "changed_tests")
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    EXIT_CODE_FIELD_NUMBER: _ClassVar[int]
+    TIMED_OUT_FIELD_NUMBER: _ClassVar[int]
+    CANCELLED_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    POLICY_FIELD_NUMBER: _ClassVar[int]
+    VIEW_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    CHANGED_FILES_FIELD_NUMBER: _ClassVar[int]
+    FORK_ID_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_TAIL_FIELD_NUMBER: _ClassVar[int]
+    CHANGED_TESTS_FIELD_NUMBER: _ClassVar[int]
+    shadow_id: str
+    revision: int
+    exit_code: int
+    timed_out: bool
+    cancelled: bool
+    seconds: float
+    policy: Policy
+    view: str
+    files: _containers.RepeatedCompositeFieldContainer[FileChange]
+    changed_files: int
+    fork_id: str
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    output_tail: bytes
+    changed_tests: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., exit_code: _Optional[int] = ..., timed_out: _Optional[bool] = ..., cancelled: _Optional[bool] = ..., seconds: _Optional[float] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ..., view: _Optional[str] = ..., files: _Optional[_Iterable[_Union[FileChange, _Mapping]]] = ..., changed_files: _Optional[int] = ..., fork_id: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ..., output_tail: _Optional[bytes] = ..., changed_tests: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class CancelRunRequest(_message.Message):
+    __slots__ = ("run_id",)
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    run_id: str
+    def __init__(self, run_id: _Optional[str] = ...) -> None: ...
+
+class CancelRunResponse(_message.Message):
+    __slots__ = ("running",)
+    RUNNING_FIELD_NUMBER: _ClassVar[int]
+    running: bool
+    def __init__(self, running: _Optional[bool] = ...) -> None: ...
+
+class TrustRequest(_message.Message):
+    __slots__ = ("workspace", "revoke")
+    WORKSPACE_FIELD_NUMBER: _ClassVar[int]
+    REVOKE_FIELD_NUMBER: _ClassVar[int]
+    workspace: str
+    revoke: bool
+    def __init__(self, workspace: _Optional[str] = ..., revoke: _Optional[bool] = ...) -> None: ...
+
+class TrustResponse(_message.Message):
+    __slots__ = ("workspace", "trusted")
+    WORKSPACE_FIELD_NUMBER: _ClassVar[int]
+    TRUSTED_FIELD_NUMBER: _ClassVar[int]
+    workspace: str
+    trusted: bool
+    def __init__(self, workspace: _Optional[str] = ..., trusted: _Optional[bool] = ...) -> None: ...

@@ -131,6 +131,21 @@ class ShadowServiceStub:
                 request_serializer=shadowd_dot_v1_dot_shadow__pb2.TryEditRequest.SerializeToString,
                 response_deserializer=shadowd_dot_v1_dot_shadow__pb2.TryEditResponse.FromString,
                 _registered_method=True)
+        self.Run = channel.stream_stream(
+                '/shadowd.v1.ShadowService/Run',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.RunRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.RunResponse.FromString,
+                _registered_method=True)
+        self.CancelRun = channel.unary_unary(
+                '/shadowd.v1.ShadowService/CancelRun',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.CancelRunRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.CancelRunResponse.FromString,
+                _registered_method=True)
+        self.Trust = channel.unary_unary(
+                '/shadowd.v1.ShadowService/Trust',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.TrustRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.TrustResponse.FromString,
+                _registered_method=True)
         self.Promote = channel.unary_stream(
                 '/shadowd.v1.ShadowService/Promote',
                 request_serializer=shadowd_dot_v1_dot_shadow__pb2.PromoteRequest.SerializeToString,
@@ -335,6 +350,28 @@ class ShadowServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Run(self, request_iterator, context):
+        """Runs a command in a view of a shadow. What it changes becomes a revision. Ending the call ends
+        the command and all that it started. The parts of the reply are not to be merged.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CancelRun(self, request, context):
+        """Ends a running command, whose Run call still gets its result.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Trust(self, request, context):
+        """Lets a workspace's own programs serve as linters where there is no sandbox.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Promote(self, request, context):
         """Merges what is new in a shadow into the workspace, all or nothing. The shadow stays open.
         """
@@ -515,6 +552,21 @@ def add_ShadowServiceServicer_to_server(servicer, server):
                     servicer.TryEdit,
                     request_deserializer=shadowd_dot_v1_dot_shadow__pb2.TryEditRequest.FromString,
                     response_serializer=shadowd_dot_v1_dot_shadow__pb2.TryEditResponse.SerializeToString,
+            ),
+            'Run': grpc.stream_stream_rpc_method_handler(
+                    servicer.Run,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.RunRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.RunResponse.SerializeToString,
+            ),
+            'CancelRun': grpc.unary_unary_rpc_method_handler(
+                    servicer.CancelRun,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.CancelRunRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.CancelRunResponse.SerializeToString,
+            ),
+            'Trust': grpc.unary_unary_rpc_method_handler(
+                    servicer.Trust,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.TrustRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.TrustResponse.SerializeToString,
             ),
             'Promote': grpc.unary_stream_rpc_method_handler(
                     servicer.Promote,
@@ -1036,6 +1088,87 @@ class ShadowService:
             '/shadowd.v1.ShadowService/TryEdit',
             shadowd_dot_v1_dot_shadow__pb2.TryEditRequest.SerializeToString,
             shadowd_dot_v1_dot_shadow__pb2.TryEditResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Run(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/shadowd.v1.ShadowService/Run',
+            shadowd_dot_v1_dot_shadow__pb2.RunRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.RunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CancelRun(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/shadowd.v1.ShadowService/CancelRun',
+            shadowd_dot_v1_dot_shadow__pb2.CancelRunRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.CancelRunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Trust(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/shadowd.v1.ShadowService/Trust',
+            shadowd_dot_v1_dot_shadow__pb2.TrustRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.TrustResponse.FromString,
             options,
             channel_credentials,
             insecure,

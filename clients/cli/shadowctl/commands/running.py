@@ -1,0 +1,139 @@
+"""run, shell, trust."""
+
+import argparse
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from shadowctl import arguments as shared
+from shadowctl.exits import Exit, UsageError
+from shadowctl.invocation import Invocation, fields
+from shadowctl.terminal import Line, styled
+from shadowctl.wording import count, some_files
+from shadowd_client.errors import ShadowdError
+from shadowd_client.places import find_workspace
+
+if TYPE_CHECKING:
+    from shadowctl.arguments import Commands
+    from shadowd_client import CommandResult
+
+_OPTIONS = ("cwd", "timeout", "sandbox", "network", "git_writes", "private_tmp", "view")
+_TAIL_LINES = 12
+
+
+def register(commands: "Commands") -> None:
+    run = shared.command(commands, "run", _run, "run a command in a shadow", json=False)
+    shared.takes_command(run, "ID", " -- CMD...")
+    shell = shared.command(commands, "shell", _shell, "open your shell in a shadow", json=False)
+    for parser in (run, shell):
+        shared.add_id(parser)
+        add_run_options(parser)
+        shared.add_if_revision(parser)
+
+    summary = "let a workspace's own linters run where there is no sandbox"
+    parser = shared.command(commands, "trust", _trust, summary)
+    parser.add_argument("dir", metavar="DIR", nargs="?", help="by default the enclosing repository")
+    parser.add_argument("--revoke", action="store_true", help="take that back")
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("running a command").add_argument
+    policies = ("shadow-write", "read-only", "none")
+    text = "shadow-write (the default), read-only or none"
+    add("--sandbox", choices=policies, metavar="POLICY", help=text)
+    for flag, text in (
+        ("--network", "allow the network"),
+        ("--git-writes", "allow commits, to a private repository"),
+        ("--private-tmp", "give it an empty /tmp, as by default"),
+    ):
+        add(flag, action=argparse.BooleanOptionalAction, help=text)
+    for flag, text in (("--writable", "let it write"), ("--readable", "let it read")):
+        add(flag, action="append", default=[], metavar="PATH", help=f"{text} this too; may repeat")
+    add("--timeout", type=shared.duration, metavar="TIME", help="end it after 60s, 5m or the like")
+    add("--cwd", metavar="PATH", help="the folder to run in; by default the workspace's root")
+    add("--view", choices=("overlay", "copy"), metavar="KIND", help="overlay or copy")
+
+
+def add_test_options(parser: argparse.ArgumentParser) -> None:
+    add_run_options(parser)
+    text = "run it with the base's version of the files that match; may repeat"
+    parser.add_argument("--keep-base", action="append", default=[], metavar="GLOB", help=text)
+
+
+def run_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {key: getattr(arguments, key) for key in (*_OPTIONS, "writable", "readable")}
+
+
+def test_options(arguments: argparse.Namespace, command: object, how: str) -> dict[str, Any]:
+    options = run_options(arguments) | {"keep_base": arguments.keep_base}
+    if command is None and (
+        given := [k for k, value in options.items() if value not in (None, [])]
+    ):
+        raise UsageError(f"--{given[0].replace('_', '-')} needs a command.", f"Give one {how}.")
+    return options
+
+
+def outcome(run: "CommandResult") -> str:
+    if run.timed_out or run.cancelled:
+        return "timed out" if run.timed_out else "was cancelled"
+    return f"failed with status {run.exit_code}" if run.exit_code else "passed"
+
+
+def test_lines(run: "CommandResult", subject: str) -> Iterator[Line]:
+    network = "network" if run.policy.network else "no network"
+    yield [
+        styled(f"{subject} {outcome(run)}", "bold green" if run.passed else "bold red"),
+        f" ({run.seconds:.1f} s, sandbox {run.policy.sandbox}, {network})",
+    ]
+    tail = run.output_tail.decode(errors="replace").splitlines()
+    yield from (f"  | {line}" for line in tail[-(3 if run.passed else _TAIL_LINES) :])
+    if tests := run.changed_tests:
+        more = f" and {len(tests) - 3} more" if tests[3:] else ""
+        yield [styled("It changes or deletes tests: ", "yellow"), ", ".join(tests[:3]), more]
+    if run.files:
+        yield f"The command changed {some_files(run.files, run.changed_files)}, which is not kept."
+
+
+def _run(arguments: argparse.Namespace, invocation: Invocation) -> int:
+    if not arguments.words:
+        raise UsageError("No command is given.", "usage: shadowctl run ID -- CMD...")
+    return _attach(arguments, invocation, arguments.words)
+
+
+def _shell(arguments: argparse.Namespace, invocation: Invocation) -> int:
+    return _attach(arguments, invocation, [os.environ.get("SHELL") or "sh"])
+
+
+def _attach(arguments: argparse.Namespace, invocation: Invocation, words: list[str]) -> int:
+    from shadowctl.relay import relay, terminal_size
+
+    size = terminal_size()
+    try:
+        with invocation.shadow(arguments).spawn(
+            words, terminal=size, if_revision=arguments.if_revision, **run_options(arguments)
+        ) as process:
+            interrupted = relay(process, on_terminal=size is not None)
+            result = process.wait()
+    except ShadowdError as error:  # any other status could be the command's own
+        invocation.fail(error)
+        return Exit.CANNOT_RUN
+    invocation.warn(result.warnings)
+    invocation.err.print(_notes(result, chatty=invocation.err.is_terminal))
+    return 128 + interrupted if interrupted else result.exit_code
+
+
+def _notes(result: "CommandResult", *, chatty: bool) -> Iterator[Line]:
+    """A program that reads the command's stderr gets nothing added but what it must know."""
+    policy = f"sandbox {result.policy.sandbox}{'' if result.policy.network else ', no network'}"
+    if result.timed_out or result.cancelled or (chatty and result.exit_code):
+        yield [styled(f"shadowctl: the command {outcome(result)} ({policy}).", "dim")]
+    if result.files and chatty:
+        files = f"{count(result.changed_files, 'file')} changed"
+        yield [styled(f"shadowctl: revision {result.revision}, {files} ({policy}).", "dim")]
+
+
+def _trust(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    done = invocation.daemon().trust(arguments.dir or find_workspace(), revoke=arguments.revoke)
+    invocation.result(
+        fields(done), [f"{done.workspace} is {'' if done.trusted else 'not '}trusted."]
+    )

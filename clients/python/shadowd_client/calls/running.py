@@ -1,0 +1,147 @@
+"""Calls that run commands."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypedDict
+
+from shadowd_client import results
+from shadowd_client.calls.base import Call, PathLike, encoded, wire_folder, wire_text
+from shadowd_client.decode import decode
+from shadowd_client.v1 import shadow_pb2 as pb
+
+Words = str | Sequence[PathLike]
+"""A program and its arguments. One string is a script for `sh -c`."""
+
+MAX_OUTPUT = 32 << 20
+INPUT_CHUNK = 1 << 16
+
+
+class RunOptions(TypedDict, total=False):
+    """What is left out, or None, comes from the settings. `env` is this process's by default."""
+
+    cwd: PathLike | None
+    env: Mapping[str, str] | None
+    timeout: float | None
+    sandbox: results.Sandbox | None
+    network: bool | None
+    git_writes: bool | None
+    private_tmp: bool | None
+    writable: Iterable[PathLike]
+    readable: Iterable[PathLike]
+    view: results.View | None
+
+
+def _paths(given: Iterable[PathLike]) -> list[str]:
+    paths = [given] if isinstance(given, str | os.PathLike) else given
+    return [wire_folder(os.path.expanduser(path)) for path in paths]
+
+
+def command(words: Words, options: RunOptions) -> pb.Command:
+    if unknown := options.keys() - RunOptions.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    given = options.get("env")
+    # An empty environment would stand for the daemon's.
+    variables = os.environ if given is None else given or {"PATH": os.defpath}
+    return pb.Command(
+        arguments=map(wire_text, ("sh", "-c", words) if isinstance(words, str) else words),
+        environment=[
+            pb.Variable(name=wire_text(k), value=wire_text(v)) for k, v in variables.items()
+        ],
+        cwd=wire_text(options.get("cwd")),
+        timeout_seconds=options.get("timeout"),
+        view=options.get("view"),
+        policy=pb.Policy(
+            sandbox=options.get("sandbox"),
+            network=options.get("network"),
+            git_writes=options.get("git_writes"),
+            private_tmp=options.get("private_tmp"),
+            writable=_paths(options.get("writable", ())),
+            readable=_paths(options.get("readable", ())),
+        ),
+    )
+
+
+def tests(words: Words | None, keep_base: Iterable[str], options: RunOptions) -> pb.Tests | None:
+    patterns = map(wire_text, [keep_base] if isinstance(keep_base, str) else keep_base)
+    made = pb.Tests(command=command(words or (), options), keep_base=patterns)
+    return None if words is None else made
+
+
+def start(
+    shadow_id: str,
+    words: Words,
+    options: RunOptions,
+    if_revision: int | None,
+    terminal: tuple[int, int] | None = None,
+) -> pb.RunRequest:
+    return pb.RunRequest(
+        shadow_id=shadow_id,
+        command=command(words, options),
+        if_revision=if_revision,
+        terminal=pb.TerminalSize(rows=terminal[0], columns=terminal[1]) if terminal else None,
+    )
+
+
+def inputs(data: bytes | str) -> Iterator[pb.RunRequest]:
+    data = encoded(data) if isinstance(data, str) else data
+    for at in range(0, len(data), INPUT_CHUNK):
+        yield pb.RunRequest(input=data[at : at + INPUT_CHUNK])
+
+
+class _Kept:
+    """The start and the end of a stream."""
+
+    def __init__(self, limit: int) -> None:
+        self.cut = False
+        self._limit = limit
+        self._start, self._end = bytearray(), bytearray()
+
+    def add(self, data: bytes) -> None:
+        room = self._limit // 2 - len(self._start)
+        self._start += data[:room]
+        self._end += data[room:]
+        if (excess := len(self._start) + len(self._end) - self._limit) > 0:
+            self.cut = True
+            del self._end[:excess]
+
+    def __bytes__(self) -> bytes:
+        return b"".join((self._start, self._end))
+
+
+class Run(Call[results.Completed]):
+    def __init__(
+        self,
+        first: pb.RunRequest,
+        stdin: bytes | str,
+        on_output: Callable[[results.Output], None] | None,
+        max_output: int,
+    ) -> None:
+        super().__init__("Run", iter([first, *inputs(stdin)]), self._completed)
+        self._on_output = on_output
+        self._stdout, self._stderr = _Kept(max_output), _Kept(max_output)
+
+    def take(self, part: Any) -> None:
+        if part.stdout or part.stderr:
+            self._stdout.add(part.stdout)
+            self._stderr.add(part.stderr)
+            if self._on_output:
+                self._on_output(decode(results.Output, part))
+        else:
+            super().take(part)
+
+    def _completed(self, reply: Any) -> results.Completed:
+        return results.Completed(
+            **vars(decode(results.CommandResult, reply.result)),
+            stdout=bytes(self._stdout),
+            stderr=bytes(self._stderr),
+            truncated=self._stdout.cut or self._stderr.cut,
+        )
+
+
+def cancel(run_id: str) -> Call[bool]:
+    return Call("CancelRun", pb.CancelRunRequest(run_id=run_id), lambda reply: reply.running)
+
+
+def trust(workspace: PathLike, revoke: bool) -> Call[results.Trust]:
+    request = pb.TrustRequest(workspace=wire_folder(workspace), revoke=revoke)
+    return Call("Trust", request, lambda reply: decode(results.Trust, reply))

@@ -1,0 +1,63 @@
+"""Commands that ran in a shadow."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from shadowd_client.results.files import FileChange
+
+Sandbox = Literal["shadow-write", "read-only", "none"]
+View = Literal["overlay", "copy"]
+
+
+@dataclass(frozen=True)
+class Policy:
+    sandbox: Sandbox
+    network: bool
+    git_writes: bool
+    private_tmp: bool
+    writable: list[str]
+    readable: list[str]
+
+
+@dataclass(frozen=True)
+class Output:
+    """One of the two holds something."""
+
+    stdout: bytes
+    stderr: bytes
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    shadow_id: str
+    revision: int
+    exit_code: int
+    timed_out: bool
+    cancelled: bool
+    seconds: float
+    policy: Policy
+    view: View
+    files: list[FileChange]
+    changed_files: int
+    fork_id: str
+    warnings: list[str]
+    output_tail: bytes
+    changed_tests: list[str]
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0 and not self.cancelled
+
+
+@dataclass(frozen=True)
+class Completed(CommandResult):
+    stdout: bytes
+    stderr: bytes
+    truncated: bool
+    """The middle of one of them was left out, to keep within `max_output`."""
+
+
+@dataclass(frozen=True)
+class Trust:
+    workspace: str
+    trusted: bool

@@ -1,0 +1,93 @@
+"""Commands and their results, between protobuf and the core's types."""
+
+import os
+from enum import StrEnum
+from typing import TypeVar
+
+from shadowd.errors import Code, ShadowError
+from shadowd.server import wire
+from shadowd.settings import Sandbox, SandboxSettings
+from shadowd.shadows.running import Ran
+from shadowd.shadows.staging import Command
+from shadowd.shadows.testing import Tested, Tests
+from shadowd.views.process import Size
+from shadowd.views.view import ViewKind
+from shadowd_client.escapes import from_wire
+from shadowd_client.v1 import shadow_pb2 as pb
+
+E = TypeVar("E", bound=StrEnum)
+
+
+def _choice(kind: type[E], name: str, what: str) -> E | None:
+    if name and name not in list(kind):
+        message = f"There is no {what} {name[:40]!r}."
+        raise ShadowError(Code.BAD_ARGUMENT, message, f"The choices are {', '.join(kind)}.")
+    return kind(name) if name else None
+
+
+def size(message: pb.TerminalSize) -> Size:
+    return Size(message.rows, message.columns)
+
+
+def command(message: pb.Command, terminal: Size | None = None) -> Command:
+    policy = message.policy
+    given = {
+        from_wire(variable.name): from_wire(variable.value) for variable in message.environment
+    }
+    own = {name: os.environ[name] for name in ("PATH", "HOME", "LANG") if name in os.environ}
+    wishes = SandboxSettings(
+        _choice(Sandbox, policy.sandbox, "sandbox policy"),
+        policy.network if policy.HasField("network") else None,
+        policy.git_writes if policy.HasField("git_writes") else None,
+        policy.private_tmp if policy.HasField("private_tmp") else None,
+        tuple(map(from_wire, policy.writable)),
+        tuple(map(from_wire, policy.readable)),
+    )
+    return Command(
+        tuple(map(from_wire, message.arguments)),
+        {name: value for name, value in (given or own).items() if name and "=" not in name},
+        from_wire(message.cwd),
+        message.timeout_seconds,
+        terminal,
+        wishes,
+        _choice(ViewKind, message.view, "view"),
+    )
+
+
+def tests(request: pb.TryEditRequest | pb.CompareRequest) -> Tests | None:
+    if not request.HasField("tests"):
+        return None
+    return Tests(command(request.tests.command), tuple(map(from_wire, request.tests.keep_base)))
+
+
+def result(ran: Ran) -> pb.CommandResult:
+    policy, absorbed = ran.setting.policy, ran.absorbed
+    return pb.CommandResult(
+        shadow_id=ran.setting.shadow.id,
+        revision=absorbed.revision,
+        exit_code=ran.exit_code,
+        timed_out=ran.timed_out,
+        cancelled=ran.cancelled,
+        seconds=ran.seconds,
+        policy=pb.Policy(
+            sandbox=policy.sandbox,
+            network=policy.network,
+            git_writes=policy.git_writes,
+            private_tmp=policy.private_tmp,
+            writable=wire.texts(map(str, policy.writable)),
+            readable=wire.texts(map(str, policy.readable)),
+        ),
+        view=ran.setting.kind,
+        fork_id=absorbed.fork_id,
+        warnings=wire.texts(absorbed.warnings),
+        output_tail=ran.tail,
+        **wire.some_changes(absorbed.changes),
+    )
+
+
+def tested(found: Tested | None) -> pb.CommandResult | None:
+    if found is None:
+        return None
+    message = result(found.ran)
+    message.changed_tests.extend(wire.texts(found.changed_tests[:1000]))
+    return message

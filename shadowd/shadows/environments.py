@@ -1,0 +1,76 @@
+"""The environment variables of a command."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from shadowd.lint.python.environment import PythonEnvironment
+from shadowd.paths import ROOT, RelPath, ancestors
+from shadowd.processes import GIT_LOCATIONS
+from shadowd.settings import Sandbox
+from shadowd.views.links import Redirection
+from shadowd.views.sandbox import CACHE, Policy
+
+# These tools fail when their cache is read-only. By variable, with its usual place.
+_CACHES = {"npm_config_cache": ".npm", "GOCACHE": ".cache/go-build", "UV_CACHE_DIR": ".cache/uv"}
+
+
+def command_environment(
+    client: Mapping[str, str],
+    workspace: Path,
+    cwd: RelPath,
+    python: PythonEnvironment | None,
+    policy: Policy,
+    shadow_id: str,
+) -> dict[str, str]:
+    env = {key: value for key, value in client.items() if key not in GIT_LOCATIONS}
+    folders = [workspace / up for up in dict.fromkeys((cwd, *ancestors(cwd), ROOT))]
+    first = [up / name for up in folders for name in (".venv/bin", "node_modules/.bin")]
+    first += [python.interpreter.parent] if python else []
+    env["PATH"] = os.pathsep.join([*map(str, dict.fromkeys(first)), env.get("PATH", os.defpath)])
+    if venv := next((p.parent for p in first if os.path.isfile(p.parent / "pyvenv.cfg")), None):
+        env["VIRTUAL_ENV"] = str(venv)
+    env |= {"PWD": str(workspace / cwd), "SHADOWD_SHADOW": shadow_id}
+    if policy.sandbox is Sandbox.NONE:
+        return env
+    if policy.private_tmp:
+        env |= {name: "/tmp" for name in ("TMPDIR", "TMP", "TEMP") if name in env}
+    for name, usual in _CACHES.items():
+        place = Path(env.get(name) or f"{env.get('HOME', '')}/{usual}")
+        if not any(map(place.is_relative_to, (workspace, *policy.writable))):
+            env[name] = str(CACHE / name.lower())
+    return env
+
+
+def redirected(
+    env: Mapping[str, str], redirection: Redirection, python: PythonEnvironment | None, top: Path
+) -> dict[str, str]:
+    """For a view that is seen at its own path. `top` is the folder that holds the view."""
+    env = {key: redirection.text(value) for key, value in env.items()}
+    # Python would write its bytecode through the links, into the real environment.
+    env |= {"PYTHONDONTWRITEBYTECODE": "1", "GIT_CEILING_DIRECTORIES": str(top)}
+    if roots := [redirection.text(str(root)) for root in _editable(python, redirection.workspace)]:
+        env["PYTHONPATH"] = os.pathsep.join(filter(None, (env.get("PYTHONPATH"), *roots)))
+    return env
+
+
+def _editable(python: PythonEnvironment | None, workspace: Path) -> Iterator[Path]:
+    """An environment outside the workspace has no copy in which to redirect its installs."""
+    if python and not python.interpreter.is_relative_to(workspace):
+        for found in python.editables:
+            modules = (p.parent if p.name == "__init__.py" else p for _, p in found.modules)
+            roots = (*found.search_path, *(module.parent for module in modules))
+            yield from (root for root in roots if root.is_relative_to(workspace))
+
+
+def programs(env: Mapping[str, str], command: str) -> Iterator[Path]:
+    """The installations that a command may need, wherever they lie."""
+    folders = [Path(folder) for folder in env["PATH"].split(os.pathsep) if folder.startswith("/")]
+    files = [Path(command)] if command.startswith("/") else []
+    files += (folder / "python" for folder in folders if os.path.islink(folder / "python"))
+    files += [Path(os.path.realpath(file)) for file in files]
+    yield from files
+    for folder in (*folders, *(file.parent for file in files)):
+        if folder.name == "bin":
+            yield folder.parent
+    yield from folders

@@ -1,0 +1,151 @@
+"""Makes a view ready for one command."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from shadowd.entries import Digest, Kind
+from shadowd.lint.python.environment import find_environment
+from shadowd.paths import RelPath, ancestors, join, parse_path
+from shadowd.settings import SandboxSettings, Settings
+from shadowd.shadows.core import Core
+from shadowd.shadows.environments import command_environment, programs, redirected
+from shadowd.store.shadows import Shadow
+from shadowd.views.gitdirs import GitFolder
+from shadowd.views.layer import Layer, Stamp
+from shadowd.views.leases import note_lease
+from shadowd.views.links import Redirection
+from shadowd.views.pool import Quarters
+from shadowd.views.process import Order, Size
+from shadowd.views.sandbox import Policy, Site, bubblewrap_arguments
+from shadowd.views.view import Scene, View, ViewKind
+from shadowd.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    words: tuple[str, ...]
+    environment: Mapping[str, str] = field(default_factory=dict)
+    cwd: str = ""
+    timeout: float = 0.0
+    """0 is none."""
+    terminal: Size | None = None
+    wishes: SandboxSettings = field(default_factory=SandboxSettings)
+    view: ViewKind | None = None
+
+    @property
+    def action(self) -> str:
+        """As `log` shows it. Arguments are left out, since they may hold secrets."""
+        return f"run {os.fsencode(self.words[0]).decode(errors='replace')[-60:]}"
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """All that is decided before a view is touched."""
+
+    shadow: Shadow
+    tree: Digest
+    command: Command
+    settings: Settings
+    policy: Policy
+    kind: ViewKind
+    bubblewrap: str
+    keep: bool
+    """Whether what the command changes becomes a revision."""
+
+
+@dataclass(frozen=True, slots=True)
+class Staged:
+    quarters: Quarters
+    view: View
+    order: Order
+    since: int
+    """The file system's time when the view was ready."""
+
+
+def stage(core: Core, setting: Setting) -> Staged:
+    """The caller releases the view."""
+    shadow, workspace = setting.shadow, core.workspace(setting.shadow.workspace)
+    cwd = parse_path(setting.command.cwd, shadow.workspace, root_ok=True)
+    workspace.hidden().refuse(cwd, is_folder=True)
+    with workspace.lock:
+        snapshot = workspace.snapshot()
+        scene = _scene(core, workspace, setting, snapshot.tree)
+        bound = bool(setting.bubblewrap)
+        quarters, view = core.views.lease(shadow.id, workspace, setting.kind, bound=bound)
+        try:
+            checkout = snapshot.branch, snapshot.commit
+            git = list(_git_folders(core, setting, scene, quarters, view, checkout))
+            inner = (g.real.top for g in git if g.real.top.is_relative_to(workspace.root))
+            points = [
+                join("/".join(top.relative_to(workspace.root).parts), ".git") for top in inner
+            ]
+            mounting = view.show(scene, points)
+            lease = note_lease(
+                view, shadow.id * setting.keep, shadow.revision, setting.command.action
+            )
+            order = _order(
+                core, setting, cwd, Site(workspace.root, mounting, git, quarters.cache), view, lease
+            )
+            since = lease.stat().st_ctime_ns
+        except BaseException:
+            core.views.release(quarters, view, sound=False)
+            raise
+    return Staged(quarters, view, order, since)
+
+
+def _scene(core: Core, workspace: Workspace, setting: Setting, live: Digest) -> Scene:
+    trees, hidden, surroundings = core.store.trees, workspace.hidden(), workspace.surroundings()
+    tree = trees.update(setting.tree, dict.fromkeys(hidden.files(setting.tree)))
+    deleted = (c.path for c in trees.diff(setting.shadow.base, setting.tree) if not c.new)
+    ignored = (p for p in deleted if any(up in surroundings.paths for up in (p, *ancestors(p))))
+    absent = frozenset((*hidden.on_disk(surroundings.paths), *ignored))
+    return Scene(tree, live, surroundings, absent)
+
+
+def _git_folders(
+    core: Core,
+    setting: Setting,
+    scene: Scene,
+    quarters: Quarters,
+    view: View,
+    checkout: tuple[str, str],
+) -> Iterator[GitFolder]:
+    workspace = core.workspace(setting.shadow.workspace)
+    hidden = workspace.hidden().files(setting.shadow.base)
+    for repository in workspace.repositories():
+        place = os.path.relpath(repository.top, workspace.root)
+        if workspace.root in repository.top.parents:
+            entry = core.store.trees.find(scene.tree, place)
+            if not entry or entry.kind is not Kind.FOLDER:
+                continue
+        top = None if view.bound else Path(os.path.normpath(view.written / place))
+        yield quarters.git.get(repository, setting.shadow, checkout, hidden, top)
+
+
+def _order(
+    core: Core, setting: Setting, cwd: RelPath, site: Site, view: View, lease: Path
+) -> Order:
+    shadow, command, root = setting.shadow, setting.command, site.workspace
+    python = find_environment(root, setting.settings.python, "")
+    env = command_environment(command.environment, root, cwd, python, setting.policy, shadow.id)
+    if not view.bound:
+        redirection, layer = Redirection(root, view.written), Layer(view.folder, core.store.blobs)
+        for folder in site.git:
+            top = os.path.relpath(
+                view.written / os.path.relpath(folder.real.top, root), view.folder
+            )
+            layer.put(join(top, ".git"), os.fsencode(f"gitdir: {folder.private}\n"), Stamp(0))
+        active = env.get("VIRTUAL_ENV") or env.get("CONDA_PREFIX") or ""
+        python = python or find_environment(root, "", active)
+        words = [redirection.text(w) if w.startswith("/") else w for w in command.words]
+        return Order(
+            words, view.written / cwd, redirected(env, redirection, python, view.folder), lock=lease
+        )
+    needed = [*programs(env, command.words[0]), Path(sys.base_prefix)]
+    site = replace(site, secret=core.secret, needed=needed, environment=command.environment)
+    wrapper = [setting.bubblewrap, *bubblewrap_arguments(setting.policy, site)]
+    overlay = (site.view.root, *site.view.overlay) if site.view.overlay else ()
+    return Order(command.words, root / cwd, env, wrapper, overlay, lease)

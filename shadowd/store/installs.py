@@ -1,0 +1,21 @@
+"""The dependency folders that a shadow's commands have written, which no promotion carries."""
+
+import os
+
+from shadowd.paths import RelPath
+from shadowd.store.database import Database
+
+
+class Installs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def of(self, shadow_id: str) -> list[RelPath]:
+        rows = self._database.query(
+            "SELECT path FROM installs WHERE shadow = ? ORDER BY 1", shadow_id
+        )
+        return [RelPath(os.fsdecode(path)) for (path,) in rows]
+
+    def add(self, shadow_id: str, folder: RelPath) -> None:
+        sql = "INSERT OR IGNORE INTO installs SELECT id, ? FROM shadows WHERE id = ?"
+        self._database.execute(sql, os.fsencode(folder), shadow_id)

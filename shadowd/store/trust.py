@@ -1,0 +1,22 @@
+"""The workspaces whose own programs may run where there is no sandbox."""
+
+import os
+from pathlib import Path
+
+from shadowd.store.database import Database
+
+
+class Trust:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def has(self, workspace: Path) -> bool:
+        sql = "SELECT 1 FROM trusted WHERE workspace = ?"
+        return bool(self._database.query(sql, os.fsencode(workspace)))
+
+    def set(self, workspace: Path, trusted: bool) -> None:
+        grant, revoke = (
+            "INSERT OR IGNORE INTO trusted VALUES (?)",
+            "DELETE FROM trusted WHERE workspace = ?",
+        )
+        self._database.execute(grant if trusted else revoke, os.fsencode(workspace))

@@ -1,0 +1,202 @@
+"""A view as a real folder, which works everywhere. It is reused by writing only the difference.
+
+Ignored files are copied too, up to a size. A larger folder of build outputs starts empty, and any
+other is shared: bound read-only, or linked where there is no bubblewrap.
+"""
+
+import os
+from pathlib import Path
+
+from shadowd.entries import Entry, Kind
+from shadowd.errors import Code, ShadowError
+from shadowd.paths import RelPath, ancestors, basename, is_within, parent
+from shadowd.store.store import Store
+from shadowd.store.trees import EMPTY_TREE
+from shadowd.views.carried import Carried, Listed
+from shadowd.views.ignored import holds_dependencies, holds_outputs, is_python_environment, walk
+from shadowd.views.layer import Layer
+from shadowd.views.links import Redirection
+from shadowd.views.readback import Found, Reader
+from shadowd.views.rules import Rules
+from shadowd.views.view import Mounting, Scene, View, ViewKind
+from shadowd.workspace.files import Signature, signature
+from shadowd.workspace.surroundings import BYTECODE
+from shadowd.workspace.workspace import Workspace
+
+# In files and in bytes, for each ignored folder.
+_COPIED_OUTPUTS = 20_000, 1 << 30
+_COPIED_OTHERS = 2_000, 50 << 20
+
+
+class CopyView(View):
+    kind = ViewKind.COPY
+
+    def __init__(
+        self, folder: Path, workspace: Workspace, store: Store, place: str, *, bound: bool
+    ) -> None:
+        """`place` is the workspace's path from the folder above its repository."""
+        super().__init__(folder, workspace, store, bound=bound)
+        self._root = folder / "copy" / place
+        self._redirection = Redirection(workspace.root, self._root)
+        self._statuses: dict[RelPath, Signature] = {}
+        self._carried = Carried(workspace.root, self._target)
+        self._saved = workspace.follow()
+        self._unlike: set[RelPath] = set()
+        """The files that have at some time differed from the workspace's."""
+        self._large: set[RelPath] = set()
+        self._shared: dict[RelPath, tuple[list[Path], object]] = {}
+        """With the real folders that its links were made from, and their status."""
+        self._root.mkdir(parents=True)
+
+    @property
+    def written(self) -> Path:
+        return self._root
+
+    def foreign(self) -> list[RelPath]:
+        return [*self._carried.tops, *self._shared]
+
+    def _target(self, path: RelPath, target: str) -> str:
+        return target if self.bound else self._redirection.target(path, target)
+
+    def show(self, scene: Scene, repositories: list[RelPath]) -> Mounting:
+        trees, layer = self._store.trees, Layer(self._root, self._store.blobs)
+        first, changes = self.tree == EMPTY_TREE, list(trees.diff(self.tree, scene.tree))
+        unlike = {change.path for change in trees.diff(scene.live, scene.tree)}
+        self._unlike |= unlike | self._saved.paths | {c.path for c in changes if not first}
+        for change in (change for change in changes if not change.new):
+            self._statuses.pop(change.path, None)
+            layer.remove(change.path)
+            layer.prune(parent(change.path))
+        for change in changes:
+            if change.new:
+                self._write(layer, change.path, change.new)
+        self.tree = scene.tree
+        built, bytecode = self._surround(layer, scene)
+        # Outputs that came from the user's build must not look newer than the shadow's sources.
+        for path in self._unlike if built else ():
+            if entry := trees.file(scene.tree, path):
+                self._write(layer, path, entry)
+        for path in self._unlike if bytecode else (c.path for c in changes if not first):
+            layer.drop_bytecode(path)
+        for path in repositories if self.bound else ():
+            layer.make_folder(path)
+        return Mounting(self._root, shared=tuple(self._shared) if self.bound else ())
+
+    def _write(self, layer: Layer, path: RelPath, entry: Entry) -> None:
+        if entry.kind is Kind.SYMLINK:
+            layer.link(path, self._target(path, os.fsdecode(self._store.blobs.read(entry.digest))))
+        else:
+            layer.write(path, entry, self._stamp(path, real_time=path not in self._unlike))
+        self._statuses[path] = signature(os.lstat(f"{self._root}/{path}"))
+
+    def _surround(self, layer: Layer, scene: Scene) -> tuple[bool, bool]:
+        """Whether it copied anything that may be a build's output, and any bytecode."""
+        trees, copied = self._store.trees, set()
+        tops = {
+            top
+            for top in scene.surroundings.paths.keys() - scene.absent
+            if not any(trees.file(scene.tree, each) for each in (top, *ancestors(top)))
+            and (basename(top) != BYTECODE or trees.find(scene.tree, parent(top)))
+        }
+        for top in self._carried.tops - tops:
+            self._carried.sync(layer, top, {})
+        shared: list[RelPath] = []
+        for top in tops:
+            if (listed := self._small(top, scene)) is None:
+                shared += self._to_share(layer, top, scene)
+            elif self._carried.sync(layer, top, listed):
+                copied.add(basename(top) == BYTECODE)
+        self._share(layer, shared)
+        for path in scene.absent:
+            layer.remove(path)
+        return False in copied, True in copied
+
+    def _small(self, top: RelPath, scene: Scene) -> Listed | None:
+        real = self._workspace.root / top
+        if top in self._large or (not self.bound and is_python_environment(real)):
+            return None
+        files, size = _COPIED_OUTPUTS if holds_outputs(real) else _COPIED_OTHERS
+        listed = {}
+        for path, status in walk(self._workspace.root, top):
+            files, size = files - 1, size - status.st_size
+            if files < 0 or size < 0:
+                self._large.add(top)
+                return None
+            absent = scene.absent and not scene.absent.isdisjoint((path, *ancestors(path)))
+            if not absent and not self._store.trees.file(scene.tree, path):
+                listed[path] = status
+        return listed
+
+    def _to_share(self, layer: Layer, top: RelPath, scene: Scene) -> list[RelPath]:
+        """A folder with something hidden or edited in it is shared part by part."""
+        real = self._workspace.root / top
+        if top in scene.absent or self._store.trees.file(scene.tree, top) or layer.is_blocked(top):
+            return []
+        if top in scene.surroundings.paths and (holds_outputs(real) or top in self._carried.tops):
+            return []
+        inside = any(is_within(path, top) for path in scene.absent)
+        if not inside and not self._store.trees.find(scene.tree, top):
+            return [top]
+        self._unshare(layer, top)
+        layer.make_folder(top)
+        parts = (RelPath(f"{top}/{name}") for name in os.listdir(real))
+        return [found for part in parts for found in self._to_share(layer, part, scene)]
+
+    def _unshare(self, layer: Layer, path: RelPath) -> None:
+        if self._shared.pop(path, None) and not self._store.trees.find(self.tree, path):
+            layer.remove(path)
+
+    def _share(self, layer: Layer, wanted: list[RelPath]) -> None:
+        for path in self._shared.keys() - wanted:
+            self._unshare(layer, path)
+        for path in wanted:
+            real, (listed, status) = self._workspace.root / path, self._shared.get(path, ([], None))
+            if status == _folder_times(listed) and (layer.status(path) or not self.bound):
+                continue
+            layer.remove(path)
+            listed = []
+            if real.is_symlink():
+                layer.link(path, self._target(path, os.readlink(real)))
+            elif self.bound and real.is_dir():
+                layer.make_folder(path)
+            elif self.bound:
+                layer.put(path, b"", self._stamp(path))
+            elif holds_dependencies(real):
+                listed = self._redirection.link_packages(layer, path)
+            else:
+                layer.link(path, real)
+            self._shared[path] = listed, _folder_times(listed)
+
+    def read_back(self, rules: Rules) -> Found:
+        layer = Layer(self._root, self._store.blobs)
+
+        def untouched(path: RelPath, status: os.stat_result) -> bool:
+            known = self._statuses.get(path) or self._carried.copies.get(path)
+            return signature(status) == known or path in self._shared
+
+        require_intact(self.folder, self._root)
+        found = Reader(layer, self._store, self.tree, rules, True, untouched, self._restore).read()
+        found.ignored += self._shared
+        self.tree = self._store.trees.update(self.tree, found.updates)
+        for path in found.updates:
+            self._statuses.pop(path, None)
+            self._unlike.add(path)
+            layer.drop_bytecode(path)
+        self._statuses |= {path: signature(status) for path, status in found.statuses.items()}
+        return found
+
+    def _restore(self, path: RelPath, target: str) -> str:
+        if self.bound:
+            return target
+        return self._redirection.restore(path, target, self._store, self.tree)
+
+
+def require_intact(folder: Path, root: Path) -> None:
+    """Without a sandbox a command can remove its own view, or put a link in its place."""
+    if not root.is_dir() or root.resolve() != folder.resolve() / root.relative_to(folder):
+        message = "The command removed the folder that it ran in, so nothing was read back."
+        raise ShadowError(Code.IO_ERROR, message, "The shadow is as it was.")
+
+
+def _folder_times(folders: list[Path]) -> object:
+    return [os.path.exists(folder) and os.stat(folder).st_ctime_ns for folder in folders]

@@ -1,0 +1,71 @@
+"""A note beside a view while a command runs in it, from which its work is saved after a crash."""
+
+import contextlib
+import fcntl
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from shadowd.entries import Digest
+from shadowd.paths import RelPath, ancestors
+from shadowd.store.store import Store
+from shadowd.views.copy import require_intact
+from shadowd.views.layer import Layer
+from shadowd.views.links import Redirection
+from shadowd.views.readback import Found, Reader
+from shadowd.views.rules import Rules
+from shadowd.views.view import View, ViewKind
+
+_NAME = "lease.json"
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    shadow_id: str
+    revision: int
+    action: str
+    tree: str
+    written: str
+    whole: bool
+    bound: bool
+    foreign: list[RelPath]
+
+
+def note_lease(view: View, shadow_id: str, revision: int, action: str) -> Path:
+    """The file is also the lock that the command's launcher holds."""
+    about = (view.tree.hex(), str(view.written), view.kind is ViewKind.COPY, view.bound)
+    lease = Lease(shadow_id, revision, action, *about, view.foreign())
+    (file := view.folder / _NAME).write_text(json.dumps(asdict(lease)))
+    return file
+
+
+def end_lease(view: View) -> None:
+    (view.folder / _NAME).unlink(missing_ok=True)
+
+
+def abandoned(folder: Path) -> Iterator[tuple[Path, Lease]]:
+    """Each comes once its launcher has ended the command."""
+    for file in folder.glob(f"*/*/{_NAME}"):
+        with contextlib.suppress(ValueError, TypeError), open(file) as text:
+            fcntl.flock(text, fcntl.LOCK_EX)
+            lease = Lease(**json.load(text))
+            yield file, lease
+
+
+def read_abandoned(file: Path, lease: Lease, workspace: Path, store: Store, rules: Rules) -> Found:
+    root, tree = Path(lease.written), Digest(bytes.fromhex(lease.tree))
+    since, foreign = file.stat().st_ctime_ns, set(lease.foreign)
+    redirection = Redirection(workspace, root)
+
+    def untouched(path: RelPath, status: os.stat_result) -> bool:
+        placed = not foreign.isdisjoint((path, *ancestors(path)))
+        return placed and status.st_ctime_ns <= since and not store.trees.find(tree, path)
+
+    def restore(path: RelPath, target: str) -> str:
+        return target if lease.bound else redirection.restore(path, target, store, tree)
+
+    require_intact(file.parent, root)
+    layer = Layer(root, store.blobs)
+    return Reader(layer, store, tree, rules, lease.whole, untouched, restore).read()

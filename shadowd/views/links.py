@@ -1,0 +1,71 @@
+"""Links for a view that commands see at its own path, and not at the workspace's."""
+
+import contextlib
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from shadowd.entries import Digest, Kind
+from shadowd.paths import RelPath, join, parent
+from shadowd.store.store import Store
+from shadowd.views.ignored import CACHES
+from shadowd.views.layer import Layer, Stamp
+
+# The folders in which an installer leaves paths, in a Python environment and in node_modules.
+_OPENED = re.compile(r"bin|lib(64)?(/(python|pypy)[^/]*(/site-packages)?)?|\.bin|@[^/]*")
+_MAX_SCRIPT_BYTES = 1 << 16
+
+
+@dataclass(frozen=True, slots=True)
+class Redirection:
+    workspace: Path
+    view: Path
+
+    def text(self, text: str) -> str:
+        real = re.escape(str(self.workspace))
+        return re.sub(rf"(?<![\w./-]){real}(?![\w.-])", lambda _: str(self.view), text)
+
+    def target(self, path: RelPath, target: str) -> str:
+        """A link into the workspace stays inside the view; one that leaves it still arrives."""
+        real = Path(os.path.normpath(self.workspace / parent(path) / target))
+        if not real.is_relative_to(self.workspace):
+            return str(real)
+        return str(self.view / real.relative_to(self.workspace)) if target[0] == "/" else target
+
+    def restore(self, path: RelPath, target: str, store: Store, tree: Digest) -> str:
+        """The way back, for a link that is read from the view."""
+        if (old := store.trees.file(tree, path)) and old.kind is Kind.SYMLINK:
+            original = os.fsdecode(store.blobs.read(old.digest))
+            if self.target(path, original) == target:
+                return original
+        inside = Path(target).is_relative_to(self.view)
+        return str(self.workspace / Path(target).relative_to(self.view)) if inside else target
+
+    def link_packages(self, layer: Layer, top: RelPath, inner: str = "") -> list[Path]:
+        """A real folder of links to the packages, in which editable installs lead to the view.
+
+        Returns the real folders that it has listed.
+        """
+        folder = join(top, inner) if inner else top
+        layer.make_folder(folder)
+        listed = [self.workspace / folder]
+        for name in set(os.listdir(listed[0])) - CACHES:
+            path, real = join(folder, name), listed[0] / name
+            if real.is_symlink():
+                layer.link(path, self.target(path, os.readlink(real)))
+            elif real.is_dir() and _OPENED.fullmatch(join(inner, name)):
+                listed += self.link_packages(layer, top, join(inner, name))
+            elif not self._rewrite(layer, path, real):
+                layer.link(path, real)
+        return listed
+
+    def _rewrite(self, layer: Layer, path: RelPath, real: Path) -> bool:
+        with contextlib.suppress(OSError):
+            status = real.stat()
+            if real.is_file() and status.st_size <= _MAX_SCRIPT_BYTES:
+                data = real.read_bytes()
+                data = data if b"\0" in data else os.fsencode(self.text(os.fsdecode(data)))
+                layer.put(path, data, Stamp(status.st_mtime_ns, status.st_mode))
+                return True
+        return False

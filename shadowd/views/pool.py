@@ -1,0 +1,133 @@
+"""The views of open shadows. Each is leased to one command at a time."""
+
+import itertools
+import secrets
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from shadowd.entries import Digest
+from shadowd.folders import remove_tree
+from shadowd.store.store import Store
+from shadowd.views.copy import CopyView
+from shadowd.views.frozen import FrozenLayers
+from shadowd.views.gitdirs import GitFolders
+from shadowd.views.overlay import OverlayView
+from shadowd.views.probe import Bubblewrap, probe_bubblewrap, probe_overlay
+from shadowd.views.view import View, ViewKind
+from shadowd.workspace.git import Git
+from shadowd.workspace.workspace import Workspace
+
+
+@dataclass(slots=True)
+class Quarters:
+    """What one shadow's commands leave for the next."""
+
+    folder: Path
+    workspace: Path
+    git: GitFolders
+    views: list[View] = field(default_factory=list)
+    """The one that was last leased comes last."""
+    leased: set[View] = field(default_factory=set)
+
+    @property
+    def cache(self) -> Path:
+        return self.folder / "cache"
+
+
+class Views:
+    def __init__(self, store: Store, git: Git) -> None:
+        self.folder = store.folder / "views"
+        self._store = store
+        self._git = git
+        self._mutex = threading.Lock()
+        self._quarters: dict[str, Quarters] = {}
+        self._layers: dict[Path, tuple[Path, FrozenLayers]] = {}
+        self._bubblewrap: Bubblewrap | None = None
+        self._no_overlay: dict[Path, str] = {}
+        self._numbers = itertools.count()
+
+    async def bubblewrap(self) -> Bubblewrap:
+        """A failure is not remembered, so the remedy needs no restart."""
+        if not self._bubblewrap or self._bubblewrap.problem:
+            self._bubblewrap = await probe_bubblewrap(self._store.scratch)
+        return self._bubblewrap
+
+    async def why_no_overlay(self, bubblewrap: Bubblewrap, workspace: Path) -> str:
+        if not bubblewrap.program:
+            return bubblewrap.problem
+        if workspace not in self._no_overlay:
+            problem = await probe_overlay(bubblewrap, self._store.scratch, workspace)
+            self._no_overlay[workspace] = problem
+        return self._no_overlay[workspace]
+
+    def probe_again(self, workspace: Path) -> None:
+        self._bubblewrap = None
+        self._no_overlay.pop(workspace, None)
+
+    def lease(
+        self, shadow_id: str, workspace: Workspace, kind: ViewKind, *, bound: bool
+    ) -> tuple[Quarters, View]:
+        with self._mutex:
+            if shadow_id not in self._quarters:
+                folder = self.folder / secrets.token_hex(4)
+                git = GitFolders(folder / "git", self._git)
+                (folder / "cache").mkdir(parents=True)
+                self._quarters[shadow_id] = Quarters(folder, workspace.root, git)
+            quarters = self._quarters[shadow_id]
+            free = (v for v in reversed(quarters.views) if v not in quarters.leased)
+            view = next((v for v in free if (v.kind, v.bound) == (kind, bound)), None)
+            view = view or self._make(quarters, workspace, kind, bound=bound)
+            quarters.views = [*(v for v in quarters.views if v is not view), view]
+            quarters.leased.add(view)
+            return quarters, view
+
+    def _make(
+        self, quarters: Quarters, workspace: Workspace, kind: ViewKind, *, bound: bool
+    ) -> View:
+        folder, root = quarters.folder / str(next(self._numbers)), workspace.root
+        if kind is ViewKind.COPY:
+            top = min([root, *(repository.top for repository in workspace.repositories())])
+            place = root.relative_to(top.parent).as_posix()
+            return CopyView(folder, workspace, self._store, place, bound=bound)
+        if root not in self._layers:
+            shared = self.folder / secrets.token_hex(4)
+            self._layers[root] = shared, FrozenLayers(shared, workspace, self._store)
+        return OverlayView(folder, workspace, self._store, self._layers[root][1])
+
+    def release(self, quarters: Quarters, view: View, *, sound: bool) -> None:
+        view.release()
+        if not sound:
+            remove_tree(view.folder)
+        with self._mutex:
+            quarters.leased.discard(view)
+            if not sound:
+                quarters.views.remove(view)
+
+    def shadow_ids(self) -> list[str]:
+        with self._mutex:
+            return list(self._quarters)
+
+    def evict(self, closed: set[str], is_idle: Callable[[Path], bool]) -> None:
+        """Removes the views of closed shadows, and the layers of idle workspaces."""
+        with self._mutex:
+            gone = [k for k, found in self._quarters.items() if k in closed and not found.leased]
+            folders = [self._quarters.pop(shadow_id).folder for shadow_id in gone]
+            in_use = {quarters.workspace for quarters in self._quarters.values()}
+            for root in filter(is_idle, {*self._layers, *self._no_overlay} - in_use):
+                self._no_overlay.pop(root, None)
+                folders += [self._layers.pop(root)[0]] if root in self._layers else []
+        for folder in folders:
+            remove_tree(folder)
+
+    def folders(self, workspace: Path) -> list[Path]:
+        with self._mutex:
+            own = [q.folder for q in self._quarters.values() if q.workspace == workspace]
+            return [*own, *([self._layers[workspace][0]] if workspace in self._layers else [])]
+
+    def trees_in_use(self) -> list[Digest]:
+        with self._mutex:
+            views = (view for quarters in self._quarters.values() for view in quarters.views)
+            frozen = (layer for _, layers in self._layers.values() for layer in layers.layers)
+            return [*(view.tree for view in views), *(layer.tree for layer in frozen)]

@@ -1,0 +1,128 @@
+"""A policy, and the bubblewrap command line that enforces it."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from shadowd.settings import Sandbox
+from shadowd.views.gitdirs import BORROWED, GitFolder
+from shadowd.views.view import Mounting
+
+CACHE = Path("/run/shadowd-cache")
+"""Where a sandboxed command finds a cache folder of its shadow's."""
+
+# Sockets live in these, and a read-only mount does not stop connect().
+_TEMPORARY = (Path("/tmp"), Path("/var/tmp"))
+_RUNTIME = Path("/run")
+_CREDENTIALS = (
+    *(".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".git-credentials"),
+    *(".pypirc", ".password-store", ".config/gh", ".config/gcloud", ".local/share/keyrings"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    sandbox: Sandbox = Sandbox.SHADOW_WRITE
+    network: bool = False
+    git_writes: bool = False
+    private_tmp: bool = True
+    writable: tuple[Path, ...] = ()
+    readable: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """What surrounds one command."""
+
+    workspace: Path
+    view: Mounting
+    git: Sequence[GitFolder] = ()
+    cache: Path | None = None
+    secret: Sequence[Path] = ()
+    """The daemon's own files, which no policy but `none` shows."""
+    needed: Sequence[Path] = ()
+    """Programs, which stay readable where they lie in a folder that is replaced."""
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+
+class _Mount(NamedTuple):
+    option: str
+    target: Path
+    source: Path | None = None
+
+
+def bubblewrap_arguments(policy: Policy, site: Site) -> list[str]:
+    if policy.sandbox is Sandbox.NONE:
+        arguments, mounts = ["--dev-bind", "/", "/"], list(_view(policy, site))
+    else:
+        arguments = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--ro-bind", "/", "/"]
+        arguments += ["--share-net"] * policy.network
+        mounts = [*_machine(policy, site), *_view(policy, site)]
+    # A mount covers what lies below it, so outer ones go first. Among equals the later one wins.
+    for option, target, source in sorted(mounts, key=lambda mount: len(mount.target.parts)):
+        arguments += [option, *([str(source)] if source else []), str(target)]
+    return [*arguments, "--die-with-parent"]
+
+
+def _machine(policy: Policy, site: Site) -> Iterator[_Mount]:
+    env = site.environment
+    runtime = [_RUNTIME, *(Path(v) for v in [env.get("XDG_RUNTIME_DIR", "")] if v[:1] == "/")]
+    temporary = [*_TEMPORARY, *(Path(v) for v in [env.get("TMPDIR", "")] if v[:1] == "/")]
+    replaced = _existing([*runtime, *(_TEMPORARY if policy.private_tmp else ())])
+    needed = [*site.needed, *(path for g in site.git for path in (g.real.top, g.real.common))]
+    needed += [Path("/etc/resolv.conf").resolve()] * policy.network
+    credentials = _existing(
+        [Path(home, n) for home in [env.get("HOME")] if home for n in _CREDENTIALS]
+    )
+    granted = (*policy.readable, *policy.writable)
+
+    def outside(paths: Sequence[Path]) -> Iterator[Path]:
+        barred = (site.workspace, *site.secret)
+        return (p for p in dict.fromkeys(paths) if not any(map(p.is_relative_to, barred)))
+
+    yield from (_Mount("--dev", Path("/dev")), _Mount("--proc", Path("/proc")))
+    yield from (_Mount("--tmpfs", folder) for folder in outside(replaced))
+    if not policy.private_tmp:
+        yield from (_Mount("--bind", path, path) for path in outside(_existing(temporary)))
+    for path in outside([path for path in needed if os.path.exists(path)]):
+        lost = any(folder in path.parents for folder in replaced)
+        if lost and not any(map(path.is_relative_to, granted)):
+            yield _Mount("--ro-bind", path, path)
+    yield from (
+        _mask(p) for p in outside(credentials) if not any(map(p.is_relative_to, policy.readable))
+    )
+    yield from (_Mount("--ro-bind", path, path) for path in outside(policy.readable))
+    yield from (_Mount("--bind", path, path) for path in outside(policy.writable))
+    yield from (_Mount("--ro-bind", p, p) for p in outside([g.real.common for g in site.git]))
+    yield from (_mask(p) for p in _existing(site.secret) if not p.is_relative_to(site.workspace))
+    if site.cache:
+        yield _Mount("--bind", CACHE, site.cache)
+
+
+def _existing(paths: Sequence[Path]) -> list[Path]:
+    """Masking a path that does not exist would create it."""
+    return [path.resolve() for path in paths if os.path.exists(path)]
+
+
+def _mask(path: Path) -> _Mount:
+    return (
+        _Mount("--tmpfs", path) if path.is_dir() else _Mount("--dev-bind", path, Path(os.devnull))
+    )
+
+
+def _view(policy: Policy, site: Site) -> Iterator[_Mount]:
+    root = site.workspace
+    yield _Mount(
+        "--ro-bind" if policy.sandbox is Sandbox.READ_ONLY else "--bind", root, site.view.root
+    )
+    for path in site.view.shared:
+        if not (root / path).is_symlink():
+            yield _Mount("--ro-bind", root / path, root / path)
+    for folder in site.git:
+        real = folder.real
+        # The `.git` of a repository above the workspace may be a file, which names `own`.
+        target = real.top / ".git" if real.top.is_relative_to(root) else real.own
+        yield _Mount("--bind" if policy.git_writes else "--ro-bind", target, folder.private)
+        yield _Mount("--ro-bind", target / BORROWED, real.common / "objects")
