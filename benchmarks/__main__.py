@@ -4,10 +4,15 @@ import os
 import platform
 import sys
 
-from benchmarks import edits, main_job, promotion
+from benchmarks import commands, edits, main_job, promotion
 from benchmarks.harness import bench
 
-SUITES = {"main_job": main_job.run, "edits": edits.run, "promotion": promotion.run}
+SUITES = {
+    "main_job": main_job.run,
+    "edits": edits.run,
+    "promotion": promotion.run,
+    "commands": commands.run,
+}
 
 
 def main() -> None:

@@ -98,6 +98,14 @@ def ms(seconds: float) -> str:
     return f"{seconds * 1000:,.{2 if seconds < 0.01 else 0}f} ms"
 
 
+def slower(what: str, ours: list[float], peer_name: str, peer: list[float], limit: float) -> Row:
+    mine, theirs = statistics.median(ours), statistics.median(peer)
+    goal, met = (f"{limit:g}x", mine <= limit * theirs) if limit else ("", None)
+    return Row(
+        what, ms(mine), f"{peer_name}: {ms(theirs)}", f"{mine / theirs:.2f}x as long", goal, met
+    )
+
+
 def faster(what: str, ours: list[float], peer_name: str, peer: list[float], target: float) -> Row:
     """Compares medians. A target of 0 is none."""
     mine, theirs = statistics.median(ours), statistics.median(peer)

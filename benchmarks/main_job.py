@@ -38,13 +38,14 @@ def run(bench: Bench) -> Iterator[Row]:
 
 def _opening(bench: Bench, root: Path) -> Iterator[Row]:
     ours, theirs = [], []
+    yield Row("second open, which starts watching", ms(timed(lambda: bench.daemon.open(root))))
     for number in range(_ROUNDS):
         (root / "NOTES.txt").write_text(f"save {number}\n")
         ours.append(timed(lambda: bench.daemon.open(root)))
         worktree = bench.scratch / f"worktree{number}"
         theirs.append(timed(functools.partial(git, root, "worktree", "add", "--detach", worktree)))
         os.sync()
-    yield faster("open, after a save", ours, "`git worktree add`", theirs, 5)
+    yield faster("open, after a save", ours, "`git worktree add`", theirs, 40)
 
 
 def _rename(shadow: Shadow, path: str, start: str, *, quick: bool = False) -> Report:

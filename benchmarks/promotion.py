@@ -1,11 +1,10 @@
 """Promoting three files in a workspace of 7,000 files, and in one of 70,000."""
 
 import os
-import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import Bench, Row, git, ms, timed
+from benchmarks.harness import Bench, Row, git, slower, timed
 
 _ROUNDS = 15
 _FILES_PER_FOLDER = 20
@@ -37,12 +36,4 @@ def run(bench: Bench) -> Iterator[Row]:
             for number in (0, 3_000, 6_000):
                 shadow.write(_path(number), f"value = -{turn}\n")
             own.append(timed(shadow.promote))
-    small, large = map(statistics.median, times)
-    yield Row(
-        "promote 3 files of 70,000",
-        ms(large),
-        f"of 7,000: {ms(small)}",
-        f"{large / small:.2f}x as long",
-        f"{_ABOUT_THE_SAME}x",
-        large / small <= _ABOUT_THE_SAME,
-    )
+    yield slower("promote 3 files of 70,000", times[1], "of 7,000", times[0], _ABOUT_THE_SAME)

@@ -11,6 +11,8 @@ import pytest
 
 from shadowd.errors import Code
 from shadowd.settings import Settings, load_settings
+from shadowd.shadows.policies import resolve_policy
+from shadowd.views.sandbox import Policy
 from tests.support import BIN, ROOT, state
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -65,8 +67,12 @@ def test_the_settings_page_shows_the_defaults(tmp_path):
     (tmp_path / "config.toml").write_text(blocks(ROOT / "docs/settings.md", "toml")[0])
     shown, default = load_settings(tmp_path / "config.toml", {}), Settings()
     assert shown == Settings(
-        python=shown.python, repair=shown.repair, linters={"ty": default.linter("ty")}
+        python=shown.python,
+        sandbox=shown.sandbox,
+        repair=shown.repair,
+        linters={"ty": default.linter("ty")},
     )
+    assert resolve_policy(default.sandbox, shown, tmp_path, []) == Policy()
 
 
 def test_every_error_code_is_documented():

@@ -5,10 +5,10 @@ import logging
 
 from shadowd.shadows.core import Core
 from shadowd.shadows.lifecycle import expire_idle
+from shadowd.shadows.staging import evict_views
 from shadowd.shadows.survival import take_samples
 from shadowd.shadows.watching import report_saves
 from shadowd.store.collect import Collected, collect
-from shadowd.store.shadows import State
 
 log = logging.getLogger(__name__)
 
@@ -48,20 +48,10 @@ async def tidy(core: Core) -> None:
     await core.stages.cool(idle.__contains__)
     for root in idle:
         core.forget_workspace(root)
-    still_open = await core.thread(_evict_views)
+    still_open = await core.thread(evict_views)
     for handle in core.commands.running.values():
         if still_open.get(handle.shadow_id) is False:
             handle.cancelled.set()
-
-
-def _evict_views(core: Core) -> dict[str, bool]:
-    """Says of each shadow that has a view whether it is open."""
-    found: dict[str, bool] = {}
-    for shadow_id in core.views.shadow_ids():
-        shadow = core.store.shadows.get(shadow_id)
-        found[shadow_id] = shadow is not None and shadow.state is State.OPEN
-    core.views.evict({key for key, is_open in found.items() if not is_open}, core.is_cold)
-    return found
 
 
 async def keep_house(core: Core) -> None:

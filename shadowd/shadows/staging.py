@@ -12,7 +12,7 @@ from shadowd.paths import RelPath, ancestors, join, parse_path
 from shadowd.settings import SandboxSettings, Settings
 from shadowd.shadows.core import Core
 from shadowd.shadows.environments import command_environment, programs, redirected
-from shadowd.store.shadows import Shadow
+from shadowd.store.shadows import Shadow, State
 from shadowd.views.gitdirs import GitFolder
 from shadowd.views.layer import Layer, Stamp
 from shadowd.views.leases import note_lease
@@ -70,6 +70,8 @@ def stage(core: Core, setting: Setting) -> Staged:
     shadow, workspace = setting.shadow, core.workspace(setting.shadow.workspace)
     cwd = parse_path(setting.command.cwd, shadow.workspace, root_ok=True)
     workspace.hidden().refuse(cwd, is_folder=True)
+    if setting.kind is ViewKind.COPY and shadow.id not in core.views.shadow_ids():
+        evict_views(core)  # a shadow that was just closed may leave its copy to this one
     with workspace.lock:
         snapshot = workspace.snapshot()
         scene = _scene(core, workspace, setting, snapshot.tree)
@@ -144,8 +146,20 @@ def _order(
         return Order(
             words, view.written / cwd, redirected(env, redirection, python, view.folder), lock=lease
         )
+    if any(folder.real.top in root.parents for folder in site.git):
+        env["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1"  # the view is a file system of its own
     needed = [*programs(env, command.words[0]), Path(sys.base_prefix)]
     site = replace(site, secret=core.secret, needed=needed, environment=command.environment)
     wrapper = [setting.bubblewrap, *bubblewrap_arguments(setting.policy, site)]
     overlay = (site.view.root, *site.view.overlay) if site.view.overlay else ()
     return Order(command.words, root / cwd, env, wrapper, overlay, lease)
+
+
+def evict_views(core: Core) -> dict[str, bool]:
+    """Says of each shadow that has a view whether it is open."""
+    found: dict[str, bool] = {}
+    for shadow_id in core.views.shadow_ids():
+        shadow = core.store.shadows.get(shadow_id)
+        found[shadow_id] = shadow is not None and shadow.state is State.OPEN
+    core.views.evict({key for key, is_open in found.items() if not is_open}, core.is_cold)
+    return found

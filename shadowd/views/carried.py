@@ -47,6 +47,12 @@ class Carried:
             del self._by_top[top]
         return copied
 
+    def forget_changed(self, layer: Layer) -> None:
+        """The next `sync` then copies again whatever a command has changed or removed."""
+        self.copies = {path: s for path, s in self.copies.items() if self._is_ours(layer, path)}
+        for top, known in self._by_top.items():
+            self._by_top[top] = {path: s for path, s in known.items() if path in self.copies}
+
     def _is_ours(self, layer: Layer, path: RelPath) -> bool:
         status = layer.status(path)
         return status is not None and signature(status) == self.copies.get(path)

@@ -5,11 +5,12 @@ other is shared: bound read-only, or linked where there is no bubblewrap.
 """
 
 import os
+import stat
 from pathlib import Path
 
 from shadowd.entries import Entry, Kind
 from shadowd.errors import Code, ShadowError
-from shadowd.paths import RelPath, ancestors, basename, is_within, parent
+from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, parent
 from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
 from shadowd.views.carried import Carried, Listed
@@ -184,6 +185,19 @@ class CopyView(View):
             layer.drop_bytecode(path)
         self._statuses |= {path: signature(status) for path, status in found.statuses.items()}
         return found
+
+    def wipe(self) -> None:
+        """Removes what commands have left, so that it can serve another shadow."""
+        layer = Layer(self._root, self._store.blobs)
+        self._carried.forget_changed(layer)
+        kept = {*self._statuses, *self._carried.copies}
+        kept |= {above for path in kept for above in ancestors(path)}
+        for path, status in walk(self._root, ROOT):
+            if path and path not in kept:
+                layer.remove(path)
+            elif stat.S_ISDIR(status.st_mode):
+                layer.is_folder(path)  # opens it up, if a command locked it
+        self._shared.clear()
 
     def _restore(self, path: RelPath, target: str) -> str:
         if self.bound:

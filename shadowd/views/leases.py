@@ -47,7 +47,7 @@ def end_lease(view: View) -> None:
 
 def abandoned(folder: Path) -> Iterator[tuple[Path, Lease]]:
     """Each comes once its launcher has ended the command."""
-    for file in folder.glob(f"*/*/{_NAME}"):
+    for file in folder.glob(f"*/{_NAME}"):
         with contextlib.suppress(ValueError, TypeError), open(file) as text:
             fcntl.flock(text, fcntl.LOCK_EX)
             lease = Lease(**json.load(text))

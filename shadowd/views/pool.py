@@ -1,6 +1,5 @@
 """The views of open shadows. Each is leased to one command at a time."""
 
-import itertools
 import secrets
 import threading
 from collections.abc import Callable
@@ -46,7 +45,8 @@ class Views:
         self._layers: dict[Path, tuple[Path, FrozenLayers]] = {}
         self._bubblewrap: Bubblewrap | None = None
         self._no_overlay: dict[Path, str] = {}
-        self._numbers = itertools.count()
+        self._spare: dict[Path, CopyView] = {}
+        """A closed shadow's, since making a copy costs as much as a checkout."""
 
     async def bubblewrap(self) -> Bubblewrap:
         """A failure is not remembered, so the remedy needs no restart."""
@@ -78,16 +78,16 @@ class Views:
             quarters = self._quarters[shadow_id]
             free = (v for v in reversed(quarters.views) if v not in quarters.leased)
             view = next((v for v in free if (v.kind, v.bound) == (kind, bound)), None)
-            view = view or self._make(quarters, workspace, kind, bound=bound)
+            view = view or self._make(workspace, kind, bound=bound)
             quarters.views = [*(v for v in quarters.views if v is not view), view]
             quarters.leased.add(view)
             return quarters, view
 
-    def _make(
-        self, quarters: Quarters, workspace: Workspace, kind: ViewKind, *, bound: bool
-    ) -> View:
-        folder, root = quarters.folder / str(next(self._numbers)), workspace.root
+    def _make(self, workspace: Workspace, kind: ViewKind, *, bound: bool) -> View:
+        folder, root = self.folder / secrets.token_hex(4), workspace.root
         if kind is ViewKind.COPY:
+            if root in self._spare and self._spare[root].bound == bound:
+                return self._spare.pop(root)
             top = min([root, *(repository.top for repository in workspace.repositories())])
             place = root.relative_to(top.parent).as_posix()
             return CopyView(folder, workspace, self._store, place, bound=bound)
@@ -113,21 +113,37 @@ class Views:
         """Removes the views of closed shadows, and the layers of idle workspaces."""
         with self._mutex:
             gone = [k for k, found in self._quarters.items() if k in closed and not found.leased]
-            folders = [self._quarters.pop(shadow_id).folder for shadow_id in gone]
+            left = [self._quarters.pop(shadow_id) for shadow_id in gone]
+            folders = [quarters.folder for quarters in left]
             in_use = {quarters.workspace for quarters in self._quarters.values()}
-            for root in filter(is_idle, {*self._layers, *self._no_overlay} - in_use):
+            for root in filter(is_idle, {*self._layers, *self._no_overlay, *self._spare} - in_use):
+                folders += [self._spare.pop(root).folder] if root in self._spare else []
                 self._no_overlay.pop(root, None)
                 folders += [self._layers.pop(root)[0]] if root in self._layers else []
+        folders += (v.folder for q in left for v in q.views if not self._keep(q.workspace, v))
         for folder in folders:
             remove_tree(folder)
 
+    def _keep(self, workspace: Path, view: View) -> bool:
+        if not isinstance(view, CopyView) or workspace in self._spare:
+            return False
+        try:
+            view.wipe()
+        except OSError:
+            return False
+        with self._mutex:
+            return self._spare.setdefault(workspace, view) is view
+
     def folders(self, workspace: Path) -> list[Path]:
         with self._mutex:
-            own = [q.folder for q in self._quarters.values() if q.workspace == workspace]
+            quarters = [q for q in self._quarters.values() if q.workspace == workspace]
+            own = [*(q.folder for q in quarters), *(v.folder for q in quarters for v in q.views)]
+            own += [self._spare[workspace].folder] if workspace in self._spare else []
             return [*own, *([self._layers[workspace][0]] if workspace in self._layers else [])]
 
     def trees_in_use(self) -> list[Digest]:
         with self._mutex:
             views = (view for quarters in self._quarters.values() for view in quarters.views)
             frozen = (layer for _, layers in self._layers.values() for layer in layers.layers)
-            return [*(view.tree for view in views), *(layer.tree for layer in frozen)]
+            spare = (view.tree for view in self._spare.values())
+            return [*(view.tree for view in views), *(layer.tree for layer in frozen), *spare]

@@ -115,3 +115,9 @@ def test_what_is_passed_over_is_warned_of():
     edit = "--- a/f\n+++ b/f\n@@ class Gone:\n-1\n+2\nOnly in b: new\n"
     only_in, anchor = check({"f": "1\n"}, edit, {"f": "2\n"}).warnings
     assert ("Only in b: new" in only_in, "class Gone" in anchor) == (True, True)
+
+
+def test_blank_context_around_one_line_is_not_double_spacing():
+    edit = "--- a\n+++ a\n@@ -2,4 +2,5 @@\n\nclass A:\n\n+    x = 1\n    y = 2\n\nDone.\n"
+    files = apply({"a": "#\n\nclass A:\n\n    y = 2\n"}, edit).files
+    assert files["a"].data == b"#\n\nclass A:\n\n    x = 1\n    y = 2\n"

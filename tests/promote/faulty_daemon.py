@@ -6,10 +6,12 @@ fault strikes.
 
 import contextlib
 import functools
+import importlib
 import itertools
 import json
 import os
 import signal
+import sys
 import threading
 from pathlib import Path
 
@@ -66,4 +68,9 @@ def write_with_fault(real, order, *arguments):
 if __name__ == "__main__":
     order = Path(os.environ["SHADOWD_HOME"], "fault")
     writing.write_plan = functools.partial(write_with_fault, writing.write_plan, order)
-    main()
+    importlib.import_module("shadowd.server.serve")
+    for _ in sys.stdin:  # a daemon for each line, forked, so that a restart skips the imports
+        if not (pid := os.fork()):
+            main()
+            os._exit(0)
+        os.waitpid(pid, 0)

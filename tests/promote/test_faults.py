@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -23,14 +24,19 @@ SECOND = {"edit": "5"}
 
 class Faulty:
     def __init__(self, home):
-        self.home, self.daemon, self.process = home, connect(home, start=False), None
+        self.home, self.daemon = home, connect(home, start=False)
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "tests.promote.faulty_daemon"],
+            env=os.environ | {"SHADOWD_HOME": str(home)},
+            stdin=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            process_group=0,
+        )
 
     def start(self):
-        if self.process:
-            self.process.wait()
-        command = [sys.executable, "-m", "tests.promote.faulty_daemon"]
-        environment = os.environ | {"SHADOWD_HOME": str(self.home)}
-        self.process = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
+        eventually(lambda: not is_listening(Places.find(self.home)))
+        self.process.stdin.write(b"\n")
         eventually(lambda: is_listening(Places.find(self.home)))
 
 
@@ -99,7 +105,7 @@ def scenario(disk, fault, operation):
     try:
         disturb(faulty, Path(disk), fault, operation)
     finally:
-        faulty.process.kill()
+        os.killpg(faulty.process.pid, signal.SIGKILL)
 
 
 @pytest.mark.parametrize("operation", ["promote", "undo", "undo rivals"])

@@ -58,7 +58,8 @@ def test_what_it_changes_becomes_one_revision(place, ws):
     script = """
         printf x > edit; touch touch; rm -r gone file folder anew; mkdir file anew; mv moved there
         printf y > file/a; printf z > folder; printf n > anew/new; chmod +x mode; ln -s edit link
-        mkfifo pipe; mkdir shut; printf s > shut/a; chmod 0 shut/a shut; printf odd > "$(printf 'a\\377,:')"
+        mkfifo pipe; mkdir shut; printf s > shut/a; chmod 0 shut/a shut
+        printf odd > "$(printf 'a\\377,:')"
     """
     assert shadow.run(script).revision == 1
     assert state(ws) == before
@@ -82,6 +83,17 @@ def test_ignored_files_stay_with_their_shadow(place, ws):
     assert shadow.sh("cat .env") == "6"
     shadow.rm(".env")
     assert ".env" not in seen(shadow)
+
+
+def test_a_closed_shadow_leaves_nothing_to_the_next(place, ws):
+    repository(ws, IGNORES | {"a": "1", "dist/old": "2", ".env": "3"})
+    shadow = place.open(ws)
+    expected = shadow.sh(
+        script := "grep -r . . --exclude-dir=.git --exclude=.git | sort; git status --short; ls"
+    )
+    shadow.sh("rm dist/old; mkdir empty; for f in a b .env a.log dist/new; do echo x > $f; done")
+    shadow.close()
+    assert place.open(ws).sh(script) == expected
 
 
 def test_the_bases_rules_decide_what_is_ignored(place, ws):

@@ -81,7 +81,10 @@ def _single_spaced(lines: Sequence[str], *, fenced: bool) -> Sequence[str]:
     while 2 * pairs + 1 < len(lines) and not lines[2 * pairs]:
         pairs += 1
     rest = lines[2 * pairs :]
-    whole = not any(rest) or (not fenced and not any(line[:1] == ADDED for line in rest))
+    # Lines that follow each other without a gap must be prose, and so must the one before them.
+    prose = all(line[:1] not in (ADDED, REMOVED, " ") for line in lines[: 2 * pairs][-1:])
+    prose = prose and not fenced and not any(line[:1] == ADDED for line in rest)
+    whole = not any(rest) or prose
     if pairs < 2 or not whole or sum(line[:1] in ("+", "-") for line in lines[: 2 * pairs]) < 1:
         return lines
     return [*lines[1 : 2 * pairs : 2], *rest]
