@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: setup demo test test-install check bench stubs lock wheel
+.PHONY: setup tools demo test test-install check bench stubs lock wheel
 
 setup: $(READY)
 
@@ -12,6 +12,12 @@ $(READY): pyproject.toml requirements.lock
 	$(BIN)/pip install --quiet --requirement requirements.lock
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
 	@touch $@
+
+# The linters that the tests run, besides those that .ci/run takes from Debian. Needs npm and micromamba.
+tools:
+	cd tests/lint/tools && npm ci --silent --no-audit --no-fund --ignore-scripts
+	test -x .cache/go/bin/gopls || micromamba create --quiet --yes --prefix "$(CURDIR)/.cache/go" \
+		--override-channels --channel conda-forge go gopls
 
 demo: $(READY)
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh

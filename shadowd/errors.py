@@ -40,6 +40,7 @@ class Code(StrEnum):
     GIT_FAILED = auto()
     HIDDEN = auto()
     NO_SANDBOX = auto()
+    NO_SERVER = auto()
     FORBIDDEN = auto()
     CANNOT_RUN = auto()
     TOO_LARGE = auto()

@@ -94,6 +94,9 @@ class Child:
             raise
         return cls(process, warden)
 
+    async def wait(self) -> int:
+        return await self._process.wait()
+
     async def kill(self) -> None:
         self._warden.kill_group()
         with contextlib.suppress(ProcessLookupError):

@@ -13,7 +13,10 @@ from shadowd.errors import Code, ShadowError
 from shadowd.text import readable
 
 WORKSPACE_FILE = ".shadowd.toml"
-BUILT_IN_LINTERS = ("ruff", "ty")
+BUILT_IN_LINTERS = (
+    *("ruff", "ty", "mypy", "pyright", "tsc", "typescript-language-server", "eslint"),
+    *("gopls", "vet", "cargo", "shellcheck"),
+)
 
 _DAY = 24 * 3600.0
 _SECONDS = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0, "d": _DAY}
@@ -22,9 +25,20 @@ _BYTES = {"b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "tb": 10**12}
 
 @dataclass(frozen=True, slots=True)
 class LinterSettings:
-    enabled: bool = True
+    enabled: bool | None = None
+    """None runs it where the project calls for it."""
     ignore: tuple[str, ...] = ()
     timeout: float = 120.0
+    files: tuple[str, ...] = ()
+    config_files: tuple[str, ...] = ()
+    command: tuple[str, ...] = ()
+    output: str = "gcc"
+    columns: str = ""
+    server: tuple[str, ...] = ()
+    language: str = ""
+    whole_project: bool | None = None
+    from_workspace: bool = False
+    """Whether the workspace's own settings name the program."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,15 +142,28 @@ def _flag(value: object) -> bool:
 
 
 def _texts(value: object) -> tuple[str, ...]:
-    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+    if not isinstance(value, list) or not all(isinstance(v, str) and "\0" not in v for v in value):
         raise ValueError("must be a list of strings")
     return tuple(value)
 
 
-def _policy(value: object) -> Sandbox:
-    if value not in list(Sandbox):
-        raise ValueError(f"must be one of {', '.join(Sandbox)}")
-    return Sandbox(str(value))
+def _one_of(*choices: str) -> Callable[[object], str]:
+    def choose(value: object) -> str:
+        if value not in choices:
+            raise ValueError(f"must be one of {', '.join(choices)}")
+        return choices[choices.index(value)]
+
+    return choose
+
+
+def _patterns(value: object) -> tuple[str, ...]:
+    from pathspec import GitIgnoreSpec
+
+    try:
+        GitIgnoreSpec.from_lines(patterns := _texts(value))
+    except ValueError:
+        raise ValueError("must be a list of patterns, as in .gitignore") from None
+    return patterns
 
 
 def _table(value: object) -> dict[str, object]:
@@ -156,10 +183,13 @@ _DAEMON_KEYS: _Keys = {
 }
 _SHARED_KEYS: _Keys = {"python": _text, "linters": _table, "sandbox": _table}
 _SANDBOX_KEYS: _Keys = dict.fromkeys(("network", "git_writes", "private_tmp"), _flag)
-_SANDBOX_KEYS |= {"policy": _policy, "writable": _texts, "readable": _texts}
+_SANDBOX_KEYS |= {"policy": _one_of(*Sandbox), "writable": _texts, "readable": _texts}
 _REPAIR_KEYS: _Keys = dict.fromkeys(("base_url", "model", "api_key", "api_key_env"), _text)
 _REPAIR_KEYS["timeout"] = _time_limit
 _LINTER_KEYS: _Keys = {"enabled": _flag, "ignore": _texts, "timeout": _time_limit}
+_LINTER_KEYS |= {"files": _patterns, "config_files": _patterns, "whole_project": _flag}
+_LINTER_KEYS |= {"command": _texts, "output": _one_of("gcc", "sarif"), "server": _texts}
+_LINTER_KEYS |= {"columns": _one_of("characters", "utf-16", "bytes"), "language": _text}
 
 
 def _overlay(
@@ -181,14 +211,31 @@ def _overlay(
             values["sandbox"] = SandboxSettings(**chosen)
         linters = dict(settings.linters)
         tables = values.pop("linters", {})
-        known: _Keys = dict.fromkeys(BUILT_IN_LINTERS, _table)
-        for name, table in _convert(tables, known, "linters.").items():
-            changes = _convert(table, _LINTER_KEYS, f"linters.{name}.")
-            linters[name] = replace(settings.linter(name), **changes)
+        for name, table in _convert(tables, dict.fromkeys(tables, _table), "linters.").items():
+            linters[name] = _linter(settings, name, table, file.name == WORKSPACE_FILE)
     except (OSError, ValueError) as error:
         message = f"The settings in {file} cannot be used: {error}."
         raise ShadowError(Code.BAD_CONFIG, message, "Correct that file, or remove it.") from None
     return replace(settings, linters=linters, **values)
+
+
+def _linter(
+    settings: Settings, name: str, table: Mapping[str, object], from_workspace: bool
+) -> LinterSettings:
+    changes = _convert(table, _LINTER_KEYS, f"linters.{name}.")
+    if changes.keys() & {"command", "server"}:
+        changes = {"command": (), "server": (), "from_workspace": from_workspace} | changes
+    linter = replace(settings.linter(name), **changes)
+    if linter.command or linter.server:
+        if not linter.files or (linter.command and linter.server):
+            raise ValueError(f"linters.{name} needs files, and either a command or a server")
+    elif name not in BUILT_IN_LINTERS:
+        raise ValueError(
+            f"linters.{name} {_why_unknown(name, BUILT_IN_LINTERS)}, and has no command or server"
+        )
+    elif extra := changes.keys() - {"enabled", "ignore", "timeout"}:
+        raise ValueError(f"linters.{name}.{min(extra)} goes with a command or a server")
+    return linter
 
 
 def _repair(table: Mapping[str, object], environment: Mapping[str, str]) -> RepairSettings:

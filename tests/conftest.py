@@ -3,11 +3,13 @@ import os
 import hypothesis
 import pytest
 
-from tests.support import Home
+from tests.support import ROOT, Home
 
 for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "SHADOWD_HOME", "NO_COLOR"):
     os.environ.pop(name, None)
 os.environ |= {"GIT_CONFIG_GLOBAL": os.devnull, "GRPC_ENABLE_FORK_SUPPORT": "0"}
+
+os.environ["PATH"] += f"{os.pathsep}{ROOT}/.cache/go/bin"  # from `make tools`
 
 _QUIET = {"deadline": None, "database": None, "suppress_health_check": list(hypothesis.HealthCheck)}
 hypothesis.settings.register_profile("quick", derandomize=True, max_examples=150, **_QUIET)

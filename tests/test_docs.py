@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from shadowd.errors import Code
-from shadowd.settings import Settings, load_settings
+from shadowd.settings import LinterSettings, Settings, load_settings
 from shadowd.shadows.policies import resolve_policy
 from shadowd.views.sandbox import Policy
 from tests.support import BIN, ROOT, state
@@ -70,7 +70,7 @@ def test_the_settings_page_shows_the_defaults(tmp_path):
         python=shown.python,
         sandbox=shown.sandbox,
         repair=shown.repair,
-        linters={"ty": default.linter("ty")},
+        linters={"ty": LinterSettings(enabled=True)},
     )
     assert resolve_policy(default.sandbox, shown, tmp_path, []) == Policy()
 

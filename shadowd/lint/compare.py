@@ -12,7 +12,7 @@ from shadowd.lint.job import Job
 from shadowd.lint.linter import Findings
 from shadowd.lint.report import Finding
 
-_QUOTED = re.compile(r"`[^`]*`")
+_QUOTED = re.compile(r"""`[^`]*`|'[^']*'|"[^"]*\"""")
 
 Key = Callable[[Finding], Hashable | None]
 """Findings with equal keys match. None matches nothing."""

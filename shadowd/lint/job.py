@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from shadowd.entries import Change, Digest, Entry, Kind
 from shadowd.linediff import Span, changed_spans
@@ -15,12 +16,21 @@ MAX_SOURCE_BYTES = 16 << 20
 """A larger file is no source code: it is staged empty, and counts as unchecked."""
 
 
+class Lines(NamedTuple):
+    path: RelPath
+    first: int
+    last: int
+
+
 @dataclass(frozen=True, slots=True)
 class LintOptions:
     quick: bool = False
     include_existing: bool = False
     allow_unchecked: bool = False
     python_prefix: str = ""
+    fixes: bool = False
+    ranges: tuple[Lines, ...] = ()
+    """Where the old findings are wanted too."""
 
 
 def source_bytes(store: Store, entry: Entry | None) -> bytes:
@@ -33,11 +43,19 @@ def source_bytes(store: Store, entry: Entry | None) -> bytes:
 
 class Job:
     def __init__(
-        self, store: Store, base: Digest, head: Digest, options: LintOptions, settings: Settings
+        self,
+        store: Store,
+        base: Digest,
+        head: Digest,
+        options: LintOptions,
+        settings: Settings,
+        originals: tuple[Digest, Digest],
     ) -> None:
         self.store = store
         self.base = base
         self.head = head
+        self.originals = originals
+        """The two trees before their notebooks were swapped for scripts."""
         self.options = options
         self.settings = settings
         changes = tree_changes(store, base, head)

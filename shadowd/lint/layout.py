@@ -1,7 +1,7 @@
 """The folders of a stage, and what surrounds its copy of the workspace.
 
     STAGE/ruff.toml      the rules for code that no config of the project governs
-    STAGE/python/        a stand-in for the project's Python environment
+    STAGE/python/N/      a stand-in for each Python environment of the project
     STAGE/fs/PATH/       the copy, at the workspace's own absolute path
 
 Above the copy stand links to the workspace's real neighbours, so that a workspace which is a
@@ -12,11 +12,13 @@ import contextlib
 import itertools
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.lint.python.config import CONFIG_FILES, configures
 from shadowd.lint.python.environment import PythonEnvironment
+from shadowd.paths import ROOT, RelPath, is_within
 from shadowd.workspace.files import Signature, signature
 from shadowd.workspace.ignore import is_tool_folder
 
@@ -34,6 +36,8 @@ class Layout:
     folder: Path
     workspace: Path
     python: PythonEnvironment | None
+    packages: tuple[tuple[RelPath, PythonEnvironment], ...]
+    """The folders that have an environment of their own."""
     import_root: Path
     """The workspace, or the folder above it if the workspace is itself a package."""
     top: Path
@@ -49,23 +53,34 @@ class Layout:
         return self.staged(self.workspace)
 
     @property
-    def python_folder(self) -> Path:
-        return self.folder / "python"
+    def roots(self) -> list[RelPath]:
+        return [ROOT, *(root for root, _ in self.packages)]
+
+    def root_of(self, path: RelPath) -> RelPath:
+        return max((root for root in self.roots if is_within(path, root)), key=len)
+
+    def python_for(self, path: RelPath) -> PythonEnvironment | None:
+        return dict(self.packages).get(self.root_of(path), self.python)
+
+    def python_folder(self, root: RelPath) -> Path:
+        return self.folder / "python" / str(self.roots.index(root))
 
     def staged(self, real: Path) -> Path:
         return self.folder / "fs" / real.relative_to(real.anchor)
 
-    def in_real_terms(self, text: str) -> str:
-        """Rewrites the stage's paths in a linter's words."""
-        return text.replace(f"{self.root}/", "").replace(f"{self.folder}/fs/", "/")
 
-
-def plan_layout(folder: Path, workspace: Path, python: PythonEnvironment | None) -> Layout:
+def plan_layout(
+    folder: Path,
+    workspace: Path,
+    python: PythonEnvironment | None,
+    packages: Mapping[RelPath, PythonEnvironment],
+) -> Layout:
     import_root = workspace
     while os.path.isfile(import_root / "__init__.py") and import_root.parents:
         import_root = import_root.parent
     top, outer, tools = import_root, [], frozenset[str]()
     named: list[Path] = [import_root, *(python.editable_folders if python else ())]
+    named += (path for found in packages.values() for path in found.editable_folders)
     for here in (workspace, *workspace.parents):
         for name in CONFIG_FILES:
             file = here / name
@@ -83,7 +98,17 @@ def plan_layout(folder: Path, workspace: Path, python: PythonEnvironment | None)
                 outer.append((file, signature(status)))
                 tools |= {tool for tool in ("ruff", "ty") if configures(tool, name, data)}
     outside = _stamp(named, workspace)
-    return Layout(folder, workspace, python, import_root, top, tuple(outer), tools, outside)
+    return Layout(
+        folder,
+        workspace,
+        python,
+        tuple(packages.items()),
+        import_root,
+        top,
+        tuple(outer),
+        tools,
+        outside,
+    )
 
 
 def _stamp(paths: list[Path], workspace: Path) -> int:

@@ -1,69 +1,75 @@
-"""What the stage needs to know of a linter. A new one subclasses this and joins `linters.py`."""
+"""What the stage needs to know of a linter. A new one is a subclass, and a line in `linters.py`."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
 
 from shadowd.entries import Change, Digest
 from shadowd.lint.job import Job
-from shadowd.lint.layout import Layout
-from shadowd.lint.report import Finding, LinterFailed, Unchecked
-from shadowd.paths import RelPath, suffix
+from shadowd.lint.place import Place
+from shadowd.lint.positions import Unit
+from shadowd.lint.report import Finding, Fix, LinterFailed, Unchecked
+from shadowd.lint.tools import Tool
+from shadowd.paths import ROOT, RelPath, basename, is_within, suffix
 from shadowd.store.store import Store
 
 Findings = Mapping[RelPath, tuple[Finding, ...]]
 
 
 class Linter(ABC):
-    """A description, with no state: `Session` runs the server."""
+    """A description, with no state: a `Session` runs it."""
 
-    name: ClassVar[str]
-    language: ClassVar[str]
-    suffixes: ClassVar[frozenset[str]]
-    crosses_files: ClassVar[bool]
-    """Whether a change in one file can cause a finding in another.
+    name: str
+    suffixes: frozenset[str]
+    crosses_files: bool
+    """Whether a change in one file can cause a finding in another."""
+    config_names: re.Pattern[str] | None = None
+    manifests: frozenset[str] = frozenset()
+    """Files that decide what it finds, but are no way to silence it."""
+    lints = True
+    """False for a server that only navigates."""
+    optional = False
+    """Whether the project can do without it, so that its absence is no failure."""
 
-    Such a server reads files from disk and answers `workspace/diagnostic`. Any other is sent
-    each file as an open document.
-    """
-    never_valid: ClassVar[str]
-    """Text that it must object to in any file that it checks at all."""
-
-    def __init__(self, store: Store, layout: Layout) -> None:
+    def __init__(self, store: Store, tool: Tool, root: RelPath = ROOT) -> None:
         self.store = store
-        self.layout = layout
+        self.tool = tool
+        self.root = root
+        """The folder of its project."""
 
-    @staticmethod
-    @abstractmethod
-    def command() -> Sequence[str]:
-        """Starts the language server. Raises OSError or ImportError if it is not installed."""
+    @property
+    def identity(self) -> object:
+        """A session lasts as long as this stays equal."""
+        return type(self), self.name, self.root, self.tool
 
-    @classmethod
-    @abstractmethod
-    def version(cls) -> str: ...
+    def environment(self, place: Place) -> dict[str, str]:
+        return place.environment()
 
-    @abstractmethod
+    def checks(self, path: RelPath) -> bool:
+        return suffix(path) in self.suffixes and is_within(path, self.root)
+
+    def reads(self, path: RelPath) -> bool:
+        """A project may depend on another one in the workspace."""
+        foreign = self.crosses_files and suffix(path) in self.suffixes
+        return foreign or self.checks(path) or basename(path) in self.manifests
+
     def changes_config(self, change: Change) -> bool:
         """Whether the change may alter its rules."""
+        names = (basename(change.path), basename(change.old_path))
+        return self.config_names is not None and any(map(self.config_names.fullmatch, names))
 
     def needs_restart(self, change: Change) -> bool:
         """A running server says nothing when a new config is broken, so a fresh one reads it."""
-        return self.changes_config(change)
+        return self.changes_config(change) or basename(change.path) in self.manifests
 
     def is_affected_by(self, change: Change) -> bool:
-        paths = (change.path, change.old_path)
-        return any(map(self.checks, paths)) or self.needs_restart(change)
-
-    def checks(self, path: RelPath) -> bool:
-        return suffix(path) in self.suffixes
+        return any(map(self.reads, (change.path, change.old_path))) or self.needs_restart(change)
 
     def is_narrowed(self, tree: Digest) -> bool:
         """Whether it crosses files, and the tree's config keeps it to some of them."""
         return False
-
-    def settings(self) -> Mapping[str, object]:
-        """The answer to `workspace/configuration`."""
-        return {}
 
     def helper_files(self, tree: Digest) -> Mapping[RelPath, bytes]:
         """Files to stage beside the tree's own."""
@@ -83,9 +89,99 @@ class Linter(ABC):
         return ""
 
     def complaint(self, job: Job, before: Findings, after: Findings) -> LinterFailed | None:
-        """A failure that the server reported among its findings."""
+        """A failure that it reported among its findings."""
         return None
 
     def blind_spots(self, job: Job, findings: Findings) -> list[Unchecked]:
         """Changed files whose effects it cannot have seen, judging by the base's findings."""
         return []
+
+    def stops_at(self, job: Job, finding: Finding) -> bool:
+        """Whether such a finding keeps it from checking other files."""
+        return False
+
+    def notices(self) -> Iterable[str]:
+        """What a reader of its answer should know."""
+        return ()
+
+
+class Asking(Enum):
+    WORKSPACE = auto()
+    """One `workspace/diagnostic` request answers for the whole project."""
+    UNOPENED = auto()
+    """Each file is pulled, and the server reads it from disk."""
+    OPENED = auto()
+    """Each file is sent as an open document, and pulled if the server can; else it pushes."""
+
+
+class ServerLinter(Linter):
+    asking: Asking
+    never_valid = ""
+    """Text that it must object to in any file that it checks at all."""
+    navigates = True
+
+    @abstractmethod
+    def command(self, place: Place) -> Sequence[str]: ...
+
+    def language(self, path: RelPath) -> str:
+        return _LANGUAGES.get(suffix(path), suffix(path)[1:])
+
+    def settings(self) -> Mapping[str, object]:
+        """The answer to `workspace/configuration`."""
+        return {}
+
+    def options(self, place: Place) -> Mapping[str, object] | None:
+        """The `initializationOptions`."""
+        return None
+
+    def code(self, given: object) -> str:
+        return str(given)
+
+    async def files(self, place: Place, tree: Digest) -> set[RelPath] | None:
+        """Those that its project holds. None is all that it `checks`."""
+        return None
+
+    def alters_files(self, change: Change, files: set[RelPath]) -> bool:
+        return self.is_affected_by(change)
+
+    async def fixes(self, place: Place, findings: list[Finding]) -> list[tuple[Fix, ...]] | None:
+        """For each finding of one file. None leaves it to code actions."""
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    findings: list[Finding]
+    covered: set[RelPath] | None = None
+    """The files that it looked at. None is all that it was asked about."""
+
+
+class CommandLinter(Linter):
+    columns = Unit.CODE_POINTS
+
+    @abstractmethod
+    async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
+        """One that crosses files checks its whole project, whatever the paths."""
+
+    def arguments(self, paths: Sequence[RelPath]) -> Iterable[list[str]]:
+        """From its root, in batches. The ./ keeps a name from being read as an option."""
+        names = [f"./{path[len(self.root) :].lstrip('/')}" for path in paths]
+        return (names[at : at + _BATCH] for at in range(0, len(names), _BATCH))
+
+
+_BATCH = 300
+_LANGUAGES = {
+    **dict.fromkeys((".py", ".pyi", ".pyw"), "python"),
+    **dict.fromkeys((".ts", ".mts", ".cts"), "typescript"),
+    **dict.fromkeys((".js", ".mjs", ".cjs"), "javascript"),
+    **dict.fromkeys((".cc", ".cxx", ".hpp", ".hh"), "cpp"),
+    ".tsx": "typescriptreact",
+    ".jsx": "javascriptreact",
+    ".h": "c",
+    ".rs": "rust",
+    ".rb": "ruby",
+    ".sh": "shellscript",
+    ".cs": "csharp",
+    ".kt": "kotlin",
+    ".md": "markdown",
+}

@@ -1,8 +1,34 @@
 """The table of linters."""
 
+from collections.abc import Callable, Iterable, Iterator
+
+from shadowd.lint import configured
+from shadowd.lint.builtin import cargo, eslint, go, shellcheck, typescript
 from shadowd.lint.linter import Linter
+from shadowd.lint.project import Project
+from shadowd.lint.python import checkers
 from shadowd.lint.python.ruff import Ruff
 from shadowd.lint.python.ty import Ty
 
-# Cheapest first: that is the order in which they are asked whether they cover a file.
-LINTERS: tuple[type[Linter], ...] = (Ruff, Ty)
+
+def _python(project: Project) -> Iterator[Linter]:
+    # Cheapest first: that is the order in which they are asked whether they cover a file.
+    return (kind(project, root) for root in project.layout.roots for kind in (Ruff, Ty))
+
+
+FINDERS: tuple[Callable[[Project], Iterable[Linter]], ...] = (
+    _python,
+    checkers.find,
+    typescript.find,
+    eslint.find,
+    go.find,
+    cargo.find,
+    shellcheck.find,
+)
+
+
+def find_linters(project: Project) -> list[Linter]:
+    """One that the settings define takes the place of the built-in ones of its name."""
+    own = list(configured.find(project))
+    taken = {linter.name for linter in own}
+    return [found for find in FINDERS for found in find(project) if found.name not in taken] + own

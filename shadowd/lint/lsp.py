@@ -3,10 +3,12 @@
 import asyncio
 import collections
 import contextlib
+import functools
 import itertools
 import json
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import unquote
 
 from shadowd.lint.report import LinterFailed, Outcome
 from shadowd.processes import Child
@@ -28,19 +30,30 @@ def _slim(value: dict[str, Any]) -> object:
     return value
 
 
-def _parse(body: bytes) -> dict[str, Any]:
-    message: dict[str, Any] = json.loads(body, object_hook=_slim)
+def _parse(body: bytes, frugal: bool) -> dict[str, Any]:
+    message: dict[str, Any] = json.loads(body, object_hook=_slim if frugal else None)
     return message
 
 
-class Connection:
-    """A range in a reply is the tuple (line, character, end line, end character).
+def span(given: Any) -> tuple[int, int, int, int]:
+    """A range as its line, column, end line and end column, from 1."""
+    if isinstance(given, dict):
+        given = [given[end][key] for end in ("start", "end") for key in ("line", "character")]
+    return given[0] + 1, given[1] + 1, given[2] + 1, given[3] + 1
 
-    Once the server exits or shows an error, every request fails with `failure`.
-    """
+
+class RequestFailed(LinterFailed):
+    """The server said no to one request, and goes on."""
+
+
+class Connection:
+    """Once the server exits or shows an error, every request fails with `failure`."""
 
     def __init__(self, child: Child, settings: Mapping[str, object]) -> None:
         self.failure: LinterFailed | None = None
+        self.registered: set[str] = set()
+        self._frugal = self._versioned = False
+        self._pushes: dict[str, tuple[int, asyncio.Future[dict[str, Any] | None]]] = {}
         self._child = child
         self._settings = settings
         self._ids = itertools.count(1)
@@ -51,22 +64,44 @@ class Connection:
     def notify(self, method: str, params: object) -> None:
         self._send({"method": method, "params": params})
 
-    async def request(self, method: str, params: object) -> Any:
+    async def request(self, method: str, params: object, *, frugal: bool = False) -> Any:
         if self.failure:
             raise self.failure
         number = next(self._ids)
         waiter = self._pending[number] = asyncio.get_running_loop().create_future()
+        self._frugal = frugal
         try:
             self._send({"id": number, "method": method, "params": params})
             reply = await waiter
         finally:
             del self._pending[number]
+            self._frugal = False
         if reply is None:
             assert self.failure
             raise self.failure
         if "error" in reply:
-            raise LinterFailed(Outcome.CRASHED, f"{method} failed: {reply['error'].get('message')}")
+            raise RequestFailed(
+                Outcome.CRASHED, f"{method} failed: {reply['error'].get('message')}"
+            )
         return reply.get("result")
+
+    async def published(self, uri: str, version: int) -> list[Any]:
+        """Waits for the diagnostics of the version that was just opened."""
+        waiter = asyncio.get_running_loop().create_future()
+        self._pushes[unquote(uri)] = version, waiter
+        try:
+            params = None if self.failure else await waiter
+        finally:
+            del self._pushes[unquote(uri)]
+        if params is None:
+            assert self.failure
+            raise self.failure
+        return list(params["diagnostics"] or ())
+
+    async def settle(self) -> None:
+        """A server clears a closed file's diagnostics, which must not pass for its next answer."""
+        with contextlib.suppress(RequestFailed):
+            await self.request("$/shadowd/barrier", {})
 
     async def close(self) -> list[str]:
         """Kills the server, and returns the end of its log."""
@@ -87,7 +122,8 @@ class Connection:
                 length = int(headers.partition(b"content-length:")[2].split()[0])
                 body = await stream.readexactly(length)
                 large = length > _DECODE_IN_THREAD
-                self._handle(await asyncio.to_thread(_parse, body) if large else _parse(body))
+                parse = functools.partial(_parse, body, self._frugal)
+                self._handle(await asyncio.to_thread(parse) if large else parse())
         except (asyncio.IncompleteReadError, OSError):
             self._fail(Outcome.CRASHED, "it exited without answering")
         except (asyncio.LimitOverrunError, ValueError, LookupError, TypeError):
@@ -105,7 +141,11 @@ class Connection:
         if method is None:
             if (waiter := self._pending.get(message["id"])) and not waiter.done():
                 waiter.set_result(message)
+        elif method == "textDocument/publishDiagnostics":
+            self._take_push(message["params"])
         elif "id" in message:
+            if method == "client/registerCapability":
+                self.registered |= {each["method"] for each in message["params"]["registrations"]}
             asked = message["params"]["items"] if method == "workspace/configuration" else None
             self._send({"id": message["id"], "result": asked and [self._settings] * len(asked)})
         elif method == "window/showMessage" and message["params"]["type"] == _ERROR_MESSAGE:
@@ -113,8 +153,15 @@ class Connection:
             text = message["params"]["message"]
             self._fail(Outcome.CRASHED if "panic" in text else Outcome.BAD_CONFIG, text)
 
+    def _take_push(self, params: dict[str, Any]) -> None:
+        self._versioned |= params.get("version") is not None
+        if waiting := self._pushes.get(unquote(params["uri"])):
+            version, waiter = waiting
+            if (params.get("version") == version or not self._versioned) and not waiter.done():
+                waiter.set_result(params)
+
     def _fail(self, outcome: Outcome, detail: str) -> None:
         self.failure = self.failure or LinterFailed(outcome, detail)
-        for waiter in self._pending.values():
+        for waiter in (*self._pending.values(), *(push for _, push in self._pushes.values())):
             if not waiter.done():
                 waiter.set_result(None)

@@ -1,18 +1,16 @@
 """The stages that are warm, bounded in number and by idle time."""
 
 import asyncio
+import contextlib
 import secrets
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.entries import Digest
 from shadowd.folders import remove_tree
 from shadowd.lint.job import Job
-from shadowd.lint.report import Report
-from shadowd.lint.run import run_lint
-from shadowd.lint.stage import Stage
-from shadowd.store.store import Store
+from shadowd.lint.stage import Services, Stage
 from shadowd.workspace.scanner import Progress
 from shadowd.workspace.workspace import Workspace
 
@@ -24,18 +22,21 @@ class _Warm:
 
 
 class Stages:
-    def __init__(self, store: Store, limit: int) -> None:
-        self._store = store
-        self._folder = store.folder / "stages"
+    def __init__(self, services: Services, limit: int) -> None:
+        self.services = services
+        self._folder = services.store.folder / "stages"
         self._limit = limit
         self._warm: dict[Path, _Warm] = {}
         """Least recently used first."""
         remove_tree(self._folder)
 
-    async def lint(self, workspace: Workspace, job: Job, progress: Progress) -> Report:
+    @contextlib.asynccontextmanager
+    async def turn(
+        self, workspace: Workspace, job: Job, progress: Progress
+    ) -> AsyncIterator[Stage]:
         warm = self._warm.pop(workspace.root, None)
         if warm is None:
-            warm = _Warm(Stage(self._folder / secrets.token_hex(4), workspace, self._store))
+            warm = _Warm(Stage(self._folder / secrets.token_hex(4), workspace, self.services))
         self._warm[workspace.root] = warm
         warm.users += 1
         try:
@@ -43,7 +44,8 @@ class Stages:
             if warm.stage.lock.locked():
                 progress("Waiting for another lint of this workspace", 0, 0)
             async with warm.stage.lock:
-                return await run_lint(warm.stage, job, progress)
+                await warm.stage.prepare(job)
+                yield warm.stage
         finally:
             warm.users -= 1
 
@@ -53,6 +55,11 @@ class Stages:
             if (warm := self._warm.get(root)) and not warm.users and should_stop(root):
                 del self._warm[root]
                 await warm.stage.clear()
+
+    def drop_caches(self, unused_since: float) -> None:
+        for folder in self.services.caches.glob("*"):
+            if folder.stat().st_mtime < unused_since:
+                remove_tree(folder)
 
     def folders(self) -> dict[Path, Path]:
         """By workspace."""

@@ -13,6 +13,22 @@ class Severity(Enum):
     INFORMATION = auto()
 
 
+class TextEdit(NamedTuple):
+    path: RelPath
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
+
+
+class Fix(NamedTuple):
+    title: str
+    safe: bool
+    """Whether its linter vouches that it keeps the meaning."""
+    edits: tuple[TextEdit, ...]
+
+
 class Finding(NamedTuple):
     """Positions count from 1, in Unicode code points."""
 
@@ -28,6 +44,7 @@ class Finding(NamedTuple):
     line_text: str = ""
     cell: int = 0
     """In a notebook: from 1, and lines then count within it."""
+    fixes: tuple[Fix, ...] = ()
 
     @property
     def summary(self) -> str:
@@ -43,6 +60,7 @@ class Outcome(Enum):
     BAD_CONFIG = auto()
     TIMED_OUT = auto()
     CRASHED = auto()
+    UNTRUSTED = auto()
 
     @property
     def failed(self) -> bool:
@@ -63,6 +81,7 @@ class LinterRun:
     outcome: Outcome
     time: float
     detail: str = ""
+    root: str = ""
 
 
 @dataclass(frozen=True, slots=True)

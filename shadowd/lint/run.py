@@ -1,12 +1,14 @@
 """Lints one job on a stage: both trees through each linter, then the report."""
 
 import asyncio
+import functools
 import time
-from pathlib import Path
 
-from shadowd.entries import Change, Digest
+from shadowd.entries import Change
 from shadowd.lint.coverage import is_source
+from shadowd.lint.fixes import with_fixes
 from shadowd.lint.job import MAX_SOURCE_BYTES, Job
+from shadowd.lint.python.bundled import BundledLinter
 from shadowd.lint.report import (
     LinterFailed,
     Outcome,
@@ -20,86 +22,108 @@ from shadowd.lint.verdict import build_report
 from shadowd.paths import basename, suffix
 from shadowd.workspace.scanner import Progress
 
-_BASE = 0
+_BASE, _HEAD = 0, 1
+_AT_ONCE = 8
 
 
 async def run_lint(stage: Stage, job: Job, progress: Progress) -> Report:
-    await stage.prepare(job)
-    first = stage.extras.paths is None
+    extras = stage.python.extras
+    turns = await asyncio.to_thread(_plan, stage, job)
+    python = (t for t in turns if isinstance(t.session.linter, BundledLinter))
+    if not any(turn.outcome is Outcome.OK for turn in python):
+        return await _run(stage, job, turns, progress)
+    first = extras.paths is None
     if first:
-        stage.extras.paths = await asyncio.to_thread(stage.extras.find)
+        extras.paths = await asyncio.to_thread(extras.find)
     if first or job.options.quick:
-        return await _run(stage, job, progress)
+        return await _run(stage, job, turns, progress)
     # Listing ignored files again takes as long as a small lint, and rarely finds news.
-    listing = asyncio.ensure_future(asyncio.to_thread(stage.extras.find))
+    listing = asyncio.ensure_future(asyncio.to_thread(extras.find))
     try:
-        report = await _run(stage, job, progress)
+        report = await _run(stage, job, turns, progress)
     finally:
         paths = await listing
-    if paths == stage.extras.paths:
+    if paths == extras.paths:
         return report
-    stage.extras.paths = paths
-    return await _run(stage, job, progress)
+    extras.paths = paths
+    return await _run(stage, job, await asyncio.to_thread(_plan, stage, job), progress)
 
 
-async def _run(stage: Stage, job: Job, progress: Progress) -> Report:
-    turns = await asyncio.to_thread(lambda: [_plan(session, job) for session in stage.sessions])
-    if any(turn.outcome is Outcome.OK for turn in turns):
-        for side, tree in enumerate(await asyncio.to_thread(stage.staged_trees, job)):
-            await _check_side(stage, turns, side, tree, progress)
+async def _run(stage: Stage, job: Job, turns: list[Turn], progress: Progress) -> Report:
+    active = [turn for turn in turns if turn.outcome is Outcome.OK]
+    for turn, trees in zip(
+        active, await stage.trees_for(job, [t.session for t in active]), strict=True
+    ):
+        turn.trees = trees
+    for side in (_BASE, _HEAD):
+        await _check_side(stage, active, side, progress)
     unchecked = [found for change in job.changes if (found := await _gap(job, turns, change))]
     notices = [notice for turn in turns if (notice := await _exclusions(job, turn))]
-    return await asyncio.to_thread(build_report, stage, job, turns, unchecked, notices)
+    report = await asyncio.to_thread(build_report, stage, job, turns, unchecked, notices)
+    return await with_fixes(stage, active, report, progress) if job.options.fixes else report
 
 
-def _plan(session: Session, job: Job) -> Turn:
+def _plan(stage: Stage, job: Job) -> list[Turn]:
+    return [_turn(session, job) for session in stage.sessions if session.linter.lints]
+
+
+def _turn(session: Session, job: Job) -> Turn:
     linter, options = session.linter, job.options
     settings = job.settings.linter(linter.name)
-    if not settings.enabled:
-        return Turn(session, settings.timeout, Outcome.DISABLED)
+    turn = functools.partial(Turn, session, settings.timeout)
+    if settings.enabled is False:
+        return turn(Outcome.DISABLED)
+    asked = frozenset(lines.path for lines in options.ranges if linter.checks(lines.path))
+    needed = options.include_existing or bool(asked) or any(map(linter.is_affected_by, job.changes))
+    if obstacle := session.obstacle():
+        essential = needed and (not linter.optional or settings.enabled)
+        return turn(
+            obstacle.outcome if essential else Outcome.SKIPPED, detail=obstacle.detail * needed
+        )
     # An unchanged shadow is checked all the same, which is the way to warm the linters.
-    wanted = options.include_existing or not job.changes
-    if not wanted and not any(map(linter.is_affected_by, job.changes)):
-        return Turn(session, settings.timeout, Outcome.SKIPPED)
+    if not needed and job.changes:
+        return turn(Outcome.SKIPPED)
     wide = linter.crosses_files or options.include_existing
     if not options.quick and (wide or any(map(linter.changes_config, job.changes))):
-        return Turn(session, settings.timeout, Outcome.OK)
+        return turn(Outcome.OK)
     old = frozenset(c.old_path for c in job.changes if c.old and linter.checks(c.old_path))
     new = frozenset(c.path for c in job.changes if c.new and linter.checks(c.path))
-    return Turn(session, settings.timeout, Outcome.OK, (old, new))
+    unchanged = frozenset(p for p in asked - new if job.store.trees.file(job.head, p))
+    return turn(Outcome.OK, (old | unchanged, new | unchanged))
 
 
-async def _check_side(
-    stage: Stage, turns: list[Turn], side: int, tree: Digest, progress: Progress
-) -> None:
+async def _check_side(stage: Stage, turns: list[Turn], side: int, progress: Progress) -> None:
     pending = []
     for turn in turns:
         if turn.outcome is not Outcome.OK:
             continue
         scope = turn.scopes[side]
         nothing = side == _BASE and scope is not None and not scope
-        if (known := {} if nothing else turn.session.recall(tree, scope)) is None:
+        if (known := {} if nothing else turn.session.recall(turn.trees[side], scope)) is None:
             pending.append(turn)
         else:
             turn.findings.append(known)
     if not pending:
         return
-    links = await stage.show(tree, progress)
-    names = " and ".join(turn.session.linter.name for turn in pending)
+    await stage.show(((turn.session, turn.trees[side]) for turn in pending), progress)
+    names = " and ".join(dict.fromkeys(turn.session.linter.name for turn in pending))
     progress(f"Checking the {('base', 'change')[side]} with {names}", 0, 0)
-    checks = [_check(turn, side, tree, links) for turn in pending]
+    at_once = asyncio.Semaphore(_AT_ONCE)
+    checks = [_check(turn, side, at_once) for turn in pending]
     for result in await asyncio.gather(*checks, return_exceptions=True):
         if result is not None:
             raise result
 
 
-async def _check(turn: Turn, side: int, tree: Digest, links: dict[Path, Path]) -> None:
-    started = time.perf_counter()
-    try:
-        turn.findings.append(await turn.session.check(tree, turn.scopes[side], links, turn.timeout))
-    except LinterFailed as failure:
-        turn.fail(failure)
-    turn.time += time.perf_counter() - started
+async def _check(turn: Turn, side: int, at_once: asyncio.Semaphore) -> None:
+    async with at_once:
+        started = time.perf_counter()
+        try:
+            found = await turn.session.check(turn.trees[side], turn.scopes[side], turn.timeout)
+            turn.findings.append(found)
+        except LinterFailed as failure:
+            turn.fail(failure)
+        turn.time += time.perf_counter() - started
 
 
 async def _gap(job: Job, turns: list[Turn], change: Change) -> Unchecked | None:
@@ -116,27 +140,33 @@ async def _gap(job: Job, turns: list[Turn], change: Change) -> Unchecked | None:
         return Unchecked(path, fault, True)
     for turn in able:
         try:
-            if turn.outcome is Outcome.OK and (
-                not change.new or await turn.session.covers(path, turn.timeout)
-            ):
+            if turn.outcome is Outcome.OK and (not change.new or await turn.covers(path)):
                 return None
         except LinterFailed as failure:
             turn.fail(failure)
-    states = {Outcome.OK: "excludes it", Outcome.DISABLED: "is disabled"}
+    states = {
+        Outcome.OK: "excludes it",
+        Outcome.DISABLED: "is disabled",
+        Outcome.SKIPPED: "did not run",
+    }
     reasons = [f"{t.session.linter.name} {states.get(t.outcome, 'failed')}" for t in able]
-    return Unchecked(path, ", ".join(reasons), True)
+    return Unchecked(path, ", ".join(dict.fromkeys(reasons)), True)
 
 
 async def _exclusions(job: Job, turn: Turn) -> str:
     """Another linter may cover a file, but only one that crosses files sees what it breaks."""
     linter = turn.session.linter
+    if turn.outcome is Outcome.SKIPPED and turn.detail:
+        return f"{linter.name} did not run: {turn.detail}."
     if turn.outcome is Outcome.DISABLED and linter.crosses_files:
+        if linter.optional or (job.changes and not any(map(linter.is_affected_by, job.changes))):
+            return ""
         return f"{linter.name} is disabled, so imports and calls across files went unchecked."
     if turn.outcome is not Outcome.OK or not await asyncio.to_thread(linter.is_narrowed, job.head):
         return ""
     paths = [change.path for change in job.changes if change.new and linter.checks(change.path)]
     try:
-        left_out = [p for p in paths[:50] if not await turn.session.covers(p, turn.timeout)]
+        left_out = [p for p in paths[:50] if not await turn.covers(p)]
     except LinterFailed as failure:
         turn.fail(failure)
         return ""

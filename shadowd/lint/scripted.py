@@ -78,7 +78,7 @@ class Scripted:
             elif applies_to_cells(found):
                 cell, above = place
                 moved = found._replace(line=found.line - above, end_line=found.end_line - above)
-                told.append(moved._replace(path=notebook_path(found.path), cell=cell))
+                told.append(moved._replace(path=notebook_path(found.path), cell=cell, fixes=()))
         return tuple(told)
 
     def _suppression(self, found: Suppression, tree: Digest) -> Suppression:

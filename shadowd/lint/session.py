@@ -1,64 +1,51 @@
-"""One linter's warm language server, and what it has said of each tree."""
+"""One linter at work on a stage, and what it has said of each tree."""
 
 import asyncio
 import contextlib
-import os
-import re
-import sys
-from collections.abc import AsyncIterator, Collection, Iterable, Mapping
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
-from urllib.parse import unquote_to_bytes
 
-from shadowd.entries import Change, Digest
-from shadowd.lint.linter import Findings, Linter
-from shadowd.lint.lsp import Connection
-from shadowd.lint.report import Finding, LinterFailed, Outcome, Severity
-from shadowd.paths import RelPath, ancestors
-from shadowd.processes import Child
+from shadowd.entries import Digest, Kind
+from shadowd.lint.linter import CommandLinter, Findings, Linter
+from shadowd.lint.place import Place
+from shadowd.lint.positions import Texts
+from shadowd.lint.report import Finding, Fix, LinterFailed, Outcome
+from shadowd.paths import RelPath
 
 Scope = frozenset[RelPath] | None
 """The files to check; None is the whole project."""
 
 _REMEMBERED_TREES = 8
-_PULLS_AT_ONCE = 16
-_CREATED, _CHANGED, _DELETED = 1, 2, 3
-_SEVERITIES = {1: Severity.ERROR, 2: Severity.WARNING, 3: Severity.INFORMATION}  # 4 is a hint
-_CAPABILITIES = {
-    "general": {"positionEncodings": ["utf-32"]},
-    "workspace": {
-        "configuration": True,
-        "didChangeWatchedFiles": {"dynamicRegistration": True, "relativePatternSupport": True},
-    },
-    "textDocument": {
-        "diagnostic": {"dynamicRegistration": True, "relatedInformation": True},
-        # Keeps other files' line numbers out of a message's text.
-        "publishDiagnostics": {"relatedInformation": True},
-    },
-}
-_LOGGED_ERROR = re.compile(r"^\S+ \S+ +ERROR (.*?)(?=^\d{4}-\d\d-\d\d |\Z)", re.M | re.S)
-_BOILERPLATE = re.compile(r"info: (  |Searched in|make sure your|Possible overloads|rule `)")
 
 
 @dataclass(slots=True)
-class _Answers:
+class Answers:
     findings: dict[RelPath, tuple[Finding, ...]] = field(default_factory=dict)
     whole: bool = False
+    covered: set[RelPath] = field(default_factory=set)
 
 
-class Session:
-    """Findings are remembered per server process: two cold runs of ty can disagree."""
+class Session(ABC):
+    """Findings are remembered per process: two cold runs of ty can disagree."""
 
-    def __init__(self, linter: Linter) -> None:
+    def __init__(self, linter: Linter, place: Place) -> None:
         self.linter = linter
+        self.place = place
         self.tree: Digest | None = None
-        """The tree that the server believes to be on the stage."""
-        self._root = linter.layout.root
-        self._connection: Connection | None = None
-        self._answers: dict[Digest, _Answers] = {}
-        self._covered: dict[RelPath, bool] = {}
-        self._results: dict[str, tuple[str, RelPath | None, tuple[Finding, ...]]] = {}
+        """The tree that a server believes to be on the stage."""
+        self._answers: dict[Digest, Answers] = {}
+
+    def obstacle(self) -> LinterFailed | None:
+        """Why it cannot run at all."""
+        tool = self.linter.tool
+        if not tool.program:
+            return LinterFailed(Outcome.MISSING, f"it is not installed ({tool.install})")
+        if not self.place.host.allows(tool):
+            detail = "it runs the workspace's code, which needs a sandbox or `shadowctl trust`"
+            return LinterFailed(Outcome.UNTRUSTED, detail)
+        return None
 
     def recall(self, tree: Digest, scope: Scope) -> Findings | None:
         if (answers := self._answers.pop(tree, None)) is None:
@@ -70,18 +57,12 @@ class Session:
             return {path: answers.findings.get(path, ()) for path in scope}
         return None
 
-    async def check(
-        self, tree: Digest, scope: Scope, links: Mapping[Path, Path], timeout: float
-    ) -> Findings:
-        """Checks the tree, which must be on the stage. `links` are other names for its files."""
-        async with self._guarded(timeout):
-            await self._catch_up(tree, links)
-            answers = self._answers.pop(tree, None) or _Answers()
-            if scope is None and self.linter.crosses_files:
-                answers.findings = await self._pull_workspace()
-            else:
-                paths = await asyncio.to_thread(self._files, tree) if scope is None else scope
-                await self._pull_files(set(paths) - answers.findings.keys(), answers)
+    async def check(self, tree: Digest, scope: Scope, timeout: float) -> Findings:
+        """Checks the tree, which must be on the stage."""
+        async with self.guarded(timeout):
+            await self.catch_up(tree)
+            answers = self._answers.pop(tree, None) or Answers()
+            await self._ask(tree, scope, answers)
             answers.whole |= scope is None
             self._answers[tree] = answers
             for old in list(self._answers)[:-_REMEMBERED_TREES]:
@@ -90,27 +71,32 @@ class Session:
         assert findings is not None
         return findings
 
-    async def covers(self, path: RelPath, timeout: float) -> bool:
-        """A server is as silent on an excluded file as on a clean one, so we show it a fault."""
-        if path not in self._covered:
-            async with self._guarded(timeout):
-                self._covered[path] = bool(await self._pull(path, self.linter.never_valid))
-        return self._covered[path]
+    async def catch_up(self, tree: Digest) -> None:  # noqa: B027
+        """Tells it that the tree is on the stage."""
+
+    @abstractmethod
+    async def _ask(self, tree: Digest, scope: Scope, answers: Answers) -> None: ...
+
+    async def covers(self, tree: Digest, path: RelPath, timeout: float) -> bool:
+        """Whether its check of the tree took in this file."""
+        return tree in self._answers and path in self._answers[tree].covered
+
+    async def fixes(self, tree: Digest, findings: list[Finding]) -> list[tuple[Fix, ...]]:
+        """For each finding of one file. The tree must be on the stage."""
+        return [finding.fixes for finding in findings]
 
     @property
     def dead(self) -> bool:
-        return self._connection is not None and self._connection.failure is not None
+        return False
 
     async def stop(self) -> str:
-        """Returns the errors that the server logged."""
-        connection, self._connection, self.tree = self._connection, None, None
-        self._answers, self._covered, self._results = {}, {}, {}
-        log = "".join(await connection.close()) if connection else ""
-        return "\n".join(error.strip() for error in _LOGGED_ERROR.findall(log)[:1])
+        """Returns the errors that it logged."""
+        self._answers, self.tree = {}, None
+        return ""
 
     @contextlib.asynccontextmanager
-    async def _guarded(self, timeout: float) -> AsyncIterator[None]:
-        """After any failure the server is in no known state, so the next lint starts another."""
+    async def guarded(self, timeout: float) -> AsyncIterator[None]:
+        """After any failure it is in no known state, so the next lint starts it afresh."""
         try:
             async with asyncio.timeout(timeout):
                 yield
@@ -120,140 +106,41 @@ class Session:
             detail = f"no answer in {timeout:g} s; try again, or raise {setting}"
             raise LinterFailed(Outcome.TIMED_OUT, detail) from None
         except LinterFailed as failure:
-            detail = self.linter.layout.in_real_terms(await self.stop() or failure.detail)
+            detail = self.place.in_real_terms(await self.stop() or failure.detail)
             raise LinterFailed(failure.outcome, detail[:1500]) from None
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            await self.stop()
+            detail = f"its answer was not understood ({type(error).__name__}: {error})"
+            raise LinterFailed(Outcome.CRASHED, detail[:500]) from error
         except BaseException:
             await self.stop()
             raise
 
-    async def _catch_up(self, tree: Digest, links: Mapping[Path, Path]) -> None:
-        if self._connection and self.tree is not None:
-            changes, restart = await asyncio.to_thread(self._changes, self.tree, tree)
-            if restart:
-                await self.stop()
-            elif changes and self.linter.crosses_files:
-                events = {"changes": list(self._events(changes, links))}
-                self._connection.notify("workspace/didChangeWatchedFiles", events)
-        if not self._connection:
-            await self._start()
-        self.tree = tree
-
-    def _changes(self, old: Digest, new: Digest) -> tuple[list[Change], bool]:
-        trees = self.linter.store.trees
-        changes = list(trees.diff(old, new))
-        # ty finds no new package, and keeps a removed one, unless it hears of the folder too.
-        folders = {above for change in changes for above in ancestors(change.path)}
-        sides = ((path, trees.find(old, path), trees.find(new, path)) for path in sorted(folders))
-        changes += [Change(path, was, now) for path, was, now in sides if not was or not now]
-        return changes, any(self.linter.needs_restart(change) for change in changes)
-
-    def _events(self, changes: list[Change], links: Mapping[Path, Path]) -> Iterable[object]:
-        for change in changes:
-            kind = _CREATED if not change.old else _CHANGED if change.new else _DELETED
-            file = self._root / change.path
-            yield {"uri": file.as_uri(), "type": kind}
-            for link, target in links.items():
-                if file.is_relative_to(target):
-                    yield {"uri": (link / file.relative_to(target)).as_uri(), "type": kind}
-
-    async def _start(self) -> None:
-        # Nothing of the daemon's environment, nor the user's own linter config, shapes a report.
-        environment = {"PATH": os.defpath, "XDG_CONFIG_HOME": str(self.linter.layout.folder)}
-        try:
-            child = await Child.spawn(self.linter.command(), self._root, environment)
-        except (OSError, ImportError) as error:
-            detail = f"it could not be started ({error}); reinstall shadow-workspace"
-            raise LinterFailed(Outcome.MISSING, detail) from None
-        self._connection = Connection(child, self.linter.settings())
-        reply = await self._connection.request(
-            "initialize",
-            {
-                "processId": os.getpid(),
-                "rootUri": self._root.as_uri(),
-                "workspaceFolders": [{"uri": self._root.as_uri(), "name": "stage"}],
-                "capabilities": _CAPABILITIES,
-            },
-        )
-        if reply["capabilities"].get("positionEncoding") != "utf-32":
-            raise LinterFailed(Outcome.CRASHED, "it does not count columns in code points")
-        self._connection.notify("initialized", {})
-
     def _files(self, tree: Digest) -> list[RelPath]:
-        return [path for path, _ in self.linter.store.trees.walk(tree) if self.linter.checks(path)]
+        walked = self.linter.store.trees.walk(tree)
+        return [
+            p for p, entry in walked if entry.kind is not Kind.SYMLINK and self.linter.checks(p)
+        ]
 
-    async def _pull_files(self, paths: Collection[RelPath], answers: _Answers) -> None:
-        waiting = list(paths)
 
-        async def work() -> None:
-            while waiting:
-                path = waiting.pop()
-                text = None if self.linter.crosses_files else await self._text(path)
-                answers.findings[path] = self._findings(path, await self._pull(path, text))
+class CommandSession(Session):
+    linter: CommandLinter
 
-        workers = [work() for _ in range(min(len(waiting), _PULLS_AT_ONCE))]
-        for result in await asyncio.gather(*workers, return_exceptions=True):
-            if isinstance(result, BaseException):
-                raise result
+    async def _ask(self, tree: Digest, scope: Scope, answers: Answers) -> None:
+        linter = self.linter
+        whole = scope is None or linter.crosses_files
+        paths = sorted(await asyncio.to_thread(self._files, tree) if whole else scope or ())
+        paths = paths if linter.crosses_files else [p for p in paths if p not in answers.findings]
+        if paths:
+            checked = await linter.check(self.place, tree, paths)
+            by_path = await asyncio.to_thread(self._by_path, tree, checked.findings)
+            answers.findings |= {**dict.fromkeys(paths, ()), **by_path}
+            answers.covered |= set(paths) if checked.covered is None else checked.covered
+        answers.whole |= whole
 
-    async def _text(self, path: RelPath) -> str:
-        file = self._root / path
-        if file.is_symlink():  # what it names is checked under its own name
-            return ""
-        return (await asyncio.to_thread(file.read_bytes)).decode(errors="replace")
-
-    async def _pull(self, path: RelPath, text: str | None) -> list[Any]:
-        """The reply is the barrier: the server answers after all that was sent before it."""
-        assert self._connection
-        document = {"textDocument": {"uri": (self._root / path).as_uri()}}
-        if text is not None:
-            opened = {"languageId": self.linter.language, "version": 1, "text": text}
-            params = {"textDocument": document["textDocument"] | opened}
-            self._connection.notify("textDocument/didOpen", params)
-        reply = await self._connection.request("textDocument/diagnostic", document)
-        if text is not None:
-            self._connection.notify("textDocument/didClose", document)
-        return list(reply["items"])
-
-    async def _pull_workspace(self) -> dict[RelPath, tuple[Finding, ...]]:
-        assert self._connection
-        # ty holds the request open while nothing changes, unless it has a stale result to clear.
-        stale = (self._root / ".git" / "none.py").as_uri()
-        known = [{"uri": uri, "value": result[0]} for uri, result in self._results.items()]
-        params = {"previousResultIds": [*known, {"uri": stale, "value": "0"}]}
-        reply = await self._connection.request("workspace/diagnostic", params)
-        await asyncio.to_thread(self._absorb, reply["items"])
-        return {path: found for _, path, found in self._results.values() if path and found}
-
-    def _absorb(self, reports: list[Any]) -> None:
-        while reports:
-            report = reports.pop()
-            if report["kind"] != "full":
-                continue
-            if not report["items"]:
-                self._results.pop(report["uri"], None)
-                continue
-            file = os.fsdecode(unquote_to_bytes(report["uri"].removeprefix("file://")))
-            inside = file.startswith(f"{self._root}/")
-            path = RelPath(file.removeprefix(f"{self._root}/"))
-            found = self._findings(path, report["items"])
-            self._results[report["uri"]] = (
-                report.get("resultId", ""),
-                path if inside else None,
-                found,
-            )
-
-    def _findings(self, path: RelPath, diagnostics: list[Any]) -> tuple[Finding, ...]:
-        findings = []
-        for diagnostic in diagnostics:
-            if severity := _SEVERITIES.get(diagnostic.get("severity", 1)):
-                line, column, end_line, end_column = (n + 1 for n in diagnostic["range"])
-                code = sys.intern(str(diagnostic.get("code", "")))
-                message = self._message(diagnostic["message"])
-                place = (path, line, column, end_line, end_column)
-                findings.append(Finding(*place, severity, self.linter.name, code, message))
-        return tuple(sorted(findings, key=lambda finding: finding[1:5]))
-
-    def _message(self, text: str) -> str:
-        summary, *rest = self.linter.layout.in_real_terms(text).split("\n")
-        notes = [line for line in rest if 0 < len(line) < 200 and not _BOILERPLATE.match(line)]
-        return "\n".join([summary, *notes[:2]])
+    def _by_path(self, tree: Digest, findings: list[Finding]) -> Findings:
+        texts, by_path = Texts(self.linter.store, tree), defaultdict(list)
+        for found in sorted(dict.fromkeys(findings), key=lambda found: found[:5]):
+            found = found._replace(message=self.place.in_real_terms(found.message))
+            by_path[found.path].append(texts.finding(found, self.linter.columns))
+        return {path: tuple(found) for path, found in by_path.items()}

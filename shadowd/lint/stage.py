@@ -1,133 +1,165 @@
-"""A workspace's stage: the private copy that its warm linters are rooted in."""
+"""A workspace's stage: the private copies that its warm linters are rooted in."""
 
 import asyncio
 import contextlib
 import os
-import re
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
-from shadowd.entries import Content, Digest, Entry, Kind
+from shadowd.entries import Digest
 from shadowd.folders import remove_tree
-from shadowd.lint.extras import Extras
-from shadowd.lint.job import MAX_SOURCE_BYTES, Job
-from shadowd.lint.layout import Layout, link_neighbours, plan_layout
-from shadowd.lint.linters import LINTERS
-from shadowd.lint.python.config import CONFIG_FILES
+from shadowd.lint.general_stage import GeneralStage
+from shadowd.lint.job import Job
+from shadowd.lint.layout import Layout, plan_layout
+from shadowd.lint.linter import CommandLinter, Linter, ServerLinter
+from shadowd.lint.linters import find_linters
+from shadowd.lint.place import Host, Place
+from shadowd.lint.project import Markers, Project
+from shadowd.lint.python.bundled import BundledLinter
 from shadowd.lint.python.environment import find_environment
-from shadowd.lint.python.ruff import DEFAULT_RULES
-from shadowd.lint.python.source import PYTHON_SUFFIXES, as_utf8
-from shadowd.lint.python.standin import build_standin
-from shadowd.lint.session import Session
-from shadowd.paths import RelPath, ancestors, basename, suffix
+from shadowd.lint.python.stage import PythonStage
+from shadowd.lint.serving import ServerSession
+from shadowd.lint.session import CommandSession, Session
+from shadowd.paths import parent
+from shadowd.store.blobs import digest_of
 from shadowd.store.store import Store
-from shadowd.views.mirror import Mirror
+from shadowd.views.sandbox import Site
+from shadowd.views.view import Mounting
+from shadowd.workspace.git import Git
 from shadowd.workspace.scanner import Progress
 from shadowd.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Services:
+    """What all stages share."""
+
+    store: Store
+    git: Git
+    markers: Markers
+    caches: Path
+    host: Callable[[Path], Awaitable[Host]]
+
+
+def survey(services: Services, folder: Path, workspace: Path, job: Job, host: Host) -> Project:
+    python = find_environment(workspace, job.settings.python, job.options.python_prefix)
+    marked = (
+        p for t in job.originals for p in services.markers.named(t, r"pyproject\.toml|setup\.\w+")
+    )
+    packages = {
+        root: found
+        for root in sorted(set(map(parent, marked)))
+        if root and (found := find_environment(workspace / root, "", ""))
+    }
+    return Project(job, plan_layout(folder, workspace, python, packages), host, services.markers)
 
 
 class Stage:
     """Shadows take turns on it: hold `lock` for every call."""
 
-    def __init__(self, folder: Path, workspace: Workspace, store: Store) -> None:
+    def __init__(self, folder: Path, workspace: Workspace, services: Services) -> None:
         self.lock = asyncio.Lock()
-        self.extras = Extras(workspace, store)
-        self.sessions: list[Session] = []
-        self.layout: Layout | None = None
         self.folder = folder
-        self._workspace = workspace.root
-        self._store = store
-        self._mirror: Mirror | None = None
-        self._furnished = False
-        self._python_links: dict[Path, Path] = {}
+        self.workspace = workspace
+        self.sessions: list[Session] = []
+        self.python = PythonStage(folder / "python", workspace, services.store)
+        self._general: GeneralStage | None = None
+        self._services = services
+        self._cache = services.caches / digest_of(os.fsencode(workspace.root)).hex()[:16]
+        self._host = Host()
 
     def trees_in_use(self) -> list[Digest]:
-        trees = [self.extras.tree, *(session.tree for session in self.sessions if session.tree)]
-        return [*trees, self._mirror.tree] if self._mirror else trees
+        trees = [*self.python.trees_in_use(), *(s.tree for s in self.sessions if s.tree)]
+        return [*trees, self._general.view.tree] if self._general else trees
 
     async def prepare(self, job: Job) -> None:
-        """Starts afresh if the installed packages or the config around the workspace changed."""
-        layout = await asyncio.to_thread(self._plan, job)
-        if layout != self.layout:
-            await self._stop_servers()
-            self.sessions = [Session(linter(self._store, layout)) for linter in LINTERS]
-            self.layout = layout
-            self._furnished = False
-        for session in self.sessions:
-            if session.dead:
-                await session.stop()
+        """Keeps each session whose linter, installed packages and surroundings are as they were."""
+        host = await self._services.host(self.workspace.root)
+        if host != self._host:
+            await self.clear()
+        self._host = host
+        layout, linters = await asyncio.to_thread(self._find, job)
+        self.python.layout = layout
+        old = {session.linter.identity: session for session in self.sessions}
+        self.sessions = [
+            old.pop(each.identity) if each.identity in old else self._session(each, layout)
+            for each in linters
+        ]
+        for session, linter in zip(self.sessions, linters, strict=True):
+            session.linter = linter
+        await _stop([*old.values(), *(session for session in self.sessions if session.dead)])
 
-    def _plan(self, job: Job) -> Layout:
-        python = find_environment(self._workspace, job.settings.python, job.options.python_prefix)
-        return plan_layout(self.folder, self._workspace, python)
+    def _find(self, job: Job) -> tuple[Layout, list[Linter]]:
+        project = survey(self._services, self.python.folder, self.workspace.root, job, self._host)
+        return project.layout, find_linters(project)
 
-    def staged_trees(self, job: Job) -> tuple[Digest, Digest]:
-        """The job's base and head, with the ignored files and those that linters need."""
-        trees = self._store.trees
-        extras = self.extras.files()
+    def _session(self, linter: Linter, layout: Layout) -> Session:
+        place = (
+            self._python_place(linter, layout)
+            if isinstance(linter, BundledLinter)
+            else self._general_stage().place
+        )
+        if isinstance(linter, ServerLinter):
+            return ServerSession(linter, place)
+        assert isinstance(linter, CommandLinter)
+        return CommandSession(linter, place)
 
-        def free(path: RelPath) -> bool:
-            return not any(
-                trees.find(tree, path) or any(trees.file(tree, above) for above in ancestors(path))
-                for tree in (job.base, job.head)
+    def _python_place(self, linter: Linter, layout: Layout) -> Place:
+        host, site = self._host, None
+        if linter.tool.supplied and host.bubblewrap:
+            pythons = filter(None, map(layout.python_for, layout.roots))
+            needed = [layout.top, *(site for python in pythons for site in python.site_folders)]
+            site = Site(layout.folder, Mounting(layout.folder), secret=host.secret, needed=needed)
+        return Place(layout.workspace, layout.root, host, self._cache, site, self.python.links)
+
+    def _general_stage(self) -> GeneralStage:
+        if self._general is None:
+            services, folder = self._services, self.folder / "general"
+            self._general = GeneralStage(
+                folder, self._cache, self.workspace, services.store, services.git, self._host
             )
+        return self._general
 
-        shared: dict[RelPath, Entry] = {path: e for path, e in extras.items() if free(path)}
+    async def trees_for(self, job: Job, sessions: list[Session]) -> list[tuple[Digest, Digest]]:
+        """The base and the head as each session is to see them. Call this before `show`."""
+        bundled = [isinstance(session.linter, BundledLinter) for session in sessions]
+        python = job.base, job.head
+        async with self._or_start_afresh():
+            if any(bundled):
+                linters = [session.linter for session in self.sessions]
+                python = await asyncio.to_thread(self.python.staged_trees, job, linters)
+            if not all(bundled):
+                news, installed = await asyncio.to_thread(self._general_stage().refresh)
+                others = (s for s in self.sessions if not isinstance(s.linter, BundledLinter))
+                await _stop(s for s in others if installed or any(map(s.linter.reads, news)))
+        return [python if is_bundled else job.originals for is_bundled in bundled]
 
-        def staged(tree: Digest) -> Digest:
-            helpers = {
-                path: self._store.blobs.store(Content(Kind.FILE, data))
-                for session in self.sessions
-                for path, data in session.linter.helper_files(tree).items()
-            }
-            return trees.update(tree, shared | helpers)
+    async def show(self, wanted: Iterable[tuple[Session, Digest]], progress: Progress) -> None:
+        by_half = {isinstance(session.linter, BundledLinter): tree for session, tree in wanted}
+        async with self._or_start_afresh():
+            if True in by_half:
+                await asyncio.to_thread(self.python.show, by_half[True], progress)
+            if False in by_half:
+                progress("Staging files", 0, 0)
+                await asyncio.to_thread(self._general_stage().show, by_half[False])
 
-        return staged(job.base), staged(job.head)
-
-    async def show(self, tree: Digest, progress: Progress) -> dict[Path, Path]:
-        """Puts a tree on the stage, and returns the links through which its files are seen."""
+    @contextlib.asynccontextmanager
+    async def _or_start_afresh(self) -> AsyncIterator[None]:
         try:
-            return await asyncio.to_thread(self._show, tree, progress)
+            yield
         except Exception:
             await self.clear()
             raise
 
-    def _show(self, tree: Digest, progress: Progress) -> dict[Path, Path]:
-        layout = self.layout
-        assert layout
-        if self._mirror is None:
-            remove_tree(self.folder)
-            self._mirror = Mirror(layout.root, self._workspace, self._store, self._render)
-        self._mirror.show(tree, progress)
-        if not self._furnished:
-            (self.folder / "ruff.toml").write_text(DEFAULT_RULES)
-            link_neighbours(layout)
-            self._python_links = build_standin(layout)
-            self._furnished = True
-        links = {layout.root / path: target for path, target in self._mirror.links.items()}
-        return links | self._python_links
-
-    def _render(self, path: RelPath, digest: Digest) -> Iterable[bytes]:
-        blobs = self._store.blobs
-        if blobs.size(digest) > MAX_SOURCE_BYTES:
-            return ()
-        if suffix(path) in PYTHON_SUFFIXES:
-            return (as_utf8(blobs.read(digest)),)
-        if basename(path) in CONFIG_FILES:  # an absolute path in it would lead to the real files
-            assert self.layout
-            real = re.escape(os.fsencode(self._workspace))
-            staged = os.fsencode(self.layout.root)
-            return (
-                re.sub(rb"(?<=[\"'])%b(?=[/\"'])" % real, lambda _: staged, blobs.read(digest)),
-            )
-        return blobs.chunks(digest)
-
-    async def _stop_servers(self) -> None:
-        await asyncio.gather(*(session.stop() for session in self.sessions))
-
     async def clear(self) -> None:
         """Stops the linters and removes the folder. The next lint makes both again."""
-        await self._stop_servers()
-        self._mirror, self.layout = None, None
+        await _stop(self.sessions)
+        self.sessions, self._general = [], None
+        self.python = PythonStage(self.python.folder, self.workspace, self._services.store)
         with contextlib.suppress(OSError):  # what is left goes at the next start
             await asyncio.to_thread(remove_tree, self.folder)
+
+
+async def _stop(sessions: Iterable[Session]) -> None:
+    await asyncio.gather(*(session.stop() for session in sessions))

@@ -21,7 +21,11 @@ _DIRECTIVE = re.compile(
       | (?:type|ty|pyright)\s*:\s*ignore\b(?:\[[^\]]*\])?
       | ruff\s*:\s*(?:disable|ignore|file-ignore)\b(?:\s*\[[^\]]*\])?
       | (?:mypy\s*:\s*ignore-errors|isort\s*:\s*(?:skip\w*|off))\b
-    ) | @(?:\w+\.)?no_type_check\b""",
+      | shellcheck\s+disable=[\w,-]+
+      | !?\[(?:allow|expect)\([^)]*\)\]
+    ) | @(?:\w+\.)?no_type_check\b | @ts-(?:ignore|expect-error|nocheck)\b
+    | \beslint-disable[\w-]* | /\*\s*eslint\s+[\w@/-]+\s*:
+    | //\s*nolint\w* | //go:build\s+ignore\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 
@@ -30,7 +34,9 @@ def find_suppressions(job: Job, linters: Sequence[Linter]) -> list[Suppression]:
     found = []
     for change in job.changes:
         names = {basename(change.path), basename(change.old_path)}
-        owners = " and ".join(linter.name for linter in linters if linter.changes_config(change))
+        owners = " and ".join(
+            dict.fromkeys(each.name for each in linters if each.changes_config(change))
+        )
         if owners or names & _OTHER_CONFIG:
             found.append(
                 Suppression(change.path, 0, "config", f"{owners or 'linter'} config changed")

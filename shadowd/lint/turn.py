@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, field
 
+from shadowd.entries import Digest
 from shadowd.lint.linter import Findings
 from shadowd.lint.report import (
     LinterFailed,
     Outcome,
 )
 from shadowd.lint.session import Scope, Session
+from shadowd.paths import RelPath
+from shadowd.store.trees import EMPTY_TREE
 
 
 @dataclass(slots=True)
@@ -17,9 +20,14 @@ class Turn:
     outcome: Outcome
     scopes: tuple[Scope, Scope] = (None, None)
     detail: str = ""
+    trees: tuple[Digest, Digest] = (EMPTY_TREE, EMPTY_TREE)
+    """The base and the head, as it is shown them."""
     time: float = 0.0
     findings: list[Findings] = field(default_factory=list)
     """Those of the base, then those of the head."""
+
+    async def covers(self, path: RelPath) -> bool:
+        return await self.session.covers(self.trees[1], path, self.timeout)
 
     def fail(self, failure: LinterFailed) -> None:
         self.outcome, self.detail = failure.outcome, failure.detail

@@ -3,8 +3,8 @@
 from shadowd.entries import Digest
 from shadowd.lint.compare import Comparison, compare
 from shadowd.lint.job import Job
-from shadowd.lint.linter import Findings
-from shadowd.lint.python.environment import NO_ENVIRONMENT
+from shadowd.lint.linter import Findings, Linter
+from shadowd.lint.python.bundled import BundledLinter
 from shadowd.lint.report import (
     Finding,
     LinterRun,
@@ -15,6 +15,7 @@ from shadowd.lint.report import (
 from shadowd.lint.stage import Stage
 from shadowd.lint.suppressions import find_suppressions
 from shadowd.lint.turn import Turn
+from shadowd.paths import RelPath
 
 _MAX_LINE_TEXT = 400
 
@@ -27,38 +28,73 @@ def build_report(
         if len(turn.findings) < 2:
             continue
         linter = turn.session.linter
-        before, after = turn.findings
+        before, after = (
+            {p: f for p, f in side.items() if _is_its_own(linter, p)} for side in turn.findings
+        )
+        notices += linter.notices()
         if failure := linter.complaint(job, before, after):
             turn.fail(failure)
         unchecked += linter.blind_spots(job, before)
         found = compare(job, before, after)
+        unchecked += _hidden_by_old_errors(
+            job, linter, [*found.existing, *(new for _, new in found.altered)]
+        )
         total.introduced += _finish(job, turn, job.head, found.introduced, before)
         total.fixed += _finish(job, turn, job.base, found.fixed)
         worse, same = _split_altered(job, turn, found.altered)
         total.introduced += worse
-        if job.options.include_existing:
-            total.existing += same + _finish(job, turn, job.head, found.existing)
+        wanted = [finding for finding in found.existing if _is_wanted(job, finding)]
+        total.existing += [f for f in same if _is_wanted(job, f)] + _finish(
+            job, turn, job.head, wanted
+        )
 
-    assert stage.layout
-    python = stage.layout.python
-    ran = any(turn.findings and turn.session.linter.crosses_files for turn in turns)
+    assert stage.python.layout
+    python, hidden = stage.python.layout.python, stage.workspace.hidden()
+
+    def in_order(findings: list[Finding]) -> tuple[Finding, ...]:
+        """Two projects that share a file may report the same thing."""
+        shown = (f._replace(line_text="") if hidden.covers(f.path) else f for f in findings)
+        kept = (f if job.options.fixes else f._replace(fixes=()) for f in shown)
+        return tuple(sorted(dict.fromkeys(kept), key=lambda f: (*f[:3], f.source, f.code)))
+
     gaps = not job.options.allow_unchecked and any(file.is_source for file in unchecked)
     return Report(
         complete=not gaps and not any(turn.outcome.failed for turn in turns),
-        introduced=_in_order(total.introduced),
-        fixed=_in_order(total.fixed),
-        existing=_in_order(total.existing),
-        unchecked=tuple(unchecked),
+        introduced=in_order(total.introduced),
+        fixed=in_order(total.fixed),
+        existing=in_order(total.existing),
+        unchecked=tuple(dict.fromkeys(unchecked)),
         suppressions=tuple(find_suppressions(job, [turn.session.linter for turn in turns])),
-        linters=tuple(
-            LinterRun(
-                t.session.linter.name, t.session.linter.version(), t.outcome, t.time, t.detail
-            )
-            for t in turns
-        ),
-        notices=(*notices, NO_ENVIRONMENT) if ran and python is None else tuple(notices),
+        linters=tuple(map(_run_of, turns)),
+        notices=tuple(dict.fromkeys(notices)),
         python=str(python.interpreter) if python else "",
     )
+
+
+def _run_of(turn: Turn) -> LinterRun:
+    linter = turn.session.linter
+    return LinterRun(
+        linter.name, linter.tool.version, turn.outcome, turn.time, turn.detail, linter.root
+    )
+
+
+def _is_its_own(linter: Linter, path: RelPath) -> bool:
+    """ty also reports on packages below its root, which have another environment."""
+    return not isinstance(linter, BundledLinter) or linter.layout.root_of(path) == linter.root
+
+
+def _is_wanted(job: Job, old: Finding) -> bool:
+    return job.options.include_existing or any(
+        path == old.path and first <= old.end_line and old.line <= last
+        for path, first, last in job.options.ranges
+    )
+
+
+def _hidden_by_old_errors(job: Job, linter: Linter, old: list[Finding]) -> list[Unchecked]:
+    if job.options.quick or not (stop := next((f for f in old if linter.stops_at(job, f)), None)):
+        return []
+    reason = f"an old error in {stop.path} keeps {linter.name} from checking all that uses this"
+    return [Unchecked(c.path, reason, True) for c in job.changes if linter.reads(c.path)]
 
 
 def _split_altered(
@@ -95,7 +131,3 @@ def _judged(
         f._replace(line_text=job.line(tree, f.path, f.line)[:_MAX_LINE_TEXT]) for f in findings
     ]
     return turn.session.linter.judge(job, tree, shown, before)
-
-
-def _in_order(findings: list[Finding]) -> tuple[Finding, ...]:
-    return tuple(sorted(findings, key=lambda f: (f.path, f.line, f.column, f.source, f.code)))

@@ -52,7 +52,8 @@ async def _serve(places: Places, settings: Settings, announce: Callable[[str], N
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     private = [places.state.resolve(), places.run.resolve()]
-    core = Core(private[0], settings, time.time, private, places.config.resolve())
+    environment = {k: v for k, v in os.environ.items() if k != "GRPC_ENABLE_FORK_SUPPORT"}
+    core = Core(private[0], settings, time.time, private, places.config.resolve(), environment)
     try:
         server = grpc.aio.server(options=[("grpc.max_receive_message_length", 2 * MAX_EDIT_BYTES)])
         os.environ.pop("GRPC_ENABLE_FORK_SUPPORT", None)

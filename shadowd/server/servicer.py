@@ -3,6 +3,7 @@
 from shadowd.server.calls.checking import CheckingCalls
 from shadowd.server.calls.daemon import DaemonCalls
 from shadowd.server.calls.files import FileCalls
+from shadowd.server.calls.navigating import NavigatingCalls
 from shadowd.server.calls.promoting import PromotingCalls
 from shadowd.server.calls.reviewing import ReviewingCalls
 from shadowd.server.calls.running import RunningCalls
@@ -10,6 +11,13 @@ from shadowd.server.calls.shadows import ShadowCalls
 
 
 class Servicer(
-    CheckingCalls, DaemonCalls, FileCalls, PromotingCalls, ReviewingCalls, RunningCalls, ShadowCalls
+    CheckingCalls,
+    DaemonCalls,
+    FileCalls,
+    NavigatingCalls,
+    PromotingCalls,
+    ReviewingCalls,
+    RunningCalls,
+    ShadowCalls,
 ):
     pass

@@ -1,15 +1,17 @@
 """Between protobuf messages and the core's types."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from enum import StrEnum
+from typing import Any, TypeVar
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from shadowd.edits.apply import check_size, edit_text
 from shadowd.edits.result import EditResult
 from shadowd.entries import Change, Kind
-from shadowd.errors import ShadowError
-from shadowd.lint.job import LintOptions
+from shadowd.errors import Code, ShadowError
+from shadowd.lint.job import Lines, LintOptions
+from shadowd.paths import RelPath
 from shadowd.promote.merge import Conflict
 from shadowd.shadows.draft import Revised
 from shadowd.shadows.editing import Applied, Edit
@@ -18,6 +20,8 @@ from shadowd.shadows.lifecycle import OpenOptions
 from shadowd.workspace.git import DETACHED
 from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
+
+E = TypeVar("E", bound=StrEnum)
 
 _LISTED_CHANGES = 1000
 
@@ -38,7 +42,9 @@ def open_options(request: pb.OpenRequest) -> OpenOptions:
 
 
 def lint_options(options: pb.LintOptions, python_prefix: str) -> LintOptions:
-    return LintOptions(options.quick, options.all, options.allow_unchecked, _prefix(python_prefix))
+    ranges = tuple(Lines(RelPath(from_wire(r.path)), r.first, r.last) for r in options.ranges)
+    switches = options.quick, options.all, options.allow_unchecked
+    return LintOptions(*switches, _prefix(python_prefix), options.fixes, ranges)
 
 
 def _prefix(text: str) -> str:
@@ -136,3 +142,10 @@ def conflict(found: Conflict) -> pb.Conflict:
     return pb.Conflict(
         path=to_wire(found.path), kind=found.kind, resolved=found.resolved, line=found.line
     )
+
+
+def choice(kind: type[E], name: str, what: str) -> E | None:
+    if name and name not in list(kind):
+        message = f"There is no {what} {name[:40]!r}."
+        raise ShadowError(Code.BAD_ARGUMENT, message, f"The choices are {', '.join(kind)}.")
+    return kind(name) if name else None

@@ -1,10 +1,7 @@
 """Commands and their results, between protobuf and the core's types."""
 
 import os
-from enum import StrEnum
-from typing import TypeVar
 
-from shadowd.errors import Code, ShadowError
 from shadowd.server import wire
 from shadowd.settings import Sandbox, SandboxSettings
 from shadowd.shadows.running import Ran
@@ -14,15 +11,6 @@ from shadowd.views.process import Size
 from shadowd.views.view import ViewKind
 from shadowd_client.escapes import from_wire
 from shadowd_client.v1 import shadow_pb2 as pb
-
-E = TypeVar("E", bound=StrEnum)
-
-
-def _choice(kind: type[E], name: str, what: str) -> E | None:
-    if name and name not in list(kind):
-        message = f"There is no {what} {name[:40]!r}."
-        raise ShadowError(Code.BAD_ARGUMENT, message, f"The choices are {', '.join(kind)}.")
-    return kind(name) if name else None
 
 
 def size(message: pb.TerminalSize) -> Size:
@@ -36,7 +24,7 @@ def command(message: pb.Command, terminal: Size | None = None) -> Command:
     }
     own = {name: os.environ[name] for name in ("PATH", "HOME", "LANG") if name in os.environ}
     wishes = SandboxSettings(
-        _choice(Sandbox, policy.sandbox, "sandbox policy"),
+        wire.choice(Sandbox, policy.sandbox, "sandbox policy"),
         policy.network if policy.HasField("network") else None,
         policy.git_writes if policy.HasField("git_writes") else None,
         policy.private_tmp if policy.HasField("private_tmp") else None,
@@ -50,7 +38,7 @@ def command(message: pb.Command, terminal: Size | None = None) -> Command:
         message.timeout_seconds,
         terminal,
         wishes,
-        _choice(ViewKind, message.view, "view"),
+        wire.choice(ViewKind, message.view, "view"),
     )
 
 

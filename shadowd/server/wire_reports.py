@@ -1,6 +1,7 @@
 """Lint reports as protobuf messages."""
 
-from shadowd.lint.report import Finding
+from shadowd.lint.report import Finding, Fix
+from shadowd.paths import RelPath
 from shadowd.server.wire import texts
 from shadowd.shadows.linting import Linted
 from shadowd_client.escapes import to_wire
@@ -16,11 +17,20 @@ def _finding(finding: Finding) -> pb.Finding:
         end_column=finding.end_column,
         severity=f"SEVERITY_{finding.severity.name}",
         source=finding.source,
-        code=finding.code,
+        code=to_wire(finding.code),
         message=to_wire(finding.message[:4000]),
         line_text=finding.line_text,
         cell=finding.cell,
+        fixes=[
+            _fix(fix) for fix in finding.fixes[:10] if sum(len(e.text) for e in fix.edits) < 50_000
+        ],
     )
+
+
+def _fix(fix: Fix) -> pb.Fix:
+    edits = (e._replace(path=RelPath(to_wire(e.path)), text=to_wire(e.text)) for e in fix.edits)
+    messages = [pb.TextEdit(**edit._asdict()) for edit in edits]
+    return pb.Fix(title=to_wire(fix.title), safe=fix.safe, edits=messages)
 
 
 def report(linted: Linted) -> pb.Report:
@@ -48,6 +58,7 @@ def report(linted: Linted) -> pb.Report:
                 outcome=f"LINTER_OUTCOME_{run.outcome.name}",
                 time=round(run.time, 4),
                 detail=to_wire(run.detail),
+                root=to_wire(run.root),
             )
             for run in found.linters
         ],

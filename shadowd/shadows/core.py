@@ -4,13 +4,16 @@ import asyncio
 import concurrent.futures
 import threading
 import weakref
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from shadowd.folders import remove_tree
+from shadowd.lint.place import Host
 from shadowd.lint.pool import Stages
+from shadowd.lint.project import Markers
 from shadowd.lint.scripted import Scripted
+from shadowd.lint.stage import Services
 from shadowd.promote.merge import Merger
 from shadowd.settings import Settings
 from shadowd.shadows.activity import Activity
@@ -40,6 +43,7 @@ class Core:
         clock: Callable[[], float],
         private: list[Path],
         config: Path | None = None,
+        environment: Mapping[str, str] | None = None,
     ) -> None:
         self.settings = settings
         self.clock = clock
@@ -50,7 +54,9 @@ class Core:
         self.store = Store(state)
         self.git = Git(self.store.scratch)
         self.merger = Merger(self.store.blobs, self.git)
-        self.stages = Stages(self.store, settings.max_warm_workspaces)
+        self._environment = dict(environment or {})
+        services = Services(self.store, self.git, Markers(self.store), state / "caches", self._host)
+        self.stages = Stages(services, settings.max_warm_workspaces)
         self.views = Views(self.store, self.git)
         self.commands = Commands()
         self.scripted = Scripted(self.store)
@@ -65,6 +71,12 @@ class Core:
         self._recent: dict[Path, Workspace] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
         self._threads = concurrent.futures.ThreadPoolExecutor(_THREADS, "call")
+
+    async def _host(self, root: Path) -> Host:
+        bubblewrap = await self.views.bubblewrap(again=False)
+        sandbox = "" if bubblewrap.problem else bubblewrap.program
+        trusted = not sandbox and await asyncio.to_thread(self.store.trust.has, root)
+        return Host(self._environment, self.secret, sandbox, trusted)
 
     def workspace(self, root: Path) -> Workspace:
         """The one object for this folder, so that its lock is the only one."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from shadowd.errors import ShadowError
-from shadowd.lint.linters import LINTERS
+from shadowd.lint.python.bundled import bundled
 from shadowd.lint.python.environment import NO_ENVIRONMENT, find_environment
 from shadowd.settings import workspace_settings
 from shadowd.shadows.core import Core
@@ -48,11 +48,10 @@ def _programs(core: Core) -> Iterator[Check]:
         yield Check("git", True, core.git.version())
     except GitFailed as error:
         yield Check("git", False, str(error), "Install git, then run `shadowctl restart`.")
-    for linter in LINTERS:
-        try:
-            yield Check(linter.name, True, f"{linter.version()} at {linter.command()[0]}")
-        except (OSError, ImportError) as error:
-            yield Check(linter.name, False, str(error), "Reinstall shadow-workspace.")
+    for name in ("ruff", "ty"):
+        tool = bundled(name)
+        detail = f"{tool.version} at {tool.program}" if tool.program else "not installed"
+        yield Check(name, bool(tool.program), detail, "" if tool.program else "Reinstall shadowd.")
 
 
 def _store(core: Core) -> Iterator[Check]:

@@ -61,16 +61,3 @@ def _editable(python: PythonEnvironment | None, workspace: Path) -> Iterator[Pat
             modules = (p.parent if p.name == "__init__.py" else p for _, p in found.modules)
             roots = (*found.search_path, *(module.parent for module in modules))
             yield from (root for root in roots if root.is_relative_to(workspace))
-
-
-def programs(env: Mapping[str, str], command: str) -> Iterator[Path]:
-    """The installations that a command may need, wherever they lie."""
-    folders = [Path(folder) for folder in env["PATH"].split(os.pathsep) if folder.startswith("/")]
-    files = [Path(command)] if command.startswith("/") else []
-    files += (folder / "python" for folder in folders if os.path.islink(folder / "python"))
-    files += [Path(os.path.realpath(file)) for file in files]
-    yield from files
-    for folder in (*folders, *(file.parent for file in files)):
-        if folder.name == "bin":
-            yield folder.parent
-    yield from folders

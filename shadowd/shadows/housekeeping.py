@@ -25,6 +25,7 @@ def _collect(core: Core, dry_run: bool) -> Collected:
     now, settings = core.clock(), core.settings
     if not dry_run:
         expire_idle(core)
+        core.stages.drop_caches(now - max(settings.keep_closed, 2 * settings.idle_timeout))
     snapshots = [workspace.last_tree for workspace in core.workspaces()]
     return collect(
         core.store,

@@ -7,6 +7,8 @@ from pathlib import Path
 from shadowd.entries import Digest
 from shadowd.lint.job import Job, LintOptions
 from shadowd.lint.report import Report, Severity
+from shadowd.lint.run import run_lint
+from shadowd.paths import parse_path
 from shadowd.settings import workspace_settings
 from shadowd.shadows.core import Core
 from shadowd.shadows.events import EventKind
@@ -27,6 +29,10 @@ class Subject:
     base: Digest
     head: Digest
 
+    @classmethod
+    def of(cls, shadow: Shadow) -> "Subject":
+        return cls(shadow.workspace, shadow.id, shadow.revision, shadow.base, shadow.head)
+
 
 @dataclass(frozen=True, slots=True)
 class Linted:
@@ -46,9 +52,10 @@ async def lint_revision(
     core: Core, shadow: Shadow, options: LintOptions, progress: Progress
 ) -> Linted:
     options = replace(options, python_prefix=options.python_prefix or shadow.python_prefix)
-    subject = Subject(shadow.workspace, shadow.id, shadow.revision, shadow.base, shadow.head)
+    ranges = (r._replace(path=parse_path(r.path, shadow.workspace)) for r in options.ranges)
+    options = replace(options, ranges=tuple(ranges))
     with core.activity.using(shadow):
-        linted = await lint_trees(core, subject, options, progress)
+        linted = await lint_trees(core, Subject.of(shadow), options, progress)
     core.events.publish(EventKind.LINTED, shadow, _verdict(linted.report))
     return linted
 
@@ -57,8 +64,9 @@ async def lint_trees(
     core: Core, subject: Subject, options: LintOptions, progress: Progress
 ) -> Linted:
     started = time.perf_counter()
-    job = await core.thread(_job, subject, options)
-    report = await core.stages.lint(core.workspace(subject.workspace), job, progress)
+    job = await core.thread(make_job, subject, options)
+    async with core.stages.turn(core.workspace(subject.workspace), job, progress) as stage:
+        report = await run_lint(stage, job, progress)
     report, changed = await core.thread(_finish, subject, report)
     return Linted(subject, report, changed, time.perf_counter() - started, options.quick)
 
@@ -69,11 +77,11 @@ def _verdict(report: Report) -> str:
     return "clean" if report.complete else "incomplete"
 
 
-def _job(core: Core, subject: Subject, options: LintOptions) -> Job:
+def make_job(core: Core, subject: Subject, options: LintOptions) -> Job:
     require_workspace(subject.workspace)
     settings = workspace_settings(core.settings, subject.workspace)
     base, head = core.scripted.tree(subject.base), core.scripted.tree(subject.head)
-    return Job(core.store, base, head, options, settings)
+    return Job(core.store, base, head, options, settings, (subject.base, subject.head))
 
 
 def _finish(core: Core, subject: Subject, report: Report) -> tuple[Report, int]:

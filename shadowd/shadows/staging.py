@@ -11,7 +11,7 @@ from shadowd.lint.python.environment import find_environment
 from shadowd.paths import RelPath, ancestors, join, parse_path
 from shadowd.settings import SandboxSettings, Settings
 from shadowd.shadows.core import Core
-from shadowd.shadows.environments import command_environment, programs, redirected
+from shadowd.shadows.environments import command_environment, redirected
 from shadowd.store.shadows import Shadow, State
 from shadowd.views.gitdirs import GitFolder
 from shadowd.views.layer import Layer, Stamp
@@ -19,7 +19,7 @@ from shadowd.views.leases import note_lease
 from shadowd.views.links import Redirection
 from shadowd.views.pool import Quarters
 from shadowd.views.process import Order, Size
-from shadowd.views.sandbox import Policy, Site, bubblewrap_arguments
+from shadowd.views.sandbox import Policy, Site, bubblewrap_arguments, programs
 from shadowd.views.view import Scene, View, ViewKind
 from shadowd.workspace.workspace import Workspace
 

@@ -25,12 +25,13 @@ class Carried:
     def tops(self) -> set[RelPath]:
         return set(self._by_top)
 
-    def sync(self, layer: Layer, top: RelPath, listed: Listed) -> bool:
-        """Takes a file or folder as it is now, outermost first. Says whether it copied a file."""
-        known, copied = self._by_top.setdefault(top, {}), False
+    def sync(self, layer: Layer, top: RelPath, listed: Listed) -> list[RelPath]:
+        """Takes a file or folder as it is now, outermost first. Returns the files that changed."""
+        known, copied = self._by_top.setdefault(top, {}), []
         for path in sorted(known.keys() - listed.keys(), reverse=True):
             if self._is_ours(layer, path):
                 layer.remove(path)
+                copied.append(path)
             elif stat.S_ISDIR(known[path][4]) and layer.is_folder(path):
                 with contextlib.suppress(OSError):
                     os.rmdir(layer.folder / path)
@@ -41,7 +42,7 @@ class Carried:
                 continue
             if self._is_ours(layer, path) or not (path in self.copies or layer.status(path)):
                 with contextlib.suppress(FileNotFoundError, PermissionError, IsADirectoryError):
-                    copied |= self._copy(layer, path, status)
+                    copied += [path] * self._copy(layer, path, status)
             known[path] = signature(status)
         if not known:
             del self._by_top[top]

@@ -15,7 +15,7 @@ from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
 from shadowd.views.carried import Carried, Listed
 from shadowd.views.ignored import holds_dependencies, holds_outputs, is_python_environment, walk
-from shadowd.views.layer import Layer
+from shadowd.views.layer import Layer, Stamp
 from shadowd.views.links import Redirection
 from shadowd.views.readback import Found, Reader
 from shadowd.views.rules import Rules
@@ -27,6 +27,7 @@ from shadowd.workspace.workspace import Workspace
 # In files and in bytes, for each ignored folder.
 _COPIED_OUTPUTS = 20_000, 1 << 30
 _COPIED_OTHERS = 2_000, 50 << 20
+_MAX_NEWS = 20_000
 
 
 class CopyView(View):
@@ -47,6 +48,8 @@ class CopyView(View):
         self._large: set[RelPath] = set()
         self._shared: dict[RelPath, tuple[list[Path], object]] = {}
         """With the real folders that its links were made from, and their status."""
+        self.news: list[RelPath] = []
+        """Ignored files that have changed in it, for whoever cares to empty the list."""
         self._root.mkdir(parents=True)
 
     @property
@@ -87,8 +90,11 @@ class CopyView(View):
         if entry.kind is Kind.SYMLINK:
             layer.link(path, self._target(path, os.fsdecode(self._store.blobs.read(entry.digest))))
         else:
-            layer.write(path, entry, self._stamp(path, real_time=path not in self._unlike))
+            layer.write(path, entry, self._stamp_for(path, entry))
         self._statuses[path] = signature(os.lstat(f"{self._root}/{path}"))
+
+    def _stamp_for(self, path: RelPath, entry: Entry) -> Stamp:
+        return self._stamp(path, real_time=path not in self._unlike)
 
     def _surround(self, layer: Layer, scene: Scene) -> tuple[bool, bool]:
         """Whether it copied anything that may be a build's output, and any bytecode."""
@@ -100,12 +106,13 @@ class CopyView(View):
             and (basename(top) != BYTECODE or trees.find(scene.tree, parent(top)))
         }
         for top in self._carried.tops - tops:
-            self._carried.sync(layer, top, {})
+            self.news += self._carried.sync(layer, top, {})
         shared: list[RelPath] = []
         for top in tops:
             if (listed := self._small(top, scene)) is None:
                 shared += self._to_share(layer, top, scene)
-            elif self._carried.sync(layer, top, listed):
+            elif news := self._carried.sync(layer, top, listed):
+                self.news = (self.news + news)[-_MAX_NEWS:]
                 copied.add(basename(top) == BYTECODE)
         self._share(layer, shared)
         for path in scene.absent:

@@ -48,9 +48,9 @@ class Views:
         self._spare: dict[Path, CopyView] = {}
         """A closed shadow's, since making a copy costs as much as a checkout."""
 
-    async def bubblewrap(self) -> Bubblewrap:
-        """A failure is not remembered, so the remedy needs no restart."""
-        if not self._bubblewrap or self._bubblewrap.problem:
+    async def bubblewrap(self, *, again: bool = True) -> Bubblewrap:
+        """After a failure it is tried again, so that the remedy needs no restart."""
+        if not self._bubblewrap or (again and self._bubblewrap.problem):
             self._bubblewrap = await probe_bubblewrap(self._store.scratch)
         return self._bubblewrap
 

@@ -126,3 +126,17 @@ def _view(policy: Policy, site: Site) -> Iterator[_Mount]:
         target = real.top / ".git" if real.top.is_relative_to(root) else real.own
         yield _Mount("--bind" if policy.git_writes else "--ro-bind", target, folder.private)
         yield _Mount("--ro-bind", target / BORROWED, real.common / "objects")
+
+
+def programs(env: Mapping[str, str], command: str) -> Iterator[Path]:
+    """The installations that a command may need, wherever they lie."""
+    folders = [Path(folder) for folder in env["PATH"].split(os.pathsep) if folder.startswith("/")]
+    files = [Path(command)] if command.startswith("/") else []
+    files += (folder / "python" for folder in folders if os.path.islink(folder / "python"))
+    files += [Path(os.path.realpath(file)) for file in files]
+    yield from files
+    yield from (up for file in files for up in file.parents if up.name == "node_modules")
+    for folder in (*folders, *(file.parent for file in files)):
+        if folder.name == "bin":
+            yield folder.parent
+    yield from folders

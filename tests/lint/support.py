@@ -1,4 +1,10 @@
-from tests.support import change, write
+import os
+
+import pytest
+
+from tests.support import ROOT, Link, change, write
+
+TOOLS = ROOT / "tests/lint/tools/node_modules"
 
 SHOP = {
     "shop/__init__.py": "",
@@ -27,3 +33,13 @@ def check(daemon, ws, files, edits, expected):
     assert brief(report.introduced) == expected
     assert (report.complete, report.clean) == (True, not expected), report
     return report
+
+
+def node_modules(ws, **packages):
+    """Links packages from `make tools` into a workspace, each under the name given."""
+    for name, source in packages.items():
+        if not (TOOLS / source).exists():
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(
+                "`make tools` installs " + source
+            )
+        write(ws, {f"node_modules/{name.replace('_', '-')}": Link(TOOLS / source)})

@@ -11,6 +11,7 @@ from shadowctl.commands import (
     checking,
     daemon,
     files,
+    navigating,
     observing,
     promoting,
     reviewing,
@@ -47,7 +48,17 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="store_true", help="print the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for family in (checking, shadows, files, running, reviewing, promoting, observing, daemon):
+    for family in (
+        checking,
+        shadows,
+        files,
+        navigating,
+        running,
+        reviewing,
+        promoting,
+        observing,
+        daemon,
+    ):
         family.register(commands)
     return parser
 

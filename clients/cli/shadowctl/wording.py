@@ -173,6 +173,8 @@ def _findings(findings: Sequence["Finding"], limit: int | None) -> Iterator[Line
             f"  {summary}",
         ]
         yield from ([styled(f"    {note}", "dim")] for note in notes)
+        for fix in finding.fixes:
+            yield [styled(f"    {'safe fix' if fix.safe else 'fix'}: ", "green"), fix.title]
         same_line = following and (following.path, following.cell, following.line) == (
             finding.path,
             finding.cell,
@@ -190,10 +192,15 @@ def _remarks(report: "Report") -> Iterator[Line]:
     for run in report.linters:
         if run.failed:
             first, *rest = run.detail.split("\n")
-            outcome = {"bad_config": "cannot use its config", "missing": "is missing"}.get(
-                run.outcome, run.outcome.replace("_", " ")
-            )
-            yield [styled(f"{run.name} {outcome}: ", "yellow"), first]
+            outcome = {
+                "bad_config": "cannot use its config",
+                "missing": "is missing",
+                "untrusted": "did not run",
+            }.get(run.outcome, run.outcome.replace("_", " "))
+            yield [
+                styled(f"{run.name}{run.root and f' in {run.root}'} {outcome}: ", "yellow"),
+                first,
+            ]
             yield from (f"  {line}" for line in rest)
     for file in report.unchecked:
         style = "yellow" if file.is_source else "dim"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterable
 from typing import Any, BinaryIO, Self, Unpack
 
 from shadowd_client import results
-from shadowd_client.calls import checking, daemon, files, promoting, running, shadows
+from shadowd_client.calls import checking, daemon, files, navigating, promoting, running, shadows
 from shadowd_client.calls.base import Call, OnProgress, PathLike
 from shadowd_client.calls.running import RunOptions, Words
 from shadowd_client.places import Places
@@ -274,10 +274,66 @@ class AsyncShadow:
         return await self._transport.send(files.diff(self.id, stat))
 
     async def lint(
-        self, quick: bool = False, *, all: bool = False, allow_unchecked: bool = False
+        self,
+        quick: bool = False,
+        *,
+        all: bool = False,
+        allow_unchecked: bool = False,
+        fixes: bool = False,
+        ranges: checking.Ranges = (),
     ) -> results.Report:
         """What the changes break and fix, in the whole project unless `quick`."""
-        return await self._transport.send(checking.lint(self.id, quick, all, allow_unchecked))
+        options = checking.options(quick, all, allow_unchecked, fixes, ranges)
+        return await self._transport.send(checking.lint(self.id, options))
+
+    async def fix(
+        self,
+        quick: bool = False,
+        *,
+        all: bool = False,
+        allow_unchecked: bool = False,
+        fixes: bool = False,
+        ranges: checking.Ranges = (),
+        if_revision: int | None = None,
+    ) -> results.Fixed:
+        """Applies the safe fixes for what it introduces, as a revision, and lints that."""
+        options = checking.options(quick, all, allow_unchecked, fixes, ranges)
+        done = await self._transport.send(checking.fix(self.id, options, if_revision))
+        self.revision = done.result.revision
+        return done
+
+    async def nav(
+        self,
+        question: navigating.Question,
+        path: PathLike = "",
+        line: int = 1,
+        column: int = 1,
+        *,
+        query: str = "",
+    ) -> results.Locations:
+        """Asks a language server. Symbols are a file's, or those that match `query`."""
+        at = navigating.position(path, line, column)
+        return await self._transport.send(navigating.navigate(self.id, question, at, query))
+
+    async def rename_symbol(
+        self, path: PathLike, line: int, column: int, name: str, *, if_revision: int | None = None
+    ) -> results.Revision:
+        """Renames it wherever its language server finds it."""
+        at = navigating.position(path, line, column)
+        return await self._change(navigating.rename(self.id, at, name, if_revision))
+
+    async def grep(
+        self,
+        pattern: str,
+        *paths: PathLike,
+        ignore_case: bool = False,
+        fixed: bool = False,
+        limit: int = 0,
+    ) -> results.Locations:
+        """The lines that match a regular expression, or plain text if `fixed`."""
+        return await self._transport.send(
+            navigating.grep(self.id, pattern, paths, ignore_case, fixed, limit)
+        )
 
     async def run(
         self,

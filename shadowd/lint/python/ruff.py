@@ -1,13 +1,15 @@
 """ruff, which sees one file at a time."""
 
-from collections.abc import Sequence
+import json
+from typing import Any
 
 from shadowd.entries import Change, Digest
 from shadowd.lint.job import Job
-from shadowd.lint.linter import Findings
+from shadowd.lint.linter import Asking, Findings
+from shadowd.lint.place import Place
 from shadowd.lint.python.bundled import BundledLinter
 from shadowd.lint.python.config import CONFIG_FILES, config_changed, configures, ruff_config
-from shadowd.lint.report import Finding, Severity
+from shadowd.lint.report import Finding, Fix, Severity, TextEdit
 from shadowd.paths import ROOT, RelPath, ancestors, basename, join
 
 # ruff's own defaults fault correct code for its style. Syntax too new for the project is left to
@@ -18,12 +20,40 @@ DEFAULT_RULES = 'target-version = "py314"\nlint.select = ["F"]\n'
 class Ruff(BundledLinter):
     name = "ruff"
     crosses_files = False
+    asking = Asking.OPENED
+    navigates = False
+    oldest = (0, 5, 3)
 
-    @staticmethod
-    def command() -> Sequence[str]:
-        from ruff import find_ruff_bin
+    async def fixes(self, place: Place, findings: list[Finding]) -> list[tuple[Fix, ...]]:
+        """Only its command line says which fixes are safe."""
+        path = findings[0].path
+        words = [
+            self.tool.program,
+            "check",
+            "--no-fix",
+            "--no-fix-only",
+            "--no-cache",
+            "--exit-zero",
+        ]
+        words += ["--output-format=json", str(place.root / path)]
+        if (said := await place.run(words, self.root, self.environment(place))).status:
+            raise said.failure()
 
-        return find_ruff_bin(), "server"
+        def ends(holder: Any) -> tuple[int, int, int, int]:
+            start, end = holder["location"], holder["end_location"]
+            return start["row"], start["column"], end["row"], end["column"]
+
+        by_place = {
+            (*ends(each), each["code"]): Fix(
+                fix["message"] or f"Fix {each['code']}",
+                fix["applicability"] == "safe",
+                tuple(TextEdit(path, *ends(edit), edit["content"]) for edit in fix["edits"]),
+            )
+            for each in json.loads(said.out)
+            if (fix := each["fix"])
+        }
+        found = (by_place.get((*finding[1:5], finding.code)) for finding in findings)
+        return [(fix,) if fix else () for fix in found]
 
     def changes_config(self, change: Change) -> bool:
         return config_changed(self.store, change, ruff_config)

@@ -15,6 +15,13 @@ _BREAKING: dict[str, tuple[str, ...]] = {
     "invalid-syntax": (),
     "unresolved-reference": ("name-defined", "used-before-def"),
     UNRESOLVED: ("import", "import-not-found", "import-untyped"),
+    "unresolved-import": (
+        "import",
+        "import-not-found",
+        "import-untyped",
+        "attr-defined",
+    ),  # before 1.0
+    "unresolved-attribute": ("attr-defined", "union-attr"),
     "missing-module-member": ("attr-defined",),
     "missing-attribute": ("attr-defined", "union-attr"),
     "missing-argument": ("call-arg",),

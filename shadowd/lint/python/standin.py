@@ -10,33 +10,39 @@ from pathlib import Path
 
 from shadowd.folders import remove_tree
 from shadowd.lint.layout import Layout
+from shadowd.lint.python.environment import PythonEnvironment
+from shadowd.paths import RelPath
 
 _NEWEST_PYTHON = "3.14"
 
 
-def build_standin(layout: Layout) -> dict[Path, Path]:
+def build_standin(layout: Layout, root: RelPath) -> dict[Path, Path]:
     """Returns its links that lead into the stage."""
-    python = layout.python
+    python, folder = layout.python_for(root), layout.python_folder(root)
     version = (python and python.version) or _NEWEST_PYTHON
-    site = layout.python_folder / "lib" / f"python{version}" / "site-packages"
-    remove_tree(layout.python_folder)
+    site = folder / "lib" / f"python{version}" / "site-packages"
+    remove_tree(folder)
     site.mkdir(parents=True)
-    (layout.python_folder / "pyvenv.cfg").write_text(f"home = /\nversion = {version}\n")
+    (folder / "pyvenv.cfg").write_text(f"home = /\nversion = {version}\n")
 
     editables = python.editables if python else ()
     # An installed copy of the workspace itself would hide what the shadow breaks.
-    stale = {name for e in editables for name, origin in e.copies if origin == layout.workspace}
+    stale = {
+        name for e in editables for name, origin in e.copies if origin == layout.workspace / root
+    }
     for real_site in python.site_folders if python else ():
         for name in set(os.listdir(real_site)) - stale:
             if not name.endswith(".pth") and not os.path.lexists(site / name):
                 (site / name).symlink_to(real_site / name)
-    search_path = [p for e in editables for path in e.search_path for p in _redirect(layout, path)]
+    search_path = [
+        p for e in editables for path in e.search_path for p in _redirect(layout, python, path)
+    ]
     if layout.import_root != layout.workspace:
         search_path.append(layout.staged(layout.import_root))
 
     links = {}
     for module, real in (item for found in editables for item in found.modules):
-        target = _redirect(layout, real.parent if real.name == "__init__.py" else real)[0]
+        target = _redirect(layout, python, real.parent if real.name == "__init__.py" else real)[0]
         parts = tuple(module.split("."))
         if target.with_suffix("").parts[-len(parts) :] == parts:
             search_path.append(target.parents[len(parts) - 1])
@@ -48,12 +54,12 @@ def build_standin(layout: Layout) -> dict[Path, Path]:
     return links
 
 
-def _redirect(layout: Layout, path: Path) -> list[Path]:
+def _redirect(layout: Layout, python: PythonEnvironment | None, path: Path) -> list[Path]:
     """The folders to search in place of a real one."""
-    assert layout.python
+    assert python
     real, workspace = Path(os.path.realpath(path)), layout.workspace
     if real.is_relative_to(workspace):
-        prefixes = (site.parents[2] for site in layout.python.site_folders)
+        prefixes = (site.parents[2] for site in python.site_folders)
         installed = any(real.is_relative_to(p) and workspace in p.parents for p in prefixes)
         return [real if installed else layout.staged(real)]
     return [layout.staged(real), real] if workspace.is_relative_to(real) else [real]

@@ -1,11 +1,11 @@
 """ty, which sees across files and so finds what a rename breaks."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from shadowd.entries import Change, Digest, Kind
 from shadowd.lint.job import Job, source_bytes
-from shadowd.lint.linter import Findings
+from shadowd.lint.linter import Asking, Findings
 from shadowd.lint.python.bundled import BundledLinter
 from shadowd.lint.python.config import (
     TY_TABLES,
@@ -15,10 +15,11 @@ from shadowd.lint.python.config import (
     parse,
     ty_config,
 )
+from shadowd.lint.python.environment import NO_ENVIRONMENT
 from shadowd.lint.python.imports import unseen_importers
 from shadowd.lint.python.severity import TyJudge
 from shadowd.lint.report import Finding, LinterFailed, Outcome, Unchecked
-from shadowd.paths import RelPath
+from shadowd.paths import RelPath, join
 
 _SHAPES_SEARCH_PATH = re.compile(r"(src|python)(/__init__\.pyi?)?")
 
@@ -33,19 +34,19 @@ analysis.respect-type-ignore-comments = false
 class Ty(BundledLinter):
     name = "ty"
     crosses_files = True
+    asking = Asking.WORKSPACE
+    oldest = (0, 0, 2)
 
-    @staticmethod
-    def command() -> Sequence[str]:
-        from ty import find_ty_bin
-
-        return find_ty_bin(), "server"
+    def notices(self) -> Iterable[str]:
+        return [*super().notices(), *[NO_ENVIRONMENT] * (self.python is None)]
 
     def changes_config(self, change: Change) -> bool:
         return config_changed(self.store, change, ty_config)
 
     def needs_restart(self, change: Change) -> bool:
         # ty settles its search paths when it starts, and keeps what it read through a link.
-        if not (change.old and change.new) and _SHAPES_SEARCH_PATH.fullmatch(change.path):
+        inner = change.path.removeprefix(f"{self.root}/")
+        if not (change.old and change.new) and _SHAPES_SEARCH_PATH.fullmatch(inner):
             return True
         linked = any(entry and entry.kind is Kind.SYMLINK for entry in (change.old, change.new))
         return linked or self.changes_config(change)
@@ -54,7 +55,7 @@ class Ty(BundledLinter):
         return {
             "diagnosticMode": "workspace",
             "configuration": {
-                "environment": {"python": str(self.layout.python_folder)},
+                "environment": {"python": str(self.layout.python_folder(self.root))},
                 # The stage holds only what should be checked, so no ignore file may silence it.
                 "src": {"respect-ignore-files": False},
             },
@@ -64,26 +65,36 @@ class Ty(BundledLinter):
         return self.name in self.layout.configured_outside or any(
             configures("ty", name, source_bytes(self.store, entry))
             for name, _ in TY_TABLES
-            if (entry := self.store.trees.file(tree, name))
+            if (entry := self.store.trees.file(tree, join(self.root, name)))
         )
 
     def is_narrowed(self, tree: Digest) -> bool:
         return self.name in self.layout.configured_outside or any(
-            lookup(parse(source_bytes(self.store, self.store.trees.file(tree, name))), *keys, "src")
+            lookup(
+                parse(source_bytes(self.store, self.store.trees.file(tree, join(self.root, name)))),
+                *keys,
+                "src",
+            )
             for name, keys in TY_TABLES
         )
 
     def helper_files(self, tree: Digest) -> Mapping[RelPath, bytes]:
         """A config of our own also stops ty's search for a project from leaving the stage."""
-        in_outer_project = not self.store.trees.file(tree, "pyproject.toml") and any(
-            file.name == "pyproject.toml" for file, _ in self.layout.outer_config
+        in_outer_project = (
+            not self.root
+            and not self.store.trees.file(tree, "pyproject.toml")
+            and any(file.name == "pyproject.toml" for file, _ in self.layout.outer_config)
         )
-        return {} if in_outer_project or self._configured(tree) else {RelPath("ty.toml"): _DEFAULTS}
+        return (
+            {}
+            if in_outer_project or self._configured(tree)
+            else {join(self.root, "ty.toml"): _DEFAULTS}
+        )
 
     def judge(
         self, job: Job, tree: Digest, findings: list[Finding], before: Findings | None
     ) -> list[Finding]:
-        has_environment = self.layout.python is not None
+        has_environment = self.python is not None
         judge = TyJudge(job, tree, before, self._configured(tree), has_environment)
         return [finding._replace(severity=judge.severity(finding)) for finding in findings]
 

@@ -13,6 +13,7 @@ from shadowd.server.calls.base import Calls, Context, rpc
 from shadowd.server.calls.promoting import promotion
 from shadowd.server.streams import with_progress
 from shadowd.shadows.comparing import Candidate, compare
+from shadowd.shadows.fixing import fix
 from shadowd.shadows.linting import lint
 from shadowd.shadows.trying import Trial, try_edit
 from shadowd_client.escapes import from_wire
@@ -23,6 +24,14 @@ class CheckingCalls(Calls):
     @rpc
     async def Lint(self, request: pb.LintRequest, context: Context) -> Message:
         options = wire.lint_options(request.options, request.python_prefix)
+        if request.fix:
+            fixing = functools.partial(
+                fix, self.core, request.shadow_id, options, wire.if_revision(request)
+            )
+            revised, linted = await with_progress(self.core, context, pb.LintResponse, fixing)
+            return pb.LintResponse(
+                report=wire_reports.report(linted), result=wire.revision(revised)
+            )
         work = functools.partial(lint, self.core, request.shadow_id, options)
         linted = await with_progress(self.core, context, pb.LintResponse, work)
         return pb.LintResponse(report=wire_reports.report(linted))

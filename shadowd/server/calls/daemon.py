@@ -7,12 +7,13 @@ from dataclasses import asdict
 from google.protobuf.message import Message
 
 from shadowd.edits.formats.detect import FORMATS
-from shadowd.lint.linters import LINTERS
 from shadowd.server import wire
 from shadowd.server.calls.base import Calls, Context, rpc
 from shadowd.server.info import FEATURES, version
+from shadowd.settings import BUILT_IN_LINTERS
 from shadowd.shadows import lifecycle
 from shadowd.shadows.doctor import examine, examine_views
+from shadowd.shadows.doctor_linters import examine_linters
 from shadowd.shadows.events import Event
 from shadowd.shadows.housekeeping import collect_garbage
 from shadowd.shadows.statistics import Usage, statistics
@@ -30,7 +31,7 @@ class DaemonCalls(Calls):
                 *FEATURES,
                 *(["repair"] if self.core.settings.repair else []),
                 *(f"format.{name}" for name in FORMATS),
-                *(f"lint.{linter.name}" for linter in LINTERS),
+                *(f"lint.{name}" for name in BUILT_IN_LINTERS),
             ],
             pid=os.getpid(),
             log_path=to_wire(str(self.places.log)),
@@ -59,6 +60,8 @@ class DaemonCalls(Calls):
             examine, from_wire(request.workspace), from_wire(request.python_prefix)
         )
         checks += await examine_views(self.core, from_wire(request.workspace))
+        where = from_wire(request.workspace), from_wire(request.python_prefix)
+        checks += await self.core.perform(lambda: examine_linters(self.core, *where))
         return pb.DoctorResponse(
             checks=[
                 pb.Check(name=c.name, ok=c.ok, detail=to_wire(c.detail), hint=to_wire(c.hint))

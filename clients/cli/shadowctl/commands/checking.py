@@ -1,6 +1,7 @@
 """try, apply, lint, compare."""
 
 import argparse
+import re
 from typing import TYPE_CHECKING
 
 from shadowctl import arguments as shared
@@ -44,6 +45,15 @@ def register(commands: "Commands") -> None:
     shared.add_id(parser)
     shared.add_lint_options(parser)
     parser.add_argument("--all", action="store_true", help="show the old findings too")
+    text = "show the old findings on these lines too; may repeat"
+    parser.add_argument(
+        "--lines", type=_lines, action="append", default=[], metavar="PATH:FIRST-LAST", help=text
+    )
+    parser.add_argument("--fixes", action="store_true", help="show each finding's quick fixes")
+    text = "first apply the safe fixes for what is new, as a revision"
+    parser.add_argument("--fix", action="store_true", help=text)
+    parser.add_argument("--sarif", action="store_true", help="print a SARIF 2.1.0 log")
+    shared.add_if_revision(parser)
 
     parser = shared.command(
         commands, "compare", _compare, "lint and test a group's shadows, and rank them"
@@ -136,11 +146,29 @@ def _apply(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     return for_report(report)
 
 
+def _lines(text: str) -> tuple[str, int, int]:
+    found = re.fullmatch(r"(.+):([0-9]{1,9})(?:-([0-9]{1,9}))?", text)
+    if not found or int(found[3] or found[2]) < int(found[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a range such as shop/cart.py:10-20")
+    return found[1], int(found[2]), int(found[3] or found[2])
+
+
 def _lint(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
-    report = invocation.shadow(arguments).lint(
-        arguments.quick, all=arguments.all, allow_unchecked=arguments.allow_unchecked
-    )
-    invocation.result(fields(report), report_lines(report, everything=arguments.all))
+    if arguments.if_revision is not None and not arguments.fix:
+        raise UsageError("--if-revision goes with --fix.")
+    shadow, changed = invocation.shadow(arguments), None
+    options = {key: getattr(arguments, key) for key in ("quick", "all", "allow_unchecked", "fixes")}
+    if arguments.fix:
+        done = shadow.fix(**options, ranges=arguments.lines, if_revision=arguments.if_revision)
+        report, changed = done.report, done.result
+    else:
+        report = shadow.lint(**options, ranges=arguments.lines)
+    lines = list(report_lines(report, everything=arguments.all))
+    if changed:
+        lines += ["", *(revision_lines(changed) if changed.files else ["No safe fix applies."])]
+    invocation.as_json |= arguments.sarif
+    data = (fields(changed) if changed else {}) | fields(report)
+    invocation.result(report.sarif() if arguments.sarif else data, lines)
     return for_report(report)
 
 

@@ -1,8 +1,11 @@
 """Calls that lint."""
 
+from collections.abc import Iterable
+
 from shadowd_client import results
 from shadowd_client.calls.base import (
     Call,
+    PathLike,
     current_folder,
     wire_folder,
     wire_text,
@@ -11,12 +14,34 @@ from shadowd_client.decode import decode
 from shadowd_client.places import active_python
 from shadowd_client.v1 import shadow_pb2 as pb
 
+Ranges = Iterable[tuple[PathLike, int, int]]
+"""Each is a path, a first line and a last line."""
 
-def lint(shadow_id: str, quick: bool, all: bool, allow_unchecked: bool) -> Call[results.Report]:
-    options = pb.LintOptions(quick=quick, all=all, allow_unchecked=allow_unchecked)
+
+def options(
+    quick: bool, all: bool, allow_unchecked: bool, fixes: bool, ranges: Ranges
+) -> pb.LintOptions:
+    lines = [pb.Lines(path=wire_text(path), first=first, last=last) for path, first, last in ranges]
+    return pb.LintOptions(
+        quick=quick, all=all, allow_unchecked=allow_unchecked, fixes=fixes, ranges=lines
+    )
+
+
+def lint(shadow_id: str, options: pb.LintOptions) -> Call[results.Report]:
     python = wire_folder(active_python())
     request = pb.LintRequest(shadow_id=shadow_id, options=options, python_prefix=python)
     return Call("Lint", request, lambda reply: decode(results.Report, reply.report))
+
+
+def fix(shadow_id: str, options: pb.LintOptions, if_revision: int | None) -> Call[results.Fixed]:
+    request = pb.LintRequest(
+        shadow_id=shadow_id,
+        options=options,
+        python_prefix=wire_folder(active_python()),
+        fix=True,
+        if_revision=if_revision,
+    )
+    return Call("Lint", request, lambda reply: decode(results.Fixed, reply))
 
 
 def try_edit(

@@ -123,3 +123,25 @@ class Log:
     shadow_id: str
     revision: int
     revisions: list[LogEntry]
+
+
+@dataclass(frozen=True)
+class Location:
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    line_text: str
+    name: str
+    kind: str
+    container: str
+
+
+@dataclass(frozen=True)
+class Locations:
+    shadow_id: str
+    revision: int
+    locations: list[Location]
+    text: str
+    truncated: bool

@@ -1,11 +1,29 @@
 """What linting finds."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from shadowd_client.results.commands import CommandResult
+from shadowd_client.results.files import Revision
 
 Severity = Literal["error", "warning", "information"]
+
+
+@dataclass(frozen=True)
+class TextEdit:
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Fix:
+    title: str
+    safe: bool
+    edits: list[TextEdit]
 
 
 @dataclass(frozen=True)
@@ -21,6 +39,7 @@ class Finding:
     message: str
     line_text: str
     cell: int
+    fixes: list[Fix]
 
 
 @dataclass(frozen=True)
@@ -43,9 +62,12 @@ class Suppression:
 class LinterRun:
     name: str
     version: str
-    outcome: Literal["ok", "skipped", "disabled", "missing", "bad_config", "timed_out", "crashed"]
+    outcome: Literal[
+        "ok", "skipped", "disabled", "missing", "bad_config", "timed_out", "crashed", "untrusted"
+    ]
     time: float
     detail: str
+    root: str
 
     @property
     def failed(self) -> bool:
@@ -69,6 +91,20 @@ class Report:
     changed_files: int
     time: float
     quick: bool
+
+    def sarif(self) -> dict[str, Any]:
+        """As a SARIF 2.1.0 log, ready for `json.dump`."""
+        from shadowd_client.sarif import to_sarif
+
+        return to_sarif(self)
+
+
+@dataclass(frozen=True)
+class Fixed:
+    """What the fixes changed, and the report afterwards."""
+
+    result: Revision
+    report: Report
 
 
 @dataclass(frozen=True)

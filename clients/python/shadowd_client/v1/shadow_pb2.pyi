@@ -56,6 +56,7 @@ class LinterOutcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     LINTER_OUTCOME_BAD_CONFIG: _ClassVar[LinterOutcome]
     LINTER_OUTCOME_TIMED_OUT: _ClassVar[LinterOutcome]
     LINTER_OUTCOME_CRASHED: _ClassVar[LinterOutcome]
+    LINTER_OUTCOME_UNTRUSTED: _ClassVar[LinterOutcome]
 
 class OnConflict(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -107,6 +108,7 @@ LINTER_OUTCOME_MISSING: LinterOutcome
 LINTER_OUTCOME_BAD_CONFIG: LinterOutcome
 LINTER_OUTCOME_TIMED_OUT: LinterOutcome
 LINTER_OUTCOME_CRASHED: LinterOutcome
+LINTER_OUTCOME_UNTRUSTED: LinterOutcome
 ON_CONFLICT_UNSPECIFIED: OnConflict
 ON_CONFLICT_CANCEL: OnConflict
 ON_CONFLICT_MARKERS: OnConflict
@@ -561,17 +563,57 @@ class DiffResponse(_message.Message):
     def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., files: _Optional[_Iterable[_Union[FileDiff, _Mapping]]] = ..., patch: _Optional[bytes] = ...) -> None: ...
 
 class LintOptions(_message.Message):
-    __slots__ = ("quick", "all", "allow_unchecked")
+    __slots__ = ("quick", "all", "allow_unchecked", "fixes", "ranges")
     QUICK_FIELD_NUMBER: _ClassVar[int]
     ALL_FIELD_NUMBER: _ClassVar[int]
     ALLOW_UNCHECKED_FIELD_NUMBER: _ClassVar[int]
+    FIXES_FIELD_NUMBER: _ClassVar[int]
+    RANGES_FIELD_NUMBER: _ClassVar[int]
     quick: bool
     all: bool
     allow_unchecked: bool
-    def __init__(self, quick: _Optional[bool] = ..., all: _Optional[bool] = ..., allow_unchecked: _Optional[bool] = ...) -> None: ...
+    fixes: bool
+    ranges: _containers.RepeatedCompositeFieldContainer[Lines]
+    def __init__(self, quick: _Optional[bool] = ..., all: _Optional[bool] = ..., allow_unchecked: _Optional[bool] = ..., fixes: _Optional[bool] = ..., ranges: _Optional[_Iterable[_Union[Lines, _Mapping]]] = ...) -> None: ...
+
+class Lines(_message.Message):
+    __slots__ = ("path", "first", "last")
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    FIRST_FIELD_NUMBER: _ClassVar[int]
+    LAST_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    first: int
+    last: int
+    def __init__(self, path: _Optional[str] = ..., first: _Optional[int] = ..., last: _Optional[int] = ...) -> None: ...
+
+class TextEdit(_message.Message):
+    __slots__ = ("path", "line", "column", "end_line", "end_column", "text")
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    COLUMN_FIELD_NUMBER: _ClassVar[int]
+    END_LINE_FIELD_NUMBER: _ClassVar[int]
+    END_COLUMN_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
+    def __init__(self, path: _Optional[str] = ..., line: _Optional[int] = ..., column: _Optional[int] = ..., end_line: _Optional[int] = ..., end_column: _Optional[int] = ..., text: _Optional[str] = ...) -> None: ...
+
+class Fix(_message.Message):
+    __slots__ = ("title", "safe", "edits")
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    SAFE_FIELD_NUMBER: _ClassVar[int]
+    EDITS_FIELD_NUMBER: _ClassVar[int]
+    title: str
+    safe: bool
+    edits: _containers.RepeatedCompositeFieldContainer[TextEdit]
+    def __init__(self, title: _Optional[str] = ..., safe: _Optional[bool] = ..., edits: _Optional[_Iterable[_Union[TextEdit, _Mapping]]] = ...) -> None: ...
 
 class Finding(_message.Message):
-    __slots__ = ("path", "line", "column", "end_line", "end_column", "severity", "source", "code", "message", "line_text", "cell")
+    __slots__ = ("path", "line", "column", "end_line", "end_column", "severity", "source", "code", "message", "line_text", "cell", "fixes")
     PATH_FIELD_NUMBER: _ClassVar[int]
     LINE_FIELD_NUMBER: _ClassVar[int]
     COLUMN_FIELD_NUMBER: _ClassVar[int]
@@ -583,6 +625,7 @@ class Finding(_message.Message):
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     LINE_TEXT_FIELD_NUMBER: _ClassVar[int]
     CELL_FIELD_NUMBER: _ClassVar[int]
+    FIXES_FIELD_NUMBER: _ClassVar[int]
     path: str
     line: int
     column: int
@@ -594,7 +637,8 @@ class Finding(_message.Message):
     message: str
     line_text: str
     cell: int
-    def __init__(self, path: _Optional[str] = ..., line: _Optional[int] = ..., column: _Optional[int] = ..., end_line: _Optional[int] = ..., end_column: _Optional[int] = ..., severity: _Optional[_Union[Severity, str]] = ..., source: _Optional[str] = ..., code: _Optional[str] = ..., message: _Optional[str] = ..., line_text: _Optional[str] = ..., cell: _Optional[int] = ...) -> None: ...
+    fixes: _containers.RepeatedCompositeFieldContainer[Fix]
+    def __init__(self, path: _Optional[str] = ..., line: _Optional[int] = ..., column: _Optional[int] = ..., end_line: _Optional[int] = ..., end_column: _Optional[int] = ..., severity: _Optional[_Union[Severity, str]] = ..., source: _Optional[str] = ..., code: _Optional[str] = ..., message: _Optional[str] = ..., line_text: _Optional[str] = ..., cell: _Optional[int] = ..., fixes: _Optional[_Iterable[_Union[Fix, _Mapping]]] = ...) -> None: ...
 
 class Unchecked(_message.Message):
     __slots__ = ("path", "reason", "is_source")
@@ -621,18 +665,20 @@ class Suppression(_message.Message):
     def __init__(self, path: _Optional[str] = ..., line: _Optional[int] = ..., kind: _Optional[str] = ..., text: _Optional[str] = ..., cell: _Optional[int] = ...) -> None: ...
 
 class LinterRun(_message.Message):
-    __slots__ = ("name", "version", "outcome", "time", "detail")
+    __slots__ = ("name", "version", "outcome", "time", "detail", "root")
     NAME_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
     DETAIL_FIELD_NUMBER: _ClassVar[int]
+    ROOT_FIELD_NUMBER: _ClassVar[int]
     name: str
     version: str
     outcome: LinterOutcome
     time: float
     detail: str
-    def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., outcome: _Optional[_Union[LinterOutcome, str]] = ..., time: _Optional[float] = ..., detail: _Optional[str] = ...) -> None: ...
+    root: str
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., outcome: _Optional[_Union[LinterOutcome, str]] = ..., time: _Optional[float] = ..., detail: _Optional[str] = ..., root: _Optional[str] = ...) -> None: ...
 
 class Report(_message.Message):
     __slots__ = ("shadow_id", "revision", "clean", "complete", "introduced", "fixed", "existing", "unchecked", "suppressions", "linters", "notices", "python", "changed_files", "time", "quick")
@@ -669,22 +715,28 @@ class Report(_message.Message):
     def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., clean: _Optional[bool] = ..., complete: _Optional[bool] = ..., introduced: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., fixed: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., existing: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., unchecked: _Optional[_Iterable[_Union[Unchecked, _Mapping]]] = ..., suppressions: _Optional[_Iterable[_Union[Suppression, _Mapping]]] = ..., linters: _Optional[_Iterable[_Union[LinterRun, _Mapping]]] = ..., notices: _Optional[_Iterable[str]] = ..., python: _Optional[str] = ..., changed_files: _Optional[int] = ..., time: _Optional[float] = ..., quick: _Optional[bool] = ...) -> None: ...
 
 class LintRequest(_message.Message):
-    __slots__ = ("shadow_id", "options", "python_prefix")
+    __slots__ = ("shadow_id", "options", "python_prefix", "fix", "if_revision")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     PYTHON_PREFIX_FIELD_NUMBER: _ClassVar[int]
+    FIX_FIELD_NUMBER: _ClassVar[int]
+    IF_REVISION_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     options: LintOptions
     python_prefix: str
-    def __init__(self, shadow_id: _Optional[str] = ..., options: _Optional[_Union[LintOptions, _Mapping]] = ..., python_prefix: _Optional[str] = ...) -> None: ...
+    fix: bool
+    if_revision: int
+    def __init__(self, shadow_id: _Optional[str] = ..., options: _Optional[_Union[LintOptions, _Mapping]] = ..., python_prefix: _Optional[str] = ..., fix: _Optional[bool] = ..., if_revision: _Optional[int] = ...) -> None: ...
 
 class LintResponse(_message.Message):
-    __slots__ = ("progress", "report")
+    __slots__ = ("progress", "report", "result")
     PROGRESS_FIELD_NUMBER: _ClassVar[int]
     REPORT_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
     progress: Progress
     report: Report
-    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ...) -> None: ...
+    result: Revision
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ..., result: _Optional[_Union[Revision, _Mapping]] = ...) -> None: ...
 
 class TryEditRequest(_message.Message):
     __slots__ = ("open", "edit", "options", "promote", "keep", "tests")
@@ -1329,3 +1381,111 @@ class TrustResponse(_message.Message):
     workspace: str
     trusted: bool
     def __init__(self, workspace: _Optional[str] = ..., trusted: _Optional[bool] = ...) -> None: ...
+
+class Position(_message.Message):
+    __slots__ = ("path", "line", "column")
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    COLUMN_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    line: int
+    column: int
+    def __init__(self, path: _Optional[str] = ..., line: _Optional[int] = ..., column: _Optional[int] = ...) -> None: ...
+
+class Location(_message.Message):
+    __slots__ = ("path", "line", "column", "end_line", "end_column", "line_text", "name", "kind", "container")
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    COLUMN_FIELD_NUMBER: _ClassVar[int]
+    END_LINE_FIELD_NUMBER: _ClassVar[int]
+    END_COLUMN_FIELD_NUMBER: _ClassVar[int]
+    LINE_TEXT_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    CONTAINER_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    line_text: str
+    name: str
+    kind: str
+    container: str
+    def __init__(self, path: _Optional[str] = ..., line: _Optional[int] = ..., column: _Optional[int] = ..., end_line: _Optional[int] = ..., end_column: _Optional[int] = ..., line_text: _Optional[str] = ..., name: _Optional[str] = ..., kind: _Optional[str] = ..., container: _Optional[str] = ...) -> None: ...
+
+class Locations(_message.Message):
+    __slots__ = ("shadow_id", "revision", "locations", "text", "truncated")
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    LOCATIONS_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    TRUNCATED_FIELD_NUMBER: _ClassVar[int]
+    shadow_id: str
+    revision: int
+    locations: _containers.RepeatedCompositeFieldContainer[Location]
+    text: str
+    truncated: bool
+    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., locations: _Optional[_Iterable[_Union[Location, _Mapping]]] = ..., text: _Optional[str] = ..., truncated: _Optional[bool] = ...) -> None: ...
+
+class NavigateRequest(_message.Message):
+    __slots__ = ("shadow_id", "question", "position", "query")
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    QUESTION_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    QUERY_FIELD_NUMBER: _ClassVar[int]
+    shadow_id: str
+    question: str
+    position: Position
+    query: str
+    def __init__(self, shadow_id: _Optional[str] = ..., question: _Optional[str] = ..., position: _Optional[_Union[Position, _Mapping]] = ..., query: _Optional[str] = ...) -> None: ...
+
+class NavigateResponse(_message.Message):
+    __slots__ = ("progress", "found")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    FOUND_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    found: Locations
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., found: _Optional[_Union[Locations, _Mapping]] = ...) -> None: ...
+
+class RenameSymbolRequest(_message.Message):
+    __slots__ = ("shadow_id", "position", "name", "if_revision")
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    IF_REVISION_FIELD_NUMBER: _ClassVar[int]
+    shadow_id: str
+    position: Position
+    name: str
+    if_revision: int
+    def __init__(self, shadow_id: _Optional[str] = ..., position: _Optional[_Union[Position, _Mapping]] = ..., name: _Optional[str] = ..., if_revision: _Optional[int] = ...) -> None: ...
+
+class RenameSymbolResponse(_message.Message):
+    __slots__ = ("progress", "result")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: Revision
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[Revision, _Mapping]] = ...) -> None: ...
+
+class GrepRequest(_message.Message):
+    __slots__ = ("shadow_id", "pattern", "paths", "ignore_case", "fixed", "limit")
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    PATTERN_FIELD_NUMBER: _ClassVar[int]
+    PATHS_FIELD_NUMBER: _ClassVar[int]
+    IGNORE_CASE_FIELD_NUMBER: _ClassVar[int]
+    FIXED_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    shadow_id: str
+    pattern: str
+    paths: _containers.RepeatedScalarFieldContainer[str]
+    ignore_case: bool
+    fixed: bool
+    limit: int
+    def __init__(self, shadow_id: _Optional[str] = ..., pattern: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ..., ignore_case: _Optional[bool] = ..., fixed: _Optional[bool] = ..., limit: _Optional[int] = ...) -> None: ...
+
+class GrepResponse(_message.Message):
+    __slots__ = ("found",)
+    FOUND_FIELD_NUMBER: _ClassVar[int]
+    found: Locations
+    def __init__(self, found: _Optional[_Union[Locations, _Mapping]] = ...) -> None: ...

@@ -131,6 +131,21 @@ class ShadowServiceStub:
                 request_serializer=shadowd_dot_v1_dot_shadow__pb2.TryEditRequest.SerializeToString,
                 response_deserializer=shadowd_dot_v1_dot_shadow__pb2.TryEditResponse.FromString,
                 _registered_method=True)
+        self.Navigate = channel.unary_stream(
+                '/shadowd.v1.ShadowService/Navigate',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.NavigateRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.NavigateResponse.FromString,
+                _registered_method=True)
+        self.RenameSymbol = channel.unary_stream(
+                '/shadowd.v1.ShadowService/RenameSymbol',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.RenameSymbolRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.RenameSymbolResponse.FromString,
+                _registered_method=True)
+        self.Grep = channel.unary_stream(
+                '/shadowd.v1.ShadowService/Grep',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.GrepRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.GrepResponse.FromString,
+                _registered_method=True)
         self.Run = channel.stream_stream(
                 '/shadowd.v1.ShadowService/Run',
                 request_serializer=shadowd_dot_v1_dot_shadow__pb2.RunRequest.SerializeToString,
@@ -350,6 +365,27 @@ class ShadowServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Navigate(self, request, context):
+        """Asks a language server about the shadow's code.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RenameSymbol(self, request, context):
+        """Renames a symbol wherever its language server finds it, as a revision.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Grep(self, request, context):
+        """Finds the lines of the shadow's text files that match a pattern.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Run(self, request_iterator, context):
         """Runs a command in a view of a shadow. What it changes becomes a revision. Ending the call ends
         the command and all that it started. The parts of the reply are not to be merged.
@@ -552,6 +588,21 @@ def add_ShadowServiceServicer_to_server(servicer, server):
                     servicer.TryEdit,
                     request_deserializer=shadowd_dot_v1_dot_shadow__pb2.TryEditRequest.FromString,
                     response_serializer=shadowd_dot_v1_dot_shadow__pb2.TryEditResponse.SerializeToString,
+            ),
+            'Navigate': grpc.unary_stream_rpc_method_handler(
+                    servicer.Navigate,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.NavigateRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.NavigateResponse.SerializeToString,
+            ),
+            'RenameSymbol': grpc.unary_stream_rpc_method_handler(
+                    servicer.RenameSymbol,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.RenameSymbolRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.RenameSymbolResponse.SerializeToString,
+            ),
+            'Grep': grpc.unary_stream_rpc_method_handler(
+                    servicer.Grep,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.GrepRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.GrepResponse.SerializeToString,
             ),
             'Run': grpc.stream_stream_rpc_method_handler(
                     servicer.Run,
@@ -1088,6 +1139,87 @@ class ShadowService:
             '/shadowd.v1.ShadowService/TryEdit',
             shadowd_dot_v1_dot_shadow__pb2.TryEditRequest.SerializeToString,
             shadowd_dot_v1_dot_shadow__pb2.TryEditResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Navigate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/shadowd.v1.ShadowService/Navigate',
+            shadowd_dot_v1_dot_shadow__pb2.NavigateRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.NavigateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RenameSymbol(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/shadowd.v1.ShadowService/RenameSymbol',
+            shadowd_dot_v1_dot_shadow__pb2.RenameSymbolRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.RenameSymbolResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Grep(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/shadowd.v1.ShadowService/Grep',
+            shadowd_dot_v1_dot_shadow__pb2.GrepRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.GrepResponse.FromString,
             options,
             channel_credentials,
             insecure,

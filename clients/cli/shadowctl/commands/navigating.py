@@ -1,0 +1,104 @@
+"""nav, rename-symbol, grep."""
+
+import argparse
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from shadowctl import arguments as shared
+from shadowctl.commands.files import revision_lines
+from shadowctl.exits import UsageError
+from shadowctl.invocation import Invocation, fields
+from shadowctl.terminal import Line, styled
+from shadowd_client.errors import Refused
+
+if TYPE_CHECKING:
+    from shadowctl.arguments import Commands
+    from shadowd_client import Locations
+
+_PLACE = "PATH:LINE:COL"
+
+
+def register(commands: "Commands") -> None:
+    parser = shared.command(commands, "nav", _nav, "ask a language server about a shadow's code")
+    shared.add_id(parser)
+    questions = ("definition", "references", "hover", "symbols")
+    parser.add_argument(
+        "question", choices=questions, metavar="QUESTION", help=", ".join(questions)
+    )
+    parser.add_argument(
+        "place", metavar=_PLACE, help="from 1; for symbols, a PATH or a name to seek"
+    )
+
+    summary = "rename a symbol everywhere in a shadow, as a revision"
+    parser = shared.command(commands, "rename-symbol", _rename, summary)
+    shared.add_id(parser)
+    parser.add_argument("place", metavar=_PLACE, help="any use of it, counted from 1")
+    parser.add_argument("name", metavar="NAME", help="its new name")
+    shared.add_if_revision(parser)
+
+    parser = shared.command(commands, "grep", _grep, "find lines in a shadow's text files")
+    shared.add_id(parser)
+    parser.add_argument(
+        "pattern", metavar="PATTERN", help="a regular expression, in Python's syntax"
+    )
+    parser.add_argument(
+        "paths", metavar="PATH", nargs="*", default=[], help="only these files or folders"
+    )
+    parser.add_argument("-i", "--ignore-case", action="store_true", help="in any letter case")
+    parser.add_argument("-F", "--fixed-strings", action="store_true", help="it is plain text")
+    text = "show this many lines; 1,000 by default"
+    parser.add_argument("--limit", type=shared.positive, default=0, metavar="N", help=text)
+
+
+def _position(text: str) -> tuple[str, int, int]:
+    if not (found := re.fullmatch(r"(.+):([0-9]{1,9}):([0-9]{1,9})", text, re.DOTALL)):
+        raise UsageError(f"{text!r} is not {_PLACE}.", "An example is shop/cart.py:3:25.")
+    return found[1], int(found[2]), int(found[3])
+
+
+def _lines(found: "Locations") -> Iterator[Line]:
+    yield from found.text.splitlines()
+    for each in found.locations:
+        name = f"{each.container}.{each.name}" if each.container else each.name
+        about = f"{each.kind} {name}" if name else each.line_text.strip()
+        yield [styled(f"{each.path}:{each.line}:{each.column}", "bold"), about and f"  {about}"]
+    if found.truncated:
+        yield f"There are more than these {len(found.locations):,}."
+    if not found.text and not found.locations:
+        yield "Nothing found."
+
+
+def _nav(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    if arguments.question != "symbols":
+        place = _position(arguments.place)
+        found = invocation.shadow(arguments).nav(arguments.question, *place)
+    else:
+        shadow = invocation.shadow(arguments)
+        try:
+            found = shadow.nav("symbols", re.sub(r"(:[0-9]+){1,2}$", "", arguments.place))
+        except Refused as refusal:
+            if refusal.code not in ("file_not_found", "not_a_file") or re.search(
+                "[./]", arguments.place
+            ):
+                raise
+            found = shadow.nav("symbols", query=arguments.place)
+    invocation.result(fields(found), _lines(found))
+
+
+def _rename(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    place = _position(arguments.place)
+    shadow = invocation.shadow(arguments)
+    result = shadow.rename_symbol(*place, arguments.name, if_revision=arguments.if_revision)
+    invocation.result(fields(result), revision_lines(result))
+
+
+def _grep(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    found = invocation.shadow(arguments).grep(
+        arguments.pattern,
+        *arguments.paths,
+        ignore_case=arguments.ignore_case,
+        fixed=arguments.fixed_strings,
+        limit=arguments.limit,
+    )
+    invocation.result(fields(found), _lines(found))

@@ -1,0 +1,1 @@
+"""The built-in linters for languages other than Python. Each module has a `find`."""

@@ -1,0 +1,79 @@
+"""eslint, where the project configures it."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from shadowd.entries import Digest
+from shadowd.lint.builtin.typescript import SUFFIXES
+from shadowd.lint.linter import Checked, CommandLinter, Linter
+from shadowd.lint.place import Place
+from shadowd.lint.positions import Texts, Unit
+from shadowd.lint.project import Project
+from shadowd.lint.report import Finding, Fix, Outcome, Severity, TextEdit
+from shadowd.lint.tools import from_node
+from shadowd.paths import RelPath, is_within
+
+_CONFIG = r"eslint\.config\.\w+|\.eslintrc(\.\w+)?"
+
+
+def find(project: Project) -> Iterator[Linter]:
+    folders = project.folders(_CONFIG)
+    for root in folders:
+        tool = from_node(project.workspace / root, "eslint", "eslint")
+        linter = Eslint(project.job.store, tool, root)
+        linter.inner = tuple(other for other in folders if other != root and is_within(other, root))
+        linter.alone = not project.files(r"[tj]sconfig\.json")
+        yield linter
+
+
+class Eslint(CommandLinter):
+    name = "eslint"
+    suffixes = SUFFIXES | {".vue", ".svelte"}
+    crosses_files = False
+    columns = Unit.UTF16
+    config_names = re.compile(rf"{_CONFIG}|\.eslintignore|eslint-suppressions\.json")
+    inner: tuple[RelPath, ...] = ()
+    """Folders with a config of their own."""
+    alone = False
+
+    @property
+    def identity(self) -> object:
+        return super().identity, self.inner, self.alone
+
+    def checks(self, path: RelPath) -> bool:
+        return super().checks(path) and not any(is_within(path, other) for other in self.inner)
+
+    def notices(self) -> Iterable[str]:
+        text = "eslint sees one file at a time. With a tsconfig.json, imports would be checked too."
+        return [text] * self.alone
+
+    async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
+        texts, findings, covered = Texts(self.store, tree), list[Finding](), set()
+        for names in self.arguments(paths):
+            words = [place.seen(self.tool.program), "--format", "json", *names]
+            said = await place.run(words, self.root, self.environment(place))
+            if "couldn't find a" in said.err and "config" in said.err:  # the other tree has it
+                break
+            if said.status > 1:
+                raise said.failure(Outcome.BAD_CONFIG)
+            for result in json.loads(said.out[said.out.rfind('[{"filePath"') :]):
+                path, messages = place.relative(result["filePath"]), result["messages"]
+                if path and not any(m["message"].startswith("File ignored") for m in messages):
+                    covered.add(path)
+                    findings += (self._finding(texts, path, message) for message in messages)
+        return Checked(findings, covered)
+
+    def _finding(self, texts: Texts, path: RelPath, said: Any) -> Finding:
+        def fix(title: str, safe: bool, given: Any) -> Fix:
+            start, end = (texts.place_of(path, max(at, 0), self.columns) for at in given["range"])
+            return Fix(title, safe, (TextEdit(path, *start, *end, given["text"]),))
+
+        code, start = said["ruleId"] or "", (said.get("line") or 1, said.get("column") or 1)
+        end = said.get("endLine", start[0]), said.get("endColumn", start[1])
+        severity = Severity.ERROR if said["severity"] == 2 else Severity.WARNING
+        fixes = [fix(f"Fix {code}", True, said["fix"])] if "fix" in said else []
+        fixes += (fix(each["desc"], False, each["fix"]) for each in said.get("suggestions", ()))
+        words = (self.name, code, said["message"])
+        return Finding(path, *start, *end, severity, *words, fixes=tuple(fixes))

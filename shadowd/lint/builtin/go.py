@@ -1,0 +1,104 @@
+"""Go: gopls, or else `go vet`."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from shadowd.entries import Change, Digest
+from shadowd.lint.job import Job
+from shadowd.lint.linter import Asking, Checked, CommandLinter, Linter, ServerLinter
+from shadowd.lint.outputs import gcc_findings
+from shadowd.lint.place import Place
+from shadowd.lint.positions import Unit
+from shadowd.lint.project import Project
+from shadowd.lint.report import Finding, Outcome, Severity
+from shadowd.paths import RelPath, join
+
+_PULLS_SINCE = (0, 17)
+_LISTS = ("GoFiles", "CgoFiles", "TestGoFiles", "XTestGoFiles", "InvalidGoFiles")
+_TEMPLATE = "{{$d := .Dir}}" + "".join(
+    f"{{{{range .{key}}}}}{{{{$d}}}}/{{{{.}}}}\n{{{{end}}}}" for key in _LISTS
+)
+
+
+def find(project: Project) -> Iterator[Linter]:
+    for root in project.folders(r"go\.mod"):
+        go = project.on_path("go", "install Go from go.dev", "version")
+        gopls = project.on_path("gopls", "", "version")
+        usable = go.program and gopls.numbers >= _PULLS_SINCE
+        if usable and project.job.settings.linter(Gopls.name).enabled:
+            yield Gopls(project.job.store, gopls, root)
+        else:
+            yield Vet(project.job.store, go, root)
+
+
+class _Go(Linter):
+    suffixes = frozenset({".go"})
+    crosses_files = True
+    manifests = frozenset({"go.mod", "go.sum", "go.work"})
+
+    def is_affected_by(self, change: Change) -> bool:
+        """Any file may be embedded."""
+        return super().is_affected_by(change) or not change.new or bool(change.renamed_from)
+
+    def environment(self, place: Place) -> dict[str, str]:
+        caches = {"GOCACHE": str(place.cache / "go"), "GOPLSCACHE": str(place.cache / "gopls")}
+        return place.environment() | caches | {"GOPROXY": "off", "GOTELEMETRY": "off"}
+
+    async def files(self, place: Place, tree: Digest) -> set[RelPath]:
+        """Without those that build constraints leave out."""
+        if not self.store.trees.file(tree, join(self.root, "go.mod")):
+            return set()
+        words = ["go", "list", "-e", "-f", _TEMPLATE, "./..."]
+        if (said := await place.run(words, self.root, self.environment(place))).status:
+            raise said.failure(Outcome.BAD_CONFIG)
+        return set(filter(None, map(place.relative, said.out.splitlines())))
+
+
+class Gopls(_Go, ServerLinter):
+    name = "gopls"
+    asking = Asking.UNOPENED
+
+    def command(self, place: Place) -> Sequence[str]:
+        return (self.tool.program,)
+
+    def settings(self) -> Mapping[str, object]:
+        return {"pullDiagnostics": True}
+
+    def options(self, place: Place) -> Mapping[str, object]:
+        return self.settings()
+
+
+class Vet(_Go, CommandLinter):
+    name = "vet"
+    columns = Unit.BYTES
+
+    async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
+        if not (covered := await self.files(place, tree)):
+            return Checked([], covered)
+        # vet names only a package's first type error; the compiler names them all.
+        findings = await self._run(place, "build", "-gcflags=-e", "-o", "/dev/null")
+        known = {finding[:3] for finding in findings}
+        findings += (f for f in await self._run(place, "vet") if f[:3] not in known)
+        return Checked(findings, covered)
+
+    async def _run(self, place: Place, *words: str) -> list[Finding]:
+        said = await place.run(
+            [self.tool.program, *words, "./..."], self.root, self.environment(place)
+        )
+        findings: list[Finding] = []
+        for line in said.err.splitlines():
+            compiles = words[0] == "vet" and not line.startswith("vet: ")
+            compiles = compiles and not re.search(
+                r"is not in std|no required module|cannot find", line
+            )
+            severity, code = (Severity.WARNING, "vet") if compiles else (Severity.ERROR, "compiler")
+            found = gcc_findings(
+                line.removeprefix("vet: "), self.name, lambda n: place.relative(n, self.root)
+            )
+            findings += (finding._replace(severity=severity, code=code) for finding in found)
+        if said.status and not findings:
+            raise said.failure()
+        return findings
+
+    def stops_at(self, job: Job, finding: Finding) -> bool:
+        return finding.code == "compiler" and not finding.path.endswith("_test.go")

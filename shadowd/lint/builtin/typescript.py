@@ -1,0 +1,231 @@
+"""TypeScript: the language server from version 7 on, and `tsc` before that."""
+
+import asyncio
+import json
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from shadowd.entries import Change, Digest
+from shadowd.lint.job import Job, source_bytes
+from shadowd.lint.linter import Asking, Checked, CommandLinter, Findings, Linter, ServerLinter
+from shadowd.lint.place import Place, Said
+from shadowd.lint.positions import Unit
+from shadowd.lint.project import Project
+from shadowd.lint.report import Finding, LinterFailed, Outcome, Severity, Unchecked
+from shadowd.lint.tools import Tool, from_node, node_package
+from shadowd.paths import RelPath, ancestors, join, parent, suffix
+
+SUFFIXES = frozenset({".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"})
+
+_CONFIG = r"[tj]sconfig\.json"
+_DIAGNOSTIC = re.compile(r"^(?:(.+?)\((\d+),(\d+)\): )?error (TS\d+): (.*(?:\n .*){0,2})", re.M)
+# No inputs; a reference is not built; the build's notes cannot be written.
+_HARMLESS = {"TS18002", "TS18003", "TS6305", "TS5033", "TS6310"}
+_PROJECTS_AT_ONCE = 4
+
+
+def find(project: Project) -> Iterator[Linter]:
+    """One for each installation of TypeScript, with all the configs that it serves."""
+    by_package: dict[Path | None, list[RelPath]] = defaultdict(list)
+    for folder in project.folders(_CONFIG):
+        package = node_package(project.workspace / folder, "typescript")
+        by_package[package and package.resolve()].append(folder)
+    for package, folders in by_package.items():
+        root = RelPath(os.path.commonpath(folders))
+        tool = from_node(project.workspace / folders[0], "typescript", "tsc")
+        if package is None:
+            tool = replace(project.on_path("tsc", tool.install), install=tool.install)
+        if tool.numbers >= (7,):
+            native = package and next(package.parent.glob("@typescript/typescript-*/lib/tsc"), None)
+            yield Server(project, replace(tool, program=str(native or tool.program)), root, folders)
+            continue
+        yield Compiler(project, tool, root, folders)
+        name = "typescript-language-server"
+        helper = from_node(project.workspace / root, name, name)
+        yield Navigator(
+            project.job.store,
+            helper if helper.program else project.on_path(name, helper.install, ""),
+            root,
+        )
+
+
+class _TypeScript(Linter):
+    name = "tsc"
+    suffixes = SUFFIXES
+    crosses_files = True
+    config_names = re.compile(r"[tj]sconfig.*\.json")
+    manifests = frozenset({"package.json"})
+
+    def __init__(self, project: Project, tool: Tool, root: RelPath, folders: list[RelPath]) -> None:
+        super().__init__(project.job.store, tool, root)
+        self._markers = project.markers
+        self._folders = tuple(folders)
+
+    @property
+    def identity(self) -> object:
+        return super().identity, self._folders
+
+    def reads(self, path: RelPath) -> bool:
+        return super().reads(path) or suffix(path) == ".json"
+
+    def _read(self, tree: Digest, path: str) -> bytes:
+        return source_bytes(self.store, self.store.trees.file(tree, path))
+
+    def _configs(self, tree: Digest) -> dict[RelPath, list[RelPath]]:
+        """Each with those that it references."""
+        waiting = [c for c in self._markers.named(tree, _CONFIG) if parent(c) in self._folders]
+        found: dict[RelPath, list[RelPath]] = {}
+        for config in waiting:
+            if config not in found and self.store.trees.file(tree, config):
+                text = re.sub(rb"(?m)^\s*//.*", b"", self._read(tree, config))
+                names = re.findall(rb'"path"\s*:\s*"([^"]+)"', text.partition(b'"references"')[2])
+                paths = (os.path.join(parent(config), os.fsdecode(name)) for name in names)
+                found[config] = [
+                    RelPath(os.path.normpath(p if p.endswith(".json") else f"{p}/tsconfig.json"))
+                    for p in paths
+                ]
+                waiting += found[config]
+        return found
+
+    async def _compile(
+        self, place: Place, runs: list[list[str]], *, writes: bool = False
+    ) -> Checked:
+        turns = asyncio.Semaphore(1 if writes else _PROJECTS_AT_ONCE)
+
+        async def one(words: list[str]) -> Said:
+            command = [place.seen(self.tool.program), *words, "--pretty", "false", "--listFiles"]
+            async with turns:
+                return await place.run(command, "", self.environment(place), writes=writes)
+
+        results = await asyncio.gather(*map(one, runs), return_exceptions=True)
+        findings: list[Finding] = []
+        covered: set[RelPath] = set()
+        for said in results:
+            if isinstance(said, BaseException):
+                raise said
+            if said.status and not _DIAGNOSTIC.search(said.out):
+                raise said.failure()
+            findings += self._findings(place, said.out)
+            listed = (place.relative(line) for line in said.out.splitlines() if line[:1] == "/")
+            covered.update(filter(None, listed))
+        return Checked(findings, covered)
+
+    def _findings(self, place: Place, text: str) -> Iterator[Finding]:
+        for name, line, column, code, message in _DIAGNOSTIC.findall(text):
+            if code in _HARMLESS:
+                continue
+            if not name or self.changes_config(Change(name, None, None)):
+                raise LinterFailed(Outcome.BAD_CONFIG, f"{name or 'its config'}: {code} {message}")
+            if path := place.relative(name):
+                start = int(line), int(column)
+                yield Finding(path, *start, *start, Severity.ERROR, self.name, code, message)
+
+    def blind_spots(self, job: Job, findings: Findings) -> list[Unchecked]:
+        """A package that others import by its built files does not change until it is built."""
+        packages = {
+            parent(p): _manifest(self._read(job.head, p))
+            for p in self._markers.named(job.head, r"package\.json")
+        }
+        unseen = []
+        for change in (c for c in job.changes if suffix(c.path) in SUFFIXES and packages):
+            folder = next((up for up in ancestors(change.path) if up in packages), None)
+            if folder is None or not self._is_built(job.head, folder, packages[folder]):
+                continue
+            for other, about in packages.items():
+                config = self._read(job.head, join(other, "tsconfig.json"))
+                needs = (about.get(key) or {} for key in ("dependencies", "devDependencies"))
+                if (
+                    other in self._folders
+                    and any(packages[folder].get("name") in n for n in needs)
+                    and not self._sees_sources(job.head, config)
+                ):
+                    reason = (
+                        f"{other or 'the root'} imports its package's built files, so what this "
+                        "breaks there is not seen; add a project reference to its tsconfig.json"
+                    )
+                    unseen.append(Unchecked(change.path, reason, True))
+                    break
+        return [] if job.options.quick else unseen
+
+    def _is_built(self, tree: Digest, folder: RelPath, about: Mapping[str, Any]) -> bool:
+        entries = json.dumps([about.get(key) for key in ("types", "typings", "main", "exports")])
+        paths = [
+            os.path.normpath(join(folder, name))
+            for name in re.findall(r'"([^"*]+\.[cm]?[jt]sx?)"', entries)
+        ]
+        return bool(paths) and not any(self.store.trees.file(tree, path) for path in paths)
+
+    def _sees_sources(self, tree: Digest, config: bytes) -> bool:
+        shared = b"".join(
+            self._read(tree, name) for name in ("tsconfig.json", "tsconfig.base.json")
+        )
+        return b'"references"' in config or b'"paths"' in config + shared
+
+
+def _manifest(data: bytes) -> Mapping[str, Any]:
+    try:
+        about = json.loads(data)
+    except ValueError:
+        return {}
+    return about if isinstance(about, dict) else {}
+
+
+class Server(_TypeScript, ServerLinter):
+    asking = Asking.UNOPENED
+
+    def command(self, place: Place) -> Sequence[str]:
+        return place.seen(self.tool.program), "--lsp", "--stdio"
+
+    def settings(self) -> Mapping[str, object]:
+        return {"reportStyleChecksAsWarnings": False, "disableAutomaticTypeAcquisition": True}
+
+    def code(self, given: object) -> str:
+        return f"TS{given}"
+
+    async def files(self, place: Place, tree: Digest) -> set[RelPath] | None:
+        """The server would check any other file by rules that the project never chose."""
+        runs = [["-p", f"./{config}", "--noCheck", "--noEmit"] for config in self._configs(tree)]
+        return (await self._compile(place, runs)).covered
+
+    def alters_files(self, change: Change, files: set[RelPath]) -> bool:
+        return self.reads(change.path) and not (change.old and change.new and change.path in files)
+
+
+class Compiler(_TypeScript, CommandLinter):
+    columns = Unit.UTF16
+
+    async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
+        configs = self._configs(tree)
+        # A project that is referenced must be built, which happens in the stage alone.
+        built = [config for config, references in configs.items() if references]
+        inside = {*built, *(other for config in built for other in configs[config])}
+        runs = [["-p", f"./{config}", "--noEmit"] for config in configs if config not in inside]
+        runs[:0] = [["--build", *(f"./{config}" for config in built), "--force"]] * bool(built)
+        return await self._compile(place, runs, writes=bool(built))
+
+    def stops_at(self, job: Job, finding: Finding) -> bool:
+        return re.fullmatch(r"TS1(00\d|10[59]|12[68]|16[01]|434)", finding.code) is not None
+
+
+class Navigator(ServerLinter):
+    name = "typescript-language-server"
+    suffixes = SUFFIXES
+    crosses_files = True
+    asking = Asking.OPENED
+    lints = False
+
+    def command(self, place: Place) -> Sequence[str]:
+        return place.seen(self.tool.program), "--stdio"
+
+    def options(self, place: Place) -> Mapping[str, object]:
+        """The syntax server would answer from one file while the project loads."""
+        return {"tsserver": {"useSyntaxServer": "never"}, "disableAutomaticTypingAcquisition": True}
+
+    def needs_restart(self, change: Change) -> bool:
+        """It watches the disk by itself, and nothing tells when it has caught up."""
+        return True

@@ -1,0 +1,167 @@
+"""Asks a language server about a place in the staged code."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from shadowd.errors import Code, ShadowError
+from shadowd.lint.job import Job
+from shadowd.lint.lsp import RequestFailed, span
+from shadowd.lint.positions import Texts
+from shadowd.lint.report import LinterFailed, TextEdit
+from shadowd.lint.serving import OutsideEdit, ServerSession
+from shadowd.lint.stage import Stage
+from shadowd.paths import RelPath, basename, suffix
+from shadowd.workspace.scanner import Progress
+
+_KINDS = """file module namespace package class method property field constructor enum interface
+function variable constant string number boolean array object key null enum_member struct event
+operator type_parameter""".split()  # noqa: SIM905
+
+
+class Question(StrEnum):
+    DEFINITION = auto()
+    REFERENCES = auto()
+    HOVER = auto()
+    SYMBOLS = auto()
+
+
+class Position(NamedTuple):
+    path: RelPath
+    line: int = 1
+    column: int = 1
+
+
+class Location(NamedTuple):
+    path: str
+    """Absolute if it lies outside the workspace."""
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    line_text: str = ""
+    name: str = ""
+    kind: str = ""
+    container: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Asker:
+    session: ServerSession
+    texts: Texts
+    at: Position
+
+    async def _request(self, method: str, **more: object) -> Any:
+        path, line, column = self.at
+        character = self.session.unit.length(self.texts.line(path, line)[: column - 1])
+        position = {"line": line - 1, "character": character}
+        params = {"textDocument": {"uri": self.session.uri(path)}, "position": position, **more}
+        return await self.session.connection.request(f"textDocument/{method}", params)
+
+    async def places(self, question: Question) -> list[Location]:
+        if question is Question.SYMBOLS:
+            symbols = await self._request("documentSymbol") or ()
+            return list(self._symbols(symbols, ""))
+        reply = await self._request(question, context={"includeDeclaration": True}) or []
+        found = (
+            self._location(
+                each.get("uri") or each["targetUri"],
+                each.get("range") or each["targetSelectionRange"],
+            )
+            for each in (reply if isinstance(reply, list) else [reply])
+        )
+        return sorted(set(found))
+
+    async def search(self, query: str) -> list[Location]:
+        reply = await self.session.connection.request("workspace/symbol", {"query": query})
+        return [found for found in self._symbols(reply or (), "") if not os.path.isabs(found.path)]
+
+    def _symbols(self, symbols: Any, container: str) -> Iterator[Location]:
+        for symbol in symbols:
+            where = symbol.get("location") or {
+                "uri": self.session.uri(self.at.path),
+                "range": symbol["selectionRange"],
+            }
+            found = self._location(where["uri"], where.get("range", (0, 0, 0, 0)))
+            kind = "".join(_KINDS[symbol["kind"] - 1 : symbol["kind"]])
+            yield found._replace(
+                name=symbol["name"], kind=kind, container=symbol.get("containerName") or container
+            )
+            yield from self._symbols(symbol.get("children") or (), symbol["name"])
+
+    def _location(self, uri: str, given: object) -> Location:
+        place, where = self.session.place, span(given)
+        if (path := place.relative(uri)) is None:
+            # A library may be seen through the stage's links.
+            real = Path(os.path.realpath(unquote(uri.removeprefix("file://"))))
+            inside = real.is_relative_to(place.workspace)
+            return Location(str(real.relative_to(place.workspace) if inside else real), *where)
+        edit = self.texts.edit(TextEdit(path, *where, ""), self.session.unit)
+        return Location(*edit[:5], self.texts.line(path, edit.line)[:400])
+
+    async def hover(self) -> str:
+        contents = (await self._request("hover") or {}).get("contents") or []
+        parts = contents if isinstance(contents, list) else [contents]
+        text = "\n\n".join(part if isinstance(part, str) else part["value"] for part in parts)
+        return self.session.place.in_real_terms(text).strip()
+
+    async def rename(self, name: str) -> list[TextEdit]:
+        return list(
+            self.session.edits(self.texts, await self._request("rename", newName=name) or {})
+        )
+
+
+def navigators(stage: Stage, job: Job, path: RelPath | None) -> list[ServerSession]:
+    """Those that may know of a file, its own project's first. With None, all that can run."""
+    servers = [s for s in stage.sessions if isinstance(s, ServerSession) and s.linter.navigates]
+    servers = [s for s in servers if job.settings.linter(s.linter.name).enabled is not False]
+    if path is None:
+        return [session for session in servers if not session.obstacle()]
+    own = sorted(
+        (s for s in servers if s.linter.checks(path)),
+        key=lambda s: (bool(s.obstacle()), -len(s.linter.root)),
+    )
+    if not own:
+        message = f"No language server handles {suffix(path) or basename(path)} files here."
+        hint = "`shadowctl grep` finds text. The settings can name a server for any language."
+        raise ShadowError(Code.NO_SERVER, message, hint)
+    if obstacle := own[0].obstacle():
+        message = f"{own[0].linter.name} cannot answer: {obstacle.detail}."
+        raise ShadowError(Code.NO_SERVER, message, "`shadowctl grep` finds text.")
+    others = (s for s in servers if s.linter.name == own[0].linter.name and s is not own[0])
+    return [own[0], *(session for session in others if not session.obstacle())]
+
+
+@contextlib.asynccontextmanager
+async def asking(
+    stage: Stage, job: Job, session: ServerSession, at: Position, progress: Progress
+) -> AsyncIterator[Asker]:
+    linter, refusal = session.linter, None
+    if stage.python.extras.paths is None:
+        stage.python.extras.paths = await asyncio.to_thread(stage.python.extras.find)
+    ((_, tree),) = await stage.trees_for(job, [session])
+    await stage.show([(session, tree)], progress)
+    texts = Texts(job.store, tree)
+    progress(f"Asking {linter.name}", 0, 0)
+    try:
+        async with session.guarded(job.settings.linter(linter.name).timeout):
+            await session.catch_up(tree)
+            try:
+                async with session.knowing(tree, at.path):
+                    yield Asker(session, texts, at)
+            except (RequestFailed, OutsideEdit) as error:
+                refusal = session.place.in_real_terms(str(error))
+    except LinterFailed as failure:
+        message = f"{linter.name} did not answer: {failure.detail}."
+        raise ShadowError(
+            Code.NO_SERVER, message, "It is started afresh for the next call."
+        ) from None
+    if refusal:
+        hint = "Point at a name. Lines and columns count from 1."
+        raise ShadowError(Code.BAD_ARGUMENT, f"{linter.name} says no: {refusal}.", hint)

@@ -1,0 +1,153 @@
+"""Where a linter's processes run: the folder that they see, and the sandbox around them."""
+
+import asyncio
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote_to_bytes
+
+from shadowd.lint.report import LinterFailed, Outcome
+from shadowd.lint.tools import Tool, search_path
+from shadowd.paths import RelPath
+from shadowd.processes import GIT_LOCATIONS, Child
+from shadowd.settings import Sandbox
+from shadowd.views.links import Redirection
+from shadowd.views.sandbox import CACHE, Policy, Site, bubblewrap_arguments, programs
+
+_MAX_OUTPUT = 256 << 20
+_SECRET = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Host:
+    """What linters get from the daemon."""
+
+    environment: Mapping[str, str] = field(default_factory=dict)
+    secret: Sequence[Path] = ()
+    bubblewrap: str = ""
+    """Empty where there is no sandbox."""
+    trusted: bool = False
+
+    def allows(self, tool: Tool) -> bool:
+        return not tool.supplied or bool(self.bubblewrap) or self.trusted
+
+
+class Said(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    def failure(self, outcome: Outcome = Outcome.CRASHED) -> LinterFailed:
+        words = (self.err.strip() or self.out.strip())[:1200]
+        return LinterFailed(outcome, words or f"it exited with status {self.status}")
+
+
+@dataclass(slots=True)
+class Place:
+    workspace: Path
+    root: Path
+    """The staged workspace, as the processes see it."""
+    host: Host
+    cache_folder: Path
+    site: Site | None = None
+    """None for no sandbox."""
+    links: Mapping[Path, Path] = field(default_factory=dict)
+    """Other names under which staged files are seen."""
+    written: bool = False
+    """Whether a process could write to the stage."""
+
+    @property
+    def cache(self) -> Path:
+        """A writable folder that outlasts the stage."""
+        return CACHE if self.site else self.cache_folder
+
+    def in_real_terms(self, text: str) -> str:
+        """Rewrites the stage's paths in a linter's words."""
+        text, above = (
+            text.replace(f"{self.root}/", ""),
+            str(self.root).removesuffix(str(self.workspace)),
+        )
+        return text.replace(f"{above}/", "/") if above else text
+
+    def relative(self, name: str, folder: str = "") -> RelPath | None:
+        """Takes a path from a folder of the workspace, or a URI. None if it lies outside."""
+        if name.startswith("file://"):
+            name = os.fsdecode(unquote_to_bytes(name.removeprefix("file://")))
+        file = os.path.normpath(os.path.join(self.root, folder, name))
+        inside = file.startswith(f"{self.root}/")
+        return RelPath(file.removeprefix(f"{self.root}/")) if inside else None
+
+    def seen(self, text: str) -> str:
+        """A real path as the processes should be given it."""
+        return Redirection(self.workspace, self.root).text(text)
+
+    def environment(self) -> dict[str, str]:
+        """Without secrets: what a linter says reaches the agent."""
+        given = self.host.environment
+        kept = {k: v for k, v in given.items() if not _SECRET.search(k) and k not in GIT_LOCATIONS}
+        kept |= {"TMPDIR": "/tmp"} if self.site else {"PYTHONDONTWRITEBYTECODE": "1"}
+        return kept | {"PATH": search_path(given), "NO_COLOR": "1"}
+
+    async def spawn(
+        self,
+        words: Sequence[str],
+        folder: str,
+        environment: Mapping[str, str],
+        *,
+        writes: bool = False,
+    ) -> Child:
+        cwd, command = self.root / folder, list(words)
+        self.written |= writes
+        if self.site:
+            needed = [*programs(environment, words[0]), *self.site.needed]
+            site = replace(self.site, needed=needed, environment=self.host.environment)
+            policy = Policy(Sandbox.SHADOW_WRITE if writes else Sandbox.READ_ONLY)
+            options = await asyncio.to_thread(bubblewrap_arguments, policy, site)
+            command = [
+                self.host.bubblewrap,
+                *options,
+                "--new-session",
+                "--chdir",
+                str(cwd),
+                "--",
+                *words,
+            ]
+        try:
+            return await Child.spawn(
+                command, Path("/") if self.site else cwd, {**environment, "PWD": str(cwd)}
+            )
+        except OSError as error:
+            raise LinterFailed(Outcome.MISSING, f"it could not be started ({error})") from None
+
+    async def run(
+        self,
+        words: Sequence[str],
+        folder: str,
+        environment: Mapping[str, str],
+        *,
+        writes: bool = False,
+    ) -> Said:
+        child = await self.spawn(words, folder, environment, writes=writes)
+        try:
+            child.stdin.close()
+            out, err = await asyncio.gather(_read(child.stdout), _read(child.stderr))
+            said = Said(await child.wait(), out, err)
+        finally:
+            await child.kill()
+        if said.err.startswith("bwrap: execvp") or said.status in (126, 127):
+            raise said.failure(Outcome.MISSING)
+        if not 0 <= said.status < 126:
+            raise said.failure()
+        return said
+
+
+async def _read(stream: asyncio.StreamReader) -> str:
+    data = bytearray()
+    while chunk := await stream.read(1 << 20):
+        data += chunk
+        if len(data) > _MAX_OUTPUT:
+            raise LinterFailed(Outcome.CRASHED, f"it printed over {_MAX_OUTPUT >> 20} MB")
+    return os.fsdecode(bytes(data))

@@ -1,0 +1,84 @@
+"""Finds a linter's program, without running anything that the workspace supplies."""
+
+import contextlib
+import functools
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from shadowd.lint.python.environment import PythonEnvironment
+
+# A daemon that systemd started has few of these on its PATH.
+_USUAL_FOLDERS = ("~/.cargo/bin", "~/go/bin", "/usr/local/go/bin", "~/.local/bin")
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    program: str = ""
+    """Empty if it is not installed."""
+    version: str = ""
+    supplied: bool = False
+    """Whether it comes from the workspace, or runs the workspace's code."""
+    install: str = ""
+    """How to get it."""
+
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"\d+", self.version)[:3]))
+
+
+def search_path(environment: Mapping[str, str]) -> str:
+    """No relative folder: it would find a program in the shadow."""
+    usual = (folder.replace("~", environment.get("HOME", "/")) for folder in _USUAL_FOLDERS)
+    folders = (*environment.get("PATH", os.defpath).split(os.pathsep), *usual)
+    return os.pathsep.join(folder for folder in dict.fromkeys(folders) if os.path.isabs(folder))
+
+
+def on_path(name: str, path: str, workspace: Path, install: str, ask: str = "--version") -> Tool:
+    if not (program := shutil.which(name, path=path)):
+        return Tool(install=install)
+    if Path(program).is_relative_to(workspace):
+        return Tool(program, "", True, install)
+    version = _version(program, ask, path, os.stat(program).st_ctime_ns) if ask else ""
+    return Tool(program, version, False, install)
+
+
+@functools.lru_cache(64)
+def _version(program: str, ask: str, path: str, stamp: int) -> str:
+    with contextlib.suppress(OSError, subprocess.SubprocessError):
+        options = {"cwd": "/", "env": {**os.environ, "PATH": path}, "stdin": subprocess.DEVNULL}
+        done = subprocess.run(
+            [program, ask], capture_output=True, timeout=10, check=False, **options
+        )  # type: ignore[call-overload]
+        if found := re.search(rb"\d+\.\d+(?:\.\d+)?", done.stdout):
+            return found[0].decode()
+    return ""
+
+
+def node_package(folder: Path, package: str) -> Path | None:
+    places = (up / "node_modules" / package for up in (folder, *folder.parents))
+    return next((place for place in places if os.path.isfile(place / "package.json")), None)
+
+
+def from_node(folder: Path, package: str, name: str) -> Tool:
+    """As Node would find it from a folder."""
+    install = f"npm install --save-dev {package}"
+    if place := node_package(folder, package):
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+            about = json.loads((place / "package.json").read_bytes())
+            script = about["bin"] if isinstance(about["bin"], str) else about["bin"][name]
+            return Tool(os.path.normpath(place / script), str(about["version"]), True, install)
+    return Tool(install=install)
+
+
+def from_python(python: PythonEnvironment | None, name: str) -> Tool:
+    install = f"pip install {name}"
+    if python is None or not os.path.isfile(program := python.interpreter.parent / name):
+        return Tool(install=install)
+    found = (info.stem for site in python.site_folders for info in site.glob(f"{name}-*.dist-info"))
+    return Tool(str(program), next(found, "").partition("-")[2], True, install)
