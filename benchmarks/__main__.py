@@ -4,7 +4,7 @@ import os
 import platform
 import sys
 
-from benchmarks import commands, edits, main_job, promotion
+from benchmarks import commands, edits, main_job, promotion, typescript
 from benchmarks.harness import bench
 
 SUITES = {
@@ -12,6 +12,7 @@ SUITES = {
     "edits": edits.run,
     "promotion": promotion.run,
     "commands": commands.run,
+    "typescript": typescript.run,
 }
 
 

@@ -3,7 +3,7 @@ import os
 import hypothesis
 import pytest
 
-from tests.support import ROOT, Home
+from tests.support import ROOT, Home, ordinary_home
 
 for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "SHADOWD_HOME", "NO_COLOR"):
     os.environ.pop(name, None)
@@ -36,6 +36,12 @@ def home():
     home = Home()
     yield home
     home.remove()
+
+
+@pytest.fixture(scope="session")
+def unable():
+    """A daemon that can make no user namespace: the one allowed is its own."""
+    yield from ordinary_home(setup="echo 1 > /proc/sys/user/max_user_namespaces")
 
 
 @pytest.fixture

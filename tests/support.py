@@ -193,3 +193,11 @@ class Home:
     def close(self):
         self.daemon.disconnect()
         shutil.rmtree(self.path)
+
+
+def ordinary_home(**options):
+    """The body of a fixture: a daemon without privileges."""
+    require("bwrap")
+    home = Home(as_ordinary_user(**options)).start()
+    yield home
+    home.remove()

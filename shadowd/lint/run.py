@@ -74,15 +74,17 @@ def _turn(session: Session, job: Job) -> Turn:
     if settings.enabled is False:
         return turn(Outcome.DISABLED)
     asked = frozenset(lines.path for lines in options.ranges if linter.checks(lines.path))
-    needed = options.include_existing or bool(asked) or any(map(linter.is_affected_by, job.changes))
+    affected = any(map(linter.is_affected_by, job.changes))
+    needed = options.include_existing or bool(asked) or affected
+    files = (path for path, _ in job.store.trees.walk(job.head))
+    # An unchanged shadow is checked all the same, which is the way to warm the linters.
+    if not affected and ((job.changes and not needed) or not any(map(linter.checks, files))):
+        return turn(Outcome.SKIPPED)
     if obstacle := session.obstacle():
         essential = needed and (not linter.optional or settings.enabled)
         return turn(
             obstacle.outcome if essential else Outcome.SKIPPED, detail=obstacle.detail * needed
         )
-    # An unchanged shadow is checked all the same, which is the way to warm the linters.
-    if not needed and job.changes:
-        return turn(Outcome.SKIPPED)
     wide = linter.crosses_files or options.include_existing
     if not options.quick and (wide or any(map(linter.changes_config, job.changes))):
         return turn(Outcome.OK)
@@ -130,6 +132,8 @@ async def _gap(job: Job, turns: list[Turn], change: Change) -> Unchecked | None:
     """Why no linter covered a changed file, if none did."""
     path = change.path
     able = [turn for turn in turns if turn.session.linter.checks(path)]
+    if any(t.outcome is Outcome.OK and basename(path) in t.session.linter.manifests for t in turns):
+        return None
     if not able:
         kind = suffix(path) or basename(path)
         source = await asyncio.to_thread(is_source, job, change)

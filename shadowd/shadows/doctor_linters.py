@@ -71,7 +71,7 @@ def _checks(core: Core, root: Path, host: Host, python_prefix: str) -> Iterator[
         ok = not hint or linter.optional or not linter.lints
         yield Check("linter", ok, f"{linter.name} in {linter.root or '.'}: {state}", hint)
     files = core.store.trees.walk(job.head)
-    left = (Change(p, None, e) for p, e in files if not any(each.checks(p) for each in linters))
+    left = (Change(p, None, e) for p, e in files if not any(each.reads(p) for each in linters))
     kinds = Counter(suffix(c.path) or basename(c.path) for c in left if is_source(job, c))
     for kind, number in kinds.most_common(_MAX_KINDS):
         hint = _REMEDIES.get(kind, "Name a language server or a command for them in [linters].")

@@ -60,7 +60,7 @@ class Run:
             where = f" in {command.cwd}" if command.cwd else ""
             message = f"Could not run {command.words[0][:200]!r}{where}: {complaint}."
             hint = "Give a program and its arguments. For shell syntax, use sh -c '...'."
-            hint = "--cwd takes a folder of the shadow." if "chdir" in complaint else hint
+            hint += " --cwd takes a folder of the shadow." * bool(command.cwd)
             raise ShadowError(Code.CANNOT_RUN, message, hint)
         return ran
 
@@ -159,13 +159,15 @@ def _read_back(core: Core, setting: Setting, staged: Staged) -> Absorbed:
             Rules(core.workspace(shadow.workspace), shadow.base, store, core.git)
         )
         if setting.keep:
-            absorbed = absorb(core, shadow, found.updates, setting.command.action)
+            updates = {p: e for p, e in found.updates.items() if p not in staged.lent}
+            absorbed = absorb(core, shadow, updates, setting.command.action)
         else:
             absorbed = Absorbed(shadow.revision, tuple(tree_changes(store, shown, view.tree)))
         end_lease(view)
-        for folder in set(found.ignored) - set(store.installs.of(shadow.id)):
+        for folder in found.ignored:
             known = any(holds_dependencies(at / folder) for at in (view.written, shadow.workspace))
             if known and installed_since(view.written, folder, staged.since):
+                view.installs[folder] = staged.since
                 store.installs.add(shadow.id, folder)
         sound = True
         return replace(absorbed, warnings=(*absorbed.warnings, *found.warnings[:20]))

@@ -8,17 +8,20 @@ from pathlib import Path
 
 from shadowd.entries import Digest, Kind
 from shadowd.lint.python.environment import find_environment
-from shadowd.paths import RelPath, ancestors, join, parse_path
+from shadowd.paths import RelPath, ancestors, basename, join, parse_path
 from shadowd.settings import SandboxSettings, Settings
 from shadowd.shadows.core import Core
 from shadowd.shadows.environments import command_environment, redirected
 from shadowd.store.shadows import Shadow, State
+from shadowd.store.trees import Updates
 from shadowd.views.gitdirs import GitFolder
+from shadowd.views.handover import take_installs
 from shadowd.views.layer import Layer, Stamp
 from shadowd.views.leases import note_lease
 from shadowd.views.links import Redirection
 from shadowd.views.pool import Quarters
 from shadowd.views.process import Order, Size
+from shadowd.views.rules import Rules
 from shadowd.views.sandbox import Policy, Site, bubblewrap_arguments, programs
 from shadowd.views.view import Scene, View, ViewKind
 from shadowd.workspace.workspace import Workspace
@@ -63,6 +66,8 @@ class Staged:
     order: Order
     since: int
     """The file system's time when the view was ready."""
+    lent: frozenset[RelPath]
+    """Shown as part of the tree, though they are ignored."""
 
 
 def stage(core: Core, setting: Setting) -> Staged:
@@ -74,7 +79,8 @@ def stage(core: Core, setting: Setting) -> Staged:
         evict_views(core)  # a shadow that was just closed may leave its copy to this one
     with workspace.lock:
         snapshot = workspace.snapshot()
-        scene = _scene(core, workspace, setting, snapshot.tree)
+        lent = _ignored_by_the_base(core, workspace, setting, snapshot.tree)
+        scene = _scene(core, workspace, setting, snapshot.tree, lent)
         bound = bool(setting.bubblewrap)
         quarters, view = core.views.lease(shadow.id, workspace, setting.kind, bound=bound)
         try:
@@ -85,6 +91,7 @@ def stage(core: Core, setting: Setting) -> Staged:
                 join("/".join(top.relative_to(workspace.root).parts), ".git") for top in inner
             ]
             mounting = view.show(scene, points)
+            take_installs(view, list(quarters.views), core.store.blobs)
             lease = note_lease(
                 view, shadow.id * setting.keep, shadow.revision, setting.command.action
             )
@@ -95,12 +102,34 @@ def stage(core: Core, setting: Setting) -> Staged:
         except BaseException:
             core.views.release(quarters, view, sound=False)
             raise
-    return Staged(quarters, view, order, since)
+    return Staged(quarters, view, order, since, frozenset(lent))
 
 
-def _scene(core: Core, workspace: Workspace, setting: Setting, live: Digest) -> Scene:
+def _ignored_by_the_base(
+    core: Core, workspace: Workspace, setting: Setting, live: Digest
+) -> Updates:
+    """After a switch to a branch with other rules, `.env` is no longer among the surroundings."""
+    trees, base = core.store.trees, setting.shadow.base
+    changes = list(trees.diff(base, live))
+    if not any(basename(change.path) == ".gitignore" for change in changes):
+        return {}
+    rules = Rules(workspace, base, core.store, core.git)
+    new = {change.path: change.new for change in changes if not change.old}
+    return {
+        path: entry
+        for path, entry in new.items()
+        if not trees.find(setting.tree, path)
+        and not any(trees.file(setting.tree, up) for up in ancestors(path))
+        and any(rules.ignores(p, is_folder=p != path) for p in (path, *ancestors(path)))
+    }
+
+
+def _scene(
+    core: Core, workspace: Workspace, setting: Setting, live: Digest, lent: Updates
+) -> Scene:
     trees, hidden, surroundings = core.store.trees, workspace.hidden(), workspace.surroundings()
-    tree = trees.update(setting.tree, dict.fromkeys(hidden.files(setting.tree)))
+    tree = trees.update(setting.tree, lent)
+    tree = trees.update(tree, dict.fromkeys(hidden.files(tree)))
     deleted = (c.path for c in trees.diff(setting.shadow.base, setting.tree) if not c.new)
     ignored = (p for p in deleted if any(up in surroundings.paths for up in (p, *ancestors(p))))
     absent = frozenset((*hidden.on_disk(surroundings.paths), *ignored))

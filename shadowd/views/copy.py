@@ -205,6 +205,7 @@ class CopyView(View):
             elif stat.S_ISDIR(status.st_mode):
                 layer.is_folder(path)  # opens it up, if a command locked it
         self._shared.clear()
+        self.installs.clear()
 
     def _restore(self, path: RelPath, target: str) -> str:
         if self.bound:

@@ -67,6 +67,8 @@ class GitFolders:
                 made = GitFolder(real, self._folder / str(len(self._made)))
                 remove_tree(made.private)
                 self._copy(made, top)
+                if real.top in shadow.workspace.parents and (real.own / "modules").is_dir():
+                    (made.private / "modules").mkdir()  # for submodules beside the workspace
                 self._adjust(made, shadow, checkout, hidden, whole=top is None)
                 self._made[key] = made
             return self._made[key]

@@ -3,13 +3,14 @@
 import contextlib
 import os
 import re
+import stat
 from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.entries import Digest, Kind
 from shadowd.paths import RelPath, join, parent
 from shadowd.store.store import Store
-from shadowd.views.ignored import CACHES
+from shadowd.views.ignored import CACHES, walk
 from shadowd.views.layer import Layer, Stamp
 
 # The folders in which an installer leaves paths, in a Python environment and in node_modules.
@@ -56,9 +57,19 @@ class Redirection:
                 layer.link(path, self.target(path, os.readlink(real)))
             elif real.is_dir() and _OPENED.fullmatch(join(inner, name)):
                 listed += self.link_packages(layer, top, join(inner, name))
+            elif real.is_dir() and folder.endswith("site-packages"):
+                self._link_files(layer, path)
             elif not self._rewrite(layer, path, real):
                 layer.link(path, real)
         return listed
+
+    def _link_files(self, layer: Layer, package: RelPath) -> None:
+        """pip replaces a package's files one by one, which through a linked folder are the real."""
+        for path, status in walk(self.workspace, package):
+            if stat.S_ISDIR(status.st_mode):
+                layer.make_folder(path)
+            else:
+                layer.link(path, self.workspace / path)
 
     def _rewrite(self, layer: Layer, path: RelPath, real: Path) -> bool:
         with contextlib.suppress(OSError):

@@ -27,7 +27,7 @@ class Quarters:
     workspace: Path
     git: GitFolders
     views: list[View] = field(default_factory=list)
-    """The one that was last leased comes last."""
+    """The first one that is free serves, as its caches are likely the warmest."""
     leased: set[View] = field(default_factory=set)
 
     @property
@@ -76,10 +76,10 @@ class Views:
                 (folder / "cache").mkdir(parents=True)
                 self._quarters[shadow_id] = Quarters(folder, workspace.root, git)
             quarters = self._quarters[shadow_id]
-            free = (v for v in reversed(quarters.views) if v not in quarters.leased)
+            free = (v for v in quarters.views if v not in quarters.leased)
             view = next((v for v in free if (v.kind, v.bound) == (kind, bound)), None)
             view = view or self._make(workspace, kind, bound=bound)
-            quarters.views = [*(v for v in quarters.views if v is not view), view]
+            quarters.views += [view] * (view not in quarters.views)
             quarters.leased.add(view)
             return quarters, view
 

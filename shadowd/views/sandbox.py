@@ -86,9 +86,11 @@ def _machine(policy: Policy, site: Site) -> Iterator[_Mount]:
     yield from (_Mount("--tmpfs", folder) for folder in outside(replaced))
     if not policy.private_tmp:
         yield from (_Mount("--bind", path, path) for path in outside(_existing(temporary)))
-    for path in outside([path for path in needed if os.path.exists(path)]):
+    shown = list(granted)
+    for path in sorted(outside([path for path in needed if os.path.exists(path)])):
         lost = any(folder in path.parents for folder in replaced)
-        if lost and not any(map(path.is_relative_to, granted)):
+        if lost and not any(map(path.is_relative_to, shown)):
+            shown.append(path)
             yield _Mount("--ro-bind", path, path)
     yield from (
         _mask(p) for p in outside(credentials) if not any(map(p.is_relative_to, policy.readable))
@@ -96,7 +98,15 @@ def _machine(policy: Policy, site: Site) -> Iterator[_Mount]:
     yield from (_Mount("--ro-bind", path, path) for path in outside(policy.readable))
     yield from (_Mount("--bind", path, path) for path in outside(policy.writable))
     yield from (_Mount("--ro-bind", p, p) for p in outside([g.real.common for g in site.git]))
-    yield from (_mask(p) for p in _existing(site.secret) if not p.is_relative_to(site.workspace))
+    writable = [*policy.writable, *([] if policy.private_tmp else _existing(temporary))]
+    for path in (path for path in site.secret if not path.is_relative_to(site.workspace)):
+        if above := [up for up in path.parents if any(map(up.is_relative_to, writable))]:
+            if not path.exists():  # or the command could write the settings that bind it
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch()
+            yield from (_Mount("--bind", up, up) for up in above)  # a mount point cannot be moved
+        if path.exists():
+            yield _mask(path)
     if site.cache:
         yield _Mount("--bind", CACHE, site.cache)
 
@@ -126,6 +136,8 @@ def _view(policy: Policy, site: Site) -> Iterator[_Mount]:
         target = real.top / ".git" if real.top.is_relative_to(root) else real.own
         yield _Mount("--bind" if policy.git_writes else "--ro-bind", target, folder.private)
         yield _Mount("--ro-bind", target / BORROWED, real.common / "objects")
+        if target == real.own != root / ".git" and (folder.private / "modules").is_dir():
+            yield _Mount("--ro-bind", target / "modules", real.own / "modules")
 
 
 def programs(env: Mapping[str, str], command: str) -> Iterator[Path]:

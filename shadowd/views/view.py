@@ -62,6 +62,8 @@ class View(abc.ABC):
         self.bound = bound
         """Whether commands see it at the workspace's own path."""
         self.tree = EMPTY_TREE
+        self.installs: dict[RelPath, int] = {}
+        """The dependency folders that commands have written, and when."""
         self._workspace = workspace
         self._store = store
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tests.lint.support import TOOLS, node_modules
-from tests.support import BIN, ROOT, require
+from tests.support import BIN, require
 
 GCC = r"^(?:vet: )?(?:{ws}/|\./)?(?P<path>[\w/.]+):(?P<line>\d+):(?P<column>\d+)"
 PYTHON = {
@@ -30,9 +30,7 @@ TYPESCRIPT = {
     },
     "rename": {"lib.ts": "export function amount() { return 1 }\n"},
     "new": {"new.ts": 'export const b = ["😀😀", nope]\n'},
-    "config": {
-        "tsconfig.json": '{"compilerOptions": {"noUnusedLocals": true, "types": [], "lib": ["es5"]}}'
-    },
+    "config": {"tsconfig.json": '{"compilerOptions": {"noUnusedLocals": true, "lib": ["es5"]}}'},
     "pattern": r"^(?P<path>[\w/.]+)\((?P<line>\d+),(?P<column>\d+)\)",
 }
 GO = {
@@ -113,7 +111,7 @@ LANGUAGES = {
             _shadowd_toml=f"python = '{sys.prefix}'",
         ),
         config={"mypy.ini": "[mypy]\ndisallow_untyped_defs = True\n"},
-        cold=f"{BIN}/mypy --show-column-numbers --cache-dir {ROOT}/.cache/mypy-$PYTEST_XDIST_WORKER .",
+        cold=f"{BIN}/mypy --show-column-numbers --cache-dir /dev/null .",
         pattern=GCC + ": error",
     ),
     "pyright": Language(
@@ -185,10 +183,9 @@ LANGUAGES = {
             "old.c": "int o = before;\n",
         },
         {"new.c": 'char *b[] = {"😀😀", nope};\n'},
-        {"compile_flags.txt": "-xc\n-Wunused-variable\n"},
-        "gcc -fsyntax-only $(cat compile_flags.txt) *.c",
-        pattern=GCC + ": (fatal error|error|warning)",
+        {"compile_flags.txt": "-xc\n-Werror=unused-variable\n"},
+        r'for f in *.c; do clangd --check=$f 2>&1 | sed -n "s/^E.* Line \([0-9]*\):.*/$f:\1:1/p"; done',
         rename={"lib.h": "extern int amount;\n"},
-        needs=("clangd", "gcc"),
+        needs=("clangd",),
     ),
 }

@@ -1,21 +1,11 @@
-"""Daemons without privileges: one that has bubblewrap, and one that has no user namespaces."""
+"""Daemons without privileges, and the kinds of view on them."""
 
 import functools
 from dataclasses import dataclass
 
 import pytest
 
-from tests.support import Home, as_ordinary_user, require
-
-# The one namespace that this allows is the daemon's own.
-NO_NAMESPACES = "echo 1 > /proc/sys/user/max_user_namespaces"
-
-
-def ordinary_home(**options):
-    require("bwrap")
-    home = Home(as_ordinary_user(**options)).start()
-    yield home
-    home.remove()
+from tests.support import Home, ordinary_home
 
 
 @pytest.fixture(scope="session")
@@ -27,11 +17,6 @@ def able():
 def own():
     """For this test alone."""
     yield from ordinary_home()
-
-
-@pytest.fixture(scope="session")
-def unable():
-    yield from ordinary_home(setup=NO_NAMESPACES)
 
 
 @dataclass

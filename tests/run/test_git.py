@@ -46,3 +46,9 @@ def test_a_repository_without_a_commit_and_a_folder_without_git(place, ws, tmp_p
     assert b"not a git repository" in place.open(write(ws, {"a": "1"})).run("git status").stderr
     git(ws, "init")
     assert place.open(ws).sh("git status --short") == "?? a\n"
+
+
+def test_a_submodule_beside_the_workspace(place, ws, tmp_path):
+    git(repository(ws, {"d/a": "1"}), "submodule", "add", repository(tmp_path / "lib", {}), "lib")
+    git(ws, "commit", "-m", "with lib")
+    assert place.open(ws / "d").sh("git status --short") == ""

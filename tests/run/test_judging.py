@@ -37,6 +37,7 @@ def test_compare_ranks_by_the_command_and_sees_through_changed_tests(able, ws):
         ("cheat", 1),
         ("wrong", 1),
     ]
+    assert able.run("compare", "g", "--keep-base", "test/", "--", "true", cwd=ws).returncode == 3
     text = able.run("compare", "g", "--", "sh", "tests/check.txt", cwd=ws).stdout
     assert b"passed, tests changed" in text and b"| is 3" in text
 

@@ -93,3 +93,10 @@ def test_cargo_builds_only_what_changed_and_never_takes_the_users_binary(place, 
     assert build() == ("agent1", [])
     shadow.rewind(0)
     assert build() == ("base1", ["app"])
+
+
+def test_replacing_an_installed_file_leaves_the_real_one(place, installed):
+    root, _ = installed
+    before, shadow = state(root / ".venv"), place.open(root)
+    shadow.run("cd .venv/lib/*/site-packages/iniconfig && rm __init__.py && touch __init__.py")
+    assert state(root / ".venv") == before

@@ -1,6 +1,7 @@
 import os
 import socket
 import sys
+import venv
 
 import pytest
 
@@ -110,3 +111,16 @@ def test_a_mount_inside_the_workspace_gets_a_copy(ws):
         assert (done.view, done.stdout) == ("copy", b"2\n")
     finally:
         home.remove()
+
+
+def test_a_command_cannot_write_the_settings_that_bind_it(own, ws):
+    script = f"echo x > {own.path}/config.toml; mv {own.path} {own.path}-moved"
+    assert own.daemon.open(ws).run(script, private_tmp=False).exit_code
+    assert (own.path / "config.toml").read_text() == ""
+
+
+def test_an_environment_in_the_temporary_folder_stays_usable(shadow, tmp_path):
+    venv.create(tmp_path / "env", symlinks=True)
+    environment = {**os.environ, "PATH": f"{tmp_path}/env/bin:{os.defpath}"}
+    command = ["python", "-c", "import sys; print(sys.prefix)"]
+    assert shadow.sh(command, env=environment) == f"{tmp_path}/env\n"

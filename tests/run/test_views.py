@@ -226,3 +226,23 @@ def test_random_work_by_all_three_keeps_view_and_shadow_alike(place, ws, seed):
         )
         assert who != "command" or done.stdout.decode() == files, (step, script)
         assert shadow.sh("grep -r . . | sort") == files, (step, who, script)
+
+
+def test_what_was_installed_serves_a_command_that_runs_beside_another(place, ws):
+    shadow = place.open(repository(ws, IGNORES | {"node_modules/old/a": "1"}))
+    shadow.sh("cd node_modules; rm -r old; mkdir one; echo 1 > one/a; ln -s one/a link")
+    with shadow.spawn("echo ready; read _") as process:
+        next(iter(process))
+        assert (
+            shadow.sh("cd node_modules; cat link; ls; mkdir two; touch two/a") == "1\nlink\none\n"
+        )
+        process.end_input()
+        process.wait()
+    assert shadow.sh("ls node_modules") == "link\none\ntwo\n"
+
+
+def test_ignored_files_stay_when_the_workspace_stops_ignoring_them(place, ws):
+    shadow = place.open(repository(ws, IGNORES | {".env": "1", "dist/a": "2"}))
+    write(ws, {".gitignore": ""})
+    assert shadow.sh("cat .env dist/a; echo 3 > .env") == "12"
+    assert shadow.diff().files == []

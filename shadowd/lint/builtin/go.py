@@ -24,8 +24,9 @@ def find(project: Project) -> Iterator[Linter]:
     for root in project.folders(r"go\.mod"):
         go = project.on_path("go", "install Go from go.dev", "version")
         gopls = project.on_path("gopls", "", "version")
-        usable = go.program and gopls.numbers >= _PULLS_SINCE
-        if usable and project.job.settings.linter(Gopls.name).enabled:
+        too_old = gopls.version and gopls.numbers < _PULLS_SINCE  # some builds name no version
+        usable = go.program and gopls.program and not too_old
+        if usable and project.job.settings.linter(Gopls.name).enabled is not False:
             yield Gopls(project.job.store, gopls, root)
         else:
             yield Vet(project.job.store, go, root)

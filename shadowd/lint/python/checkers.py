@@ -11,7 +11,7 @@ from shadowd.lint.linter import Checked, CommandLinter, Linter
 from shadowd.lint.lsp import span
 from shadowd.lint.outputs import gcc_findings
 from shadowd.lint.place import Place
-from shadowd.lint.positions import Unit
+from shadowd.lint.positions import Texts, Unit
 from shadowd.lint.project import Project
 from shadowd.lint.python.config import lookup, parse
 from shadowd.lint.python.environment import PythonEnvironment
@@ -84,7 +84,6 @@ class _Checker(CommandLinter):
 
 class Mypy(_Checker):
     name = "mypy"
-    columns = Unit.BYTES
     files = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
 
     async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
@@ -93,6 +92,7 @@ class Mypy(_Checker):
         words = [place.seen(self.tool.program), *self._interpreter(place, "--python-executable")]
         words += ["--show-column-numbers", "--show-error-end", "--no-pretty", "--no-color-output"]
         words += ["--hide-error-context", "--cache-dir", str(place.cache / "mypy" / self.root)]
+        options = list(words)
         words += [] if _MYPY_TARGETS.search(configs[0]) else ["."]
         said = await place.run(words, self.root, self.environment(place))
         found = gcc_findings(said.out, self.name, lambda name: place.relative(name, self.root))
@@ -104,6 +104,13 @@ class Mypy(_Checker):
         )
         if complains or (said.status and not findings):
             raise said.failure(Outcome.BAD_CONFIG)
+        texts = Texts(self.store, tree)
+        if not all(texts.line(finding.path, finding.line).isascii() for finding in findings):
+            # Its parsers differ in whether they count bytes, so it is shown a line that tells.
+            probe = [*options, "--config-file=", "--command", "'\u00e9', _unknown"]
+            said = await place.run(probe, self.root, self.environment(place))
+            unit = Unit.BYTES if "<string>:1:7:" in said.out else Unit.CODE_POINTS
+            findings = [texts.finding(finding, unit) for finding in findings]
         return Checked(findings)
 
     def stops_at(self, job: Job, finding: Finding) -> bool:

@@ -1,0 +1,44 @@
+"""Copies installed dependencies between two views of one shadow."""
+
+import contextlib
+import os
+import stat
+
+from shadowd.folders import open_folder
+from shadowd.paths import RelPath, basename, parent
+from shadowd.store.blobs import Blobs
+from shadowd.views.ignored import walk
+from shadowd.views.layer import Layer, Stamp, is_opaque
+from shadowd.views.view import View
+
+
+def take_installs(view: View, others: list[View], blobs: Blobs) -> None:
+    """Otherwise a command that runs beside another would lack what an earlier one installed."""
+    for other in others:
+        for top, time in list(other.installs.items()):
+            if (other.kind, other.bound) == (view.kind, view.bound) and time > view.installs.get(
+                top, 0
+            ):
+                layer = Layer(view.written, blobs)
+                layer.remove(top)
+                for path, status in walk(other.written, top):
+                    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                        _copy(other, layer, path, status)
+                view.installs[top] = time
+
+
+def _copy(source: View, layer: Layer, path: RelPath, status: os.stat_result) -> None:
+    """A command may be at work in the source, so it is read by descriptor, following no link."""
+    with open_folder(source.written, parent(path)) as folder:
+        if stat.S_ISDIR(status.st_mode):
+            layer.make_folder(path)
+            layer.set_opaque(path, is_opaque(f"{source.written}/{path}"))
+        elif stat.S_ISLNK(status.st_mode):
+            target = os.readlink(basename(path), dir_fd=folder)
+            layer.link(path, target.replace(str(source.written), str(layer.folder)))
+        elif stat.S_ISCHR(status.st_mode):
+            layer.white_out(path)
+        elif stat.S_ISREG(status.st_mode):
+            flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+            with open(os.open(basename(path), flags, dir_fd=folder), "rb") as file:
+                layer.put(path, file.read(), Stamp(status.st_mtime_ns, status.st_mode))

@@ -1,0 +1,155 @@
+"""Monorepos, a project's own tools, and changes to what is installed."""
+
+import json
+import shutil
+import sys
+import venv
+
+import pytest
+
+from tests.lint.languages import LANGUAGES, TYPESCRIPT
+from tests.lint.support import brief, lint, node_modules
+from tests.support import BIN, Executable, Link, require, write
+
+SITE = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
+OPTIONS = {"types": [], "lib": ["es5"], "module": "preserve"}
+
+
+@pytest.fixture(autouse=True)
+def sandbox():
+    require("bwrap")
+
+
+def test_each_python_package_has_its_own_environment(daemon, ws):
+    for package in ("core", "app"):
+        venv.create(ws / package / ".venv")
+        write(
+            ws / package,
+            {"pyproject.toml": "", f".venv/{SITE}/only_{package}.py": "def f(a): ...\n"},
+        )
+    files = {f"app/.venv/{SITE}/core.pth": f"{ws}/core/src", "core/src/core.py": "x = 1\n"}
+    files |= {"app/main.py": "from core import x\n\nprint(x)\n"}
+    call = "import only_app\n\nonly_app.f()\n"
+    report = lint(
+        daemon, ws, files, {"core/src/core.py": "y = 1\n", "app/b.py": call, "core/b.py": call}
+    )
+    assert brief(report.introduced) == [
+        "app/b.py:3 missing-argument",
+        "app/main.py:1 missing-module-member",
+        "core/b.py:1 import-not-found",
+    ]
+    assert report.complete
+    checks = [check.detail for check in daemon.doctor(ws)]
+    assert f"{ws}/app/.venv/bin/python, for app" in checks
+
+
+def packages(entry, **config):
+    files = {"node_modules/lib": Link("../lib"), "lib/src/index.ts": "export const x = 1\n"}
+    files["lib/package.json"] = json.dumps({"name": "lib", "types": entry})
+    built = {"composite": True, "outDir": "dist", "rootDir": "src"}
+    files["lib/tsconfig.json"] = json.dumps(
+        {"compilerOptions": OPTIONS | built, "include": ["src"]}
+    )
+    files["app/package.json"] = json.dumps({"dependencies": {"lib": "*"}})
+    files["app/tsconfig.json"] = json.dumps(
+        {"compilerOptions": OPTIONS | {"noEmit": True}, **config}
+    )
+    return files | {
+        "app/main.ts": 'import { x } from "lib"\nx\n',
+        ".gitignore": "dist\n*.tsbuildinfo",
+    }
+
+
+@pytest.mark.parametrize("version", ["typescript", "typescript-5"])
+@pytest.mark.parametrize("referenced", [False, True])
+def test_a_typescript_package_is_checked_in_those_that_use_it(daemon, ws, version, referenced):
+    node_modules(ws, typescript=version)
+    files = (
+        packages("dist/index.d.ts", references=[{"path": "../lib"}])
+        if referenced
+        else packages("src/index.ts")
+    )
+    report = lint(daemon, ws, files, {"lib/src/index.ts": "export const y = 1\n"})
+    assert (brief(report.introduced), report.complete) == (["app/main.ts:1 TS2305"], True)
+    assert not (ws / "lib/dist").exists()
+
+
+def test_a_package_that_is_used_through_its_build_is_not_called_clean(daemon, ws):
+    node_modules(ws, typescript="typescript")
+    files = packages("dist/index.d.ts") | {"lib/dist/index.d.ts": "export const x = 1\n"}
+    report = lint(daemon, ws, files, {"lib/src/index.ts": "export const y = 1\n"})
+    assert (report.complete, "project reference" in report.unchecked[0].reason) == (False, True)
+
+
+def test_installing_a_dependency_refreshes_the_bases_findings(daemon, ws):
+    files = TYPESCRIPT["files"] | {"use.ts": 'import { f } from "dep"\nf()\n'}
+    edit = {"lib.ts": files["lib.ts"] + "\n"}
+    report = lint(daemon, ws, files, edit)
+    assert (report.complete, report.linters[2].outcome) == (False, "missing") or shutil.which("tsc")
+    node_modules(ws, typescript="typescript")
+    assert "use.ts:1 TS2307" in brief(lint(daemon, ws, {}, edit, all=True).existing)
+    report = lint(
+        daemon, ws, {"node_modules/dep/index.d.ts": "export function f(a: 1): void"}, edit, all=True
+    )
+    assert (report.clean, brief(report.existing)) == (True, ["old.ts:1 TS2304", "use.ts:2 TS2554"])
+
+
+@pytest.mark.parametrize(
+    ("name", "edit"),
+    [
+        ("typescript 7", {"tsconfig.json": '{"compilerOptions": {"nonsense": 1}}'}),
+        ("typescript 7", {"tsconfig.json": '{"compilerOptions": {"types": ["absent"]}}'}),
+        ("eslint", {"eslint.config.mjs": "export default ["}),
+        ("gopls", {"go.mod": "nonsense"}),
+        ("cargo", {"Cargo.toml": "nonsense"}),
+        ("mypy", {"mypy.ini": "[mypy]\nnonsense = 1\n"}),
+    ],
+)
+def test_a_broken_config_is_not_clean(daemon, ws, name, edit):
+    language = LANGUAGES[name]
+    language.set_up(ws)
+    report = lint(daemon, ws, language.files, edit, allow_unchecked=True)
+    assert [run.outcome for run in report.linters if run.name == language.name] == ["bad_config"]
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "text"),
+    [
+        ("typescript 7", ".hidden/a.ts", ""),
+        ("cargo", "src/orphan.rs", ""),
+        ("gopls", "lib/other.go", "//go:build never\n\npackage lib\n"),
+    ],
+)
+def test_a_file_that_its_project_leaves_out_is_unchecked(daemon, ws, name, path, text):
+    LANGUAGES[name].set_up(ws)
+    report = lint(daemon, ws, LANGUAGES[name].files, {path: text})
+    assert ([file.path for file in report.unchecked], report.complete) == ([path], False)
+
+
+def test_an_old_error_that_stops_the_compiler_makes_the_report_incomplete(daemon, ws):
+    language = LANGUAGES["cargo"]
+    language.set_up(ws)
+    files = language.files | {
+        "src/old.rs": "pub const A: u8 = before;\n",
+        "src/main.rs": "fn main() { m::app::a(); }\n",
+    }
+    assert not lint(daemon, ws, files, {"src/app.rs": "pub fn b() {}\n"}).complete
+
+
+def test_the_projects_own_ruff_is_used_in_a_sandbox_and_not_without(daemon, unable, ws):
+    venv.create(ws / ".venv")
+    files = {".venv/bin/ruff": Executable(f'#!/bin/sh\nexec {BIN}/ruff "$@"\n'.encode())}
+    files[f".venv/{SITE}/ruff-0.9.9.dist-info/METADATA"] = ""
+    own, other = (
+        lint(each, ws, files, {"a.py": "import os\n"}) for each in (daemon, unable.daemon)
+    )
+    assert brief(own.introduced) == brief(other.introduced) == ["a.py:1 F401"]
+    assert own.linters[0].version == "0.9.9" != other.linters[0].version
+    assert "shadowctl trust" in other.notices[0]
+
+
+def test_doctor_says_what_to_install(daemon, ws):
+    checks = daemon.doctor(write(ws, {"a.c": "int a;", "web/tsconfig.json": "{}", "a.md": ""}))
+    hints = {check.detail: check.hint for check in checks}
+    assert "clangd" in hints[".c: 1 file"]
+    assert shutil.which("tsc") or "npm install" in hints["tsc in web: not installed"]
