@@ -86,3 +86,8 @@ def test_links_lead_somewhere(page):
         text = (page.parent / target if target else page).read_text()
         headings = [h.lower().replace(" ", "-") for h in re.findall(r"^#+ (.*)", text, re.M)]
         assert not anchor or anchor in headings, target
+
+
+def test_the_linters_page_shows_valid_settings(tmp_path):
+    (tmp_path / "config.toml").write_text(blocks(ROOT / "docs/linters.md", "toml")[0])
+    assert list(load_settings(tmp_path / "config.toml", {}).linters) == ["clangd", "rubocop"]

@@ -112,6 +112,16 @@ class Asker:
         return self.session.place.in_real_terms(text).strip()
 
     async def rename(self, name: str) -> list[TextEdit]:
+        """ty would rename the uses of a library's symbol, which leaves them broken."""
+        edits = await self._rename(name)
+        defined = await self.places(Question.DEFINITION)
+        if defined and all(os.path.isabs(d.path) or not d.line_text for d in defined):
+            lines = (self.texts.line(e.path, e.line)[: e.column - 1] + e.text for e in edits)
+            if not any(text.endswith(f" as {name}") for text in lines):  # an alias is ours
+                raise OutsideEdit("it is defined outside the shadow's files")
+        return edits
+
+    async def _rename(self, name: str) -> list[TextEdit]:
         return list(
             self.session.edits(self.texts, await self._request("rename", newName=name) or {})
         )

@@ -184,7 +184,8 @@ LANGUAGES = {
         },
         {"new.c": 'char *b[] = {"😀😀", nope};\n'},
         {"compile_flags.txt": "-xc\n-Werror=unused-variable\n"},
-        r'for f in *.c; do clangd --check=$f 2>&1 | sed -n "s/^E.* Line \([0-9]*\):.*/$f:\1:1/p"; done',
+        "for f in *.c; do clangd --check=$f 2>&1 "
+        r'| sed -n "s/^E.* Line \([0-9]*\):.*/$f:\1:1/p"; done',
         rename={"lib.h": "extern int amount;\n"},
         needs=("clangd",),
     ),

@@ -88,7 +88,8 @@ def test_grep(shared, ws):
         return list(map(found_at, shadow.grep(*arguments, **options).locations))
 
     assert grep("new") == [("a", 1, 3)]
-    assert grep(r"^new\.$", ignore_case=True) == grep(".", "d", fixed=True) == [("d/wide", 2, 1)]
+    assert grep(r"^new\.$", ignore_case=True) == [("d/wide", 2, 1)]
+    assert grep(".", "d", fixed=True) == [("d/wide", 2, 4)]
     assert shadow.grep(".", limit=2).truncated
     assert refused(grep, "(").code == "bad_argument"
     assert shared.run("grep", shadow.id, "-i", "NEW", "d").stdout == b"d/wide:2:1  New.\n"

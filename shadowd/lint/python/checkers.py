@@ -10,7 +10,7 @@ from shadowd.lint.job import Job, source_bytes
 from shadowd.lint.linter import Checked, CommandLinter, Linter
 from shadowd.lint.lsp import span
 from shadowd.lint.outputs import gcc_findings
-from shadowd.lint.place import Place
+from shadowd.lint.place import Place, Said
 from shadowd.lint.positions import Texts, Unit
 from shadowd.lint.project import Project
 from shadowd.lint.python.config import lookup, parse
@@ -84,34 +84,34 @@ class _Checker(CommandLinter):
 
 class Mypy(_Checker):
     name = "mypy"
+    columns = Unit.BYTES
     files = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
 
     async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
         if not (configs := self._configs(tree)):
             return Checked([], set())
-        words = [place.seen(self.tool.program), *self._interpreter(place, "--python-executable")]
-        words += ["--show-column-numbers", "--show-error-end", "--no-pretty", "--no-color-output"]
-        words += ["--hide-error-context", "--cache-dir", str(place.cache / "mypy" / self.root)]
-        options = list(words)
-        words += [] if _MYPY_TARGETS.search(configs[0]) else ["."]
-        said = await place.run(words, self.root, self.environment(place))
-        found = gcc_findings(said.out, self.name, lambda name: place.relative(name, self.root))
-        findings = [finding for finding in found if finding.severity is not Severity.INFORMATION]
-        complains = any(
-            re.match(rf"\S*{re.escape(n)}: ", line)
-            for n in self.files
-            for line in said.err.splitlines()
-        )
-        if complains or (said.status and not findings):
+        targets = [] if _MYPY_TARGETS.search(configs[0]) else ["."]
+        said, findings = await self._run(place, "mypy", targets)
+        names = "|".join(map(re.escape, self.files))
+        if re.search(rf"(?m)^\S*({names}): ", said.err) or (said.status and not findings):
             raise said.failure(Outcome.BAD_CONFIG)
         texts = Texts(self.store, tree)
         if not all(texts.line(finding.path, finding.line).isascii() for finding in findings):
-            # Its parsers differ in whether they count bytes, so it is shown a line that tells.
-            probe = [*options, "--config-file=", "--command", "'\u00e9', _unknown"]
-            said = await place.run(probe, self.root, self.environment(place))
-            unit = Unit.BYTES if "<string>:1:7:" in said.out else Unit.CODE_POINTS
-            findings = [texts.finding(finding, unit) for finding in findings]
+            # After other than ASCII, only its older parser gives true columns.
+            _, again = await self._run(place, "mypy-columns", ["--no-native-parser", *targets])
+            if [(f.path, f.line, f.code) for f in again] == [
+                (f.path, f.line, f.code) for f in findings
+            ]:
+                findings = again
         return Checked(findings)
+
+    async def _run(self, place: Place, cache: str, rest: list[str]) -> tuple[Said, list[Finding]]:
+        words = [place.seen(self.tool.program), *self._interpreter(place, "--python-executable")]
+        words += ["--show-column-numbers", "--show-error-end", "--no-pretty", "--no-color-output"]
+        words += ["--hide-error-context", "--cache-dir", str(place.cache / cache / self.root)]
+        said = await place.run([*words, *rest], self.root, self.environment(place))
+        found = gcc_findings(said.out, self.name, lambda name: place.relative(name, self.root))
+        return said, [finding for finding in found if finding.severity is not Severity.INFORMATION]
 
     def stops_at(self, job: Job, finding: Finding) -> bool:
         return finding.code == "syntax"
