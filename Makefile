@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: setup tools demo test test-install check bench stubs lock wheel
+.PHONY: setup tools demo test test-tools test-install check bench stubs lock wheel
 
 setup: $(READY)
 
@@ -23,7 +23,10 @@ demo: $(READY)
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m "not tools"
+
+test-tools: $(READY)
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m tools
 
 test-install: $(READY)
 	sh scripts/test-install.sh

@@ -8,6 +8,8 @@ import pytest
 from tests.lint.languages import LANGUAGES
 from tests.support import change, repository, state
 
+pytestmark = pytest.mark.tools
+
 
 def cold(language, folder):
     done = subprocess.run(language.cold, shell=True, cwd=folder, capture_output=True, text=True)

@@ -28,6 +28,7 @@ def test_only_safe_fixes_of_new_findings_are_applied_and_every_other_byte_stays(
     assert shadow.fix().result.revision == 2
 
 
+@pytest.mark.tools
 @pytest.mark.parametrize(
     ("name", "files", "path", "text", "fixed"),
     [
@@ -53,6 +54,7 @@ def test_other_linters_safe_fixes(daemon, ws, name, files, path, text, fixed):
     assert (shadow.fix().report.clean, shadow.read(path).decode()) == (True, fixed)
 
 
+@pytest.mark.tools
 def test_a_servers_code_actions_are_offered_but_not_applied(daemon, ws):
     (language := LANGUAGES["typescript 7"]).set_up(ws)
     shadow = opened(daemon, ws, language.files, {"new.ts": "export const a = total()\n"})
@@ -68,6 +70,7 @@ def test_old_findings_in_given_lines(daemon, ws, quick):
     assert (brief(report.existing), report.clean) == (["a.py:2 F401", "a.py:3 F401"], True)
 
 
+@pytest.mark.tools
 def test_sarif_is_valid(shared, ws, tmp_path):
     node_modules(tmp_path, schemas="@microsoft/jest-sarif")
     schema = json.loads(

@@ -12,6 +12,7 @@ def place_of(text, word):
     return before.count("\n") + 1, len(before.rpartition("\n")[2]) + 1
 
 
+@pytest.mark.tools
 @pytest.mark.parametrize("name", ["ty", "typescript 7", "typescript 5", "gopls", "clangd"])
 def test_every_server_answers_about_the_shadows_code(daemon, ws, name):
     language = LANGUAGES[name]

@@ -11,6 +11,8 @@ from tests.lint.languages import LANGUAGES, TYPESCRIPT
 from tests.lint.support import brief, lint, node_modules
 from tests.support import BIN, Executable, Link, require, write
 
+pytestmark = pytest.mark.tools
+
 SITE = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
 OPTIONS = {"types": [], "lib": ["es5"], "module": "preserve"}
 

@@ -11,6 +11,8 @@ import pytest
 
 from tests.support import repository, require, state, write
 
+pytestmark = pytest.mark.tools
+
 PROJECT = "itsdangerous==2.2.0"
 
 

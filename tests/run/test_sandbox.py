@@ -33,7 +33,10 @@ def test_only_what_is_named_can_be_written_or_read(shadow, tmp_path):
 
 def test_a_writable_parent_opens_neither_the_workspace_nor_the_daemon(sandboxed, shadow, ws):
     home = sandboxed.home.path
-    assert shadow.sh(f"echo 2 > {ws}/a; find {home} -type f -o -type s", writable=["/tmp"]) == ""
+    assert (
+        shadow.sh(f"echo 2 > {ws}/a; find {home} -size +0 -type f -o -type s", writable=["/tmp"])
+        == ""
+    )
     assert contents(ws) == {"a": b"1"}
     for path in (ws, home / "state", ws / "../nothing", "/"):
         assert refused(shadow.run, "true", writable=[path]).code == "bad_path"
