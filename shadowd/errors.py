@@ -64,9 +64,15 @@ class ShadowError(Exception):
         self.details = dict(details or {})
 
 
+def is_disk_full(error: Exception) -> bool:
+    if isinstance(error, ShadowError):
+        return error.code is Code.DISK_FULL
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
 def from_os_error(error: OSError, doing: str) -> ShadowError:
     """Words an operating system failure; `doing` completes "Could not ..."."""
     message = f"Could not {doing}: {error.strerror or error}."
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if is_disk_full(error):
         return ShadowError(Code.DISK_FULL, message, "Free some space, then try again.")
     return ShadowError(Code.IO_ERROR, message, "Check the permissions, then try again.")

@@ -4,15 +4,14 @@ import logging
 from dataclasses import dataclass, replace
 
 from shadowd.entries import Change
-from shadowd.errors import ShadowError
-from shadowd.folders import remove_tree
+from shadowd.errors import ShadowError, is_disk_full
 from shadowd.shadows.core import Core
 from shadowd.shadows.draft import Draft
 from shadowd.shadows.lifecycle import add_fork
 from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Shadow
 from shadowd.store.trees import Updates
-from shadowd.views.leases import abandoned, read_abandoned
+from shadowd.views.leases import abandoned, read_abandoned, remove_unleased
 from shadowd.views.rules import Rules
 
 log = logging.getLogger(__name__)
@@ -48,17 +47,19 @@ def absorb(core: Core, started: Shadow, updates: Updates, action: str) -> Absorb
 
 
 def recover_commands(core: Core) -> None:
-    """Saves the work of the commands that a crash cut off, and removes all views."""
+    """Saves the work of the commands that a crash or a full disk cut off, and removes the views."""
     store = core.store
     for file, lease in abandoned(core.views.folder):
-        if not (shadow := store.shadows.get(lease.shadow_id)):
-            continue
         try:
-            then = store.shadows.revisions(shadow.id)[lease.revision]
-            rules = Rules(core.workspace(shadow.workspace), then.base, store, core.git)
-            found = read_abandoned(file, lease, shadow.workspace, store, rules)
-            started = replace(shadow, revision=then.number, base=then.base, head=then.head)
-            absorb(core, started, found.updates, f"{lease.action}, cut off")
-        except (ShadowError, OSError):
-            log.exception("the work of a command in %s could not be read back", shadow.id)
-    remove_tree(core.views.folder)
+            if shadow := store.shadows.get(lease.shadow_id):
+                then = store.shadows.revisions(shadow.id)[lease.revision]
+                rules = Rules(core.workspace(shadow.workspace), then.base, store, core.git)
+                found = read_abandoned(file, lease, shadow.workspace, store, rules)
+                started = replace(shadow, revision=then.number, base=then.base, head=then.head)
+                absorb(core, started, found.updates, f"{lease.action}, cut off")
+        except (ShadowError, OSError) as error:
+            log.exception("the work of a command in %s could not be read back", lease.shadow_id)
+            if is_disk_full(error):
+                continue
+        file.unlink()
+    remove_unleased(core.views.folder)

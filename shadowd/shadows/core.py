@@ -8,7 +8,6 @@ from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
-from shadowd.folders import remove_tree
 from shadowd.lint.place import Host
 from shadowd.lint.pool import Stages
 from shadowd.lint.project import Markers
@@ -21,6 +20,7 @@ from shadowd.shadows.commands import Commands
 from shadowd.shadows.events import Events
 from shadowd.shadows.gate import Gate
 from shadowd.store.store import Store
+from shadowd.views.leases import remove_unleased
 from shadowd.views.pool import Views
 from shadowd.workspace.git import Git
 from shadowd.workspace.workspace import Workspace
@@ -142,7 +142,7 @@ class Core:
         await asyncio.get_running_loop().shutdown_default_executor()
         for watcher in filter(None, self.watchers.values()):
             watcher.stop()
-        remove_tree(self.views.folder)
+        remove_unleased(self.views.folder)
         self.git.close()
         self.store.figures.save()
         self.activity.save(self.store.shadows.save_activity)

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 
 from shadowd.entries import Digest
-from shadowd.errors import Code, ShadowError
+from shadowd.errors import Code, ShadowError, is_disk_full
 from shadowd.settings import Sandbox, workspace_settings
 from shadowd.shadows.absorbing import Absorbed, absorb
 from shadowd.shadows.commands import Handle
@@ -153,6 +153,7 @@ async def _live(core: Core, setting: Setting, process: Process, handle: Handle) 
 
 def _read_back(core: Core, setting: Setting, staged: Staged) -> Absorbed:
     shadow, view, store, sound = setting.shadow, staged.view, core.store, False
+    keep = False
     try:
         shown = view.tree
         found = view.read_back(
@@ -171,8 +172,14 @@ def _read_back(core: Core, setting: Setting, staged: Staged) -> Absorbed:
                 store.installs.add(shadow.id, folder)
         sound = True
         return replace(absorbed, warnings=(*absorbed.warnings, *found.warnings[:20]))
+    except (ShadowError, OSError) as error:
+        if not (keep := is_disk_full(error)):
+            raise
+        message = "The command ran, but the disk is too full to record its changes."
+        hint = "They are kept. Free some space, and `shadowctl restart` makes them a revision."
+        raise ShadowError(Code.DISK_FULL, message, hint) from error
     finally:
-        core.views.release(staged.quarters, view, sound=sound)
+        core.views.release(staged.quarters, view, sound=sound, keep=keep)
 
 
 async def run_to_the_end(core: Core, setting: Setting, cancel: asyncio.Event) -> Ran:

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from shadowd.entries import Digest
+from shadowd.folders import remove_tree
 from shadowd.paths import RelPath, ancestors
 from shadowd.store.store import Store
 from shadowd.views.copy import require_intact
@@ -45,12 +46,24 @@ def end_lease(view: View) -> None:
     (view.folder / _NAME).unlink(missing_ok=True)
 
 
+def remove_unleased(folder: Path) -> None:
+    """A view that still has its note holds work that has not been read back."""
+    for inner in folder.glob("*"):
+        with contextlib.suppress(OSError, RecursionError):  # it must not keep the daemon down
+            if not (inner / _NAME).exists():
+                remove_tree(inner)
+
+
 def abandoned(folder: Path) -> Iterator[tuple[Path, Lease]]:
     """Each comes once its launcher has ended the command."""
     for file in folder.glob(f"*/{_NAME}"):
-        with contextlib.suppress(ValueError, TypeError), open(file) as text:
-            fcntl.flock(text, fcntl.LOCK_EX)
-            lease = Lease(**json.load(text))
+        try:
+            with open(file) as text:
+                fcntl.flock(text, fcntl.LOCK_EX)
+                lease = Lease(**json.load(text))
+        except (ValueError, TypeError):  # cut short, so its command never started
+            file.unlink()
+        else:
             yield file, lease
 
 

@@ -96,9 +96,10 @@ class Views:
             self._layers[root] = shared, FrozenLayers(shared, workspace, self._store)
         return OverlayView(folder, workspace, self._store, self._layers[root][1])
 
-    def release(self, quarters: Quarters, view: View, *, sound: bool) -> None:
+    def release(self, quarters: Quarters, view: View, *, sound: bool, keep: bool = False) -> None:
+        """One that is not sound serves no more. With `keep`, its folder stays all the same."""
         view.release()
-        if not sound:
+        if not sound and not keep:
             remove_tree(view.folder)
         with self._mutex:
             quarters.leased.discard(view)
