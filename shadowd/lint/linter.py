@@ -28,6 +28,8 @@ class Linter(ABC):
     config_names: re.Pattern[str] | None = None
     manifests: frozenset[str] = frozenset()
     """Files that decide what it finds, but are no way to silence it."""
+    projects: tuple[RelPath, ...] = ()
+    """Where it has several, which a server loads only once a file of theirs is open."""
     lints = True
     """False for a server that only navigates."""
     optional = False
@@ -64,8 +66,21 @@ class Linter(ABC):
         """A running server says nothing when a new config is broken, so a fresh one reads it."""
         return self.changes_config(change) or basename(change.path) in self.manifests
 
-    def is_affected_by(self, change: Change) -> bool:
+    def depends_on(self, change: Change) -> bool:
+        """Whether a report on the change is incomplete without it."""
         return any(map(self.reads, (change.path, change.old_path))) or self.needs_restart(change)
+
+    def is_affected_by(self, change: Change) -> bool:
+        """Whether it is worth running."""
+        return self.depends_on(change)
+
+    def may_include(self, change: Change) -> bool:
+        """For languages whose source can take in a data file of any name."""
+        paths = (path for path in (change.path, change.old_path) if is_within(path, self.root))
+        return any(
+            suffix(path) not in _LANGUAGES or (not change.new and suffix(path) == ".md")
+            for path in paths
+        )
 
     def is_narrowed(self, tree: Digest) -> bool:
         """Whether it crosses files, and the tree's config keeps it to some of them."""
@@ -179,6 +194,7 @@ _LANGUAGES = {
     ".jsx": "javascriptreact",
     ".h": "c",
     ".rs": "rust",
+    ".go": "go",
     ".rb": "ruby",
     ".sh": "shellscript",
     ".cs": "csharp",

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import re
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 from enum import StrEnum, auto
@@ -120,6 +121,20 @@ class Asker:
             if not any(text.endswith(f" as {name}") for text in lines):  # an alias is ours
                 raise OutsideEdit("it is defined outside the shadow's files")
         return edits
+
+    async def rename_uses(self, name: str) -> list[TextEdit]:
+        """For a project that only imports the symbol, where ty finds it but will not rename it."""
+        line, start = self.texts.line(self.at.path, self.at.line), self.at.column - 1
+        old = next(w[0] for w in re.finditer(r"[\w$]+|$", line) if w.end() >= start)
+        return [
+            TextEdit(RelPath(found.path), *found[1:5], name)
+            for found in await self.places(Question.REFERENCES)
+            if found.line_text
+            and self.texts.line(RelPath(found.path), found.line)[
+                found.column - 1 : found.end_column - 1
+            ]
+            == old
+        ]
 
     async def _rename(self, name: str) -> list[TextEdit]:
         return list(

@@ -42,7 +42,9 @@ class Said(NamedTuple):
 
     def failure(self, outcome: Outcome = Outcome.CRASHED) -> LinterFailed:
         words = (self.err.strip() or self.out.strip())[:1200]
-        return LinterFailed(outcome, words or f"it exited with status {self.status}")
+        if not words or (outcome is Outcome.CRASHED and self.status):
+            words = f"it exited with status {self.status}\n{words}".strip()
+        return LinterFailed(outcome, words)
 
 
 @dataclass(slots=True)

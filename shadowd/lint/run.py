@@ -19,7 +19,7 @@ from shadowd.lint.session import Session
 from shadowd.lint.stage import Stage
 from shadowd.lint.turn import Turn
 from shadowd.lint.verdict import build_report
-from shadowd.paths import basename, suffix
+from shadowd.paths import suffix
 from shadowd.workspace.scanner import Progress
 
 _BASE, _HEAD = 0, 1
@@ -76,11 +76,16 @@ def _turn(session: Session, job: Job) -> Turn:
     asked = frozenset(lines.path for lines in options.ranges if linter.checks(lines.path))
     affected = any(map(linter.is_affected_by, job.changes))
     needed = options.include_existing or bool(asked) or affected
-    files = (path for path, _ in job.store.trees.walk(job.head))
+    files = (path for tree in (job.head, job.base) for path, _ in job.store.trees.walk(tree))
     # An unchanged shadow is checked all the same, which is the way to warm the linters.
-    if not affected and ((job.changes and not needed) or not any(map(linter.checks, files))):
+    if (job.changes and not needed) or not any(map(linter.checks, files)):
         return turn(Outcome.SKIPPED)
     if obstacle := session.obstacle():
+        needed = (
+            options.include_existing
+            or bool(asked)
+            or any(linter.depends_on(c) for c in job.changes)
+        )
         essential = needed and (not linter.optional or settings.enabled)
         return turn(
             obstacle.outcome if essential else Outcome.SKIPPED, detail=obstacle.detail * needed
@@ -101,6 +106,9 @@ async def _check_side(stage: Stage, turns: list[Turn], side: int, progress: Prog
             continue
         scope = turn.scopes[side]
         nothing = side == _BASE and scope is not None and not scope
+        nothing |= not turn.session.linter.store.trees.find(
+            turn.trees[side], turn.session.linter.root
+        )
         if (known := {} if nothing else turn.session.recall(turn.trees[side], scope)) is None:
             pending.append(turn)
         else:
@@ -132,12 +140,13 @@ async def _gap(job: Job, turns: list[Turn], change: Change) -> Unchecked | None:
     """Why no linter covered a changed file, if none did."""
     path = change.path
     able = [turn for turn in turns if turn.session.linter.checks(path)]
-    if any(t.outcome is Outcome.OK and basename(path) in t.session.linter.manifests for t in turns):
-        return None
     if not able:
-        kind = suffix(path) or basename(path)
+        ran = (turn.session.linter for turn in turns if turn.outcome is Outcome.OK)
+        if any(linter.reads(path) and suffix(path) not in linter.suffixes for linter in ran):
+            return None
+        kind = f"{suffix(path)} files" if suffix(path) else "such a file"
         source = await asyncio.to_thread(is_source, job, change)
-        return Unchecked(path, f"no linter checks {kind} files", source)
+        return Unchecked(path, f"no linter checks {kind}", source)
     if change.new and job.store.blobs.size(change.new.digest) > MAX_SOURCE_BYTES:
         return Unchecked(path, f"it is larger than {MAX_SOURCE_BYTES >> 20} MB", True)
     if fault := await asyncio.to_thread(able[0].session.linter.unreadable, job, change):
@@ -151,7 +160,7 @@ async def _gap(job: Job, turns: list[Turn], change: Change) -> Unchecked | None:
     states = {
         Outcome.OK: "excludes it",
         Outcome.DISABLED: "is disabled",
-        Outcome.SKIPPED: "did not run",
+        **dict.fromkeys((Outcome.SKIPPED, Outcome.UNTRUSTED, Outcome.MISSING), "did not run"),
     }
     reasons = [f"{t.session.linter.name} {states.get(t.outcome, 'failed')}" for t in able]
     return Unchecked(path, ", ".join(dict.fromkeys(reasons)), True)

@@ -15,7 +15,7 @@ from shadowd.lint.place import Place
 from shadowd.lint.positions import Texts, Unit
 from shadowd.lint.report import Finding, Fix, Severity, TextEdit
 from shadowd.lint.session import Answers, Scope, Session
-from shadowd.paths import RelPath, ancestors
+from shadowd.paths import RelPath, ancestors, is_within
 
 _PULLS_AT_ONCE = 16
 _MAX_OPENED = 200
@@ -186,11 +186,12 @@ class ServerSession(Session):
         """Opens a file for questions. A server that goes by open files is given the others too."""
         linter, texts = self.linter, Texts(self.linter.store, tree)
         everything = linter.asking is Asking.OPENED and linter.lints
-        files = await asyncio.to_thread(self._files, tree) if everything or not path else []
+        files = await asyncio.to_thread(self._files, tree)
+        likeliest = sorted(files, key=lambda file: "/src/" not in f"/{file}")
+        inside = ((f for f in likeliest if is_within(f, top)) for top in linter.projects)
+        others = files if everything else [next(found, path) for found in inside]
         with contextlib.ExitStack() as stack:
-            for each in dict.fromkeys(
-                filter(None, (path, *files[: _MAX_OPENED if everything else 1]))
-            ):
+            for each in dict.fromkeys(filter(None, (path, *others[:_MAX_OPENED]))):
                 text = await asyncio.to_thread(texts.text, each)
                 version = stack.enter_context(self.opened(each, text))
                 if everything:

@@ -86,8 +86,6 @@ class Stage:
             old.pop(each.identity) if each.identity in old else self._session(each, layout)
             for each in linters
         ]
-        for session, linter in zip(self.sessions, linters, strict=True):
-            session.linter = linter
         await _stop([*old.values(), *(session for session in self.sessions if session.dead)])
 
     def _find(self, job: Job) -> tuple[Layout, list[Linter]]:

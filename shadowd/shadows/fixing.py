@@ -1,6 +1,7 @@
 """`lint --fix`: the safe fixes for what a shadow introduces, as one revision."""
 
 import contextlib
+from collections import Counter
 from dataclasses import replace
 
 from shadowd.entries import Digest
@@ -27,20 +28,28 @@ async def fix(
     asking = LintOptions(options.quick, python_prefix=prefix, fixes=True)
     subject = Subject.of(shadow)
     with core.activity.using(shadow):
+        report = (await lint_trees(core, subject, asking, progress)).report
+        spared: set[str] = set()
         for _ in range(_ROUNDS):
-            report = (await lint_trees(core, subject, asking, progress)).report
-            if (tree := await core.thread(_fixed, shadow, subject.head, report)) == subject.head:
+            tree = await core.thread(_fixed, shadow, subject.head, report, spared)
+            if tree == subject.head:
                 break
-            subject = replace(subject, head=tree)
+            after = (await lint_trees(core, replace(subject, head=tree), asking, progress)).report
+            # A safe fix can still break code that another target or another file needs.
+            if broken := {path for path, _ in _errors(after) - _errors(report)}:
+                changed = {change.path for change in core.store.trees.diff(subject.head, tree)}
+                spared |= broken & changed or changed
+            else:
+                subject, report = replace(subject, head=tree), after
         revised = await core.thread(commit_tree, shadow, subject.head, "fix")
     return revised, await lint_revision(core, revised.shadow, options, progress)
 
 
-def _fixed(core: Core, shadow: Shadow, tree: Digest, report: Report) -> Digest:
+def _fixed(core: Core, shadow: Shadow, tree: Digest, report: Report, spared: set[str]) -> Digest:
     by_path: dict[str, list[TextEdit]] = {}
     for finding in report.introduced:
         safe = next((fix for fix in finding.fixes if fix.safe), None)
-        if safe and finding.severity is not Severity.INFORMATION:
+        if safe and finding.path not in spared and finding.severity is not Severity.INFORMATION:
             taken = by_path.setdefault(finding.path, [])
             own = all(edit.path == finding.path for edit in safe.edits)
             if own and not any(_touch(one, other) for one in safe.edits for other in taken):
@@ -49,6 +58,10 @@ def _fixed(core: Core, shadow: Shadow, tree: Digest, report: Report) -> Digest:
         with contextlib.suppress(ShadowError):  # its findings are then still in the report
             tree = rewritten(core, shadow, tree, edits)
     return tree
+
+
+def _errors(report: Report) -> Counter[tuple[str, str]]:
+    return Counter((f.path, f.code) for f in report.introduced if f.severity is Severity.ERROR)
 
 
 def _touch(one: TextEdit, other: TextEdit) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from shadowd.entries import Digest
+from shadowd.errors import Code, ShadowError
 from shadowd.lint.job import Job, LintOptions
 from shadowd.lint.report import Report, Severity
 from shadowd.lint.run import run_lint
@@ -80,6 +81,10 @@ def _verdict(report: Report) -> str:
 def make_job(core: Core, subject: Subject, options: LintOptions) -> Job:
     require_workspace(subject.workspace)
     settings = workspace_settings(core.settings, subject.workspace)
+    for lines in options.ranges:
+        if not core.store.trees.file(subject.head, lines.path):
+            message = f"The shadow has no file {lines.path}."
+            raise ShadowError(Code.FILE_NOT_FOUND, message, "Paths start at the workspace's root.")
     base, head = core.scripted.tree(subject.base), core.scripted.tree(subject.head)
     return Job(core.store, base, head, options, settings, (subject.base, subject.head))
 

@@ -98,7 +98,7 @@ async def rename_symbol(
             for session in navigators(stage, job, at.path):
                 try:
                     async with asking(stage, job, session, at, progress) as asker:
-                        edits += await asker.rename(name)
+                        edits += await (asker.rename_uses if edits else asker.rename)(name)
                 except ShadowError as error:  # another project need not know the file
                     if not edits or error.code is not Code.BAD_ARGUMENT:
                         raise

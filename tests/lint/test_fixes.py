@@ -55,6 +55,13 @@ def test_other_linters_safe_fixes(daemon, ws, name, files, path, text, fixed):
 
 
 @pytest.mark.tools
+def test_a_safe_fix_that_breaks_the_tests_build_is_dropped(daemon, ws):
+    (language := LANGUAGES["cargo"]).set_up(ws)
+    text = "use std::mem::drop as d;\n#[test]\nfn t() { d(String::new()) }\n"
+    assert opened(daemon, ws, language.files, {"src/app.rs": text}).fix().result.files == []
+
+
+@pytest.mark.tools
 def test_a_servers_code_actions_are_offered_but_not_applied(daemon, ws):
     (language := LANGUAGES["typescript 7"]).set_up(ws)
     shadow = opened(daemon, ws, language.files, {"new.ts": "export const a = total()\n"})

@@ -40,7 +40,9 @@ def test_each_python_package_has_its_own_environment(daemon, ws):
         "app/main.py:1 missing-module-member",
         "core/b.py:1 import-not-found",
     ]
-    assert report.complete
+    assert (report.complete, report.notices) == (True, [])
+    renamed = daemon.open(ws).rename_symbol("core/src/core.py", 1, 1, "z")
+    assert [file.path for file in renamed.files] == ["app/main.py", "core/src/core.py"]
     checks = [check.detail for check in daemon.doctor(ws)]
     assert f"{ws}/app/.venv/bin/python, for app" in checks
 
@@ -74,11 +76,15 @@ def test_a_typescript_package_is_checked_in_those_that_use_it(daemon, ws, versio
     report = lint(daemon, ws, files, {"lib/src/index.ts": "export const y = 1\n"})
     assert (brief(report.introduced), report.complete) == (["app/main.ts:1 TS2305"], True)
     assert not (ws / "lib/dist").exists()
+    node_modules(ws, typescript_language_server="typescript-language-server")
+    renamed = daemon.open(ws).rename_symbol("lib/src/index.ts", 1, 14, "z")
+    assert [file.path for file in renamed.files] == ["app/main.ts", "lib/src/index.ts"]
 
 
 def test_a_package_that_is_used_through_its_build_is_not_called_clean(daemon, ws):
     node_modules(ws, typescript="typescript")
-    files = packages("dist/index.d.ts") | {"lib/dist/index.d.ts": "export const x = 1\n"}
+    aliased = {"compilerOptions": OPTIONS | {"paths": {"@/*": ["./*"]}}}
+    files = packages("dist/index.d.ts", **aliased) | {"lib/dist/index.d.ts": "export const x = 1\n"}
     report = lint(daemon, ws, files, {"lib/src/index.ts": "export const y = 1\n"})
     assert (report.complete, "project reference" in report.unchecked[0].reason) == (False, True)
 
@@ -128,14 +134,54 @@ def test_a_file_that_its_project_leaves_out_is_unchecked(daemon, ws, name, path,
     assert ([file.path for file in report.unchecked], report.complete) == ([path], False)
 
 
-def test_an_old_error_that_stops_the_compiler_makes_the_report_incomplete(daemon, ws):
-    language = LANGUAGES["cargo"]
-    language.set_up(ws)
-    files = language.files | {
-        "src/old.rs": "pub const A: u8 = before;\n",
-        "src/main.rs": "fn main() { m::app::a(); }\n",
-    }
-    assert not lint(daemon, ws, files, {"src/app.rs": "pub fn b() {}\n"}).complete
+@pytest.mark.parametrize(
+    ("name", "old", "edit"),
+    [
+        (
+            "cargo",
+            {"src/old.rs": "pub const A: u8 = b;", "src/main.rs": "fn main() { m::app::a(); }"},
+            {"src/app.rs": ""},
+        ),
+        ("cargo", {"src/old.rs": "pub fn f() { let = ;"}, {"src/sum.rs": ""}),
+        ("typescript 5", {"old.ts": "export let o: = 1"}, {"lib.ts": "export {}"}),
+    ],
+)
+def test_an_old_error_that_stops_the_compiler_is_not_a_clean_result(daemon, ws, name, old, edit):
+    LANGUAGES[name].set_up(ws)
+    assert not lint(daemon, ws, LANGUAGES[name].files | old, edit).complete
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "text", "data"),
+    [
+        ("cargo", "src/old.rs", 'pub const A: &str = include_str!("t.txt");', b"\xff"),
+        (
+            "gopls",
+            "src/e.go",
+            'package e\n\nimport _ "embed"\n\n//go:embed t.txt\nvar T string\n',
+            None,
+        ),
+    ],
+)
+def test_a_data_file_that_source_takes_in(daemon, ws, name, source, text, data):
+    LANGUAGES[name].set_up(ws)
+    files = LANGUAGES[name].files | {source: text, "src/t.txt": "1"}
+    (found,) = lint(daemon, ws, files, {"src/t.txt": data}).introduced
+    assert (found.severity, "t.txt" in found.message) == ("error", True)
+
+
+def test_what_another_shadow_compiled_does_not_count_as_checked(daemon, ws):
+    (rust := LANGUAGES["cargo"]).set_up(ws)
+    newer = {"Cargo.toml": rust.files["Cargo.toml"].replace("0.1.0", "0.2.0"), "src/new.rs": ""}
+    assert lint(daemon, ws, rust.files, newer | rust.extra).complete
+    assert not lint(daemon, ws, {}, {"src/new.rs": "fn broken( {"}).complete
+
+
+def test_a_config_of_any_name_is_a_suppression(daemon, ws):
+    node_modules(ws, typescript="typescript")
+    files = {"tsconfig.json": '{"extends": "./base.json"}', "base.json": '{"compilerOptions": {}}'}
+    loose = {"base.json": '{"compilerOptions": {"strict": false}}'}
+    assert lint(daemon, ws, files | {"a.ts": ""}, loose).suppressions[0].path == "base.json"
 
 
 def test_the_projects_own_ruff_is_used_in_a_sandbox_and_not_without(daemon, unable, ws):

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,9 @@ from shadowd.store.blobs import digest_of
 
 _LEVELS = {"error": Severity.ERROR, "warning": Severity.WARNING}
 _KEEPS_GOING_SINCE = (1, 74)
+_UNIT = re.compile(r"-([0-9a-f]{16})(?=[./])")
+_BEFORE_TYPES = ("", "E0432", "E0433", "E0583")  # syntax, macros, imports and modules
+_TICK = 0.02
 
 
 def find(project: Project) -> Iterator[Linter]:
@@ -50,6 +54,10 @@ class Cargo(CommandLinter):
     manifests = frozenset({"Cargo.toml", "Cargo.lock", "rust-toolchain.toml", "rust-toolchain"})
     packages = 1
 
+    @property
+    def identity(self) -> object:
+        return super().identity, self.packages
+
     def changes_config(self, change: Change) -> bool:
         def rules(entry: Entry | None) -> object:
             table = parse(source_bytes(self.store, entry))
@@ -60,8 +68,7 @@ class Cargo(CommandLinter):
         return re.search(r"(^|/)\.cargo/config(\.toml)?$", change.path) is not None
 
     def is_affected_by(self, change: Change) -> bool:
-        """Any file may be included."""
-        return super().is_affected_by(change) or not change.new or bool(change.renamed_from)
+        return super().is_affected_by(change) or self.may_include(change)
 
     async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
         if not self.store.trees.file(tree, join(self.root, "Cargo.toml")):
@@ -70,34 +77,53 @@ class Cargo(CommandLinter):
         words = [self.tool.program, "check", "--workspace", "--all-targets", "--offline"]
         words += ["--message-format=json", "--target-dir", str(place.cache / target)]
         words += ["--keep-going"] * (self.tool.numbers >= _KEEPS_GOING_SINCE)
+        started = time.time() - _TICK
         said = await place.run(words, self.root, self.environment(place), writes=True)  # Cargo.lock
         records = [
             json.loads(line) for line in said.out.splitlines() if line.startswith('{"reason"')
         ]
         messages = (r["message"] for r in records if r["reason"] == "compiler-message")
-        findings = [found for message in messages if (found := self._finding(place, message))]
+        findings = [f for message in messages if (f := self._finding(place, tree, message))]
         if said.status and not any(finding.severity is Severity.ERROR for finding in findings):
             raise said.failure(Outcome.CRASHED if records else Outcome.BAD_CONFIG)
+        units = {
+            unit for r in records for name in r.get("filenames", ()) for unit in _UNIT.findall(name)
+        }
+        folder = place.cache_folder / target
         return Checked(
-            findings, await asyncio.to_thread(self._compiled, place, place.cache_folder / target)
+            findings, await asyncio.to_thread(self._compiled, place, folder, units, started)
         )
 
-    def _compiled(self, place: Place, target: Path) -> set[RelPath]:
+    def _compiled(
+        self, place: Place, target: Path, units: set[str], started: float
+    ) -> set[RelPath]:
         """A file that no `mod` names is never read. rustc lists those that it did read."""
         found: set[RelPath | None] = set()
         for listing in (*target.glob("**/deps/*.d"), *target.glob("*/build/**/build_script*.d")):
-            lines = os.fsdecode(listing.read_bytes()).splitlines() if listing.is_file() else []
+            # The folder also holds what other shadows left. A unit that failed is only new.
+            ours = (
+                not units.isdisjoint(_UNIT.findall(str(listing)))
+                or listing.stat().st_mtime >= started
+            )
+            lines = (
+                os.fsdecode(listing.read_bytes()).splitlines() if ours and listing.is_file() else []
+            )
             names = (line[:-1].replace("\\ ", " ") for line in lines if line.endswith(".rs:"))
             found.update(place.relative(name, self.root) for name in names)
         return set(filter(None, found))
 
-    def _finding(self, place: Place, message: Any) -> Finding | None:
-        primary = next((span for span in message["spans"] if span["is_primary"]), None)
-        while primary and not place.relative(primary["file_name"], self.root):
-            primary = (primary["expansion"] or {}).get("span")  # it arose in a library's macro
-        if not primary or message["level"] not in _LEVELS:
+    def _finding(self, place: Place, tree: Digest, message: Any) -> Finding | None:
+        first = primary = next((span for span in message["spans"] if span["is_primary"]), None)
+        if not first or message["level"] not in _LEVELS:
             return None
+        while primary and not self.store.trees.file(tree, self._place(place, primary)[0]):
+            primary = (primary["expansion"] or {}).get("span")  # it arose in a library's macro
         code = (message["code"] or {}).get("code", "")
+        if not primary:  # as in generated code; the build fails all the same
+            text = f"{message['message']}\nin {basename(first['file_name'])}"
+            start = (join(self.root, "Cargo.toml"), 1, 1, 1, 1)
+            failed = message["level"] == "error"
+            return Finding(*start, Severity.ERROR, self.name, code, text) if failed else None
         text = "\n".join(filter(None, (message["message"], primary["label"])))
         fixes = tuple(filter(None, (self._fix(place, child) for child in message["children"])))
         words = (_LEVELS[message["level"]], self.name, code, text)
@@ -118,4 +144,5 @@ class Cargo(CommandLinter):
         both = all(
             job.store.trees.file(job.head, join(self.root, f"src/{n}.rs")) for n in ("lib", "main")
         )
-        return finding.severity is Severity.ERROR and (self.packages > 1 or both)
+        far = self.packages > 1 or both or finding.code in _BEFORE_TYPES
+        return finding.severity is Severity.ERROR and far

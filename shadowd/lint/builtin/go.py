@@ -11,11 +11,11 @@ from shadowd.lint.place import Place
 from shadowd.lint.positions import Unit
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, Outcome, Severity
-from shadowd.paths import RelPath, join
+from shadowd.paths import RelPath, join, suffix
 
 _PULLS_SINCE = (0, 17)
 _LISTS = ("GoFiles", "CgoFiles", "TestGoFiles", "XTestGoFiles", "InvalidGoFiles")
-_TEMPLATE = "{{$d := .Dir}}" + "".join(
+_TEMPLATE = "{{if or .EmbedPatterns .TestEmbedPatterns}}embeds\n{{end}}{{$d := .Dir}}" + "".join(
     f"{{{{range .{key}}}}}{{{{$d}}}}/{{{{.}}}}\n{{{{end}}}}" for key in _LISTS
 )
 
@@ -32,14 +32,21 @@ def find(project: Project) -> Iterator[Linter]:
             yield Vet(project.job.store, go, root)
 
 
+def _comes_or_goes(change: Change) -> bool:
+    return not (change.old and change.new) or bool(change.renamed_from)
+
+
 class _Go(Linter):
     suffixes = frozenset({".go"})
     crosses_files = True
     manifests = frozenset({"go.mod", "go.sum", "go.work"})
+    embeds = False
+    """Whether some package has been seen to embed files."""
 
     def is_affected_by(self, change: Change) -> bool:
-        """Any file may be embedded."""
-        return super().is_affected_by(change) or not change.new or bool(change.renamed_from)
+        return super().is_affected_by(change) or (
+            self.may_include(change) and _comes_or_goes(change)
+        )
 
     def environment(self, place: Place) -> dict[str, str]:
         caches = {"GOCACHE": str(place.cache / "go"), "GOPLSCACHE": str(place.cache / "gopls")}
@@ -52,12 +59,19 @@ class _Go(Linter):
         words = ["go", "list", "-e", "-f", _TEMPLATE, "./..."]
         if (said := await place.run(words, self.root, self.environment(place))).status:
             raise said.failure(Outcome.BAD_CONFIG)
-        return set(filter(None, map(place.relative, said.out.splitlines())))
+        lines = said.out.splitlines()
+        self.embeds |= "embeds" in lines
+        return {path for line in lines if line[:1] == "/" and (path := place.relative(line))}
 
 
 class Gopls(_Go, ServerLinter):
     name = "gopls"
     asking = Asking.UNOPENED
+
+    def needs_restart(self, change: Change) -> bool:
+        """It does not notice that an embedded file has come or gone."""
+        embedded = self.embeds and suffix(change.path) != ".go" and _comes_or_goes(change)
+        return embedded or super().needs_restart(change)
 
     def command(self, place: Place) -> Sequence[str]:
         return (self.tool.program,)

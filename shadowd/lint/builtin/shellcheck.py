@@ -12,7 +12,7 @@ from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, Fix, Severity, TextEdit
 from shadowd.paths import RelPath, suffix
 
-_SHEBANG = re.compile(rb"#! ?\S*/(env +)?(ba|da|k)?sh\b")
+_SHEBANG = re.compile(rb"#! ?\S*/(env +(-S +)?)?(ba|da|k)?sh\b")
 _LEVELS = {"error": Severity.ERROR, "warning": Severity.WARNING}
 _PLACE = ("line", "column", "endLine", "endColumn")
 

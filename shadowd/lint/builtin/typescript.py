@@ -1,6 +1,7 @@
 """TypeScript: the language server from version 7 on, and `tsc` before that."""
 
 import asyncio
+import fnmatch
 import json
 import os
 import re
@@ -18,7 +19,7 @@ from shadowd.lint.positions import Unit
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, LinterFailed, Outcome, Severity, Unchecked
 from shadowd.lint.tools import Tool, from_node, node_package
-from shadowd.paths import RelPath, ancestors, join, parent, suffix
+from shadowd.paths import RelPath, ancestors, basename, is_within, join, parent, suffix
 
 SUFFIXES = frozenset({".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"})
 
@@ -27,6 +28,8 @@ _DIAGNOSTIC = re.compile(r"^(?:(.+?)\((\d+),(\d+)\): )?error (TS\d+): (.*(?:\n .
 # No inputs; a reference is not built; the build's notes cannot be written.
 _HARMLESS = {"TS18002", "TS18003", "TS6305", "TS5033", "TS6310"}
 _PROJECTS_AT_ONCE = 4
+# The parser's codes, but for the common ones in that range that the checker gives.
+_SYNTAX = re.compile(r"TS(?!1(192|20[58]|259|343|3[67]1|37[58]|479|484)$)(1[78]?\d{3}|8\d{3}|2657)")
 
 
 def find(project: Project) -> Iterator[Linter]:
@@ -47,38 +50,45 @@ def find(project: Project) -> Iterator[Linter]:
         yield Compiler(project, tool, root, folders)
         name = "typescript-language-server"
         helper = from_node(project.workspace / root, name, name)
-        yield Navigator(
-            project.job.store,
-            helper if helper.program else project.on_path(name, helper.install, ""),
-            root,
-        )
+        helper = helper if helper.program else project.on_path(name, helper.install, "")
+        yield Navigator(project, helper, root, folders)
 
 
 class _TypeScript(Linter):
     name = "tsc"
     suffixes = SUFFIXES
     crosses_files = True
-    config_names = re.compile(r"[tj]sconfig.*\.json")
     manifests = frozenset({"package.json"})
 
     def __init__(self, project: Project, tool: Tool, root: RelPath, folders: list[RelPath]) -> None:
         super().__init__(project.job.store, tool, root)
         self._markers = project.markers
-        self._folders = tuple(folders)
+        self.projects = tuple(folders)
 
     @property
     def identity(self) -> object:
-        return super().identity, self._folders
+        return super().identity, self.projects
 
     def reads(self, path: RelPath) -> bool:
         return super().reads(path) or suffix(path) == ".json"
+
+    def changes_config(self, change: Change) -> bool:
+        """A config can extend a file of any name."""
+        if suffix(change.path) != ".json":
+            return False
+        texts = (source_bytes(self.store, entry) for entry in (change.old, change.new))
+        named = re.fullmatch(r"[tj]sconfig.*", basename(change.path)) is not None
+        return named or any(b'"compilerOptions"' in text for text in texts)
+
+    def is_narrowed(self, tree: Digest) -> bool:
+        return True
 
     def _read(self, tree: Digest, path: str) -> bytes:
         return source_bytes(self.store, self.store.trees.file(tree, path))
 
     def _configs(self, tree: Digest) -> dict[RelPath, list[RelPath]]:
         """Each with those that it references."""
-        waiting = [c for c in self._markers.named(tree, _CONFIG) if parent(c) in self._folders]
+        waiting = [c for c in self._markers.named(tree, _CONFIG) if parent(c) in self.projects]
         found: dict[RelPath, list[RelPath]] = {}
         for config in waiting:
             if config not in found and self.store.trees.file(tree, config):
@@ -119,7 +129,7 @@ class _TypeScript(Linter):
         for name, line, column, code, message in _DIAGNOSTIC.findall(text):
             if code in _HARMLESS:
                 continue
-            if not name or self.changes_config(Change(name, None, None)):
+            if not name or name.endswith(".json"):
                 raise LinterFailed(Outcome.BAD_CONFIG, f"{name or 'its config'}: {code} {message}")
             if path := place.relative(name):
                 start = int(line), int(column)
@@ -137,12 +147,11 @@ class _TypeScript(Linter):
             if folder is None or not self._is_built(job.head, folder, packages[folder]):
                 continue
             for other, about in packages.items():
-                config = self._read(job.head, join(other, "tsconfig.json"))
                 needs = (about.get(key) or {} for key in ("dependencies", "devDependencies"))
                 if (
-                    other in self._folders
+                    other in self.projects
                     and any(packages[folder].get("name") in n for n in needs)
-                    and not self._sees_sources(job.head, config)
+                    and not self._sees_sources(job.head, other, folder, packages[folder]["name"])
                 ):
                     reason = (
                         f"{other or 'the root'} imports its package's built files, so what this "
@@ -160,11 +169,18 @@ class _TypeScript(Linter):
         ]
         return bool(paths) and not any(self.store.trees.file(tree, path) for path in paths)
 
-    def _sees_sources(self, tree: Digest, config: bytes) -> bool:
-        shared = b"".join(
-            self._read(tree, name) for name in ("tsconfig.json", "tsconfig.base.json")
+    def _sees_sources(self, tree: Digest, user: RelPath, folder: RelPath, name: str) -> bool:
+        """By a project reference, or by an entry in `paths`."""
+        references, reached = self._configs(tree), [join(user, "tsconfig.json")]
+        for config in reached:
+            reached += (other for other in references.get(config, ()) if other not in reached)
+        shared = ("tsconfig.json", "tsconfig.base.json")
+        text = os.fsdecode(b"".join(self._read(tree, config) for config in (*reached, *shared)))
+        tables = " ".join(re.findall(r'"paths"\s*:\s*\{[^}]*', text))
+        aliases = re.findall(r'"([^"]+)"\s*:\s*\[', tables)
+        return any(is_within(config, folder) for config in reached) or any(
+            fnmatch.fnmatchcase(name, alias) for alias in aliases if alias != "*"
         )
-        return b'"references"' in config or b'"paths"' in config + shared
 
 
 def _manifest(data: bytes) -> Mapping[str, Any]:
@@ -209,13 +225,11 @@ class Compiler(_TypeScript, CommandLinter):
         return await self._compile(place, runs, writes=bool(built))
 
     def stops_at(self, job: Job, finding: Finding) -> bool:
-        return re.fullmatch(r"TS1(00\d|10[59]|12[68]|16[01]|434)", finding.code) is not None
+        return _SYNTAX.fullmatch(finding.code) is not None
 
 
-class Navigator(ServerLinter):
+class Navigator(_TypeScript, ServerLinter):
     name = "typescript-language-server"
-    suffixes = SUFFIXES
-    crosses_files = True
     asking = Asking.OPENED
     lints = False
 

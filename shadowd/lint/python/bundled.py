@@ -61,7 +61,7 @@ class BundledLinter(ServerLinter):
     def notices(self) -> Iterable[str]:
         if own := self._passed_over:
             why = (
-                "it is too old"
+                f"{'.'.join(map(str, self.oldest))} or newer is needed"
                 if own.numbers < self.oldest
                 else "that needs a sandbox or `shadowctl trust`"
             )
