@@ -1,4 +1,5 @@
 import os
+import signal
 
 import hypothesis
 import pytest
@@ -10,6 +11,9 @@ for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "SHADOWD_HOME", "NO_COLOR"):
 os.environ |= {"GIT_CONFIG_GLOBAL": os.devnull, "GRPC_ENABLE_FORK_SUPPORT": "0"}
 
 os.environ["PATH"] += f"{os.pathsep}{ROOT}/.cache/go/bin"  # from `make tools`
+
+# A shell's background job ignores Ctrl-C, and would pass that on to the programs under test.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _QUIET = {"deadline": None, "database": None, "suppress_health_check": list(hypothesis.HealthCheck)}
 hypothesis.settings.register_profile("quick", derandomize=True, max_examples=150, **_QUIET)

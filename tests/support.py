@@ -123,6 +123,17 @@ def as_ordinary_user(*, setup=""):
     return [*privileged, *ordinary] if setup else ordinary
 
 
+@contextlib.contextmanager
+def started(command, **options):
+    """A process that is killed if the test fails, where Popen alone would wait for it forever."""
+    with subprocess.Popen(command, **options) as process:
+        try:
+            yield process
+        except BaseException:
+            process.kill()
+            raise
+
+
 def eventually(condition, timeout=30):
     """For what sends no event, such as the exit of a process that is not our child."""
     deadline = time.monotonic() + timeout

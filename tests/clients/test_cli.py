@@ -1,13 +1,12 @@
 import os
 import pty
 import re
-import subprocess
 
 import pytest
 
 from tests.clients.test_python import RENAME
 from tests.lint.support import SHOP
-from tests.support import BIN, repository, state, write
+from tests.support import BIN, repository, started, state, write
 
 REPORT_KEYS = {"clean", "complete", "introduced", "fixed", "unchecked", "suppressions", "linters"}
 
@@ -141,9 +140,7 @@ def test_a_refusal_gives_the_cause_and_the_remedy(shared):
 def on_terminal(home, *arguments, env=None):
     ours, theirs = pty.openpty()
     environment = home.env | {"TERM": "xterm"} | (env or {})
-    with subprocess.Popen(
-        [BIN / "shadowctl", *arguments], stdout=theirs, stderr=theirs, env=environment
-    ):
+    with started([BIN / "shadowctl", *arguments], stdout=theirs, stderr=theirs, env=environment):
         os.close(theirs)
         yield from _until_closed(ours)
     os.close(ours)

@@ -13,7 +13,16 @@ import psutil
 import pytest
 
 from shadowd_client import Unavailable, connect_async
-from tests.support import BIN, Executable, as_ordinary_user, eventually, refused, require, write
+from tests.support import (
+    BIN,
+    Executable,
+    as_ordinary_user,
+    eventually,
+    refused,
+    require,
+    started,
+    write,
+)
 
 # Its children leave its session and ignore polite requests.
 STUBBORN = "trap '' TERM HUP; (setsid sleep {0} &); sleep {0} & echo ready; wait"
@@ -176,7 +185,7 @@ def test_ctrl_c_on_the_cli_cancels(able, ws, mark):
         STUBBORN.format(mark),
     ]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, env=able.env, **pipes) as cli:
+    with started(command, env=able.env, **pipes) as cli:
         cli.stdout.readline()
         cli.send_signal(signal.SIGINT)
         assert (cli.wait(), sleepers(mark)) == (130, [])
@@ -193,7 +202,7 @@ def test_the_cli_lends_its_terminal_and_gives_it_back(able, ws):
         while text not in said:
             said += os.read(ours, 1000)
 
-    with subprocess.Popen(command, env=able.env, stdin=theirs, stdout=theirs, stderr=theirs) as cli:
+    with started(command, env=able.env, stdin=theirs, stdout=theirs, stderr=theirs) as cli:
         expect(b"ready")
         termios.tcsetwinsize(theirs, (11, 22))
         cli.send_signal(signal.SIGWINCH)
