@@ -9,7 +9,7 @@ import pytest
 
 from tests.lint.languages import LANGUAGES, TYPESCRIPT
 from tests.lint.support import brief, lint, node_modules
-from tests.support import BIN, Executable, Link, require, write
+from tests.support import BIN, Link, require, write
 
 pytestmark = pytest.mark.tools
 
@@ -186,8 +186,8 @@ def test_a_config_of_any_name_is_a_suppression(daemon, ws):
 
 def test_the_projects_own_ruff_is_used_in_a_sandbox_and_not_without(daemon, unable, ws):
     venv.create(ws / ".venv")
-    files = {".venv/bin/ruff": Executable(f'#!/bin/sh\nexec {BIN}/ruff "$@"\n'.encode())}
-    files[f".venv/{SITE}/ruff-0.9.9.dist-info/METADATA"] = ""
+    shutil.copy(BIN / "ruff", ws / ".venv/bin")
+    files = {f".venv/{SITE}/ruff-0.9.9.dist-info/METADATA": "", ".gitignore": ".venv\n"}
     own, other = (
         lint(each, ws, files, {"a.py": "import os\n"}) for each in (daemon, unable.daemon)
     )
