@@ -109,3 +109,17 @@ def test_a_reply_with_old_mac_endings_or_terminal_colours():
     coloured = "".join(f"\x1b[1m{line}\x1b[m\n" for line in diff.splitlines())
     for edit in (diff.replace("\n", "\r"), coloured):
         check({"f": "1\n"}, edit, {"f": "2\n"})
+
+
+@pytest.mark.parametrize("divider", ["#" * 40, "# " + "-" * 20, "#"])
+def test_a_divider_above_a_changed_statement_is_not_taken_for_a_new_heading(divider):
+    files = {"a.py": f"a = 1\n\n{divider}\nimport re\nb = 2\nc = 3\n"}
+    gap = "# ... existing code ..."
+    check(files, f"```\n{gap}\n{divider}\nimport os\nb = 2\n{gap}\n```", "no_match", path="a.py")
+
+
+def test_a_new_doc_comment_may_open_as_an_old_one_does():
+    old, new = (f"/**\n * {name}.\n */\nfunction {name}() {{}}\n" for name in ("old", "new"))
+    gap, last = "// ... existing code ...\n", "function last() {}\n"
+    edit = f"```\n{gap}{new}{last}```"
+    check({"a.js": old + last}, edit, {"a.js": old + new + last}, path="a.js")

@@ -173,7 +173,18 @@ class Edges:
             and any(p <= known[0] and not self._between(p, known[0]) for p in run.places)
         ):
             return start if cut < end or self._is_distinctive(start, run) else cut
-        return None if self._is_distinctive(start, run) else cut
+        above = bool(known) and run.places[0] < known[-1]
+        unclear = self._is_distinctive(start, run) or (above and self._is_divider(start, run))
+        return None if unclear else cut
+
+    def _is_divider(self, start: int, run: Edge) -> bool:
+        """A ruler, or a bare comment sign that does not open a new comment, as `/**` does."""
+        after = start + run.length
+        comments = [
+            line for line in self.block.lines[start:after] if not line.startswith(("@", "#["))
+        ]
+        opens = after < len(self.block.lines) and is_preamble(self.block.lines[after])
+        return any(len(line) > len("/**") or not opens for line in comments)
 
     def _is_distinctive(self, start: int, run: Edge) -> bool:
         lines = self.block.lines[start : start + run.length]
