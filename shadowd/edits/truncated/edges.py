@@ -177,20 +177,19 @@ class Edges:
         unclear = self._is_distinctive(start, run) or (above and self._is_divider(start, run))
         return None if unclear else cut
 
+    def _undecorated(self, start: int, run: Edge) -> list[str]:
+        """A run's lines but for decorators, which many statements share."""
+        lines = self.block.lines[start : start + run.length]
+        return [line for line in lines if not line.startswith(("@", "#["))]
+
     def _is_divider(self, start: int, run: Edge) -> bool:
         """A ruler, or a bare comment sign that does not open a new comment, as `/**` does."""
         after = start + run.length
-        comments = [
-            line for line in self.block.lines[start:after] if not line.startswith(("@", "#["))
-        ]
         opens = after < len(self.block.lines) and is_preamble(self.block.lines[after])
-        return any(len(line) > len("/**") or not opens for line in comments)
+        return any(len(line) > len("/**") or not opens for line in self._undecorated(start, run))
 
     def _is_distinctive(self, start: int, run: Edge) -> bool:
-        lines = self.block.lines[start : start + run.length]
-        return any(
-            not line.startswith(("@", "#[")) and any(map(str.isalpha, line)) for line in lines
-        )
+        return any(map(str.isalpha, "".join(self._undecorated(start, run))))
 
     def bottom_cut(self, start: int, end: int, tops: list[int]) -> int | None:
         """Where the lines to insert below a piece start. None if they may as well replace some."""
