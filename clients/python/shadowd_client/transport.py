@@ -36,12 +36,9 @@ class _Endpoint:
         return status.st_ino, status.st_ctime_ns
 
     def _connected(self) -> bool:
-        return self._identity is not None and self._identity == self._socket_identity()
-
-    def _make_sure(self, call: Call[Any]) -> None:
-        """A killed daemon leaves its socket behind. A call that has one try cannot find out."""
-        if not call.repeatable and not is_listening(self._places):
-            self._identity = None
+        """A killed daemon leaves its socket behind, and gRPC may notice only in mid-call."""
+        same = self._identity is not None and self._identity == self._socket_identity()
+        return same and is_listening(self._places)
 
     def _use(self, channel: Any) -> None:
         self._stub = ShadowServiceStub(channel)
@@ -76,7 +73,6 @@ class Transport(_Endpoint):
                 self._use(self._channel)
 
     def send(self, call: Call[T], *, again: bool = True) -> T:
-        self._make_sure(call)
         self.reach()
         reply = None
         try:
@@ -94,7 +90,6 @@ class Transport(_Endpoint):
 
     def follow(self, call: Call[T]) -> Stream[T]:
         call.repeatable = False
-        self._make_sure(call)
         self.reach()
         return Stream(self._invoke(call), call.read).start()
 
@@ -136,7 +131,6 @@ class AsyncTransport(_Endpoint):
                 self._use(self._channel)
 
     async def send(self, call: Call[T], *, again: bool = True) -> T:
-        self._make_sure(call)
         await self.reach()
         reply = self._invoke(call)
         try:
@@ -155,14 +149,12 @@ class AsyncTransport(_Endpoint):
 
     async def follow(self, call: Call[T]) -> AsyncStream[T]:
         call.repeatable = False
-        self._make_sure(call)
         await self.reach()
         return await AsyncStream(self._invoke(call), call.read).start()
 
     async def converse(self, method: str, first: object) -> tuple[Any, AsyncStream[Any]]:
         """A call to go on writing to, and its replies."""
         call = Call(method, None, lambda part: part)
-        self._make_sure(call)
         await self.reach()
         reply = self._invoke(call)
         try:
