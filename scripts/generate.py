@@ -44,12 +44,12 @@ def grpc_stubs() -> dict[str, str]:
 def asyncio_client() -> str:
     text = (CLIENT / "sync.py").read_text().partition("\n")[2]
     for pattern, replacement in (
-        (r"\b(Daemon|Shadow|Transport|Stream|Process)\b", r"Async\1"),
+        (r"\b(Daemon|Shadow|Transport|Stream|Process|Hold)\b", r"Async\1"),
         (r"def connect\(", "def connect_async("),
         (r"__(enter|exit)__", r"__a\1__"),
         (r"    def (?!__init__|__repr__)", "    async def "),
         (r"(self\.(?:_transport\.\w+|_change|disconnect)\()", r"await \1"),
-        (r"return AsyncProcess", "return await AsyncProcess"),
+        (r"return (AsyncProcess|AsyncHold)", r"return await \1"),
         (r"import BinaryIO, Self", "import Any, BinaryIO, Self"),
         (r"abc import (Callable, )?", r"abc import \1Generator, "),
         (

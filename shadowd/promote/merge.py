@@ -25,6 +25,7 @@ class ConflictKind(StrEnum):
     MODIFY_DELETE = "modify/delete"
     FILE_FOLDER = "file/folder"
     CASE = "case"
+    UNSAVED = "unsaved"
 
 
 class OnConflict(Enum):

@@ -2,12 +2,13 @@
 
 import itertools
 import stat
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from shadowd.entries import Change, Entry, Kind
 from shadowd.paths import RelPath, ancestors, is_git_name
 from shadowd.promote.merge import Conflict, ConflictKind, Merger, OnConflict
+from shadowd.promote.spelling import fold
 from shadowd.promote.survey import Survey
 from shadowd.store.plans import Folder, Plan, Step, Version
 
@@ -60,12 +61,13 @@ class Planner:
         self._overwritten: set[RelPath] = set()
         self._contested: set[RelPath] = set()
 
-    def plan(self, transfers: Sequence[Transfer]) -> Planned:
+    def plan(self, transfers: Sequence[Transfer], unsaved: Collection[RelPath] = ()) -> Planned:
         earlier: Versions = {}
         for transfer in transfers:
             earlier = dict(self._versions)
             self._merge(transfer)
         self._make_room()
+        self._spare(unsaved)
         conflicts = tuple(self._conflicts[path] for path in sorted(self._conflicts))
         if Planned(conflicts).blocked:
             return Planned(conflicts)
@@ -120,6 +122,16 @@ class Planner:
             deleted = {path for path, version in self._versions.items() if not version}
             for path in survey.spelling.collisions(written, deleted):
                 self._give_way(path, ConflictKind.CASE, [survey.spelling.twin(path) or path])
+
+    def _spare(self, unsaved: Collection[RelPath]) -> None:
+        """No choice resolves these: the editor's side is in no file, so undo could not bring it."""
+        if not unsaved:
+            return
+        spelt = fold if self._survey.spelling else str
+        held = set(map(spelt, unsaved))
+        for path in {*(step.path for step in self._steps({})), *self._conflicts}:
+            if spelt(path) in held:
+                self._conflicts[path] = Conflict(path, ConflictKind.UNSAVED)
 
     def _blockers(self, path: RelPath) -> list[RelPath]:
         survey = self._survey

@@ -5,7 +5,7 @@ import importlib.metadata
 FEATURES = (
     *("open", "restore", "apply", "files", "diff", "lint", "try", "promote", "undo", "gc"),
     *("prompt", "notebooks", "review", "history", "log", "rewind", "sync", "fork", "compare"),
-    *("export", "events", "stats", "run", "trust", "fix", "navigate", "grep"),
+    *("export", "events", "stats", "run", "trust", "fix", "navigate", "grep", "unsaved"),
 )
 
 

@@ -61,7 +61,7 @@ async def _serve(places: Places, settings: Settings, announce: Callable[[str], N
         recover_commands(core)
         with contextlib.suppress(ShadowError):  # on a full disk, `gc` must still be reachable
             await tidy(core)
-        servicer = Servicer(core, places, stop.set)
+        servicer = Servicer(core, places, stop)
         shadow_pb2_grpc.add_ShadowServiceServicer_to_server(servicer, server)
         checks = health.aio.HealthServicer()
         await checks.set(_SERVICE, health_pb2.HealthCheckResponse.SERVING)
@@ -78,6 +78,7 @@ async def _serve(places: Places, settings: Settings, announce: Callable[[str], N
         announce("STOPPING=1")
         for chore in chores:
             chore.cancel()
+        core.unsaved.close()
         core.events.close()
         await core.commands.stop()
         await checks.enter_graceful_shutdown()

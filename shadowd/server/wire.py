@@ -38,6 +38,7 @@ def open_options(request: pb.OpenRequest) -> OpenOptions:
         _prefix(request.python_prefix),
         from_wire(request.group),
         request.from_shadow_id,
+        {from_wire(buffer.path): buffer.data for buffer in request.buffers},
     )
 
 

@@ -19,6 +19,7 @@ from shadowd.shadows.activity import Activity
 from shadowd.shadows.commands import Commands
 from shadowd.shadows.events import Events
 from shadowd.shadows.gate import Gate
+from shadowd.shadows.unsaved import Unsaved
 from shadowd.store.store import Store
 from shadowd.views.leases import remove_unleased
 from shadowd.views.pool import Views
@@ -59,6 +60,7 @@ class Core:
         self.stages = Stages(services, settings.max_warm_workspaces)
         self.views = Views(self.store, self.git)
         self.commands = Commands()
+        self.unsaved = Unsaved(state / "editors")
         self.scripted = Scripted(self.store)
         self.activity = Activity(clock)
         self.events = Events(clock)

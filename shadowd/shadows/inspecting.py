@@ -1,6 +1,6 @@
 """The calls that look at shadows without changing them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shadowd.entries import Entry, Kind
 from shadowd.errors import Code, ShadowError
@@ -42,9 +42,20 @@ def get_shadow(core: Core, reference: str, cwd: str) -> Described:
     return describe(core, find(core, reference, cwd))
 
 
-def find_file(core: Core, reference: str, name: str) -> tuple[Shadow, Entry]:
-    with reading(core, reference) as shadow:
-        draft = Draft(core, shadow)
+def _as_of(core: Core, shadow: Shadow, number: int) -> Shadow:
+    if number > shadow.revision:
+        message = f"Revision {number} of {shadow.id} does not exist."
+        raise ShadowError(Code.BAD_ARGUMENT, message, f"It is at revision {shadow.revision}.")
+    past = core.store.shadows.revisions(shadow.id)[number]
+    return replace(shadow, revision=number, base=past.base, head=past.head)
+
+
+def find_file(
+    core: Core, reference: str, name: str, revision: int | None = None, *, base: bool = False
+) -> tuple[Shadow, Entry]:
+    with reading(core, reference) as latest:
+        shadow = latest if revision is None else _as_of(core, latest, revision)
+        draft = Draft(core, replace(shadow, head=shadow.base) if base else shadow)
         entry = draft.require(path := draft.path(name))
         if entry.kind is Kind.FOLDER:
             raise ShadowError(Code.NOT_A_FILE, f"{path} is a folder.", "`shadowctl ls` lists it.")

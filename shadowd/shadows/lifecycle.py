@@ -3,14 +3,15 @@
 import logging
 import math
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from shadowd.errors import Code, ShadowError
 from shadowd.paths import is_git_name
 from shadowd.promote.journal import require_settled
 from shadowd.settings import workspace_settings
+from shadowd.shadows.buffers import with_buffers
 from shadowd.shadows.core import Core
 from shadowd.shadows.events import EventKind
 from shadowd.shadows.lookup import changing, check_name, find, new_id
@@ -32,6 +33,7 @@ class OpenOptions:
     python_prefix: str = ""
     group: str = ""
     fork_of: str = ""
+    buffers: Mapping[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +89,8 @@ def open_shadow(core: Core, options: OpenOptions, progress: Progress) -> Opened:
     with workspace.lock:
         require_settled(core.store, root)
         snapshot = workspace.snapshot(progress)
+    if options.buffers:
+        snapshot = with_buffers(core.store, root, snapshot, options.buffers)
     now = core.clock()
     shadow = Shadow(
         id=new_id(),
@@ -112,6 +116,9 @@ def open_shadow(core: Core, options: OpenOptions, progress: Progress) -> Opened:
 
 def _fork(core: Core, options: OpenOptions) -> Shadow:
     """It shares its parent's base, and what that has promoted so far."""
+    if options.buffers:
+        message = "A fork has its parent's base, so it takes no buffers."
+        raise ShadowError(Code.BAD_ARGUMENT, message, "Write them into it afterwards.")
     with changing(core, options.fork_of, None) as parent:
         if options.workspace and workspace_root(core, options.workspace) != parent.workspace:
             message = f"The shadow {parent.id} belongs to {parent.workspace}."

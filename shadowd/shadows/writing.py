@@ -124,8 +124,9 @@ def _plan(core: Core, order: Order, choice: OnConflict) -> Planned:
     root = order.promotion.workspace
     require_workspace(root)
     require_settled(core.store, root)
+    unsaved = core.unsaved.within(root)
     survey = Survey(root, core.store.blobs, folding=folds_names(root))
-    planned = Planner(survey, core.merger, choice).plan(order.transfers)
+    planned = Planner(survey, core.merger, choice).plan(order.transfers, unsaved)
     survey.require_writable(planned.plan.paths)
     if choice is OnConflict.STASH:
         require_stashable(core.git, root, planned.overwritten)
@@ -218,4 +219,6 @@ def conflict_error(conflicts: Sequence[Conflict], hint: str) -> ShadowError:
     named = ", ".join(f"{c.path} ({c.kind})" for c in left[:_NAMED_CONFLICTS])
     more = f" and {len(left) - _NAMED_CONFLICTS} more" if left[_NAMED_CONFLICTS:] else ""
     message = f"Nothing was changed: the workspace has conflicting changes in {named}{more}."
+    if any(conflict.kind is ConflictKind.UNSAVED for conflict in left):
+        hint = "An editor holds changes to the unsaved ones. Save or revert them, then try again."
     return ShadowError(Code.CONFLICT, message, hint)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from shadowd_client.aio import AsyncShadow as AsyncShadow
     from shadowd_client.aio import connect_async as connect_async
     from shadowd_client.errors import *  # noqa: F403
+    from shadowd_client.holds import AsyncHold as AsyncHold
+    from shadowd_client.holds import Hold as Hold
     from shadowd_client.places import Places as Places
     from shadowd_client.places import find_workspace as find_workspace
     from shadowd_client.processes import AsyncProcess as AsyncProcess
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "aio": ("AsyncDaemon", "AsyncShadow", "connect_async"),
     "errors": ("NeedsAttention", "Refused", "ShadowdError", "Unavailable"),
+    "holds": ("AsyncHold", "Hold"),
     "places": ("Places", "find_workspace"),
     "processes": ("AsyncProcess", "Process"),
     "streams": ("AsyncStream", "Stream"),

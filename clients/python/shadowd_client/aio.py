@@ -1,12 +1,13 @@
 """The asyncio client. Generated from `sync.py` by `make stubs`: do not edit."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Mapping
 from typing import Any, BinaryIO, Self, Unpack
 
 from shadowd_client import results
 from shadowd_client.calls import checking, daemon, files, navigating, promoting, running, shadows
 from shadowd_client.calls.base import Call, OnProgress, PathLike
 from shadowd_client.calls.running import RunOptions, Words
+from shadowd_client.holds import AsyncHold
 from shadowd_client.places import Places
 from shadowd_client.processes import AsyncProcess
 from shadowd_client.streams import AsyncStream
@@ -59,10 +60,14 @@ class AsyncDaemon:
         name: str | None = None,
         idle_timeout: float | None = None,
         group: str | None = None,
+        buffers: Mapping[str, bytes] | None = None,
     ) -> "AsyncShadow":
-        """Opens a shadow of a folder as it is now. `idle_timeout` is in seconds."""
+        """Opens a shadow of a folder as it is now, with an editor's unsaved `buffers` by path.
+
+        `idle_timeout` is in seconds.
+        """
         info, warnings = await self._transport.send(
-            shadows.open_shadow(workspace, name, idle_timeout, group)
+            shadows.open_shadow(workspace, name, idle_timeout, group, buffers=buffers)
         )
         return AsyncShadow(self._transport, info, warnings)
 
@@ -156,6 +161,10 @@ class AsyncDaemon:
             if_revision=if_revision,
         )
         return await self._transport.send(call)
+
+    async def hold_unsaved(self, *paths: PathLike) -> AsyncHold:
+        """For editors: until the hold is closed, no promote or undo writes these files."""
+        return await AsyncHold(self._transport).start(paths)
 
     async def history(self, workspace: PathLike | None = None) -> list[results.PastPromotion]:
         """The promotions that are kept, newest first."""
@@ -251,9 +260,16 @@ class AsyncShadow:
         """Moves a file or a folder to a path that is free."""
         return await self._change(files.move(self.id, old, new, if_revision))
 
-    async def read(self, path: PathLike, *, view: str | None = None) -> bytes:
+    async def read(
+        self,
+        path: PathLike,
+        *,
+        view: str | None = None,
+        revision: int | None = None,
+        base: bool = False,
+    ) -> bytes:
         """A file's bytes, or a symlink's target. A notebook has the views xml, text and json."""
-        return await self._transport.send(files.read(self.id, path, view))
+        return await self._transport.send(files.read(self.id, path, view, revision, base))
 
     async def prompt(
         self,

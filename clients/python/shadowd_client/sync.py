@@ -1,12 +1,13 @@
 """The blocking client. `aio.py` is generated from this file by `make stubs`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import BinaryIO, Self, Unpack
 
 from shadowd_client import results
 from shadowd_client.calls import checking, daemon, files, navigating, promoting, running, shadows
 from shadowd_client.calls.base import Call, OnProgress, PathLike
 from shadowd_client.calls.running import RunOptions, Words
+from shadowd_client.holds import Hold
 from shadowd_client.places import Places
 from shadowd_client.processes import Process
 from shadowd_client.streams import Stream
@@ -56,10 +57,14 @@ class Daemon:
         name: str | None = None,
         idle_timeout: float | None = None,
         group: str | None = None,
+        buffers: Mapping[str, bytes] | None = None,
     ) -> "Shadow":
-        """Opens a shadow of a folder as it is now. `idle_timeout` is in seconds."""
+        """Opens a shadow of a folder as it is now, with an editor's unsaved `buffers` by path.
+
+        `idle_timeout` is in seconds.
+        """
         info, warnings = self._transport.send(
-            shadows.open_shadow(workspace, name, idle_timeout, group)
+            shadows.open_shadow(workspace, name, idle_timeout, group, buffers=buffers)
         )
         return Shadow(self._transport, info, warnings)
 
@@ -149,6 +154,10 @@ class Daemon:
             if_revision=if_revision,
         )
         return self._transport.send(call)
+
+    def hold_unsaved(self, *paths: PathLike) -> Hold:
+        """For editors: until the hold is closed, no promote or undo writes these files."""
+        return Hold(self._transport).start(paths)
 
     def history(self, workspace: PathLike | None = None) -> list[results.PastPromotion]:
         """The promotions that are kept, newest first."""
@@ -242,9 +251,16 @@ class Shadow:
         """Moves a file or a folder to a path that is free."""
         return self._change(files.move(self.id, old, new, if_revision))
 
-    def read(self, path: PathLike, *, view: str | None = None) -> bytes:
+    def read(
+        self,
+        path: PathLike,
+        *,
+        view: str | None = None,
+        revision: int | None = None,
+        base: bool = False,
+    ) -> bytes:
         """A file's bytes, or a symlink's target. A notebook has the views xml, text and json."""
-        return self._transport.send(files.read(self.id, path, view))
+        return self._transport.send(files.read(self.id, path, view, revision, base))
 
     def prompt(
         self,

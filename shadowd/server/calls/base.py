@@ -1,5 +1,6 @@
 """What every call shares."""
 
+import asyncio
 import functools
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
@@ -42,7 +43,7 @@ def rpc(
 
 
 class Calls:
-    def __init__(self, core: Core, places: Places, stop: Callable[[], None]) -> None:
+    def __init__(self, core: Core, places: Places, stop: asyncio.Event) -> None:
         self.core = core
         self.places = places
         self.stop = stop

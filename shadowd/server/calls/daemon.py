@@ -71,7 +71,7 @@ class DaemonCalls(Calls):
 
     @rpc
     async def Stop(self, request: pb.StopRequest, context: Context) -> Message:
-        self.stop()
+        self.stop.set()
         return pb.StopResponse(pid=os.getpid())
 
     @rpc

@@ -70,12 +70,18 @@ class FileCalls(Calls):
     @rpc
     async def ReadFile(self, request: pb.ReadFileRequest, context: Context) -> Message:
         path = from_wire(request.path)
+        revision = request.revision if request.HasField("revision") else None
+        if request.view and (request.base or revision is not None):
+            message = "A notebook's views show the latest revision only."
+            raise ShadowError(Code.BAD_ARGUMENT, message, "Leave the view out.")
         if request.view:
             shadow, data = await self.core.call(
                 prompting.read_view, request.shadow_id, path, request.view
             )
             return pb.ReadFileResponse(revision=shadow.revision, kind=pb.FILE_KIND_FILE, data=data)
-        shadow, entry = await self.core.call(inspecting.find_file, request.shadow_id, path)
+        shadow, entry = await self.core.call(
+            inspecting.find_file, request.shadow_id, path, revision, base=request.base
+        )
         chunks = self.core.store.blobs.chunks(entry.digest)
         while chunk := await asyncio.to_thread(next, chunks, b""):
             await context.write(pb.ReadFileResponse(data=chunk))

@@ -1,7 +1,9 @@
 """Calls that write outside the store: promote, undo and export."""
 
+import asyncio
 import functools
 import os
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 from google.protobuf.message import Message
@@ -14,6 +16,7 @@ from shadowd.server.streams import with_progress
 from shadowd.shadows import exporting
 from shadowd.shadows.promoting import PromoteOptions, promote
 from shadowd.shadows.undoing import Past, history, undo
+from shadowd.shadows.unsaved import real_paths
 from shadowd.shadows.writing import Outcome, WriteOptions
 from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
@@ -40,6 +43,25 @@ class PromotingCalls(Calls):
         work = functools.partial(undo, self.core, *names, *options)
         outcome = await with_progress(self.core, context, pb.UndoResponse, work)
         return pb.UndoResponse(promotion=promotion(outcome))
+
+    @rpc
+    async def HoldUnsaved(
+        self, requests: AsyncIterator[pb.HoldUnsavedRequest], context: Context
+    ) -> None:
+        async def follow() -> None:
+            with self.core.unsaved.editor() as hold:
+                async for request in requests:
+                    hold(await asyncio.to_thread(real_paths, list(map(from_wire, request.paths))))
+                    await context.write(pb.HoldUnsavedResponse())
+
+        following, stopping = asyncio.create_task(follow()), asyncio.create_task(self.stop.wait())
+        try:
+            await asyncio.wait([following, stopping], return_when=asyncio.FIRST_COMPLETED)
+            if following.done():
+                following.result()
+        finally:
+            following.cancel()
+            stopping.cancel()
 
     @rpc
     async def History(self, request: pb.HistoryRequest, context: Context) -> Message:

@@ -86,8 +86,16 @@ def move(
     return Call("MoveFile", request, read_revision)
 
 
-def read(shadow_id: str, path: PathLike, view: str | None) -> Call[bytes]:
-    request = pb.ReadFileRequest(shadow_id=shadow_id, path=wire_text(path), view=wire_text(view))
+def read(
+    shadow_id: str, path: PathLike, view: str | None, revision: int | None, base: bool
+) -> Call[bytes]:
+    request = pb.ReadFileRequest(
+        shadow_id=shadow_id,
+        path=wire_text(path),
+        view=wire_text(view),
+        revision=revision,
+        base=base,
+    )
     return Call("ReadFile", request, lambda reply: reply.data)
 
 

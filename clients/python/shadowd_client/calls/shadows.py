@@ -1,6 +1,6 @@
 """Calls that open, list, move and close shadows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from shadowd_client import results
@@ -59,9 +59,12 @@ def open_shadow(
     idle_timeout: float | None,
     group: str | None,
     parent: str = "",
+    buffers: Mapping[str, bytes] | None = None,
 ) -> Call[tuple[results.ShadowInfo, list[str]]]:
     request = open_request(workspace, name, idle_timeout, group)
     request.from_shadow_id = parent
+    for path, data in (buffers or {}).items():
+        request.buffers.add(path=wire_text(path), data=data)
     return Call(
         "Open", request, lambda reply: (_shadow(reply), list(map(from_wire, reply.warnings)))
     )

@@ -235,20 +235,30 @@ class GetShadowResponse(_message.Message):
     def __init__(self, shadow: _Optional[_Union[Shadow, _Mapping]] = ...) -> None: ...
 
 class OpenRequest(_message.Message):
-    __slots__ = ("workspace", "name", "idle_timeout_seconds", "python_prefix", "group", "from_shadow_id")
+    __slots__ = ("workspace", "name", "idle_timeout_seconds", "python_prefix", "group", "from_shadow_id", "buffers")
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     IDLE_TIMEOUT_SECONDS_FIELD_NUMBER: _ClassVar[int]
     PYTHON_PREFIX_FIELD_NUMBER: _ClassVar[int]
     GROUP_FIELD_NUMBER: _ClassVar[int]
     FROM_SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    BUFFERS_FIELD_NUMBER: _ClassVar[int]
     workspace: str
     name: str
     idle_timeout_seconds: float
     python_prefix: str
     group: str
     from_shadow_id: str
-    def __init__(self, workspace: _Optional[str] = ..., name: _Optional[str] = ..., idle_timeout_seconds: _Optional[float] = ..., python_prefix: _Optional[str] = ..., group: _Optional[str] = ..., from_shadow_id: _Optional[str] = ...) -> None: ...
+    buffers: _containers.RepeatedCompositeFieldContainer[Buffer]
+    def __init__(self, workspace: _Optional[str] = ..., name: _Optional[str] = ..., idle_timeout_seconds: _Optional[float] = ..., python_prefix: _Optional[str] = ..., group: _Optional[str] = ..., from_shadow_id: _Optional[str] = ..., buffers: _Optional[_Iterable[_Union[Buffer, _Mapping]]] = ...) -> None: ...
+
+class Buffer(_message.Message):
+    __slots__ = ("path", "data")
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    data: bytes
+    def __init__(self, path: _Optional[str] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class OpenResponse(_message.Message):
     __slots__ = ("progress", "shadow", "warnings")
@@ -411,14 +421,18 @@ class MoveFileResponse(_message.Message):
     def __init__(self, result: _Optional[_Union[Revision, _Mapping]] = ...) -> None: ...
 
 class ReadFileRequest(_message.Message):
-    __slots__ = ("shadow_id", "path", "view")
+    __slots__ = ("shadow_id", "path", "view", "revision", "base")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     PATH_FIELD_NUMBER: _ClassVar[int]
     VIEW_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    BASE_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     path: str
     view: str
-    def __init__(self, shadow_id: _Optional[str] = ..., path: _Optional[str] = ..., view: _Optional[str] = ...) -> None: ...
+    revision: int
+    base: bool
+    def __init__(self, shadow_id: _Optional[str] = ..., path: _Optional[str] = ..., view: _Optional[str] = ..., revision: _Optional[int] = ..., base: _Optional[bool] = ...) -> None: ...
 
 class ReadFileResponse(_message.Message):
     __slots__ = ("revision", "kind", "data")
@@ -865,6 +879,16 @@ class UndoResponse(_message.Message):
     progress: Progress
     promotion: Promotion
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., promotion: _Optional[_Union[Promotion, _Mapping]] = ...) -> None: ...
+
+class HoldUnsavedRequest(_message.Message):
+    __slots__ = ("paths",)
+    PATHS_FIELD_NUMBER: _ClassVar[int]
+    paths: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, paths: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class HoldUnsavedResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
 
 class HistoryRequest(_message.Message):
     __slots__ = ("workspace",)

@@ -171,6 +171,11 @@ class ShadowServiceStub:
                 request_serializer=shadowd_dot_v1_dot_shadow__pb2.UndoRequest.SerializeToString,
                 response_deserializer=shadowd_dot_v1_dot_shadow__pb2.UndoResponse.FromString,
                 _registered_method=True)
+        self.HoldUnsaved = channel.stream_stream(
+                '/shadowd.v1.ShadowService/HoldUnsaved',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.HoldUnsavedRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.HoldUnsavedResponse.FromString,
+                _registered_method=True)
         self.History = channel.unary_stream(
                 '/shadowd.v1.ShadowService/History',
                 request_serializer=shadowd_dot_v1_dot_shadow__pb2.HistoryRequest.SerializeToString,
@@ -422,6 +427,14 @@ class ShadowServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def HoldUnsaved(self, request_iterator, context):
+        """For editors: while this call lasts, writing the files that it names is an "unsaved" conflict.
+        Each request is answered once it is in force. Make the call again after a restart.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def History(self, request, context):
         """Lists the promotions that are kept.
         """
@@ -628,6 +641,11 @@ def add_ShadowServiceServicer_to_server(servicer, server):
                     servicer.Undo,
                     request_deserializer=shadowd_dot_v1_dot_shadow__pb2.UndoRequest.FromString,
                     response_serializer=shadowd_dot_v1_dot_shadow__pb2.UndoResponse.SerializeToString,
+            ),
+            'HoldUnsaved': grpc.stream_stream_rpc_method_handler(
+                    servicer.HoldUnsaved,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.HoldUnsavedRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.HoldUnsavedResponse.SerializeToString,
             ),
             'History': grpc.unary_stream_rpc_method_handler(
                     servicer.History,
@@ -1355,6 +1373,33 @@ class ShadowService:
             '/shadowd.v1.ShadowService/Undo',
             shadowd_dot_v1_dot_shadow__pb2.UndoRequest.SerializeToString,
             shadowd_dot_v1_dot_shadow__pb2.UndoResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def HoldUnsaved(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/shadowd.v1.ShadowService/HoldUnsaved',
+            shadowd_dot_v1_dot_shadow__pb2.HoldUnsavedRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.HoldUnsavedResponse.FromString,
             options,
             channel_credentials,
             insecure,
