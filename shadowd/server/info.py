@@ -1,12 +1,24 @@
 """What this daemon is and can do."""
 
 import importlib.metadata
+from collections.abc import Iterator
+
+from shadowd.settings import Sandbox, SandboxSettings
 
 FEATURES = (
     *("open", "restore", "apply", "files", "diff", "lint", "try", "promote", "undo", "gc"),
     *("prompt", "notebooks", "review", "history", "log", "rewind", "sync", "fork", "compare"),
     *("export", "events", "stats", "run", "trust", "fix", "navigate", "grep", "unsaved"),
 )
+
+
+def containment(defaults: SandboxSettings) -> Iterator[str]:
+    """What holds for a command that asks for no policy."""
+    if defaults.policy is not Sandbox.NONE:
+        if not defaults.network:
+            yield "run.offline"
+        if not defaults.writable and defaults.private_tmp is not False:
+            yield "run.contained"
 
 
 def version() -> str:

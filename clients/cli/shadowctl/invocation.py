@@ -43,7 +43,7 @@ class Invocation:
 
             print(
                 json.dumps(
-                    data, default=_plain, indent=2 if spread and sys.stdout.isatty() else None
+                    data, default=plain, indent=2 if spread and sys.stdout.isatty() else None
                 ),
                 flush=True,
             )
@@ -79,7 +79,7 @@ def fields(result: object) -> dict[str, object]:
     return {key: value for key, value in vars(result).items() if key != "refusal"}
 
 
-def _plain(value: object) -> object:
+def plain(value: object) -> object:
     if isinstance(value, bytes):
         return value.decode(errors="surrogateescape")
     return value.isoformat() if hasattr(value, "isoformat") else fields(value)

@@ -16,6 +16,7 @@ from shadowctl.commands import (
     promoting,
     reviewing,
     running,
+    serving,
     shadows,
 )
 from shadowctl.exits import Exit, UsageError, for_error
@@ -57,6 +58,7 @@ def build_parser() -> argparse.ArgumentParser:
         reviewing,
         promoting,
         observing,
+        serving,
         daemon,
     ):
         family.register(commands)

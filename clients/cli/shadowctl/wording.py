@@ -10,7 +10,17 @@ from shadowctl.terminal import Line, Styled, styled
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from shadowd_client import CellDiff, Diff, FileChange, FileDiff, Finding, Report, ShadowInfo
+    from shadowd_client import (
+        CellDiff,
+        CommandResult,
+        Diff,
+        FileChange,
+        FileDiff,
+        Finding,
+        Locations,
+        Report,
+        ShadowInfo,
+    )
 
 _SEVERITY_STYLES = {"error": "bold red", "warning": "yellow", "information": "blue"}
 _CHANGE_STYLES = {"added": "green", "modified": "yellow", "deleted": "red", "renamed": "cyan"}
@@ -121,22 +131,40 @@ def patch_lines(patch: str) -> Iterator[Line]:
         yield [styled(line, next((style for start, style in styles if line.startswith(start)), ""))]
 
 
+def outcome(run: "CommandResult") -> str:
+    if run.timed_out or run.cancelled:
+        return "timed out" if run.timed_out else "was cancelled"
+    return f"failed with status {run.exit_code}" if run.exit_code else "passed"
+
+
+def location_lines(found: "Locations") -> Iterator[Line]:
+    yield from found.text.splitlines()
+    for each in found.locations:
+        name = f"{each.container}.{each.name}" if each.container else each.name
+        about = f"{each.kind} {name}" if name else each.line_text.strip()
+        yield [styled(f"{each.path}:{each.line}:{each.column}", "bold"), about and f"  {about}"]
+    if found.truncated:
+        yield f"There are more than these {len(found.locations):,}."
+    if not found.text and not found.locations:
+        yield "Nothing found."
+
+
 def report_lines(report: "Report", *, everything: bool = False) -> Iterator[Line]:
-    yield _verdict(report)
+    yield verdict_line(report)
     serious = [finding for finding in report.introduced if finding.severity != "information"]
     notes = [finding for finding in report.introduced if finding.severity == "information"]
-    yield from _findings([*serious, *notes], None if everything else _MAX_FINDINGS)
+    yield from finding_lines([*serious, *notes], None if everything else _MAX_FINDINGS)
     if report.existing:
         yield ""
         yield [styled(f"There before: {count(len(report.existing), 'finding')}", "bold")]
-        yield from _findings(report.existing, None)
-    remarks = list(_remarks(report))
+        yield from finding_lines(report.existing, None)
+    remarks = list(remark_lines(report, "--allow-unchecked accepts that."))
     if remarks:
         yield ""
         yield from remarks
 
 
-def _verdict(report: "Report") -> Line:
+def verdict_line(report: "Report") -> Line:
     new = Counter(finding.severity for finding in report.introduced)
     parts = [count(new[kind], f"new {kind}") for kind in ("error", "warning") if new[kind]]
     style = "bold red" if new["error"] else "bold yellow"
@@ -157,7 +185,7 @@ def _file(path: str, cell: int) -> str:
     return f"{path}:cell {cell}" if cell else path
 
 
-def _findings(findings: Sequence["Finding"], limit: int | None) -> Iterator[Line]:
+def finding_lines(findings: Sequence["Finding"], limit: int | None) -> Iterator[Line]:
     if findings:
         yield ""
     shown = findings[:limit]
@@ -188,7 +216,7 @@ def _findings(findings: Sequence["Finding"], limit: int | None) -> Iterator[Line
         yield from (f"  {path}  {number}" for path, number in files.items())
 
 
-def _remarks(report: "Report") -> Iterator[Line]:
+def remark_lines(report: "Report", way_out: str = "") -> Iterator[Line]:
     for run in report.linters:
         if run.failed:
             first, *rest = run.detail.split("\n")
@@ -205,8 +233,8 @@ def _remarks(report: "Report") -> Iterator[Line]:
     for file in report.unchecked:
         style = "yellow" if file.is_source else "dim"
         yield [styled("Unchecked: ", style), f"{file.path} ({file.reason})"]
-    if not report.complete and not any(run.failed for run in report.linters):
-        yield "--allow-unchecked accepts that."
+    if way_out and not report.complete and not any(run.failed for run in report.linters):
+        yield way_out
     for found in report.suppressions:
         place = f"{_file(found.path, found.cell)}:{found.line}" if found.line else found.path
         yield [styled("Could hide findings: ", "yellow"), f"{place}  {found.text}"]

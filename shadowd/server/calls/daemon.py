@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 from shadowd.edits.formats.detect import FORMATS
 from shadowd.server import wire
 from shadowd.server.calls.base import Calls, Context, rpc
-from shadowd.server.info import FEATURES, version
+from shadowd.server.info import FEATURES, containment, version
 from shadowd.settings import BUILT_IN_LINTERS
 from shadowd.shadows import lifecycle
 from shadowd.shadows.doctor import examine, examine_views
@@ -30,6 +30,7 @@ class DaemonCalls(Calls):
             capabilities=[
                 *FEATURES,
                 *(["repair"] if self.core.settings.repair else []),
+                *containment(self.core.settings.sandbox),
                 *(f"format.{name}" for name in FORMATS),
                 *(f"lint.{name}" for name in BUILT_IN_LINTERS),
             ],

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from shadowctl import arguments as shared
 from shadowctl.commands.files import revision_lines
 from shadowctl.commands.promoting import promotion_lines
-from shadowctl.commands.running import add_test_options, outcome, test_lines, test_options
+from shadowctl.commands.running import add_test_options, test_lines, test_options
 from shadowctl.exits import Exit, UsageError, for_report
 from shadowctl.invocation import Invocation, fields
 from shadowctl.terminal import Line
-from shadowctl.wording import count, report_lines, table
+from shadowctl.wording import count, outcome, report_lines, table
 from shadowd_client.errors import Refused, ShadowdError, Unavailable
 from shadowd_client.places import find_workspace
 

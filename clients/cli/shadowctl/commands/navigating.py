@@ -2,19 +2,17 @@
 
 import argparse
 import re
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from shadowctl import arguments as shared
 from shadowctl.commands.files import revision_lines
 from shadowctl.exits import UsageError
 from shadowctl.invocation import Invocation, fields
-from shadowctl.terminal import Line, styled
+from shadowctl.wording import location_lines
 from shadowd_client.errors import Refused
 
 if TYPE_CHECKING:
     from shadowctl.arguments import Commands
-    from shadowd_client import Locations
 
 _PLACE = "PATH:LINE:COL"
 
@@ -57,18 +55,6 @@ def _position(text: str) -> tuple[str, int, int]:
     return found[1], int(found[2]), int(found[3])
 
 
-def _lines(found: "Locations") -> Iterator[Line]:
-    yield from found.text.splitlines()
-    for each in found.locations:
-        name = f"{each.container}.{each.name}" if each.container else each.name
-        about = f"{each.kind} {name}" if name else each.line_text.strip()
-        yield [styled(f"{each.path}:{each.line}:{each.column}", "bold"), about and f"  {about}"]
-    if found.truncated:
-        yield f"There are more than these {len(found.locations):,}."
-    if not found.text and not found.locations:
-        yield "Nothing found."
-
-
 def _nav(arguments: argparse.Namespace, invocation: Invocation) -> None:
     if arguments.question != "symbols":
         place = _position(arguments.place)
@@ -83,7 +69,7 @@ def _nav(arguments: argparse.Namespace, invocation: Invocation) -> None:
             ):
                 raise
             found = shadow.nav("symbols", query=arguments.place)
-    invocation.result(fields(found), _lines(found))
+    invocation.result(fields(found), location_lines(found))
 
 
 def _rename(arguments: argparse.Namespace, invocation: Invocation) -> None:
@@ -101,4 +87,4 @@ def _grep(arguments: argparse.Namespace, invocation: Invocation) -> None:
         fixed=arguments.fixed_strings,
         limit=arguments.limit,
     )
-    invocation.result(fields(found), _lines(found))
+    invocation.result(fields(found), location_lines(found))

@@ -9,7 +9,7 @@ from shadowctl import arguments as shared
 from shadowctl.exits import Exit, UsageError
 from shadowctl.invocation import Invocation, fields
 from shadowctl.terminal import Line, styled
-from shadowctl.wording import count, some_files
+from shadowctl.wording import count, outcome, some_files
 from shadowd_client.errors import ShadowdError
 from shadowd_client.places import find_workspace
 
@@ -71,12 +71,6 @@ def test_options(arguments: argparse.Namespace, command: object, how: str) -> di
     ):
         raise UsageError(f"--{given[0].replace('_', '-')} needs a command.", f"Give one {how}.")
     return options
-
-
-def outcome(run: "CommandResult") -> str:
-    if run.timed_out or run.cancelled:
-        return "timed out" if run.timed_out else "was cancelled"
-    return f"failed with status {run.exit_code}" if run.exit_code else "passed"
 
 
 def test_lines(run: "CommandResult", subject: str) -> Iterator[Line]:

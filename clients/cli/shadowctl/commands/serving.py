@@ -1,0 +1,43 @@
+"""mcp."""
+
+import argparse
+import os
+from typing import TYPE_CHECKING
+
+from shadowctl import arguments as shared
+from shadowctl.exits import UsageError
+from shadowctl.invocation import Invocation
+from shadowd_client.errors import Refused
+from shadowd_client.places import find_workspace
+
+if TYPE_CHECKING:
+    from shadowctl.arguments import Commands
+
+
+def register(commands: "Commands") -> None:
+    summary = "serve an agent over MCP, on standard input and output"
+    parser = shared.command(commands, "mcp", _mcp, summary, json=False)
+    text = "the one project that it may use; by default the enclosing repository, else this folder"
+    parser.add_argument("--workspace", metavar="DIR", help=text)
+    text = "give it the tool that writes your real files"
+    parser.add_argument("--allow-promote", action="store_true", help=text)
+
+
+def _mcp(arguments: argparse.Namespace, invocation: Invocation) -> None:
+    import asyncio
+    import importlib.util
+
+    if not importlib.util.find_spec("mcp"):
+        hint = "Install shadow-workspace with its `mcp` extra: `pipx install '.[mcp]'` in a clone."
+        raise UsageError("The MCP SDK is not installed.", hint)
+    from shadowctl.mcp.server import serve
+
+    workspace = os.path.realpath(os.path.expanduser(arguments.workspace or find_workspace()))
+    if home := os.environ.get("SHADOWD_HOME"):
+        os.environ["SHADOWD_HOME"] = os.path.abspath(os.path.expanduser(home))
+    try:
+        os.chdir(workspace)
+    except OSError as error:
+        message = f"The workspace {workspace} cannot be used: {error.strerror}."
+        raise Refused("bad_workspace", message, "Give --workspace your project's folder.") from None
+    asyncio.run(serve(workspace, allow_promote=arguments.allow_promote))

@@ -1,0 +1,161 @@
+"""The tools that change nothing. A docstring here is what the model reads."""
+
+import codecs
+import os
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Literal
+
+from mcp.types import CallToolResult
+from pydantic import Field
+
+from shadowctl.invocation import fields
+from shadowctl.mcp.replies import MAX_ITEMS, MAX_TEXT, listed, reply
+from shadowctl.mcp.scope import Scope
+from shadowctl.wording import count, location_lines
+from shadowd_client import AsyncShadow, Locations, Refused
+
+Number = Annotated[int, Field(ge=1, le=1_000_000_000)]
+
+_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF32_BE: "utf-32"}
+_MARKS |= {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+async def read(
+    scope: Scope, path: str = "", shadow_id: str = "", line: Number = 1, limit: Number = 500
+) -> CallToolResult:
+    """Read up to `limit` lines of a file from `line` on, or list a folder. Without shadow_id it
+    shows the workspace as it is now; so do search and navigate."""
+    async with scope.looking(shadow_id) as shadow:
+        try:
+            lines = await _lines(shadow, path) if path not in ("", ".", "./") else None
+        except Refused as refusal:
+            if refusal.code != "not_a_file":
+                raise
+            lines = None
+        if lines is None:
+            lines = await _entries(shadow, path)
+    return _page(path or ".", lines, line, limit)
+
+
+async def _lines(shadow: AsyncShadow, path: str) -> list[str]:
+    data = await shadow.read(path, view="xml" if path.lower().endswith(".ipynb") else None)
+    codec = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8-sig")
+    try:
+        text = data.decode(codec)
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", "replace")
+    if "\0" in text:
+        message = f"{path} is a binary file of {len(data):,} bytes."
+        raise Refused("not_text", message, "`run` a program that can read it.")
+    return [each.rstrip("\r\n") for each in _LINE.findall(text)]
+
+
+async def _entries(shadow: AsyncShadow, folder: str) -> list[str]:
+    """Every file below a small folder, and the top level of a large one."""
+    paths = [file.path for file in (await shadow.ls(folder)).files]
+    if len(paths) <= MAX_ITEMS:
+        return paths
+    depth = min(n for n in range(129) if len({tuple(p.split("/")[: n + 1]) for p in paths}) > 1)
+    tops = Counter("/".join(path.split("/")[: depth + 1]) for path in paths)
+    files = set(paths)
+    return [top if top in files else f"{top}/ ({count(n, 'file')})" for top, n in tops.items()]
+
+
+def _page(path: str, lines: list[str], first: int, limit: int) -> CallToolResult:
+    shown: list[str] = []
+    room, notes = MAX_TEXT, []
+    for each in lines[first - 1 : first - 1 + limit]:
+        if len(each) >= room and shown:
+            break
+        if len(each) > room:
+            notes.append(f"[Line {first} is cut after {room:,} of {len(each):,} characters.]")
+        shown.append(each[:room])
+        room -= len(each) + 1
+    last = first + len(shown) - 1
+    if shown and last < len(lines):
+        notes.append(f"[{len(lines) - last:,} more lines were cut. Go on with line={last + 1}.]")
+    title = f"lines {first}-{last} of {len(lines)}" if shown else f"has {count(len(lines), 'line')}"
+    data = {"path": path, "line": first, "end_line": last, "total_lines": len(lines)}
+    data |= {"text": "".join(f"{each}\n" for each in shown), "notes": notes}
+    return reply(data, [f"{path} {title}", *shown, *notes])
+
+
+async def search(
+    scope: Scope,
+    pattern: str,
+    shadow_id: str = "",
+    path: str = "",
+    fixed: bool = False,
+    ignore_case: bool = False,
+) -> CallToolResult:
+    """Find the lines that match a Python regular expression (plain text if `fixed`), in all
+    files or under `path`."""
+    async with scope.looking(shadow_id) as shadow:
+        paths = [path] if path else []
+        found = await shadow.grep(
+            pattern, *paths, fixed=fixed, ignore_case=ignore_case, limit=MAX_ITEMS
+        )
+    return _found(found)
+
+
+async def navigate(
+    scope: Scope,
+    question: Literal["definition", "references", "hover", "symbols"],
+    path: str = "",
+    line: Number = 1,
+    symbol: str = "",
+    shadow_id: str = "",
+) -> CallToolResult:
+    """Ask a language server about `symbol`, a name written on `line` of `path`. The question
+    `symbols` outlines `path`, or without one seeks `symbol` in the whole project."""
+    async with scope.looking(shadow_id) as shadow:
+        if question == "symbols":
+            return _found(await shadow.nav(question, path, query="" if path else symbol))
+        text = "".join((await _lines(shadow, path))[line - 1 : line])
+        named = re.search(rf"(?<![\w$]){re.escape(symbol)}(?![\w$])", text)
+        if not symbol or not named:
+            message = f"Line {line} of {path} does not hold the name {symbol[:100]!r}."
+            raise Refused(
+                "no_match", message, f"Give `symbol` and its line. It reads: {text[:200]}"
+            )
+        column = named.start() + symbol.rfind(".") + 2
+        return _found(await shadow.nav(question, path, line, column))
+
+
+def _found(found: Locations) -> CallToolResult:
+    kept, text = found.locations[:MAX_ITEMS], found.text[: MAX_TEXT // 4]
+    more = found.truncated or len(kept) < len(found.locations) or text != found.text
+    lines = list(location_lines(Locations("", 0, kept, text, truncated=False)))
+    lines += ["[There is more, which was cut. Ask for less.]"] * more
+    places = [{key: v for key, v in fields(each).items() if v} for each in kept]
+    return reply({"locations": places, "text": text, "truncated": more}, lines)
+
+
+async def diff(scope: Scope, shadow_id: str, path: str = "") -> CallToolResult:
+    """Show what a shadow changes against its base, in all files or under `path`, and list its
+    last revisions."""
+    shadow = await scope.shadow(shadow_id)
+    found, log = await shadow.diff(), await shadow.log()
+    top = Path(os.path.relpath(path or ".")).as_posix()
+    files = [f for f in found.files if top == "." or f"{f.path}/".startswith(f"{top}/")]
+    patch = "".join(
+        f"--- {file.old_path or file.path}\n+++ {file.path}\n"
+        + "".join([cell.patch for cell in file.cells] or [_hunk(h.patch) for h in file.hunks])
+        for file in files
+    )
+    if (more := len(patch) - MAX_TEXT // 2) > 0:
+        patch = f"{patch[:-more]}\n[{more:,} more characters were cut. Give `path`, or `read`.]"
+    stats = [f"{f.change} {f.path} +{f.added} -{f.removed}" for f in files]
+    revisions = [f"{entry.revision} {entry.action}" for entry in log.revisions[-10:]]
+    keys = ("path", "change", "old_path", "added", "removed")
+    data = {"shadow_id": shadow.id, "revision": found.revision, "revisions": revisions}
+    data |= {"files": [{key: getattr(f, key) for key in keys} for f in files], "patch": patch}
+    title = f"{count(len(files), 'file')} changed. Revisions: {', '.join(revisions)}"
+    return reply(data, [title, *listed(stats), patch])
+
+
+def _hunk(patch: bytes) -> str:
+    return patch.decode(errors="replace").replace("\r\n", "\n")

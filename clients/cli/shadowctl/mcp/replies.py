@@ -1,0 +1,95 @@
+"""A tool's reply: brief text and the same facts as data, both capped.
+
+Some hosts show a model only the text, and others only the data.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from mcp.types import CallToolResult, TextContent
+
+from shadowctl.invocation import fields, plain
+from shadowctl.terminal import Line
+from shadowctl.wording import finding_lines, remark_lines, verdict_line
+from shadowd_client import Report, ShadowdError
+
+MAX_TEXT = 24_000
+MAX_ITEMS = 100
+_MAX_FINDINGS = 20
+_MAX_MESSAGE = 600
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_IN_TOOL_TERMS = {
+    "--path": "`path`",
+    "--fixed-strings": "`fixed`",
+    "`shadowctl grep`": "`search`",
+    " --cwd takes a folder of the shadow.": "",
+}
+_FOR_A_PERSON = re.compile(r"shadowctl |`write`|(?<![\w-])--[a-z]{3}")
+
+
+def reply(
+    data: Mapping[str, object], lines: Iterable[Line], *, error: bool = False
+) -> CallToolResult:
+    """Lists are cut to MAX_ITEMS, and `cut` says how many items each has lost."""
+    cut = {key: len(v) - MAX_ITEMS for key, v in data.items() if isinstance(v, list)}
+    cut = {key: lost for key, lost in cut.items() if lost > 0}
+    kept = {key: v[:MAX_ITEMS] if isinstance(v, list) else v for key, v in data.items()}
+    text = "\n".join(map(_text, lines))
+    if len(text) > (limit := MAX_TEXT + 2000):
+        text = f"{text[:limit]}\n[{len(text) - limit:,} more characters were cut.]"
+    structured: dict[str, Any] = json.loads(
+        _unicode(json.dumps({"cut": cut, **kept}, default=plain, ensure_ascii=False))
+    )
+    content = TextContent(type="text", text=_unicode(text))
+    return CallToolResult(content=[content], structured_content=structured, is_error=error)
+
+
+def _text(line: Line) -> str:
+    return "".join(part if isinstance(part, str) else part.text for part in line)
+
+
+def _unicode(text: str) -> str:
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def listed(lines: list[str], advice: str = "") -> list[str]:
+    more = len(lines) - MAX_ITEMS
+    return [*lines[:MAX_ITEMS], f"[{more:,} more were cut.{advice}]"] if more > 0 else lines
+
+
+def refusal(error: ShadowdError) -> CallToolResult:
+    hint = error.hint
+    for old, new in _IN_TOOL_TERMS.items():
+        hint = hint.replace(old, new)
+    if _FOR_A_PERSON.search(hint.rpartition("\n")[2]):
+        hint += "\nOnly the user can run shadowctl or give it flags."
+    described = {"code": error.code, "message": error.message, "hint": hint}
+    return reply(
+        {"error": described | error.details}, filter(None, (error.message, hint)), error=True
+    )
+
+
+def report_reply(report: Report, warnings: Iterable[str] = ()) -> CallToolResult:
+    introduced = sorted(report.introduced, key=lambda found: found.severity == "information")
+    shown = {
+        key: [replace(f, message=f.message[:_MAX_MESSAGE]) for f in found[:_MAX_FINDINGS]]
+        for key, found in (("introduced", introduced), ("fixed", report.fixed))
+    }
+    others = {key: getattr(report, key) for key in ("unchecked", "suppressions")}
+    shown |= {key: found[:_MAX_FINDINGS] for key, found in others.items()}
+    cut = {key: n for key in shown if (n := len(getattr(report, key)) - len(shown[key]))}
+    brief = replace(report, **shown)  # type: ignore[arg-type]
+    warnings = list(warnings)[:_MAX_FINDINGS]
+    lines = [verdict_line(report), f"shadow_id {report.shadow_id}, revision {report.revision}"]
+    lines += finding_lines(brief.introduced, None)
+    if rest := introduced[_MAX_FINDINGS:]:
+        paths = list(dict.fromkeys(finding.path for finding in rest))
+        where = ", ".join(paths[:10]) + (f" and {len(paths) - 10} more files" if paths[10:] else "")
+        lines.append(f"[{len(rest):,} more findings were cut, in {where}.]")
+    lines += remark_lines(brief)
+    lines += (f"[{cut[key]:,} more {key} were cut.]" for key in others if key in cut)
+    lines += (f"Warning: {warning}" for warning in warnings)
+    return reply(fields(brief) | {"warnings": warnings, "cut": cut}, lines)

@@ -1,0 +1,45 @@
+"""The one workspace that an agent is held to, and its shadows."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+
+from shadowd_client import AsyncDaemon, AsyncShadow, Refused
+
+_START_AFRESH = "Leave shadow_id out to start from the workspace as it is now."
+
+
+@dataclass(frozen=True)
+class Scope:
+    daemon: AsyncDaemon
+    workspace: str
+    """Its real path, which is also this process's folder: names are sought there first."""
+
+    async def shadow(self, reference: str) -> AsyncShadow:
+        """An expired one is restored. A closed one stays so: a person may have closed it."""
+        try:
+            shadow = await self.daemon.shadow(reference)
+        except Refused as refusal:
+            if refusal.code not in ("unknown_id", "ambiguous_id"):
+                raise
+            shadow = None
+        if shadow is None or shadow.workspace != self.workspace:
+            message = f"This workspace has no shadow {reference[:100]!r}."
+            raise Refused("unknown_id", message, f"Give the whole id. {_START_AFRESH}")
+        state = (await shadow.info()).state
+        if state == "closed":
+            raise Refused("shadow_closed", f"The shadow {shadow.id} was closed.", _START_AFRESH)
+        return await self.daemon.restore(shadow.id) if state == "expired" else shadow
+
+    async def shadow_or_new(self, reference: str) -> AsyncShadow:
+        return await (self.shadow(reference) if reference else self.daemon.open(self.workspace))
+
+    @contextlib.asynccontextmanager
+    async def looking(self, reference: str) -> AsyncIterator[AsyncShadow]:
+        """With no reference, the workspace as it is now."""
+        shadow = await self.shadow_or_new(reference)
+        try:
+            yield shadow
+        finally:
+            if not reference:
+                await shadow.close(purge=True)

@@ -1,0 +1,81 @@
+"""Puts the tools together, and serves them on standard input and output."""
+
+import importlib.metadata
+import inspect
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from mcp.server import MCPServer
+from mcp.types import CallToolResult, ToolAnnotations
+
+from shadowctl.mcp import looking, working
+from shadowctl.mcp.replies import refusal
+from shadowctl.mcp.scope import Scope
+from shadowd_client import ShadowdError, connect_async
+
+Tool = Callable[..., Awaitable[CallToolResult]]
+
+_INSTRUCTIONS = (
+    "Try changes in a shadow of {workspace} before they touch the user's files: try_edit until "
+    "the report is clean, run the tests, then {end}. Paths start at that folder."
+)
+_READS = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)
+
+
+def _writes(*, destructive: bool = False, open_world: bool = False) -> ToolAnnotations:
+    return ToolAnnotations(
+        read_only_hint=False, destructive_hint=destructive, open_world_hint=open_world
+    )
+
+
+def _bound(tool: Tool, scope: Scope) -> Tool:
+    async def call(**arguments: Any) -> CallToolResult:
+        try:
+            return await tool(scope, **arguments)
+        except ShadowdError as error:
+            return refusal(error)
+
+    signature = inspect.signature(tool)
+    given = list(signature.parameters.values())[1:]
+    call.__signature__ = signature.replace(parameters=given)  # type: ignore[attr-defined]
+    call.__name__ = tool.__name__
+    return call
+
+
+async def _for_commands(scope: Scope) -> ToolAnnotations:
+    """What a command can reach depends on the user's settings."""
+    try:
+        able = (await scope.daemon.info()).capabilities
+    except ShadowdError:  # each call will say why
+        able = []
+    return _writes(destructive="run.contained" not in able, open_world="run.offline" not in able)
+
+
+async def serve(workspace: str, *, allow_promote: bool) -> None:
+    scope = Scope(connect_async(), workspace)
+    commands = await _for_commands(scope)
+    tools: dict[Tool, ToolAnnotations] = {
+        working.try_edit: _writes(),
+        **dict.fromkeys((looking.read, looking.search, looking.navigate, looking.diff), _READS),
+        working.run: commands,
+        working.rewind: _writes(),
+        working.fork: _writes(),
+        working.compare: commands,
+        working.close: _writes(),
+    }
+    if allow_promote:
+        tools[working.promote] = _writes(destructive=True)
+    end = "promote" if allow_promote else "tell the user the shadow_id, to review and promote"
+    server: MCPServer[None] = MCPServer(
+        "shadowd",
+        instructions=_INSTRUCTIONS.format(workspace=ascii(workspace), end=end),
+        version=importlib.metadata.version("shadow-workspace"),
+        log_level="WARNING",
+    )
+    for tool, annotations in tools.items():
+        description = " ".join((tool.__doc__ or "").split())
+        server.add_tool(_bound(tool, scope), description=description, annotations=annotations)
+    try:
+        await server.run_stdio_async()
+    finally:
+        await scope.daemon.disconnect()

@@ -1,0 +1,231 @@
+"""`shadowctl mcp`, through the official client."""
+
+import contextlib
+import json
+import shutil
+import sys
+
+import pytest
+from anyio.from_thread import start_blocking_portal
+from mcp import Client, StdioServerParameters
+
+from tests.support import BIN, ROOT, Link, contents, eventually, require, state, write
+
+EDITS = ROOT / "examples/edits"
+PYTEST = f"{sys.executable} -m pytest -q -p no:cacheprovider"
+
+
+class Agent:
+    def __init__(self, portal, client):
+        self.portal, self.client = portal, client
+
+    def tools(self):
+        return {tool.name: tool for tool in self.portal.call(self.client.list_tools).tools}
+
+    def call(self, tool, arguments, *, error):
+        result = self.portal.call(self.client.call_tool, tool, arguments)
+        (part,) = result.content
+        self.text = part.text
+        assert result.is_error == error, self.text
+        return result.structured_content
+
+    def __call__(self, tool, **arguments):
+        return self.call(tool, arguments, error=False)
+
+    def refused(self, tool, **arguments):
+        error = self.call(tool, arguments, error=True)["error"]
+        assert error["hint"] and error["hint"] in self.text
+        return error["code"]
+
+
+@contextlib.contextmanager
+def serving(home, workspace, *flags):
+    server = StdioServerParameters(
+        command=str(BIN / "shadowctl"),
+        args=["mcp", "--workspace", str(workspace), *flags],
+        env={"SHADOWD_HOME": str(home.path)},
+        cwd="/",
+    )
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(Client(server)) as client,
+    ):
+        yield Agent(portal, client)
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return shutil.copytree(ROOT / "examples/shop", tmp_path / "shop")
+
+
+def fenced(text):
+    return f"```\n{text}```\n"
+
+
+def pair(path, old, new):
+    return f"{path}\n<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n"
+
+
+def test_a_refactor_in_three_steps_through_broken_states(shared, shop):
+    require("bwrap")
+    before = state(shop)
+    with serving(shared, shop, "--allow-promote") as agent:
+        assert "def total(" in agent("read", path="shop/prices.py")["text"]
+        uses = agent(
+            "navigate", question="references", path="shop/prices.py", line=4, symbol="total"
+        )
+        assert "shop/cart.py" in {place["path"] for place in uses["locations"]}
+
+        report = agent("try_edit", edit=(EDITS / "rename.patch").read_text())
+        id = report["shadow_id"]
+        assert [f["path"] for f in report["introduced"]] == ["shop/cart.py"]
+        assert agent.text.startswith("1 new error") and id in agent.text
+        assert agent("run", shadow_id=id, command=PYTEST)["exit_code"] == 2
+        assert "ImportError" in agent.text
+
+        edit = (EDITS / "fix.diff").read_text().replace("     def to_pay", "-    def to_pay")
+        edit = edit.replace("+        return", "+    def due(self) -> float:\n+        return")
+        report = agent("try_edit", shadow_id=id, edit=edit)
+        assert [f["path"] for f in report["introduced"]] == ["tests/test_cart.py"]
+        (left,) = agent("search", shadow_id=id, pattern=r"to_pay\(")["locations"]
+
+        line = left["line_text"]
+        edit = pair(left["path"], line, line.replace("to_pay", "due"))
+        assert agent("try_edit", shadow_id=id, edit=edit)["clean"]
+        done = agent("run", shadow_id=id, command=PYTEST)
+        assert (done["exit_code"], done["policy"]["sandbox"]) == (0, "shadow-write")
+        assert "1 passed" in done["output"]
+
+        assert len(agent("diff", shadow_id=id)["files"]) == 3
+        assert "+def total_with_tax" in agent.text
+        assert [f["path"] for f in agent("diff", shadow_id=id, path="./tests")["files"]] == [
+            "tests/test_cart.py"
+        ]
+        assert not agent("rewind", shadow_id=id, revision=1)["clean"]
+        assert agent("rewind", shadow_id=id, revision=3)["clean"]
+        assert state(shop) == before
+        assert agent("promote", shadow_id=id)["promotion_id"]
+        assert "cart.due()" in (shop / "tests/test_cart.py").read_text()
+        agent("close", shadow_id=id)
+        assert agent.refused("diff", shadow_id=id) == "shadow_closed"
+    assert not [s for s in shared.daemon.status().shadows if s.workspace == str(shop)]
+
+
+def test_rivals_are_ranked_by_their_tests(shared, shop):
+    require("bwrap")
+    with serving(shared, shop) as agent:
+        made = agent("fork")
+        for id, tax in zip(made["shadow_ids"], ("0.3", "1 / 5"), strict=True):
+            agent(
+                "try_edit", shadow_id=id, edit=pair("shop/prices.py", "TAX = 0.2", f"TAX = {tax}")
+            )
+        ranking = agent("compare", group=made["group"], command=PYTEST)["ranking"]
+        assert [each["id"] for each in ranking] == made["shadow_ids"][::-1]
+        assert "1 failed" in agent.text
+
+
+def test_the_tools_are_few_and_say_what_they_can_do(shared, home, ws):
+    with serving(shared, ws) as agent:
+        tools = agent.tools()
+        agent.call("promote", {"shadow_id": "x"}, error=True)
+    assert list(tools["try_edit"].input_schema["properties"]) == ["edit", "shadow_id", "path"]
+    assert list(tools["run"].input_schema["properties"]) == [
+        *("command", "shadow_id", "timeout_seconds")
+    ]
+    hints = {name: tool.annotations for name, tool in tools.items()}
+    assert {n for n in hints if hints[n].read_only_hint} == {"read", "search", "navigate", "diff"}
+    assert not any(hint.destructive_hint or hint.open_world_hint for hint in hints.values())
+
+    home.configure('[sandbox]\npolicy = "none"')
+    with serving(home, ws, "--allow-promote") as agent:
+        tools = agent.tools()
+    assert len(tools) == 11
+    assert {n for n in tools if tools[n].annotations.destructive_hint} == {
+        *("promote", "run", "compare")
+    }
+
+
+def test_the_agent_is_held_to_its_workspace(shared, ws, tmp_path):
+    require("bwrap")
+    other = write(tmp_path / "other", {"secret": "key"})
+    theirs = shared.daemon.open(other, name="theirs", group="their-group")
+    write(ws, {"out": Link(other), "private": "x", ".shadowignore": "private\n"})
+    before = contents(tmp_path)
+    with serving(shared, ws, "--allow-promote") as agent:
+        for reference in (theirs.id, theirs.id[:6], "theirs"):
+            for tool in ("diff", "close", "promote", "fork", "read"):
+                assert agent.refused(tool, shadow_id=reference) == "unknown_id"
+                assert str(other) not in agent.text
+        assert agent.refused("compare", group="their-group") == "unknown_id"
+        for path in ("../other/secret", str(other / "secret"), ".."):
+            assert agent.refused("read", path=path) == "bad_path"
+            assert agent.refused("search", path=path, pattern="key") == "bad_path"
+        assert agent.refused("read", path="out/secret") == "file_not_found"
+        assert agent.refused("read", path="private") == "hidden"
+        done = agent("run", command="echo x > out/secret", sandbox="none", network=True)
+        assert done["exit_code"] and not done["policy"]["network"]
+        for path, text in (
+            (".shadowignore", "# nothing\n"),
+            (".shadowd.toml", "[sandbox]\nnetwork = true\n"),
+            ("a.py", "import nowhere  # noqa\n"),
+        ):
+            id = agent("try_edit", path=path, edit=fenced(text))["shadow_id"]
+            assert agent.refused("promote", shadow_id=id) == "suppressed"
+    assert contents(tmp_path) == before
+
+
+def test_shadows_outlast_expiry_and_the_daemon(home, ws):
+    home.configure('idle_timeout = "3s"')
+    with serving(home, ws) as agent:
+        id = agent("try_edit", path="notes.md", edit=fenced("one\n"))["shadow_id"]
+        group = agent("fork", shadow_id=id)["group"]
+        eventually(lambda: not home.daemon.status().shadows)
+        home.configure("")
+        home.kill()
+        assert agent("read", shadow_id=id, path="notes.md")["text"] == "one\n"
+        assert len(agent("compare", group=group)["ranking"]) == 2
+
+
+def test_long_answers_are_cut_and_say_so(shared, ws):
+    require("bwrap")
+    write(ws, {f"d{n % 3}/f{n}.txt": "needle\n" for n in range(150)})
+    write(ws, {"long.txt": "".join(f"{n}\n" for n in range(1, 1001)), "wide.txt": "x" * 10**5})
+    with serving(shared, ws) as agent:
+
+        def capped(tool, **arguments):
+            data = agent(tool, **arguments)
+            assert "cut" in agent.text
+            assert max(len(agent.text), len(json.dumps(data))) < 30_000
+            return data
+
+        report = capped("try_edit", path="a.py", edit=fenced("bad()\n" * 2000))
+        assert len(report["introduced"]) + report["cut"]["introduced"] >= 2000
+        capped("diff", shadow_id=report["shadow_id"])
+        assert capped("search", pattern="needle")["truncated"]
+        assert capped("read", path="long.txt")["end_line"] == 500
+        assert agent("read", path="long.txt", line=999)["text"] == "999\n1000\n"
+        capped("read", path="wide.txt")
+        assert "d0/ (50 files)" in agent("read")["text"]
+        output = capped("run", command="seq 1000000")["output"]
+        assert output.startswith("1\n2\n") and output.endswith("\n1000000\n")
+        assert agent("run", command="sleep 60", timeout_seconds=0.2)["timed_out"]
+
+
+def test_files_as_people_save_them_and_refusals_with_their_hints(shared, ws):
+    saved = {codec: "café\r\nau lait".encode(codec) for codec in ("utf-8-sig", "utf-16", "cp1252")}
+    write(ws, saved | {"blob": b"\0\1", "a.py": "x = 1\n", "odd\udcff": "odd"})
+    with serving(shared, ws) as agent:
+        assert {agent("read", path=name)["text"] for name in saved} == {"café\nau lait\n"}
+        assert "odd\ufffd" in agent("read", path=".")["text"]
+        assert agent.refused("read", path="blob") == "not_text"
+        assert agent.refused("try_edit", edit=pair("a.py", "x = 2", "x = 3")) == "no_match"
+        assert agent.refused("try_edit", edit=pair("", "x = 1", "x = 3")) == "malformed_edit"
+        assert "--path" not in agent.text
+        assert agent.refused("navigate", question="hover", path="a.py", symbol="y") == "no_match"
+    assert not [s for s in shared.daemon.status().shadows if s.workspace == str(ws)]
+
+
+def test_a_missing_workspace_is_refused_at_once(shared, tmp_path):
+    done = shared.run("mcp", "--workspace", tmp_path / "nope")
+    assert (done.returncode, done.stdout) == (3, b"")
+    assert b"--workspace" in done.stderr
