@@ -44,9 +44,10 @@ def rename_if_free(source_folder: int, source: str, folder: int, name: str) -> N
         os.unlink(source, dir_fd=source_folder)
 
 
-def exchange(folder: int, first: str, second: str) -> bool:
+def exchange(folder: int, temporary: str, name: str) -> bool:
     """Swaps two names in one step. False, with nothing done, where that is not possible."""
-    return _rename(folder, first, folder, second, _EXCHANGE)
+    # In this order watchers hear `name` go and come back. VS Code takes the reverse for no change.
+    return _rename(folder, name, folder, temporary, _EXCHANGE)
 
 
 def writers_are_done(folder: int, name: str) -> bool:
