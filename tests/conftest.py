@@ -10,7 +10,8 @@ for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "SHADOWD_HOME", "NO_COLOR"):
     os.environ.pop(name, None)
 os.environ |= {"GIT_CONFIG_GLOBAL": os.devnull, "GRPC_ENABLE_FORK_SUPPORT": "0"}
 
-os.environ["PATH"] += f"{os.pathsep}{ROOT}/.cache/go/bin"  # from `make tools`
+for tool in ("go", "grpcurl"):  # from `make tools`
+    os.environ["PATH"] += f"{os.pathsep}{ROOT}/.cache/{tool}/bin"
 
 # A shell's background job ignores Ctrl-C, and would pass that on to the programs under test.
 signal.signal(signal.SIGINT, signal.default_int_handler)

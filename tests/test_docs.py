@@ -13,7 +13,7 @@ from shadowd.errors import Code
 from shadowd.settings import LinterSettings, Settings, load_settings
 from shadowd.shadows.policies import resolve_policy
 from shadowd.views.sandbox import Policy
-from tests.support import BIN, ROOT, state
+from tests.support import BIN, ROOT, require, state
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -63,6 +63,26 @@ def test_the_demo_shows_the_main_job_and_leaves_no_daemon(home):
     assert not [found for found in environments if found.get("DEMO_MARK") == home.path.name]
 
 
+def test_the_best_of_n_example(shared, shop):
+    require("bwrap")
+    edits = [shop.parent / "edits" / name for name in ("rename.patch", "rename-all.md")]
+    tests = f"{sys.executable} -m pytest -q"
+    command = [sys.executable, "../best_of_n.py", ".", tests, *edits, "pyproject.toml"]
+    done = subprocess.run(command, cwd=shop, env=shared.env, capture_output=True, check=True)
+    assert re.search(rb"toml: refused.*patch: 1 new.*Promoted rename-all", done.stdout, re.S)
+    assert "total_with_tax(" in (shop / "shop/cart.py").read_text()
+
+
+@pytest.mark.tools
+def test_the_grpcurl_example(shared, shop):
+    for program in ("grpcurl", "jq"):
+        require(program)
+    env = shared.env | {"PATH": f"{BIN}:{shared.env['PATH']}"}
+    command = ["sh", "../grpcurl.sh", ".", "../edits/rename.patch"]
+    done = subprocess.run(command, cwd=shop, env=env, capture_output=True, check=True)
+    assert re.search(rb"shadowd.v1.ShadowService.*shop/cart.py:3: Module", done.stdout, re.S)
+
+
 def test_the_settings_page_shows_the_defaults(tmp_path):
     (tmp_path / "config.toml").write_text(blocks(ROOT / "docs/settings.md", "toml")[0])
     shown, default = load_settings(tmp_path / "config.toml", {}), Settings()
@@ -83,7 +103,7 @@ def test_every_error_code_is_documented():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]*))?\)", page.read_text()):
-        text = (page.parent / target if target else page).read_text()
+        text = (page.parent / target if target else page).read_text(errors="replace")
         headings = [h.lower().replace(" ", "-") for h in re.findall(r"^#+ (.*)", text, re.M)]
         assert not anchor or anchor in headings, target
 
