@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+VSCODE := clients/vscode
+conda = micromamba create --quiet --yes --prefix "$(CURDIR)/.cache/$(1)" --override-channels --channel conda-forge
 
-.PHONY: setup tools demo test test-tools test-install check bench stubs lock wheel
+.PHONY: setup tools demo test test-tools test-install test-vscode vsix check bench stubs lock wheel
 
 setup: $(READY)
 
@@ -14,22 +16,40 @@ $(READY): pyproject.toml requirements.lock
 	@touch $@
 
 # The linters that the tests run, besides those that .ci/run takes from Debian. Needs npm and micromamba.
-tools:
+tools: .cache/go/bin/gopls .cache/grpcurl/bin/grpcurl
 	cd tests/lint/tools && npm ci --silent --no-audit --no-fund --ignore-scripts
-	test -x .cache/go/bin/gopls || micromamba create --quiet --yes --prefix "$(CURDIR)/.cache/go" \
-		--override-channels --channel conda-forge go gopls
+
+.cache/go/bin/gopls:
+	$(call conda,go) go gopls
+
+.cache/grpcurl/bin/grpcurl:
+	$(call conda,grpcurl) grpcurl
+
+.cache/editor/bin/code-server:
+	$(call conda,editor) code-server=4.114
 
 demo: $(READY)
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m "not tools"
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m "not tools and not vscode"
 
 test-tools: $(READY)
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m tools
 
 test-install: $(READY)
 	sh scripts/test-install.sh
+
+# Needs Chromium on PATH.
+test-vscode: vsix .cache/editor/bin/code-server
+	$(BIN)/pytest -m vscode tests/vscode
+
+$(VSCODE)/node_modules/.package-lock.json: $(VSCODE)/package-lock.json
+	cd $(VSCODE) && npm ci --silent --no-audit --no-fund --ignore-scripts
+
+vsix: $(READY) $(VSCODE)/node_modules/.package-lock.json
+	mkdir -p dist
+	cd $(VSCODE) && PATH="$(CURDIR)/$(BIN):$$PATH" npm run --silent package
 
 check: $(READY)
 	$(BIN)/ruff check

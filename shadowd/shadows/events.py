@@ -45,8 +45,9 @@ class Events:
     """`publish` is safe from any thread. Make this inside the event loop."""
 
     def __init__(self, clock: Callable[[], float]) -> None:
-        self.readers: Counter[Path | None] = Counter()
-        """By the workspace that they follow; None is all."""
+        self.readers = 0
+        self.watching: Counter[Path | None] = Counter()
+        """The readers who want saves, by workspace; None is all."""
         self._clock = clock
         self._loop = asyncio.get_running_loop()
         self._lock = threading.Lock()

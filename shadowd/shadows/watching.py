@@ -15,20 +15,24 @@ _adjusting = threading.Lock()
 
 @contextlib.asynccontextmanager
 async def following(
-    core: Core, workspace: Path | None, after: int | None
+    core: Core, workspace: Path | None, after: int | None, *, saves: bool
 ) -> AsyncIterator[AsyncIterator[Event]]:
     """Its first event comes once the watches are in place, so no later save is missed."""
     start = core.events.last if after is None else after
-    core.events.readers[workspace] += 1
+    wish = Counter([workspace] * saves)
+    core.events.readers += 1
+    core.events.watching += wish
     try:
         await asyncio.shield(core.call(adjust_watches))
-        yield core.events.follow(workspace, start)
+        events = core.events.follow(workspace, start)
+        yield (e async for e in events if saves or e.kind is not EventKind.WORKSPACE_CHANGED)
     finally:
-        core.events.readers -= Counter([workspace])
+        core.events.readers -= 1
+        core.events.watching -= wish
 
 
 def adjust_watches(core: Core) -> None:
-    readers = set(core.events.readers)
+    readers = set(core.events.watching)
     if not readers and not core.watchers:
         return
     from shadowd.workspace.watcher import Watcher

@@ -171,10 +171,10 @@ class AsyncDaemon:
         return await self._transport.send(promoting.history(workspace))
 
     async def events(
-        self, workspace: PathLike | None = None, *, after: int | None = None
+        self, workspace: PathLike | None = None, *, after: int | None = None, saves: bool = True
     ) -> AsyncStream[results.Event]:
         """Everything from this call on, or after a sequence number. Close it when done."""
-        return await self._transport.follow(daemon.events(workspace, after))
+        return await self._transport.follow(daemon.events(workspace, after, saves))
 
     async def stats(self) -> results.Stats:
         """Figures on edits, memory and disk."""

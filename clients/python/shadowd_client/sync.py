@@ -164,10 +164,10 @@ class Daemon:
         return self._transport.send(promoting.history(workspace))
 
     def events(
-        self, workspace: PathLike | None = None, *, after: int | None = None
+        self, workspace: PathLike | None = None, *, after: int | None = None, saves: bool = True
     ) -> Stream[results.Event]:
         """Everything from this call on, or after a sequence number. Close it when done."""
-        return self._transport.follow(daemon.events(workspace, after))
+        return self._transport.follow(daemon.events(workspace, after, saves))
 
     def stats(self) -> results.Stats:
         """Figures on edits, memory and disk."""

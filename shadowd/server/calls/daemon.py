@@ -81,7 +81,7 @@ class DaemonCalls(Calls):
         if request.workspace:
             root = await self.core.call(lifecycle.workspace_root, from_wire(request.workspace))
         after = request.after if request.HasField("after") else None
-        async with following(self.core, root, after) as events:
+        async with following(self.core, root, after, saves=not request.without_saves) as events:
             async for event in events:
                 await context.write(pb.EventsResponse(event=_event(event)))
 

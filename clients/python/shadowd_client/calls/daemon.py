@@ -34,6 +34,8 @@ def stats() -> Call[results.Stats]:
     return Call("Stats", pb.StatsRequest(), lambda reply: decode(results.Stats, reply))
 
 
-def events(workspace: PathLike | None, after: int | None) -> Call[results.Event]:
-    request = pb.EventsRequest(workspace=wire_folder(workspace or ""), after=after)
+def events(workspace: PathLike | None, after: int | None, saves: bool) -> Call[results.Event]:
+    request = pb.EventsRequest(
+        workspace=wire_folder(workspace or ""), after=after, without_saves=not saves
+    )
     return Call("Events", request, lambda part: decode(results.Event, part.event))

@@ -1107,12 +1107,14 @@ class ExportResponse(_message.Message):
     def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., file_count: _Optional[int] = ..., dir: _Optional[str] = ..., branch: _Optional[str] = ..., commit: _Optional[str] = ..., message: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class EventsRequest(_message.Message):
-    __slots__ = ("workspace", "after")
+    __slots__ = ("workspace", "after", "without_saves")
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
     AFTER_FIELD_NUMBER: _ClassVar[int]
+    WITHOUT_SAVES_FIELD_NUMBER: _ClassVar[int]
     workspace: str
     after: int
-    def __init__(self, workspace: _Optional[str] = ..., after: _Optional[int] = ...) -> None: ...
+    without_saves: bool
+    def __init__(self, workspace: _Optional[str] = ..., after: _Optional[int] = ..., without_saves: _Optional[bool] = ...) -> None: ...
 
 class Event(_message.Message):
     __slots__ = ("sequence", "kind", "time", "workspace", "shadow_id", "revision", "detail", "paths")

@@ -1,0 +1,167 @@
+/** A shadow's files as read-only documents. They hold still at the revision that is shown. */
+import * as vscode from "vscode";
+
+import { type Connection } from "./connection";
+import { ChangeKind, EventKind, type FileDiff } from "./generated/shadowd/v1/shadow_pb";
+import { type Model, type Review } from "./model";
+import { Refusal, refusalOf } from "./rpc";
+import { nameOf } from "./wording";
+
+export const SCHEME = "shadowd";
+
+export interface Address {
+  shadowId: string;
+  path: string;
+  base: boolean;
+}
+
+function uriOf({ shadowId, path, base }: Address): vscode.Uri {
+  return vscode.Uri.from({
+    scheme: SCHEME,
+    path: `/${shadowId}/${path}`,
+    query: base ? "base" : "",
+  });
+}
+
+export function addressOf(uri: vscode.Uri | undefined): Address | undefined {
+  if (uri?.scheme !== SCHEME) return undefined;
+  const [, shadowId = "", ...names] = uri.path.split("/");
+  return { shadowId, path: names.join("/"), base: uri.query === "base" };
+}
+
+function readOnly(): never {
+  throw vscode.FileSystemError.NoPermissions("Shadows are read-only here.");
+}
+
+export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
+  private readonly fileChanged = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChangeFile = this.fileChanged.event;
+  readonly onChange = this.changed.event;
+  /** By shadow, the revision that the user looked at last. Only that one is promoted. */
+  readonly shown = new Map<string, Review>();
+  private readonly listeners: vscode.Disposable;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly model: Model,
+  ) {
+    this.listeners = vscode.Disposable.from(
+      vscode.workspace.registerFileSystemProvider(SCHEME, this, {
+        isReadonly: true,
+        isCaseSensitive: true,
+      }),
+      model.onChange(() => this.follow()),
+      connection.onEvent(({ kind, shadowId, detail }) => {
+        if (kind === EventKind.EXPIRING) this.keepAlive(shadowId);
+        if (kind === EventKind.CLOSED && detail !== "expired") void this.closeTabs(shadowId);
+      }),
+    );
+  }
+
+  private follow(): void {
+    for (const [id, review] of this.shown) {
+      const latest = this.model.open.get(id);
+      if (latest?.revision === review.revision) this.shown.set(id, latest);
+    }
+    this.changed.fire();
+  }
+
+  private keepAlive(shadowId: string): void {
+    const editors = vscode.window.state.focused ? vscode.window.visibleTextEditors : [];
+    if (editors.some(({ document }) => addressOf(document.uri)?.shadowId === shadowId)) {
+      void this.connection.current?.call("log", { shadowId }).catch(() => undefined);
+    }
+  }
+
+  private async closeTabs(shadowId: string): Promise<void> {
+    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+    const own = tabs.filter(({ input }) => {
+      const { uri, modified } = (input ?? {}) as { uri?: vscode.Uri; modified?: vscode.Uri };
+      return addressOf(modified ?? uri)?.shadowId === shadowId;
+    });
+    await vscode.window.tabGroups.close(own);
+    this.shown.delete(shadowId);
+  }
+
+  /** Brings every open document of the shadow to this revision. */
+  show(review: Review): void {
+    const before = this.shown.get(review.shadow.id);
+    this.shown.set(review.shadow.id, review);
+    if (before && before.revision !== review.revision) {
+      const uris = vscode.workspace.textDocuments.map(({ uri }) => uri);
+      const own = uris.filter((uri) => addressOf(uri)?.shadowId === review.shadow.id);
+      this.fileChanged.fire(own.map((uri) => ({ type: vscode.FileChangeType.Changed, uri })));
+    }
+    this.changed.fire();
+  }
+
+  /** A changed file opens in the diff view, and any other by itself. */
+  async open(review: Review, path: string, line = 0): Promise<void> {
+    this.show(review);
+    const shadowId = review.shadow.id;
+    const file = review.files.find((it) => it.path === path);
+    const head = uriOf({ shadowId, path, base: false });
+    const options = line ? { selection: new vscode.Range(line - 1, 0, line - 1, 0) } : {};
+    const title = `${path.split("/").pop() ?? ""} (${nameOf(review.shadow)})`;
+    if (file) {
+      const base = uriOf({ shadowId, path: file.oldPath || path, base: true });
+      await vscode.commands.executeCommand("vscode.diff", base, head, title, options);
+    } else {
+      await vscode.commands.executeCommand("vscode.open", head, options, title);
+    }
+  }
+
+  /** What a document on the shadow's side shows. */
+  subject(uri: vscode.Uri): { review: Review; path: string; file?: FileDiff } | undefined {
+    const address = addressOf(uri);
+    const review = address && !address.base && this.shown.get(address.shadowId);
+    if (!review) return undefined;
+    return { review, path: address.path, file: review.files.find((f) => f.path === address.path) };
+  }
+
+  /** A tab that was restored with the window has no revision yet. */
+  private async reviewFor(shadowId: string): Promise<Review> {
+    if (!this.shown.has(shadowId)) {
+      await this.connection.rpc();
+      await this.model.refresh();
+    }
+    const review = this.shown.get(shadowId) ?? this.model.open.get(shadowId);
+    if (!review) throw new Refusal("shadow_closed", "This shadow is no longer open.");
+    this.show(review);
+    return review;
+  }
+
+  async readFile(uri: vscode.Uri): Promise<Uint8Array> {
+    const address = addressOf(uri);
+    if (!address) throw vscode.FileSystemError.FileNotFound(uri);
+    try {
+      const { revision, files } = await this.reviewFor(address.shadowId);
+      const absent = address.base ? ChangeKind.ADDED : ChangeKind.DELETED;
+      if (files.some((it) => it.path === address.path && it.change === absent)) {
+        return new Uint8Array();
+      }
+      return await (await this.connection.rpc()).readFile({ ...address, revision });
+    } catch (error) {
+      const { code, message } = refusalOf(error);
+      if (code === "file_not_found") return new Uint8Array(); // as after rejecting a new file
+      throw vscode.FileSystemError.Unavailable(message);
+    }
+  }
+
+  async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
+    const { revision } = await this.reviewFor(addressOf(uri)?.shadowId ?? "");
+    return { type: vscode.FileType.File, ctime: 0, mtime: Number(revision) + 1, size: 0 };
+  }
+
+  watch = () => new vscode.Disposable(() => undefined);
+  readDirectory = () => [];
+  createDirectory = readOnly;
+  writeFile = readOnly;
+  delete = readOnly;
+  rename = readOnly;
+
+  dispose(): void {
+    this.listeners.dispose();
+  }
+}

@@ -1,0 +1,142 @@
+"""The packaged extension, installed in a real code-server and driven in Chromium.
+
+SCREENSHOTS=DIR keeps a picture of each state.
+"""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import BIN, ROOT, Home, Link, repository, require, write
+
+PREFIX = ROOT / ".cache/editor/bin"
+SETTINGS = {
+    "workbench.startupEditor": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "chat.disableAIFeatures": True,
+    "editor.minimap.enabled": False,
+    "files.autoSave": "off",
+    "git.enabled": False,
+}
+FLAGS = ("--disable-quic", "--disable-background-networking", "--disable-component-update")
+
+expect.set_options(timeout=60_000)
+
+
+class Editor:
+    def __init__(self, page, home, workspace, settings):
+        self.page, self.home, self.workspace, self._settings = page, home, workspace, settings
+        self.status = page.locator(".statusbar-item[id='shadowd.shadowd.status']")
+        self.dialog = page.locator(".monaco-dialog-box")
+        self.view = page.locator(".part.sidebar")
+        self.text = page.locator(".part.editor")
+
+    def configure(self, settings):
+        self._settings.write_text(json.dumps(settings))
+
+    def row(self, text):
+        return self.view.get_by_role("treeitem").filter(has_text=text).first
+
+    def press(self, text, button):
+        self.row(text).hover()
+        self.row(text).get_by_role("button", name=button).click()
+
+    def lens(self, text):
+        return self.text.locator(".codelens-decoration a:visible").filter(has_text=text)
+
+    def toast(self, text):
+        return self.page.locator(".notification-toast").filter(has_text=text).first
+
+    def answer(self, button):
+        self.dialog.get_by_role("button", name=button, exact=True).click()
+
+    def _quick(self, typed, text):
+        self.page.keyboard.press("F1")
+        self.page.locator(".quick-input-box input").fill(typed)
+        self.page.locator(".quick-input-list .monaco-list-row", has_text=text).first.click()
+
+    def command(self, title):
+        self._quick(f">{title}", title)
+
+    def type_into(self, name, text):
+        self._quick(name, name)
+        expect(self.text.locator(".tab.active")).to_have_text(name)
+        self.text.locator(".view-line").first.click()
+        self.page.keyboard.press("Control+End")
+        self.page.keyboard.insert_text(text)
+        expect(self.text.locator(".tab.active.dirty")).to_be_visible()
+
+    def shoot(self, name):
+        if folder := os.environ.get("SCREENSHOTS"):
+            self.page.wait_for_timeout(700)
+            self.page.screenshot(path=Path(folder, f"{name}.png"))
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """Its address, its daemon's home, and its machine settings."""
+    require(PREFIX / "code-server")
+    data, home = tmp_path_factory.mktemp("code-server"), Home()
+    for level, settings in (("User", SETTINGS), ("Machine", {})):
+        (data / level).mkdir()
+        (data / level / "settings.json").write_text(json.dumps(settings))
+    write(data, {".local/bin/shadowctl": Link(BIN / "shadowctl")})  # as pipx leaves it
+    env = home.env | {"PATH": f"{PREFIX}:{home.env['PATH']}", "EXTENSIONS_GALLERY": "{}"}
+    env["HOME"] = str(data)
+    command = [PREFIX / "code-server", "--config", data / "config.yaml", "--user-data-dir", data]
+    command += ["--extensions-dir", data / "extensions"]
+    subprocess.run(
+        [*command, "--install-extension", ROOT / "dist/shadowd.vsix"], env=env, check=True
+    )
+    command += ["--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-telemetry"]
+    command += ["--disable-update-check", "--disable-workspace-trust"]
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, process_group=0) as process:
+        try:
+            found = (re.search(rb"listening on (http://\S+)", line) for line in process.stdout)
+            yield next(filter(None, found))[1].decode(), home, data / "Machine/settings.json"
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            home.remove()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    require("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+
+
+@pytest.fixture
+def launch(server, browser, tmp_path, request):
+    """Opens a window on a fresh copy of the example project."""
+    address, home, settings = server
+    context = browser.new_context(viewport={"width": 1600, "height": 520})
+    context.grant_permissions(["clipboard-read", "clipboard-write"])
+    context.set_default_timeout(60_000)
+    workspace = repository(shutil.copytree(ROOT / "examples/shop", tmp_path / "shop"), {})
+    editor = Editor(context.new_page(), home, workspace, settings)
+
+    def launch(machine_settings=None):
+        editor.configure(machine_settings or {})
+        editor.page.goto(f"{address}?folder={workspace}")
+        editor.status.click()
+        return editor
+
+    yield launch
+    editor.shoot(f"end-of-{request.node.name}")
+    context.close()
+
+
+@pytest.fixture
+def editor(launch):
+    editor = launch()
+    expect(editor.status).to_contain_text("0 shadows")
+    return editor
