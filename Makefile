@@ -4,7 +4,7 @@ READY := .venv/.ready
 VSCODE := clients/vscode
 conda = micromamba create --quiet --yes --prefix "$(CURDIR)/.cache/$(1)" --override-channels --channel conda-forge
 
-.PHONY: setup tools demo test test-tools test-install test-vscode vsix check bench stubs lock wheel
+.PHONY: setup tools demo test test-tools test-install test-vscode test-windows vsix check bench stubs lock wheel
 
 setup: $(READY)
 
@@ -44,6 +44,11 @@ test-install: $(READY)
 test-vscode: vsix .cache/editor/bin/code-server
 	$(BIN)/pytest -m vscode tests/vscode
 
+# Needs Wine and MinGW's linker.
+test-windows: $(READY) $(VSCODE)/node_modules/.package-lock.json
+	cd $(VSCODE) && PATH="$(CURDIR)/$(BIN):$$PATH" npm run --silent build-pipe-client
+	sh scripts/test-windows.sh
+
 $(VSCODE)/node_modules/.package-lock.json: $(VSCODE)/package-lock.json
 	cd $(VSCODE) && npm ci --silent --no-audit --no-fund --ignore-scripts
 
@@ -54,7 +59,7 @@ vsix: $(READY) $(VSCODE)/node_modules/.package-lock.json
 check: $(READY)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy
+	for system in linux darwin win32; do $(BIN)/mypy --platform $$system --cache-dir .mypy_cache/$$system || exit; done
 	$(BIN)/lint-imports
 	$(BIN)/buf lint proto
 	$(BIN)/python scripts/generate.py --check

@@ -75,4 +75,6 @@ def from_os_error(error: OSError, doing: str) -> ShadowError:
     message = f"Could not {doing}: {error.strerror or error}."
     if is_disk_full(error):
         return ShadowError(Code.DISK_FULL, message, "Free some space, then try again.")
+    if error.errno == errno.EBUSY:
+        return ShadowError(Code.IO_ERROR, message, "Close it there, then try again.")
     return ShadowError(Code.IO_ERROR, message, "Check the permissions, then try again.")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NewType
 
 from shadowd.errors import Code, ShadowError
+from shadowd.system import name_fault, with_slashes
 
 RelPath = NewType("RelPath", str)
 """Slash-separated and normalised. It cannot leave the workspace or name `.git`.
@@ -35,7 +36,8 @@ def parse_path(text: str, workspace: Path | None = None, *, root_ok: bool = Fals
     if "\0" in text:
         raise _bad(text, "holds a NUL character")
     parts: list[str] = []
-    for part in (_strip_workspace(text, workspace) if text.startswith("/") else text).split("/"):
+    inner = with_slashes(text)
+    for part in (_strip_workspace(inner, workspace) if os.path.isabs(inner) else inner).split("/"):
         if part == "..":
             if not parts:
                 raise _bad(text, "leaves the workspace")
@@ -45,6 +47,8 @@ def parse_path(text: str, workspace: Path | None = None, *, root_ok: bool = Fals
         elif len(os.fsencode(part)) > MAX_NAME_BYTES:
             raise _bad(text, f"has a name longer than {MAX_NAME_BYTES} bytes", "Shorten it.")
         elif part not in ("", "."):
+            if fault := name_fault(part):
+                raise _bad(text, fault, "Choose another name.")
             parts.append(part)
     path = RelPath("/".join(parts))
     if len(parts) > MAX_DEPTH or len(os.fsencode(path)) > MAX_PATH_BYTES:
@@ -61,8 +65,10 @@ def _strip_workspace(text: str, workspace: Path | None) -> str:
         if absolute.is_relative_to(workspace):
             return absolute.relative_to(workspace).as_posix()
         # The caller may reach the workspace through a link, as with /tmp on macOS.
-        for folder in reversed(absolute.parents[-MAX_DEPTH:]):
-            if os.path.realpath(folder) == str(workspace):
+        # Merely looking at a \\server\share or a device would connect to it.
+        remote = absolute.drive.startswith("\\")
+        for folder in () if remote else reversed(absolute.parents[-MAX_DEPTH:]):
+            if Path(os.path.realpath(folder)) == workspace:
                 return absolute.relative_to(folder).as_posix()
     raise _bad(text, "is outside the workspace")
 
@@ -77,6 +83,11 @@ def _bad(text: str, fault: str, hint: str = "") -> ShadowError:
 
 def join(folder: str, name: str) -> RelPath:
     return RelPath(f"{folder}/{name}" if folder else name)
+
+
+def relative(path: Path | str, start: Path) -> str:
+    """With slashes. It may lead upwards."""
+    return with_slashes(os.path.relpath(path, start))
 
 
 def parent(path: RelPath) -> RelPath:

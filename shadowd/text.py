@@ -51,6 +51,11 @@ def readable(data: bytes) -> str:
     return data.decode("cp1252", "replace") if decoded[1].unknown else decoded[0]
 
 
+def loosely(data: bytes) -> str:
+    """As `os.fsdecode`, which on Windows fails on bytes that are not UTF-8."""
+    return data.decode(errors="surrogateescape")
+
+
 def source_lines(data: bytes) -> list[str]:
     """The lines as linters number them, without their endings."""
     return _LINE_BREAK.split(readable(data))

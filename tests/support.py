@@ -19,6 +19,7 @@ from shadowd_client import Refused, connect
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(sys.executable).parent
+SHADOWCTL = [BIN / "shadowctl"] if os.name == "posix" else [sys.executable, "-P", "-m", "shadowctl"]
 
 
 class Link(str):
@@ -158,7 +159,7 @@ class Home:
     def __init__(self, prefix=None):
         """With a command `prefix`, the daemon is started under that, and only by `start`."""
         self.prefix = prefix
-        self.path = Path(tempfile.mkdtemp(prefix="sd-", dir="/tmp"))
+        self.path = Path(tempfile.mkdtemp(prefix="sd-", dir="/tmp" if os.name == "posix" else None))
         self.env = {**os.environ, "SHADOWD_HOME": str(self.path)}
         self.daemon = connect(self.path, start=prefix is None)
 
@@ -172,7 +173,7 @@ class Home:
 
     def run(self, *arguments, stdin=b"", cwd=None, env=None):
         return subprocess.run(
-            [BIN / "shadowctl", *arguments],
+            [*SHADOWCTL, *arguments],
             input=as_bytes(stdin),
             cwd=cwd,
             env=self.env | (env or {}),

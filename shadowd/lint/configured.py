@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
@@ -16,9 +17,10 @@ from shadowd.lint.report import Finding
 from shadowd.lint.tools import Tool, search_path
 from shadowd.paths import RelPath
 from shadowd.settings import LinterSettings
+from shadowd.system import SCRIPTS
 
 _FILES = "{files}"
-_OWN_PROGRAMS = (".venv/bin", "node_modules/.bin")
+_OWN_PROGRAMS = (f".venv/{SCRIPTS}", "node_modules/.bin")
 _UNITS = {"characters": Unit.CODE_POINTS, "utf-16": Unit.UTF16, "bytes": Unit.BYTES}
 
 
@@ -33,12 +35,12 @@ def _tool(project: Project, words: Sequence[str], from_workspace: bool) -> Tool:
     own = [str(project.workspace / folder) for folder in _OWN_PROGRAMS]
     name = os.path.expanduser(words[0])
     program = shutil.which(
-        project.workspace / name if "/" in name else name,
+        str(project.workspace / name) if os.path.dirname(name) else name,
         path=os.pathsep.join([*own, search_path(project.host.environment)]),
     )
     program = os.path.normpath(program) if program else ""
     scripted = any(os.path.isfile(project.workspace / w) for w in words[1:] if not os.path.isabs(w))
-    supplied = from_workspace or scripted or program.startswith(f"{project.workspace}/")
+    supplied = from_workspace or scripted or Path(program).is_relative_to(project.workspace)
     return Tool(program, "", supplied, f"install {words[0]}")
 
 

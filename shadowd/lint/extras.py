@@ -11,6 +11,7 @@ from shadowd.entries import Digest, Entry
 from shadowd.lint.python.source import PYTHON_SUFFIXES
 from shadowd.paths import RelPath, basename, join, suffix
 from shadowd.store.store import Store
+from shadowd.views.ignored import is_link
 from shadowd.workspace.ignore import is_tool_folder
 from shadowd.workspace.scanner import Scanner
 from shadowd.workspace.workspace import Workspace
@@ -43,11 +44,11 @@ class Extras:
         return dict(self._store.trees.walk(tree))
 
     def _below(self, folder: RelPath) -> Iterator[RelPath]:
-        real, name = f"{self._workspace.root}/{folder}", basename(folder)
-        if not name.isidentifier() or name in _BUILD_OUTPUT or os.path.islink(real):
+        real, name = self._workspace.root / folder, basename(folder)
+        if not name.isidentifier() or name in _BUILD_OUTPUT or is_link(real):
             return
         try:
-            names = [] if is_tool_folder(real) else sorted(os.listdir(real))
+            names = [] if is_tool_folder(str(real)) else sorted(os.listdir(real))
         except OSError:
             return
         for inner in names:

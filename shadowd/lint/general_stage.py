@@ -15,6 +15,7 @@ from shadowd.lint.python.source import PYTHON_SUFFIXES
 from shadowd.paths import ROOT, RelPath, basename, suffix
 from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
+from shadowd.system import lstat
 from shadowd.views.copy import CopyView
 from shadowd.views.ignored import CACHES, holds_dependencies
 from shadowd.views.layer import Stamp
@@ -114,6 +115,6 @@ def _enclosing(workspace: Path) -> list[Path]:
 
 def _time(path: Path) -> int:
     try:
-        return path.stat().st_ctime_ns
+        return lstat(os.path.realpath(path)).st_ctime_ns
     except OSError:
         return 0

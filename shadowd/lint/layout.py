@@ -19,6 +19,8 @@ from pathlib import Path
 from shadowd.lint.python.config import CONFIG_FILES, configures
 from shadowd.lint.python.environment import PythonEnvironment
 from shadowd.paths import ROOT, RelPath, is_within
+from shadowd.system import link, remove_tree
+from shadowd.text import loosely
 from shadowd.workspace.files import Signature, signature
 from shadowd.workspace.ignore import is_tool_folder
 
@@ -91,7 +93,7 @@ def plan_layout(
             except OSError:
                 continue
             steps = max((found.count(b"..") for found in _UPWARD.findall(data)), default=0)
-            named += (here / os.fsdecode(found) for found in _OUTER_PATH.findall(data))
+            named += (here / loosely(found) for found in _OUTER_PATH.findall(data))
             reach = [here, *here.parents][: steps + 1][-1]
             top = min(top, reach, key=lambda path: len(path.parts))
             if here != workspace:
@@ -122,7 +124,7 @@ def _stamp(paths: list[Path], workspace: Path) -> int:
                 stamps.append((path, signature(os.stat(path))))
             elif path != str(workspace) and not os.path.islink(path) and not is_tool_folder(path):
                 names = sorted(n for n in os.listdir(path) if _IMPORTABLE.fullmatch(n))
-                waiting += (f"{path}/{name}" for name in names)
+                waiting += (os.path.join(path, name) for name in names)
     return hash(tuple(stamps))
 
 
@@ -131,8 +133,8 @@ def link_neighbours(layout: Layout) -> None:
     for above in layout.workspace.parents:
         staged = layout.staged(above)
         for old in staged.iterdir():
-            if old.is_symlink():
-                old.unlink()
+            if not layout.root.is_relative_to(old):
+                remove_tree(old)
         if not above.is_relative_to(layout.top):
             continue
         try:
@@ -144,4 +146,4 @@ def link_neighbours(layout: Layout) -> None:
             wanted = name.endswith(".toml") or (len(names) <= _MAX_NEIGHBOURS and name[0] != ".")
             ours = layout.workspace.is_relative_to(real) or layout.folder.is_relative_to(real)
             if wanted and not ours:
-                (staged / name).symlink_to(real)
+                link(staged / name, real)

@@ -8,10 +8,10 @@ import itertools
 import json
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import unquote
 
 from shadowd.lint.report import LinterFailed, Outcome
 from shadowd.processes import Child
+from shadowd.system import path_of_uri
 
 _ERROR_MESSAGE = 1
 _DECODE_IN_THREAD = 1 << 20
@@ -88,11 +88,11 @@ class Connection:
     async def published(self, uri: str, version: int) -> list[Any]:
         """Waits for the diagnostics of the version that was just opened."""
         waiter = asyncio.get_running_loop().create_future()
-        self._pushes[unquote(uri)] = version, waiter
+        self._pushes[path_of_uri(uri)] = version, waiter
         try:
             params = None if self.failure else await waiter
         finally:
-            del self._pushes[unquote(uri)]
+            del self._pushes[path_of_uri(uri)]
         if params is None:
             assert self.failure
             raise self.failure
@@ -155,7 +155,7 @@ class Connection:
 
     def _take_push(self, params: dict[str, Any]) -> None:
         self._versioned |= params.get("version") is not None
-        if waiting := self._pushes.get(unquote(params["uri"])):
+        if waiting := self._pushes.get(path_of_uri(params["uri"])):
             version, waiter = waiting
             if (params.get("version") == version or not self._versioned) and not waiter.done():
                 waiter.set_result(params)

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
 from shadowd.errors import Code, ShadowError
 from shadowd.lint.job import Job
@@ -18,7 +17,8 @@ from shadowd.lint.positions import Texts
 from shadowd.lint.report import LinterFailed, TextEdit
 from shadowd.lint.serving import OutsideEdit, ServerSession
 from shadowd.lint.stage import Stage
-from shadowd.paths import RelPath, basename, suffix
+from shadowd.paths import RelPath, basename, relative, suffix
+from shadowd.system import path_of_uri
 from shadowd.workspace.scanner import Progress
 
 _KINDS = """file module namespace package class method property field constructor enum interface
@@ -100,9 +100,9 @@ class Asker:
         place, where = self.session.place, span(given)
         if (path := place.relative(uri)) is None:
             # A library may be seen through the stage's links.
-            real = Path(os.path.realpath(unquote(uri.removeprefix("file://"))))
+            real = Path(os.path.realpath(path_of_uri(uri)))
             inside = real.is_relative_to(place.workspace)
-            return Location(str(real.relative_to(place.workspace) if inside else real), *where)
+            return Location(relative(real, place.workspace) if inside else str(real), *where)
         edit = self.texts.edit(TextEdit(path, *where, ""), self.session.unit)
         return Location(*edit[:5], self.texts.line(path, edit.line)[:400])
 

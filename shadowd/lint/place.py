@@ -7,13 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote_to_bytes
 
 from shadowd.lint.report import LinterFailed, Outcome
 from shadowd.lint.tools import Tool, search_path
 from shadowd.paths import RelPath
 from shadowd.processes import GIT_LOCATIONS, Child
 from shadowd.settings import Sandbox
+from shadowd.system import path_of_uri, with_slashes
+from shadowd.text import loosely
 from shadowd.views.links import Redirection
 from shadowd.views.sandbox import CACHE, Policy, Site, bubblewrap_arguments, programs
 
@@ -68,19 +69,22 @@ class Place:
 
     def in_real_terms(self, text: str) -> str:
         """Rewrites the stage's paths in a linter's words."""
-        text, above = (
-            text.replace(f"{self.root}/", ""),
-            str(self.root).removesuffix(str(self.workspace)),
+        text = text.replace(f"{self.root}{os.sep}", "")
+        above = str(self.root).removesuffix(os.path.splitdrive(self.workspace)[1])
+        return (
+            text.replace(above + os.sep, self.workspace.anchor)
+            if self.root != self.workspace
+            else text
         )
-        return text.replace(f"{above}/", "/") if above else text
 
     def relative(self, name: str, folder: str = "") -> RelPath | None:
         """Takes a path from a folder of the workspace, or a URI. None if it lies outside."""
         if name.startswith("file://"):
-            name = os.fsdecode(unquote_to_bytes(name.removeprefix("file://")))
+            name = path_of_uri(name)
         file = os.path.normpath(os.path.join(self.root, folder, name))
-        inside = file.startswith(f"{self.root}/")
-        return RelPath(file.removeprefix(f"{self.root}/")) if inside else None
+        top = f"{self.root}{os.sep}"
+        inside = os.path.normcase(file).startswith(os.path.normcase(top))
+        return RelPath(with_slashes(file[len(top) :])) if inside else None
 
     def seen(self, text: str) -> str:
         """A real path as the processes should be given it."""
@@ -152,4 +156,4 @@ async def _read(stream: asyncio.StreamReader) -> str:
         data += chunk
         if len(data) > _MAX_OUTPUT:
             raise LinterFailed(Outcome.CRASHED, f"it printed over {_MAX_OUTPUT >> 20} MB")
-    return os.fsdecode(bytes(data))
+    return loosely(bytes(data))

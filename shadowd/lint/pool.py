@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.entries import Digest
-from shadowd.folders import remove_tree
 from shadowd.lint.job import Job
 from shadowd.lint.stage import Services, Stage
+from shadowd.system import remove_tree
 from shadowd.workspace.scanner import Progress
 from shadowd.workspace.workspace import Workspace
 

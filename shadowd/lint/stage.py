@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.entries import Digest
-from shadowd.folders import remove_tree
 from shadowd.lint.general_stage import GeneralStage
 from shadowd.lint.job import Job
 from shadowd.lint.layout import Layout, plan_layout
@@ -24,6 +23,7 @@ from shadowd.lint.session import CommandSession, Session
 from shadowd.paths import parent
 from shadowd.store.blobs import digest_of
 from shadowd.store.store import Store
+from shadowd.system import remove_tree
 from shadowd.views.sandbox import Site
 from shadowd.views.view import Mounting
 from shadowd.workspace.git import Git

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.lint.python.environment import PythonEnvironment
+from shadowd.system import SCRIPTS
 
 # A daemon that systemd started has few of these on its PATH.
 _USUAL_FOLDERS = ("~/.cargo/bin", "~/go/bin", "/usr/local/go/bin", "~/.local/bin")
@@ -34,7 +35,10 @@ class Tool:
 
 def search_path(environment: Mapping[str, str]) -> str:
     """No relative folder: it would find a program in the shadow."""
-    usual = (folder.replace("~", environment.get("HOME", "/")) for folder in _USUAL_FOLDERS)
+    usual = (
+        folder.replace("~", environment.get("HOME") or os.path.expanduser("~"))
+        for folder in _USUAL_FOLDERS
+    )
     folders = (*environment.get("PATH", os.defpath).split(os.pathsep), *usual)
     return os.pathsep.join(folder for folder in dict.fromkeys(folders) if os.path.isabs(folder))
 
@@ -78,7 +82,9 @@ def from_node(folder: Path, package: str, name: str) -> Tool:
 
 def from_python(python: PythonEnvironment | None, name: str) -> Tool:
     install = f"pip install {name}"
-    if python is None or not os.path.isfile(program := python.interpreter.parent / name):
+    folders = (python.interpreter.parent, python.prefix / SCRIPTS) if python else ()
+    files = (folder / f"{name}{ending}" for folder in folders for ending in ("", ".exe"))
+    if not python or not (program := next(filter(os.path.isfile, files), None)):
         return Tool(install=install)
     found = (info.stem for site in python.site_folders for info in site.glob(f"{name}-*.dist-info"))
     return Tool(str(program), next(found, "").partition("-")[2], True, install)

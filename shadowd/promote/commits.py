@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shadowd.entries import Change, Entry, Kind
 from shadowd.errors import Code, ShadowError
-from shadowd.paths import RelPath
+from shadowd.paths import RelPath, relative
 from shadowd.store.blobs import Blobs
 from shadowd.workspace.git import DETACHED, Git, GitFailed
 
@@ -84,7 +84,7 @@ def prepare_stash(
     by_repository: dict[Path, dict[str, Entry | None]] = defaultdict(dict)
     for path, entry in files.items():
         repository = repository_of(root, path) or root
-        by_repository[repository][os.path.relpath(root / path, repository)] = entry
+        by_repository[repository][relative(root / path, repository)] = entry
     stashes = []
     try:
         for repository, inside in by_repository.items():
@@ -126,7 +126,7 @@ def create_branch(
         _require_new(git, repository, branch)
 
         def tree(files: Files) -> str:
-            inside = {os.path.relpath(root / p, repository): entry for p, entry in files.items()}
+            inside = {relative(root / p, repository): entry for p, entry in files.items()}
             return _tree(git, blobs, repository, parent, inside)
 
         listing = ("diff-tree", "-r", "-z", "--name-only", "--no-renames")

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from shadowd.entries import Change, Entry, Kind
 from shadowd.paths import RelPath, ancestors, is_git_name
 from shadowd.promote.merge import Conflict, ConflictKind, Merger, OnConflict
-from shadowd.promote.spelling import fold
 from shadowd.promote.survey import Survey
 from shadowd.store.plans import Folder, Plan, Step, Version
+from shadowd.workspace.spelling import fold
 
 Versions = dict[RelPath, Version | None]
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from shadowd.entries import Kind
 from shadowd.errors import Code, ShadowError, from_os_error
-from shadowd.folders import open_folder
 from shadowd.paths import ROOT, RelPath, ancestors, join
-from shadowd.promote.spelling import Spelling
 from shadowd.store.blobs import Blobs
 from shadowd.store.plans import Folder, Version
+from shadowd.system import at, open_folder
 from shadowd.workspace.files import capture, kind_of, status_of
+from shadowd.workspace.spelling import Spelling
 
 
 class Survey:
@@ -45,14 +45,14 @@ class Survey:
     def require_writable(self, paths: Iterable[RelPath]) -> None:
         """Refuses early, so that a dry run tells of it too."""
         for folder in {next(filter(self.is_folder, ancestors(path)), ROOT) for path in paths}:
-            if not os.access(self._root / folder, os.W_OK):
+            if not os.access(at(self._root, folder), os.W_OK):
                 message = f"The folder {self._root / folder} is read-only, so nothing was changed."
                 raise ShadowError(Code.IO_ERROR, message, "Make it writable, then try again.")
 
     def below(self, folder: RelPath) -> Iterator[RelPath]:
         """Everything in a folder, at any depth."""
-        with open_folder(self._root, folder) as descriptor:
-            inside = [join(folder, name) for name in os.listdir(descriptor)]
+        with open_folder(self._root, folder) as opened:
+            inside = [join(folder, name) for name in opened.names()]
         for path in inside:
             yield path
             if self.is_folder(path):

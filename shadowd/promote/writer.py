@@ -7,8 +7,6 @@ and no disk space. What the names hold tells how far a step got, also after a cr
 
 import contextlib
 import os
-import stat
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,11 +14,10 @@ from typing import TypeVar
 
 from shadowd.entries import Entry, Kind
 from shadowd.errors import Code, ShadowError
-from shadowd.folders import open_folder
 from shadowd.paths import ROOT, RelPath, basename, join, parent
-from shadowd.promote.atomic import exchange, rename_if_free, writers_are_done
 from shadowd.store.blobs import Blobs
 from shadowd.store.plans import Folder, Plan, Step, Version
+from shadowd.system import OpenFolder, open_folder
 from shadowd.workspace.files import HashOnly, capture_in
 
 T = TypeVar("T")
@@ -71,11 +68,11 @@ class Writer:
         self._never_created = {slot.step.path for slot in writes}
         for slot in deletions:
             with self._at(slot.step.path) as folder, open_folder(self._root, slot.aside) as aside:
-                os.rename(slot.name, slot.old, src_dir_fd=folder, dst_dir_fd=aside)
+                folder.rename(slot.name, aside, slot.old)
             self._check(slot)
         for cleared in self._plan.cleared:
             with self._at(cleared.path) as folder:
-                os.rmdir(basename(cleared.path), dir_fd=folder)
+                folder.remove_folder(basename(cleared.path))
         for made in self._plan.made:
             with self._at(made.path) as folder:
                 _make_folder(folder, made)
@@ -91,7 +88,7 @@ class Writer:
             self._check(slot)
 
     @contextlib.contextmanager
-    def _at(self, path: RelPath) -> Iterator[int]:
+    def _at(self, path: RelPath) -> Iterator[OpenFolder]:
         """The folder that holds a path. A surprise there means that the user got in between."""
         self.at = path
         try:
@@ -100,40 +97,37 @@ class Writer:
         except (*_GONE, FileExistsError):
             raise Raced(path) from None
 
-    def _prepare(self, folder: int, slot: _Slot) -> None:
+    def _prepare(self, folder: OpenFolder, slot: _Slot) -> None:
         assert slot.step.after
         entry, mode = slot.step.after.entry, slot.step.after.mode
         if entry.kind is Kind.SYMLINK:
-            os.symlink(os.fsdecode(self._blobs.read(entry.digest)), slot.new, dir_fd=folder)
+            folder.make_link(slot.new, os.fsdecode(self._blobs.read(entry.digest)))
             return
         default = 0o777 if entry.kind is Kind.EXECUTABLE else 0o666
-        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-        descriptor = os.open(slot.new, flags, default if mode is None else 0o600, dir_fd=folder)
-        with open(descriptor, "wb") as file:
-            file.writelines(self._blobs.chunks(entry.digest))
-            file.flush()
-            if slot.step.before and slot.step.before.entry.kind is not Kind.SYMLINK:
-                _copy_attributes(folder, slot.name, descriptor)
-            if mode is not None:
-                with contextlib.suppress(PermissionError):  # FAT has no permissions
-                    os.fchmod(descriptor, mode)
-            os.fsync(descriptor)
+        replaces = slot.step.before and slot.step.before.entry.kind is not Kind.SYMLINK
+        folder.create(
+            slot.new,
+            self._blobs.chunks(entry.digest),
+            default if mode is None else mode,
+            exact=mode is not None,
+            heir_of=slot.name if replaces else "",
+        )
 
-    def _install(self, folder: int, slot: _Slot) -> None:
+    def _install(self, folder: OpenFolder, slot: _Slot) -> None:
         if slot.step.before:
-            os.rename(slot.new, slot.old, src_dir_fd=folder, dst_dir_fd=folder)
-            if exchange(folder, slot.old, slot.name):
+            folder.rename(slot.new, folder, slot.old)
+            if folder.exchange(slot.old, slot.name):
                 return
-            os.rename(slot.old, slot.new, src_dir_fd=folder, dst_dir_fd=folder)
-            os.rename(slot.name, slot.old, src_dir_fd=folder, dst_dir_fd=folder)
-        rename_if_free(folder, slot.new, folder, slot.name)
+            folder.rename(slot.old, folder, slot.new)
+            folder.rename(slot.name, folder, slot.old)
+        folder.rename_if_free(slot.new, folder, slot.name)
         self._never_created.discard(slot.step.path)
 
     def _check(self, slot: _Slot) -> None:
         """The bytes displaced must be those that the plan was made on."""
         if slot.step.before:
             with self._at(join(slot.aside, slot.name)) as aside:
-                if not writers_are_done(aside, slot.old):  # what it writes next would be lost
+                if not aside.writers_are_done(slot.old):  # what it writes next would be lost
                     raise ShadowError(
                         Code.IO_ERROR,
                         f"Another program has {slot.step.path} open for writing.",
@@ -146,7 +140,7 @@ class Writer:
         made = (parent(folder.path) for folder in self._plan.made)
         for path in {*made, *(slot.aside for slot in self._slots)}:
             with contextlib.suppress(*_GONE), open_folder(self._root, path) as folder:
-                os.fsync(folder)
+                folder.flush()
 
     def finish(self) -> None:
         """After the commit: removes what was displaced, and the folders that this empties."""
@@ -155,7 +149,7 @@ class Writer:
     def _finish(self) -> None:
         for slot in self._slots:
             with contextlib.suppress(*_GONE), open_folder(self._root, slot.aside) as aside:
-                os.unlink(slot.old, dir_fd=aside)
+                aside.remove(slot.old)
         self._remove_if_empty(self._plan.pruned)
 
     def _despite_locks(self, work: Callable[[], T]) -> T:
@@ -173,10 +167,7 @@ class Writer:
         with contextlib.ExitStack() as stack:
             for path in set(map(parent, paths)):
                 with contextlib.suppress(OSError), open_folder(self._root, path) as folder:
-                    if not (mode := stat.S_IMODE(os.fstat(folder).st_mode)) & stat.S_IWUSR:
-                        os.fchmod(folder, mode | stat.S_IWUSR)
-                        stack.callback(os.close, kept := os.dup(folder))
-                        stack.callback(os.fchmod, kept, mode)
+                    folder.unlock_within(stack)
             yield
 
     def roll_back(self) -> list[RelPath]:
@@ -200,13 +191,13 @@ class Writer:
                     leftovers += self._put_back(aside, slot)
         self._flush()
 
-    def _take_back(self, folder: int, slot: _Slot) -> list[RelPath]:
+    def _take_back(self, folder: OpenFolder, slot: _Slot) -> list[RelPath]:
         step = slot.step
         assert step.after
         installed = _same_file(folder, slot.new, folder, slot.name)  # half of a rename by linking
         waiting = _unlink(folder, slot.new)
         if _holds(folder, slot.old, step.after):  # about to be swapped in, or just swapped out
-            os.unlink(slot.old, dir_fd=folder)
+            folder.remove(slot.old)
             return []
         displaced = _exists(folder, slot.old)
         if not displaced and not installed:
@@ -215,33 +206,33 @@ class Writer:
             if (found := _entry_at(folder, slot.name)) != step.after.entry:
                 return [step.path] if found else []
         if _holds(folder, slot.name, step.after):
-            if displaced and exchange(folder, slot.old, slot.name):
+            if displaced and folder.exchange(slot.old, slot.name):
                 ours = slot.old
             else:
                 ours = slot.new if displaced else slot.old
-                os.rename(slot.name, ours, src_dir_fd=folder, dst_dir_fd=folder)
-            if not (writers_are_done(folder, ours) and _holds(folder, ours, step.after)):
+                folder.rename(slot.name, folder, ours)
+            if not (folder.writers_are_done(ours) and _holds(folder, ours, step.after)):
                 return self._keep(folder, ours, slot)
-            os.unlink(ours, dir_fd=folder)
+            folder.remove(ours)
         return self._put_back(folder, slot)
 
-    def _put_back(self, aside: int, slot: _Slot) -> list[RelPath]:
+    def _put_back(self, aside: OpenFolder, slot: _Slot) -> list[RelPath]:
         if not _exists(aside, slot.old):
             return []
         try:
             with open_folder(self._root, parent(slot.step.path), create=True) as folder:
                 if _same_file(aside, slot.old, folder, slot.name):
-                    os.unlink(slot.old, dir_fd=aside)
+                    aside.remove(slot.old)
                 else:
-                    rename_if_free(aside, slot.old, folder, slot.name)
+                    aside.rename_if_free(slot.old, folder, slot.name)
         except (FileExistsError, NotADirectoryError):
             return self._keep(aside, slot.old, slot)
         return []
 
-    def _keep(self, aside: int, temporary: str, slot: _Slot) -> list[RelPath]:
+    def _keep(self, aside: OpenFolder, temporary: str, slot: _Slot) -> list[RelPath]:
         """Two versions claim one name. The user's later one has it; the other goes beside it."""
         saved = os.fsdecode(os.fsencode(slot.name)[:200]) + self._saved_suffix
-        os.rename(temporary, saved, src_dir_fd=aside, dst_dir_fd=aside)
+        aside.rename(temporary, aside, saved)
         if temporary != slot.old:
             self._put_back(aside, slot)
         return [slot.step.path, join(slot.aside, saved)]
@@ -250,57 +241,42 @@ class Writer:
         for folder in folders:
             with contextlib.suppress(*_GONE), open_folder(self._root, parent(folder.path)) as above:
                 try:
-                    os.rmdir(basename(folder.path), dir_fd=above)
+                    above.remove_folder(basename(folder.path))
                 except OSError:
-                    if not os.fstat(above).st_mode & stat.S_IWUSR:
+                    if above.is_locked:
                         raise
 
 
-def _entry_at(folder: int, name: str) -> Entry | None:
+def _entry_at(folder: OpenFolder, name: str) -> Entry | None:
     captured = capture_in(folder, name, HashOnly())
     return captured[0] if captured else None
 
 
-def _holds(folder: int, name: str, version: Version) -> bool:
+def _holds(folder: OpenFolder, name: str, version: Version) -> bool:
     return _entry_at(folder, name) == version.entry
 
 
-def _exists(folder: int, name: str) -> bool:
+def _exists(folder: OpenFolder, name: str) -> bool:
     try:
-        os.lstat(name, dir_fd=folder)
+        folder.status(name)
     except FileNotFoundError:
         return False
     return True
 
 
-def _same_file(folder: int, name: str, other_folder: int, other: str) -> bool:
+def _same_file(folder: OpenFolder, name: str, other_folder: OpenFolder, other: str) -> bool:
     try:
-        return os.path.samestat(os.lstat(name, dir_fd=folder), os.lstat(other, dir_fd=other_folder))
+        return os.path.samestat(folder.status(name), other_folder.status(other))
     except FileNotFoundError:
         return False
 
 
-def _unlink(folder: int, name: str) -> bool:
+def _unlink(folder: OpenFolder, name: str) -> bool:
     if found := _exists(folder, name):  # asking first gives no error on a read-only disk
-        os.unlink(name, dir_fd=folder)
+        folder.remove(name)
     return found
 
 
-def _make_folder(above: int, folder: Folder) -> None:
+def _make_folder(above: OpenFolder, folder: Folder) -> None:
     with contextlib.suppress(FileExistsError):
-        os.mkdir(basename(folder.path), 0o777 if folder.mode is None else folder.mode, dir_fd=above)
-
-
-def _copy_attributes(folder: int, name: str, target: int) -> None:
-    """A replaced file keeps its owner and extended attributes, as far as we may set them."""
-    source = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
-    try:
-        status = os.fstat(source)
-        with contextlib.suppress(OSError):
-            os.fchown(target, status.st_uid, status.st_gid)
-        if sys.platform == "linux":
-            with contextlib.suppress(OSError):
-                for key in os.listxattr(source):
-                    os.setxattr(target, key, os.getxattr(source, key))
-    finally:
-        os.close(source)
+        above.make_folder(basename(folder.path), 0o777 if folder.mode is None else folder.mode)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from filelock import FileLock, Timeout
 
+from shadowd.system import make_private
 from shadowd_client.places import Places
 
 
@@ -20,18 +21,13 @@ def claim(places: Places) -> Iterator[None]:
         for folder in dict.fromkeys((places.state, places.run)):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             places.check()
-            folder.chmod(0o700)  # gRPC sees no peer credentials, so the folder is the only guard
+            make_private(folder)
             try:
                 stack.enter_context(FileLock(folder / "shadowd.lock", timeout=0))
             except Timeout:
                 raise AlreadyRunning(_describe(places)) from None
         (places.state / "shadowd.pid").write_text(f"{os.getpid()}\n")
         stack.callback((places.state / "shadowd.pid").unlink, missing_ok=True)
-        places.run_link.unlink(missing_ok=True)
-        places.run_link.symlink_to(places.run)
-        stack.callback(places.run_link.unlink, missing_ok=True)
-        places.socket.unlink(missing_ok=True)
-        stack.callback(places.socket.unlink, missing_ok=True)
         yield
 
 

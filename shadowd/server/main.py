@@ -3,13 +3,12 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable
 
 from shadowd.errors import ShadowError
 from shadowd.processes import GIT_LOCATIONS
 from shadowd.server.instance import AlreadyRunning, claim
-from shadowd.server.readiness import detach, notify_systemd
 from shadowd.settings import load_settings
+from shadowd.system import begin, notify_systemd
 from shadowd_client.errors import ShadowdError
 from shadowd_client.launch import ALREADY_RUNNING
 from shadowd_client.places import Places
@@ -45,7 +44,7 @@ def _run(places: Places, *, background: bool) -> None:
     systemd = os.environ.pop("NOTIFY_SOCKET", "")
     for name in GIT_LOCATIONS:
         os.environ.pop(name, None)
-    leave_terminal: Callable[[], None] = detach() if background else lambda: None
+    leave_terminal = begin(detach=background)
     with claim(places):
         settings = load_settings(places.config, os.environ)
         os.chdir("/")

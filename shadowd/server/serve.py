@@ -16,18 +16,21 @@ from grpc_reflection.v1alpha import reflection
 from shadowd.edits.apply import MAX_EDIT_BYTES
 from shadowd.errors import ShadowError
 from shadowd.promote.journal import recover
+from shadowd.server.endpoint import Endpoint
 from shadowd.server.info import version
 from shadowd.server.servicer import Servicer
 from shadowd.settings import Settings
 from shadowd.shadows.absorbing import recover_commands
 from shadowd.shadows.core import Core
 from shadowd.shadows.housekeeping import keep_house, tidy
+from shadowd.system import STOP_SIGNALS
 from shadowd_client.places import Places
 from shadowd_client.v1 import shadow_pb2, shadow_pb2_grpc
 
 log = logging.getLogger(__name__)
 
 _SERVICE = shadow_pb2.DESCRIPTOR.services_by_name["ShadowService"].full_name
+_OPTIONS = (("grpc.max_receive_message_length", 2 * MAX_EDIT_BYTES), ("grpc.so_reuseport", 0))
 _GRACE = 3.0
 _LOG_BYTES = 2 << 20
 _LOG_BACKUPS = 3
@@ -49,40 +52,43 @@ def serve(
 
 async def _serve(places: Places, settings: Settings, announce: Callable[[str], None]) -> None:
     stop = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    loop, endpoint = asyncio.get_running_loop(), Endpoint(places)
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
     private = [places.state.resolve(), places.run.resolve()]
     environment = {k: v for k, v in os.environ.items() if k != "GRPC_ENABLE_FORK_SUPPORT"}
     core = Core(private[0], settings, time.time, private, places.config.resolve(), environment)
     try:
-        server = grpc.aio.server(options=[("grpc.max_receive_message_length", 2 * MAX_EDIT_BYTES)])
+        server = grpc.aio.server(options=_OPTIONS, interceptors=endpoint.interceptors)
         os.environ.pop("GRPC_ENABLE_FORK_SUPPORT", None)
         recover(core.store)
         recover_commands(core)
         with contextlib.suppress(ShadowError):  # on a full disk, `gc` must still be reachable
             await tidy(core)
-        servicer = Servicer(core, places, stop)
+        servicer = Servicer(core, places, endpoint.name, stop)
         shadow_pb2_grpc.add_ShadowServiceServicer_to_server(servicer, server)
         checks = health.aio.HealthServicer()
         await checks.set(_SERVICE, health_pb2.HealthCheckResponse.SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
         services = (_SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME)
         reflection.enable_server_reflection(services, server)
-        server.add_insecure_port(places.target)
-        await server.start()
-        chores = [asyncio.create_task(keep_house(core)), asyncio.create_task(_watch(places, stop))]
-        log.info("shadowd %s (pid %d) listens on %s", version(), os.getpid(), places.socket)
-        announce("READY=1")
+        async with endpoint.serving(server):
+            chores = [
+                asyncio.create_task(keep_house(core)),
+                asyncio.create_task(_watch(places, stop)),
+            ]
+            log.info("shadowd %s (pid %d) listens on %s", version(), os.getpid(), endpoint.name)
+            announce("READY=1")
 
-        await stop.wait()
-        announce("STOPPING=1")
-        for chore in chores:
-            chore.cancel()
-        core.unsaved.close()
-        core.events.close()
-        await core.commands.stop()
-        await checks.enter_graceful_shutdown()
-        await server.stop(_GRACE)
+            await stop.wait()
+            announce("STOPPING=1")
+            for chore in chores:
+                chore.cancel()
+            core.unsaved.close()
+            core.events.close()
+            await core.commands.stop()
+            await checks.enter_graceful_shutdown()
+            await server.stop(_GRACE)
     finally:
         await core.close()
     log.info("stopped")

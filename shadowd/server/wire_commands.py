@@ -1,13 +1,12 @@
 """Commands and their results, between protobuf and the core's types."""
 
-import os
-
 from shadowd.server import wire
 from shadowd.settings import Sandbox, SandboxSettings
 from shadowd.shadows.running import Ran
 from shadowd.shadows.staging import Command
 from shadowd.shadows.testing import Tested, Tests
-from shadowd.views.process import Size
+from shadowd.system import basic_environment
+from shadowd.views.order import Size
 from shadowd.views.view import ViewKind
 from shadowd_client.escapes import from_wire
 from shadowd_client.v1 import shadow_pb2 as pb
@@ -22,7 +21,6 @@ def command(message: pb.Command, terminal: Size | None = None) -> Command:
     given = {
         from_wire(variable.name): from_wire(variable.value) for variable in message.environment
     }
-    own = {name: os.environ[name] for name in ("PATH", "HOME", "LANG") if name in os.environ}
     wishes = SandboxSettings(
         wire.choice(Sandbox, policy.sandbox, "sandbox policy"),
         policy.network if policy.HasField("network") else None,
@@ -33,7 +31,11 @@ def command(message: pb.Command, terminal: Size | None = None) -> Command:
     )
     return Command(
         tuple(map(from_wire, message.arguments)),
-        {name: value for name, value in (given or own).items() if name and "=" not in name},
+        {
+            name: value
+            for name, value in (given or basic_environment()).items()
+            if name and "=" not in name
+        },
         from_wire(message.cwd),
         message.timeout_seconds,
         terminal,

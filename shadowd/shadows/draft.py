@@ -9,6 +9,8 @@ from shadowd.shadows.core import Core
 from shadowd.shadows.events import EventKind
 from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Shadow
+from shadowd.system import HAS_RUN_BITS
+from shadowd.workspace.spelling import twins
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +78,8 @@ class Draft:
         return Content(Kind.FOLDER, b"") if folder else self._core.store.blobs.load(entry)
 
     def put(self, path: RelPath, entry: Entry | None) -> None:
+        if entry and entry.kind is Kind.EXECUTABLE and not HAS_RUN_BITS:
+            entry = entry._replace(kind=Kind.FILE)
         if entry != self.find(path):
             self._updates[path] = entry
 
@@ -93,7 +97,9 @@ class Draft:
                     for tree in (shadow.base, shadow.head, shadow.promoted)
                 )
                 self.shadow = replace(shadow, base=base, head=head, promoted=promoted)
-            revised = self._record(trees.update(self.shadow.head, self._updates), action)
+            head = trees.update(self.shadow.head, self._updates)
+            self._check_spelling(head)
+            revised = self._record(head, action)
         return self._announce(revised, action)
 
     def become(self, head: Digest, action: str) -> Revised:
@@ -111,6 +117,13 @@ class Draft:
         changes = tuple(tree_changes(self._core.store, self.shadow.head, shadow.head))
         self._core.events.publish(EventKind.CHANGED, shadow, action, (c.path for c in changes))
         return Revised(shadow, changes)
+
+    def _check_spelling(self, head: Digest) -> None:
+        if self._core.workspace(self.shadow.workspace).folds_names:
+            written = (path for path, entry in self._updates.items() if entry)
+            for path, other in twins(self._trees, head, written):
+                message = f"{path} and {other} would be one name on the workspace's file system."
+                raise ShadowError(Code.BAD_PATH, message, "Spell it the same, or move the other.")
 
     def _check_shape(self) -> None:
         """No file may end up inside another file or a link, or in the place of a folder."""

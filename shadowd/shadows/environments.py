@@ -8,6 +8,7 @@ from shadowd.lint.python.environment import PythonEnvironment
 from shadowd.paths import ROOT, RelPath, ancestors
 from shadowd.processes import GIT_LOCATIONS
 from shadowd.settings import Sandbox
+from shadowd.system import SCRIPTS
 from shadowd.views.links import Redirection
 from shadowd.views.sandbox import CACHE, Policy
 
@@ -25,7 +26,7 @@ def command_environment(
 ) -> dict[str, str]:
     env = {key: value for key, value in client.items() if key not in GIT_LOCATIONS}
     folders = [workspace / up for up in dict.fromkeys((cwd, *ancestors(cwd), ROOT))]
-    first = [up / name for up in folders for name in (".venv/bin", "node_modules/.bin")]
+    first = [up / name for up in folders for name in (f".venv/{SCRIPTS}", "node_modules/.bin")]
     first += [python.interpreter.parent] if python else []
     env["PATH"] = os.pathsep.join([*map(str, dict.fromkeys(first)), env.get("PATH", os.defpath)])
     if venv := next((p.parent for p in first if os.path.isfile(p.parent / "pyvenv.cfg")), None):
@@ -55,8 +56,8 @@ def redirected(
 
 
 def _editable(python: PythonEnvironment | None, workspace: Path) -> Iterator[Path]:
-    """An environment outside the workspace has no copy in which to redirect its installs."""
-    if python and not python.interpreter.is_relative_to(workspace):
+    """An environment outside the workspace has no copy, and a launcher may name the real one."""
+    if python:
         for found in python.editables:
             modules = (p.parent if p.name == "__init__.py" else p for _, p in found.modules)
             roots = (*found.search_path, *(module.parent for module in modules))

@@ -1,6 +1,7 @@
 """A shadow as a folder, or as a commit on a new branch."""
 
 import contextlib
+import functools
 import os
 import secrets
 from dataclasses import dataclass
@@ -8,14 +9,14 @@ from pathlib import Path
 
 from shadowd.entries import Kind
 from shadowd.errors import Code, ShadowError, from_os_error
-from shadowd.folders import remove_tree
-from shadowd.paths import is_git_name
+from shadowd.paths import basename, is_git_name, parent
 from shadowd.promote.commits import create_branch
 from shadowd.shadows.core import Core
 from shadowd.shadows.lookup import check_revision, find_open, reading
 from shadowd.shadows.model import NoAnswer, ask
 from shadowd.shadows.patch import FilePatch, tree_patches
 from shadowd.store.shadows import Shadow
+from shadowd.system import at, open_folder, remove_tree
 from shadowd.workspace.files import require_workspace
 
 _TASK = (
@@ -52,12 +53,16 @@ def to_folder(core: Core, reference: str, folder: str, if_revision: int | None) 
         try:
             building.mkdir(parents=True)
             for path, entry in files:  # in one tree no file lies below a link
-                (file := building / path).parent.mkdir(parents=True, exist_ok=True)
+                os.makedirs(at(building, parent(path)), exist_ok=True)
                 if entry.kind is Kind.SYMLINK:
-                    file.symlink_to(os.fsdecode(core.store.blobs.read(entry.digest)))
+                    with open_folder(building, parent(path)) as above:
+                        link = os.fsdecode(core.store.blobs.read(entry.digest))
+                        above.make_link(basename(path), link)
                     continue
                 mode = 0o777 if entry.kind is Kind.EXECUTABLE else 0o666
-                with open(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as out:
+                with open(
+                    at(building, path), "xb", opener=functools.partial(os.open, mode=mode)
+                ) as out:
                     out.writelines(core.store.blobs.chunks(entry.digest))
             if target.is_dir():  # someone may be standing in it
                 for inner in building.iterdir():
@@ -119,5 +124,5 @@ def _commit(
     core: Core, shadow: Shadow, patches: list[FilePatch], branch: str, message: str
 ) -> tuple[str, list[str]]:
     changes = [patch.change for patch in patches]
-    root, parent = shadow.workspace, shadow.commit_id
-    return create_branch(core.git, core.store.blobs, root, parent, changes, branch, message)
+    root, start = shadow.workspace, shadow.commit_id
+    return create_branch(core.git, core.store.blobs, root, start, changes, branch, message)

@@ -56,7 +56,7 @@ def find(core: Core, reference: str, cwd: str = "") -> Shadow:
 
 def nearest(shadows: list[Shadow], cwd: str) -> list[Shadow]:
     """Those of the innermost workspace that holds a folder, or all if none holds it."""
-    here = Path(os.path.realpath(cwd)) if cwd.startswith("/") and "\0" not in cwd else None
+    here = Path(os.path.realpath(cwd)) if os.path.isabs(cwd) and "\0" not in cwd else None
     if around := [s for s in shadows if here and here.is_relative_to(s.workspace)]:
         innermost = max((s.workspace for s in around), key=lambda root: len(root.parts))
         return [shadow for shadow in around if shadow.workspace == innermost]

@@ -1,6 +1,7 @@
 """Definitions, references, hovers, symbols and renames in a shadow's code."""
 
 import keyword
+import os
 import re
 from dataclasses import dataclass
 
@@ -73,7 +74,7 @@ async def navigate(
     shown = [
         found._replace(path=notebook_path(RelPath(found.path)))
         for found in dict.fromkeys(locations)
-        if found.path[:1] == "/" or not hidden.covers(RelPath(found.path))
+        if os.path.isabs(found.path) or not hidden.covers(RelPath(found.path))
     ]
     return Found(shadow, shown[:MAX_LOCATIONS], text, len(shown) > MAX_LOCATIONS)
 

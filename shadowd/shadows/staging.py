@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shadowd.entries import Digest, Kind
 from shadowd.lint.python.environment import find_environment
-from shadowd.paths import RelPath, ancestors, basename, join, parse_path
+from shadowd.paths import RelPath, ancestors, basename, join, parse_path, relative
 from shadowd.settings import SandboxSettings, Settings
 from shadowd.shadows.core import Core
 from shadowd.shadows.environments import command_environment, redirected
@@ -19,8 +19,8 @@ from shadowd.views.handover import take_installs
 from shadowd.views.layer import Layer, Stamp
 from shadowd.views.leases import note_lease
 from shadowd.views.links import Redirection
+from shadowd.views.order import Order, Size
 from shadowd.views.pool import Quarters
-from shadowd.views.process import Order, Size
 from shadowd.views.rules import Rules
 from shadowd.views.sandbox import Policy, Site, bubblewrap_arguments, programs
 from shadowd.views.view import Scene, View, ViewKind
@@ -147,7 +147,7 @@ def _git_folders(
     workspace = core.workspace(setting.shadow.workspace)
     hidden = workspace.hidden().files(setting.shadow.base)
     for repository in workspace.repositories():
-        place = os.path.relpath(repository.top, workspace.root)
+        place = relative(repository.top, workspace.root)
         if workspace.root in repository.top.parents:
             entry = core.store.trees.find(scene.tree, place)
             if not entry or entry.kind is not Kind.FOLDER:
@@ -165,13 +165,11 @@ def _order(
     if not view.bound:
         redirection, layer = Redirection(root, view.written), Layer(view.folder, core.store.blobs)
         for folder in site.git:
-            top = os.path.relpath(
-                view.written / os.path.relpath(folder.real.top, root), view.folder
-            )
+            top = relative(view.written / os.path.relpath(folder.real.top, root), view.folder)
             layer.put(join(top, ".git"), os.fsencode(f"gitdir: {folder.private}\n"), Stamp(0))
         active = env.get("VIRTUAL_ENV") or env.get("CONDA_PREFIX") or ""
         python = python or find_environment(root, "", active)
-        words = [redirection.text(w) if w.startswith("/") else w for w in command.words]
+        words = [redirection.text(w) if os.path.isabs(w) else w for w in command.words]
         return Order(
             words, view.written / cwd, redirected(env, redirection, python, view.folder), lock=lease
         )

@@ -12,7 +12,6 @@ from shadowd.promote.commits import prepare_stash, require_stashable
 from shadowd.promote.journal import require_settled, write_plan
 from shadowd.promote.merge import Conflict, ConflictKind, OnConflict
 from shadowd.promote.planner import Planned, Planner, Transfer
-from shadowd.promote.spelling import folds_names
 from shadowd.promote.survey import Survey
 from shadowd.promote.writer import Raced
 from shadowd.shadows.core import Core
@@ -23,6 +22,7 @@ from shadowd.store.renames import with_renames
 from shadowd.workspace.files import require_workspace
 from shadowd.workspace.git import GitFailed
 from shadowd.workspace.scanner import Progress
+from shadowd.workspace.spelling import folds_names
 
 _ATTEMPTS = 3
 _NAMED_CONFLICTS = 5

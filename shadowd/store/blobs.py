@@ -10,10 +10,9 @@ from pathlib import Path
 
 from shadowd.entries import Content, Digest, Entry
 from shadowd.errors import Code, ShadowError
-from shadowd.folders import flush, flush_file_system
+from shadowd.system import flush, replace
 
 CHUNK = 1 << 20
-_FEW = 64  # up to here, flushing each blob is cheaper than flushing the file system
 
 
 def digest_of(data: bytes) -> Digest:
@@ -52,11 +51,11 @@ class Blobs:
             with self._lock:
                 self._unflushed.add(path)
             try:
-                os.replace(temporary, path)
+                replace(temporary, path)
             except FileNotFoundError:
                 os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-                flush(self._folder)
-                os.replace(temporary, path)
+                flush([os.path.dirname(path)])
+                replace(temporary, path)
         except BaseException:
             with contextlib.suppress(FileNotFoundError):
                 os.unlink(temporary)
@@ -87,12 +86,7 @@ class Blobs:
         """Flushes what this thread has stored."""
         if not (owed := self._owed()):
             return
-        if len(owed) > _FEW:
-            flush_file_system(self._folder)
-        else:
-            for path in (*owed, *{os.path.dirname(path) for path in owed}):
-                with contextlib.suppress(FileNotFoundError):  # collected since
-                    flush(path)
+        flush(owed)
         with self._lock:
             self._unflushed -= owed
         owed.clear()

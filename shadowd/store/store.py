@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from shadowd.folders import remove_tree
 from shadowd.store.blobs import Blobs
 from shadowd.store.database import Database
 from shadowd.store.figures import Figures
@@ -12,6 +11,7 @@ from shadowd.store.reviews import ReviewRecords
 from shadowd.store.shadows import ShadowRecords
 from shadowd.store.trees import Trees
 from shadowd.store.trust import Trust
+from shadowd.system import remove_tree
 
 
 class Store:

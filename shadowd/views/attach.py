@@ -9,7 +9,7 @@ import signal
 import sys
 import termios
 
-if __name__ == "__main__":
+if __name__ == "__main__" and sys.platform != "win32":
     os.setsid()
     fcntl.ioctl(0, termios.TIOCSCTTY, 0)
     for number in (signal.SIGPIPE, signal.SIGXFSZ):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from shadowd.paths import RelPath
+from shadowd.system import lstat, read_link
 from shadowd.views.layer import Layer
 from shadowd.workspace.files import Signature, signature
 
@@ -60,12 +61,12 @@ class Carried:
 
     def _copy(self, layer: Layer, path: RelPath, status: os.stat_result) -> bool:
         if stat.S_ISLNK(status.st_mode):
-            layer.link(path, self._retarget(path, os.readlink(self._workspace / path)))
+            layer.link(path, self._retarget(path, read_link(self._workspace / path)))
         elif stat.S_ISREG(status.st_mode):
             layer.copy(path, self._workspace / path, status)
         else:
             if stat.S_ISDIR(status.st_mode):
                 layer.make_folder(path)
             return False
-        self.copies[path] = signature(os.lstat(layer.folder / path))
+        self.copies[path] = signature(lstat(layer.folder / path))
         return True

@@ -13,8 +13,15 @@ from shadowd.errors import Code, ShadowError
 from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, parent
 from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
+from shadowd.system import at, lstat, read_link
 from shadowd.views.carried import Carried, Listed
-from shadowd.views.ignored import holds_dependencies, holds_outputs, is_python_environment, walk
+from shadowd.views.ignored import (
+    holds_dependencies,
+    holds_outputs,
+    is_link,
+    is_python_environment,
+    walk,
+)
 from shadowd.views.layer import Layer, Stamp
 from shadowd.views.links import Redirection
 from shadowd.views.readback import Found, Reader
@@ -91,7 +98,7 @@ class CopyView(View):
             layer.link(path, self._target(path, os.fsdecode(self._store.blobs.read(entry.digest))))
         else:
             layer.write(path, entry, self._stamp_for(path, entry))
-        self._statuses[path] = signature(os.lstat(f"{self._root}/{path}"))
+        self._statuses[path] = signature(lstat(at(self._root, path)))
 
     def _stamp_for(self, path: RelPath, entry: Entry) -> Stamp:
         return self._stamp(path, real_time=path not in self._unlike)
@@ -163,8 +170,8 @@ class CopyView(View):
                 continue
             layer.remove(path)
             listed = []
-            if real.is_symlink():
-                layer.link(path, self._target(path, os.readlink(real)))
+            if is_link(real):
+                layer.link(path, self._target(path, read_link(real)))
             elif self.bound and real.is_dir():
                 layer.make_folder(path)
             elif self.bound:
@@ -221,4 +228,6 @@ def require_intact(folder: Path, root: Path) -> None:
 
 
 def _folder_times(folders: list[Path]) -> object:
-    return [os.path.exists(folder) and os.stat(folder).st_ctime_ns for folder in folders]
+    return [
+        os.path.exists(folder) and lstat(os.path.realpath(folder)).st_ctime_ns for folder in folders
+    ]

@@ -10,10 +10,10 @@ import secrets
 import threading
 from pathlib import Path
 
-from shadowd.folders import remove_tree
 from shadowd.paths import ROOT, RelPath, ancestors, parent
 from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
+from shadowd.system import remove_tree
 from shadowd.views.carried import Carried
 from shadowd.views.ignored import walk
 from shadowd.views.layer import Layer, Stamp

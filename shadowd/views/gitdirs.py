@@ -10,9 +10,9 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from shadowd.folders import remove_tree
 from shadowd.paths import RelPath
 from shadowd.store.shadows import Shadow
+from shadowd.system import remove_tree
 from shadowd.workspace.git import DETACHED, Git, GitFailed
 from shadowd.workspace.repository import Repository
 
@@ -35,6 +35,10 @@ auto = false
 [extensions]
 worktreeConfig = false
 """
+
+
+def _quoted(text: str) -> str:
+    return text.replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n")
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,14 +89,12 @@ class GitFolders:
                     shutil.copytree(source, private / source.name, ignore=skip, dirs_exist_ok=True)
                 else:
                     shutil.copy2(source, private / source.name)
-        (private / "objects/info/alternates").write_text(f"../{BORROWED}\n")
-        if top:
-            (private / BORROWED).symlink_to(real.common / "objects")
-        else:
+        objects = (real.common / "objects").as_posix() if top else f"../{BORROWED}"
+        (private / "objects/info/alternates").write_bytes(os.fsencode(f'"{_quoted(objects)}"\n'))
+        if not top:
             (private / BORROWED).mkdir()
-        quoted = str(top or real.top).replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n")
         with open(private / "config", "ab") as config:
-            config.write(os.fsencode(_CONFIG.format(top=quoted)))
+            config.write(os.fsencode(_CONFIG.format(top=_quoted(str(top or real.top)))))
 
     def _adjust(
         self,

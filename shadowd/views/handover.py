@@ -4,11 +4,12 @@ import contextlib
 import os
 import stat
 
-from shadowd.folders import open_folder
 from shadowd.paths import RelPath, basename, parent
 from shadowd.store.blobs import Blobs
+from shadowd.system import open_folder
 from shadowd.views.ignored import walk
-from shadowd.views.layer import Layer, Stamp, is_opaque
+from shadowd.views.layer import Layer, Stamp
+from shadowd.views.marks import is_opaque
 from shadowd.views.view import View
 
 
@@ -34,11 +35,10 @@ def _copy(source: View, layer: Layer, path: RelPath, status: os.stat_result) -> 
             layer.make_folder(path)
             layer.set_opaque(path, is_opaque(f"{source.written}/{path}"))
         elif stat.S_ISLNK(status.st_mode):
-            target = os.readlink(basename(path), dir_fd=folder)
+            target = folder.read_link(basename(path))
             layer.link(path, target.replace(str(source.written), str(layer.folder)))
         elif stat.S_ISCHR(status.st_mode):
             layer.white_out(path)
         elif stat.S_ISREG(status.st_mode):
-            flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-            with open(os.open(basename(path), flags, dir_fd=folder), "rb") as file:
+            with open(folder.open(basename(path)), "rb") as file:
                 layer.put(path, file.read(), Stamp(status.st_mtime_ns, status.st_mode))

@@ -8,6 +8,7 @@ from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 
 from shadowd.paths import RelPath, basename, join
+from shadowd.system import at, lstat
 
 CACHES = frozenset({"__pycache__", ".cache", ".vite", ".vite-temp", ".tmp"})
 
@@ -15,6 +16,12 @@ _DEPENDENCIES = frozenset({"node_modules", "vendor", "bower_components", "Pods",
 _OUTPUTS = frozenset({"target", "build", "_build", "dist", "out", "obj", "coverage", "htmlcov"})
 _OUTPUTS |= {".next", ".nuxt", ".turbo", ".gradle", ".tox", ".nox", *CACHES}
 _MAX_LOOKED_AT = 20_000
+
+
+def is_link(path: Path) -> bool:
+    with contextlib.suppress(OSError):
+        return stat.S_ISLNK(lstat(path).st_mode)
+    return False
 
 
 def is_python_environment(folder: Path) -> bool:
@@ -37,9 +44,9 @@ def walk(
     while waiting:
         path = waiting.pop()
         with contextlib.suppress(OSError):
-            yield path, (status := os.lstat(f"{root}/{path}"))
+            yield path, (status := lstat(at(root, path)))
             if stat.S_ISDIR(status.st_mode):
-                names = os.listdir(f"{root}/{path}")
+                names = os.listdir(at(root, path))
                 waiting += (join(path, name) for name in names if name not in skip)
 
 

@@ -15,12 +15,15 @@ import sys
 import termios
 import time
 
+assert sys.platform != "win32"
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 _PR_SET_CHILD_SUBREAPER = 36
 _NEW_MOUNTS, _NEW_USERS = 0x00020000, 0x10000000
+_O_PATH = getattr(os, "O_PATH", 0)
 _GRACE = 1.0
 
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -39,7 +42,7 @@ def _mount_overlay(target: bytes, folders: list[bytes]) -> None:
         with open(f"/proc/self/{name}", "wb") as file:
             file.write(text.encode())
     # By descriptor, so that no comma or colon in a path needs escaping.
-    work, upper, *lower = (f"/proc/self/fd/{os.open(f, os.O_PATH)}" for f in folders)
+    work, upper, *lower = (f"/proc/self/fd/{os.open(f, _O_PATH)}" for f in folders)
     options = f"userxattr,volatile,workdir={work},upperdir={upper},lowerdir={':'.join(lower)}"
     _check(_libc.mount(b"overlay", target, b"overlay", 0, options.encode()), "mounting overlayfs")
 

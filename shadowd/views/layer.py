@@ -5,22 +5,19 @@ remembers which folders it has found to be real.
 """
 
 import contextlib
-import fcntl
 import os
 import shutil
 import stat
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from shadowd import system
 from shadowd.entries import Entry, Kind
-from shadowd.folders import remove_tree
 from shadowd.paths import ROOT, RelPath, ancestors, basename, join, parent
 from shadowd.store.blobs import Blobs
+from shadowd.views import marks
 from shadowd.workspace.surroundings import BYTECODE
 
-OPAQUE = "user.overlay.opaque"
-
-_FICLONE = 0x40049409
 _WORTH_CLONING = 1 << 16
 
 
@@ -38,11 +35,11 @@ class Layer:
         self._real = {ROOT}
 
     def _at(self, path: RelPath) -> str:
-        return f"{self.folder}/{path}"
+        return system.at(self.folder, path)
 
     def status(self, path: RelPath) -> os.stat_result | None:
         try:
-            return os.lstat(self._at(path)) if self.is_folder(parent(path)) else None
+            return system.lstat(self._at(path)) if self.is_folder(parent(path)) else None
         except FileNotFoundError:
             return None
 
@@ -74,9 +71,9 @@ class Layer:
             return
         if stat.S_ISDIR(status.st_mode):
             self._real = {ROOT}
-            remove_tree(Path(self._at(path)))
+            system.remove_tree(Path(self._at(path)))
         else:
-            os.unlink(self._at(path))
+            system.remove(self._at(path))
 
     def prune(self, folder: RelPath) -> None:
         """Removes a folder that holds only bytecode, and so on up: it would still import."""
@@ -94,7 +91,7 @@ class Layer:
         fits = stamp.mode is not None and stamp.mode & stat.S_IXUSR == default & stat.S_IXUSR
         with open(self._clear(path), "xb") as file:
             large = self._blobs.size(entry.digest) > _WORTH_CLONING
-            if not (large and _clone(self._blobs.file(entry.digest), file)):
+            if not (large and system.clone(self._blobs.file(entry.digest), file)):
                 file.writelines(self._blobs.chunks(entry.digest))
             _finish(file, Stamp(stamp.mtime, stamp.mode if fits else default))
 
@@ -104,23 +101,23 @@ class Layer:
             _finish(file, stamp)
 
     def copy(self, path: RelPath, source: Path, status: os.stat_result) -> None:
-        with open(source, "rb") as original, open(self._clear(path), "xb") as file:
-            if not (status.st_size > _WORTH_CLONING and _clone(source, file)):
+        with (
+            open(system.at(source.parent, source.name), "rb") as original,
+            open(self._clear(path), "xb") as file,
+        ):
+            if not (status.st_size > _WORTH_CLONING and system.clone(source, file)):
                 shutil.copyfileobj(original, file)
             _finish(file, Stamp(status.st_mtime_ns, status.st_mode))
 
     def link(self, path: RelPath, target: str | Path) -> None:
-        os.symlink(target, self._clear(path))
+        system.link(self._clear(path), target)
 
     def white_out(self, path: RelPath) -> None:
-        os.mknod(self._clear(path), stat.S_IFCHR, 0)
+        marks.white_out(self._clear(path))
 
     def set_opaque(self, folder: RelPath, opaque: bool) -> None:
-        if self.is_folder(folder) and is_opaque(self._at(folder)) != opaque:
-            if opaque:
-                os.setxattr(self._at(folder), OPAQUE, b"y")
-            else:
-                os.removexattr(self._at(folder), OPAQUE)
+        if self.is_folder(folder):
+            marks.set_opaque(self._at(folder), opaque)
 
     def drop_bytecode(self, path: RelPath) -> None:
         if self.is_folder(join(parent(path), BYTECODE)):
@@ -138,23 +135,5 @@ def bytecode_of(root: Path, path: RelPath) -> list[RelPath]:
     return []
 
 
-def is_opaque(folder: str) -> bool:
-    try:
-        return os.getxattr(folder, OPAQUE) == b"y"
-    except OSError:
-        return False
-
-
-def _clone(source: Path, target: BinaryIO) -> bool:
-    try:
-        with open(source, "rb") as original:
-            fcntl.ioctl(target, _FICLONE, original.fileno())
-    except OSError:
-        return False
-    return True
-
-
 def _finish(file: BinaryIO, stamp: Stamp) -> None:
-    file.flush()
-    os.fchmod(file.fileno(), (stamp.mode or 0o644) & 0o777)
-    os.utime(file.fileno(), ns=(stamp.mtime, stamp.mtime))
+    system.stamp(file, (stamp.mode or 0o644) & 0o777, stamp.mtime)

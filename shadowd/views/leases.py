@@ -1,7 +1,6 @@
 """A note beside a view while a command runs in it, from which its work is saved after a crash."""
 
 import contextlib
-import fcntl
 import json
 import os
 from collections.abc import Iterator
@@ -9,9 +8,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from shadowd.entries import Digest
-from shadowd.folders import remove_tree
 from shadowd.paths import RelPath, ancestors
 from shadowd.store.store import Store
+from shadowd.system import lstat, remove_tree, wait_for_lock
 from shadowd.views.copy import require_intact
 from shadowd.views.layer import Layer
 from shadowd.views.links import Redirection
@@ -59,7 +58,7 @@ def abandoned(folder: Path) -> Iterator[tuple[Path, Lease]]:
     for file in folder.glob(f"*/{_NAME}"):
         try:
             with open(file) as text:
-                fcntl.flock(text, fcntl.LOCK_EX)
+                wait_for_lock(text.fileno())
                 lease = Lease(**json.load(text))
         except (ValueError, TypeError):  # cut short, so its command never started
             file.unlink()
@@ -69,7 +68,7 @@ def abandoned(folder: Path) -> Iterator[tuple[Path, Lease]]:
 
 def read_abandoned(file: Path, lease: Lease, workspace: Path, store: Store, rules: Rules) -> Found:
     root, tree = Path(lease.written), Digest(bytes.fromhex(lease.tree))
-    since, foreign = file.stat().st_ctime_ns, set(lease.foreign)
+    since, foreign = lstat(file).st_ctime_ns, set(lease.foreign)
     redirection = Redirection(workspace, root)
 
     def untouched(path: RelPath, status: os.stat_result) -> bool:

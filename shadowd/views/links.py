@@ -10,12 +10,14 @@ from pathlib import Path
 from shadowd.entries import Digest, Kind
 from shadowd.paths import RelPath, join, parent
 from shadowd.store.store import Store
-from shadowd.views.ignored import CACHES, walk
+from shadowd.system import read_link
+from shadowd.text import loosely
+from shadowd.views.ignored import CACHES, is_link, walk
 from shadowd.views.layer import Layer, Stamp
 
 # The folders in which an installer leaves paths, in a Python environment and in node_modules.
-_OPENED = re.compile(r"bin|lib(64)?(/(python|pypy)[^/]*(/site-packages)?)?|\.bin|@[^/]*")
-_MAX_SCRIPT_BYTES = 1 << 16
+_OPENED = re.compile(r"bin|Scripts|[Ll]ib(64)?(/(python|pypy)[^/]*)?(/site-packages)?|\.bin|@[^/]*")
+_MAX_SCRIPT_BYTES = 1 << 18
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +34,9 @@ class Redirection:
         real = Path(os.path.normpath(self.workspace / parent(path) / target))
         if not real.is_relative_to(self.workspace):
             return str(real)
-        return str(self.view / real.relative_to(self.workspace)) if target[0] == "/" else target
+        return (
+            str(self.view / real.relative_to(self.workspace)) if os.path.isabs(target) else target
+        )
 
     def restore(self, path: RelPath, target: str, store: Store, tree: Digest) -> str:
         """The way back, for a link that is read from the view."""
@@ -53,8 +57,8 @@ class Redirection:
         listed = [self.workspace / folder]
         for name in set(os.listdir(listed[0])) - CACHES:
             path, real = join(folder, name), listed[0] / name
-            if real.is_symlink():
-                layer.link(path, self.target(path, os.readlink(real)))
+            if is_link(real):
+                layer.link(path, self.target(path, read_link(real)))
             elif real.is_dir() and _OPENED.fullmatch(join(inner, name)):
                 listed += self.link_packages(layer, top, join(inner, name))
             elif real.is_dir() and folder.endswith("site-packages"):
@@ -76,7 +80,11 @@ class Redirection:
             status = real.stat()
             if real.is_file() and status.st_size <= _MAX_SCRIPT_BYTES:
                 data = real.read_bytes()
-                data = data if b"\0" in data else os.fsencode(self.text(os.fsdecode(data)))
+                if b"\0" not in data:
+                    data = self.text(loosely(data)).encode(errors="surrogateescape")
+                else:  # pip's launchers for Windows hold a first line too
+                    old, new = (b"#!" + os.fsencode(p) for p in (self.workspace, self.view))
+                    data = data.replace(old, new)
                 layer.put(path, data, Stamp(status.st_mtime_ns, status.st_mode))
                 return True
         return False

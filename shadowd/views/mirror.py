@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from shadowd import system
 from shadowd.entries import Digest, Entry, Kind
-from shadowd.folders import open_folder
 from shadowd.paths import RelPath, ancestors, basename, parent
 from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
@@ -29,43 +29,51 @@ class Mirror:
         self._store = store
         self._render = render
         self._stamp = 0
+        self._copies: set[RelPath] = set()
+        """The links for which a copy stands in, which is made again each time."""
         folder.mkdir(parents=True, exist_ok=True)
 
     def show(self, tree: Digest, progress: Progress = no_progress) -> None:
         changes = list(self._store.trees.diff(self.tree, tree))
         # ty takes a file with an unchanged mtime for unchanged, so no two writes share one.
         self._stamp = max(time.time_ns(), self._stamp + 1000)
+        for path in self._copies:
+            system.remove_tree(self.folder / path)
         for change in changes:
             if change.old:
                 self._remove(change.path, prune=change.new is None)
+        links, self._copies = self._copies & self.links.keys(), set()
         for done, change in enumerate(changes):
-            if change.new:
+            if change.new and change.new.kind is Kind.SYMLINK:
+                target = self._store.blobs.read(change.new.digest)
+                self.links[change.path] = self._target(change.path, target)
+                links.add(change.path)
+            elif change.new:
                 self._write(change.path, change.new)
                 progress("Staging files", done, len(changes))
+        self._copies = {
+            path for path in links if not system.link(self._place(path), self.links[path])
+        }
         self.tree = tree
 
     def _remove(self, path: RelPath, *, prune: bool) -> None:
         self.links.pop(path, None)
-        with open_folder(self.folder, parent(path)) as folder:
-            os.unlink(basename(path), dir_fd=folder)
+        if path not in self._copies:
+            system.remove(system.at(self.folder, path))
         # An empty folder would still import, as a namespace package.
         with contextlib.suppress(OSError):
             for above in ancestors(path) if prune else ():
-                with open_folder(self.folder, parent(above)) as folder:
-                    os.rmdir(basename(above), dir_fd=folder)
+                with system.open_folder(self.folder, parent(above)) as folder:
+                    folder.remove_folder(basename(above))
+
+    def _place(self, path: RelPath) -> str:
+        with system.open_folder(self.folder, parent(path), create=True):
+            return system.at(self.folder, path)
 
     def _write(self, path: RelPath, entry: Entry) -> None:
-        with open_folder(self.folder, parent(path), create=True) as folder:
-            if entry.kind is Kind.SYMLINK:
-                self.links[path] = self._target(path, self._store.blobs.read(entry.digest))
-                os.symlink(self.links[path], basename(path), dir_fd=folder)
-                return
-            mode = 0o700 if entry.kind is Kind.EXECUTABLE else 0o600
-            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-            with open(os.open(basename(path), flags, mode, dir_fd=folder), "wb") as file:
-                file.writelines(self._render(path, entry.digest))
-                file.flush()
-                os.utime(file.fileno(), ns=(self._stamp, self._stamp))
+        with open(self._place(path), "xb") as file:
+            file.writelines(self._render(path, entry.digest))
+            system.stamp(file, 0o700 if entry.kind is Kind.EXECUTABLE else 0o600, self._stamp)
 
     def _target(self, path: RelPath, target: bytes) -> Path:
         """A link into the workspace stays inside the mirror; one that leaves it still arrives."""

@@ -11,9 +11,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from shadowd.entries import Digest, Entry
-from shadowd.folders import remove_tree
 from shadowd.paths import ROOT, RelPath, ancestors, parent
 from shadowd.store.store import Store
+from shadowd.system import remove_tree
 from shadowd.views.frozen import Frozen, FrozenLayers
 from shadowd.views.ignored import changed_since
 from shadowd.views.layer import Layer, Stamp, bytecode_of

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from shadowd.entries import Digest
-from shadowd.folders import remove_tree
 from shadowd.store.store import Store
+from shadowd.system import remove_tree
 from shadowd.views.copy import CopyView
 from shadowd.views.frozen import FrozenLayers
 from shadowd.views.gitdirs import GitFolders

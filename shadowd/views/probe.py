@@ -8,11 +8,12 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from shadowd.folders import remove_tree
 from shadowd.mounts import file_systems
 from shadowd.settings import Sandbox
-from shadowd.views.layer import OPAQUE
-from shadowd.views.process import Order, Process
+from shadowd.system import remove_tree
+from shadowd.views.marks import set_opaque
+from shadowd.views.order import Order
+from shadowd.views.process import Process
 from shadowd.views.sandbox import Policy, Site, bubblewrap_arguments
 from shadowd.views.view import Mounting
 
@@ -76,12 +77,13 @@ def _lay_out(folder: Path, workspace: Path) -> str:
         (folder / name).mkdir(parents=True)
     (folder / "lower/.probe/file").touch()
     try:
-        os.setxattr(folder / "lower/.probe", OPAQUE, b"y")
+        set_opaque(f"{folder}/lower/.probe", True)
         with os.scandir(workspace) as scan:
             statuses = [item.stat(follow_symlinks=False) for item in scan]
     except OSError as error:
         return f"the state folder cannot hold its layers ({error.strerror})"
-    if any((s.st_uid, s.st_gid) != (os.getuid(), os.getgid()) for s in statuses):
+    owners = {(status.st_uid, status.st_gid) for status in statuses}
+    if sys.platform == "linux" and owners - {(os.getuid(), os.getgid())}:
         return "the workspace has files of another owner or group, which it could not copy up"
     return ""
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 
 from shadowd.entries import Digest, Entry, Kind
 from shadowd.errors import ShadowError
-from shadowd.folders import open_folder
 from shadowd.paths import ROOT, RelPath, basename, is_git_name, join, parent, parse_path
 from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
-from shadowd.views.layer import Layer, is_opaque
+from shadowd.system import at, lstat, open_folder, read_link
+from shadowd.views.layer import Layer
+from shadowd.views.marks import is_opaque
 from shadowd.views.rules import Rules
 from shadowd.workspace.files import capture_in, kind_of
 
@@ -49,14 +50,14 @@ class Reader:
         return self._found
 
     def _folder(self, folder: RelPath, tree: Digest, *, whole: bool, ignored: bool) -> None:
-        listing, real = self.store.trees.listing(tree), f"{self.layer.folder}/{folder}"
+        listing, real = self.store.trees.listing(tree), at(self.layer.folder, folder)
         self._found.folders.append(folder)
         names, whole = os.listdir(real), whole or is_opaque(real)
         for name in listing.keys() - names if whole else ():
             self._delete(join(folder, name), listing[name])
         for name in names:
             path, old = join(folder, name), listing.get(name)
-            status = os.lstat(f"{real}/{name}")
+            status = lstat(at(self.layer.folder, path))
             if self.untouched(path, status):
                 continue
             kind = kind_of(status)
@@ -95,9 +96,9 @@ class Reader:
         if status.st_size > _MAX_FILE_BYTES:
             self._found.warnings.append(f"{path} has over 2 GB, and was not kept.")
             return
-        real = self.layer.folder / path
+        real = at(self.layer.folder, path)
         if stat.S_ISLNK(status.st_mode):
-            target = os.fsencode(self.restore_link(path, os.readlink(real)))
+            target = os.fsencode(self.restore_link(path, read_link(real)))
             entry = Entry(Kind.SYMLINK, self.store.blobs.put(target))
         else:
             if not status.st_mode & stat.S_IRUSR:

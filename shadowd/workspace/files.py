@@ -11,9 +11,9 @@ from typing import Protocol
 
 from shadowd.entries import Digest, Entry, Kind
 from shadowd.errors import Code, ShadowError
-from shadowd.folders import open_folder
 from shadowd.paths import RelPath, basename, parent
 from shadowd.store.blobs import CHUNK, digest_of
+from shadowd.system import OpenFolder, open_folder
 
 Signature = tuple[int, int, int, int, int]
 """Change time, modification time, size, inode and mode."""
@@ -67,7 +67,7 @@ def status_of(root: Path, path: RelPath) -> os.stat_result | None:
     """None if nothing is there, as when the path leads through a file or a link."""
     try:
         with open_folder(root, parent(path)) as folder:
-            return os.lstat(basename(path), dir_fd=folder)
+            return folder.status(basename(path))
     except (FileNotFoundError, NotADirectoryError):
         return None
 
@@ -81,7 +81,7 @@ def capture(root: Path, path: RelPath, blobs: Sink) -> tuple[Entry, os.stat_resu
         return None
 
 
-def capture_in(folder: int, name: str, blobs: Sink) -> tuple[Entry, os.stat_result] | None:
+def capture_in(folder: OpenFolder, name: str, blobs: Sink) -> tuple[Entry, os.stat_result] | None:
     """As `capture`. A file that is saved meanwhile is read again.
 
     One that never rests, like a log, is taken as last read, with the status from before that.
@@ -89,12 +89,12 @@ def capture_in(folder: int, name: str, blobs: Sink) -> tuple[Entry, os.stat_resu
     captured = None
     for _ in range(_ATTEMPTS):
         try:
-            status = os.lstat(name, dir_fd=folder)
+            status = folder.status(name)
             kind = kind_of(status)
             if kind is None or kind is Kind.FOLDER:
                 return None
             captured = _store(folder, name, kind, status.st_size, blobs), status
-            if signature(os.lstat(name, dir_fd=folder)) == signature(status):
+            if signature(folder.status(name)) == signature(status):
                 break
         except FileNotFoundError as error:
             if error.filename != name:  # the store's trouble, not a file that has gone
@@ -106,10 +106,10 @@ def capture_in(folder: int, name: str, blobs: Sink) -> tuple[Entry, os.stat_resu
     return captured
 
 
-def _store(folder: int, name: str, kind: Kind, size: int, blobs: Sink) -> Entry:
+def _store(folder: OpenFolder, name: str, kind: Kind, size: int, blobs: Sink) -> Entry:
     if kind is Kind.SYMLINK:
-        return Entry(kind, blobs.put(os.fsencode(os.readlink(name, dir_fd=folder))))
-    descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+        return Entry(kind, blobs.put(os.fsencode(folder.read_link(name))))
+    descriptor = folder.open(name)
     try:
         chunks = iter(lambda: os.read(descriptor, min(CHUNK, size + 4096)), b"")
         if size <= CHUNK:

@@ -13,9 +13,11 @@ from pathlib import Path
 import git
 
 from shadowd.errors import Code, ShadowError
-from shadowd.processes import SharedWarden
+from shadowd.system import SharedWarden
+from shadowd.text import loosely
 
 _READ_ONLY = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null")
+_LONG_PATHS = ("-c", "core.longpaths=true")  # for Git for Windows
 
 DETACHED = "HEAD"
 
@@ -38,11 +40,11 @@ class Git:
         """Starts git. The function returned waits for its status, output and complaint."""
         try:
             handle = git.Git(folder).execute(
-                ["git", "-C", str(folder), *_READ_ONLY, *arguments],
+                ["git", "-C", str(folder), *_READ_ONLY, *_LONG_PATHS, *arguments],
                 as_process=True,
                 istream=subprocess.PIPE,
                 env=env,
-                process_group=self._warden.group(),
+                **self._warden.options(),
             )
         except git.GitCommandNotFound as error:
             raise GitFailed("git is not installed") from error
@@ -72,7 +74,7 @@ class Git:
         status, output, complaint = self._start(folder, *arguments, data=data, env=env)()
         if status != 0:
             raise GitFailed(complaint.removeprefix("fatal: ").removesuffix("."))
-        return os.fsdecode(output).removesuffix("\n")
+        return loosely(output).removesuffix("\n")
 
     def version(self) -> str:
         return self.run(self.scratch, "version").split()[2]

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from shadowd import system
 from shadowd.entries import Digest, Kind
 from shadowd.errors import Code, ShadowError, from_os_error
 from shadowd.paths import ROOT, RelPath, ancestors, is_git_name, join
@@ -79,15 +80,15 @@ class Hidden:
         while waiting:
             with contextlib.suppress(FileNotFoundError, NotADirectoryError, PermissionError):
                 folder = waiting.pop()
-                hidden, inner = self._on_disk(folder, signature(os.lstat(self._root / folder)))
+                hidden, inner = self._on_disk(folder, signature(system.lstat(self._root / folder)))
                 waiting += inner
                 yield from hidden
 
     def _search_folder(self, folder: RelPath, _: Signature) -> tuple[list[RelPath], list[RelPath]]:
         hidden, inner = [], []
-        with os.scandir(self._root / folder) as scan:
+        with os.scandir(system.at(self._root, folder)) as scan:
             for item in scan:
-                path, is_folder = join(folder, item.name), item.is_dir(follow_symlinks=False)
+                path, is_folder = join(folder, item.name), system.is_folder(item)
                 if self._matches(path, is_folder):
                     hidden.append(path)
                 elif is_folder and not is_git_name(item.name):

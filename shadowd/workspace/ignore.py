@@ -10,7 +10,8 @@ from typing import Self
 from pathspec import GitIgnoreSpec
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-from shadowd.paths import RelPath, basename
+from shadowd.paths import RelPath
+from shadowd.text import loosely
 
 TOOL_FOLDERS = frozenset(
     {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox", ".nox", ".venv"}
@@ -21,14 +22,14 @@ TOOL_MARKERS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
 
 def is_tool_folder(folder: str) -> bool:
     """Whether a folder holds installed dependencies, a cache or another tool's history."""
-    return basename(folder) in TOOL_FOLDERS or any(
+    return os.path.basename(folder) in TOOL_FOLDERS or any(
         os.access(f"{folder}/{marker}", os.F_OK) for marker in TOOL_MARKERS
     )
 
 
 def parse_rules(data: bytes) -> GitIgnoreSpec:
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16", "replace") if wide else os.fsdecode(data).removeprefix("\ufeff")
+    text = data.decode("utf-16", "replace") if wide else loosely(data).removeprefix("\ufeff")
     patterns: list[GitIgnoreSpecPattern] = []
     for line in text.splitlines():
         with contextlib.suppress(ValueError):  # git passes over a malformed pattern too

@@ -7,8 +7,10 @@ barrier. watchdog's queue is none, as a thread stands in between.
 import contextlib
 import ctypes
 import errno
+import functools
 import os
 import struct
+import sys
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,8 +30,6 @@ _UNMOUNT, _OVERFLOW, _ONLY_FOLDER, _NO_FOLLOW, _IS_FOLDER = (
 _WANTED = _MODIFY | _ATTRIB | _CLOSE_WRITE | _MOVED | _CREATE | _DELETE
 _HEADER = struct.Struct("iIII")
 
-_libc = ctypes.CDLL(None, use_errno=True)
-
 
 class EventsLost(Exception):
     pass
@@ -45,13 +45,13 @@ class Inotify:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._descriptor = _checked(_libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC))
+        self._descriptor = _open()
         self._folders: dict[int, RelPath] = {}
         weakref.finalize(self, os.close, self._descriptor)
 
     def watch(self, folder: RelPath) -> None:
         name, mask = os.fsencode(f"{self._root}/{folder}"), _WANTED | _ONLY_FOLDER | _NO_FOLLOW
-        self._folders[_checked(_libc.inotify_add_watch(self._descriptor, name, mask))] = folder
+        self._folders[_checked(_libc().inotify_add_watch(self._descriptor, name, mask))] = folder
 
     def drain(self) -> set[Notice]:
         """Everything that happened before this call."""
@@ -75,11 +75,28 @@ class Inotify:
             yield watch, mask, os.fsdecode(data[at - length : at].rstrip(b"\0"))
 
 
-def _queued_bytes(descriptor: int) -> int:
+@functools.cache
+def _libc() -> ctypes.CDLL:
+    return ctypes.CDLL(None, use_errno=True)
+
+
+if sys.platform == "linux":
     import fcntl
     import termios
 
-    return int(struct.unpack("i", fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4)))[0])
+    def _open() -> int:
+        return _checked(_libc().inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC))
+
+    def _queued_bytes(descriptor: int) -> int:
+        return int(struct.unpack("i", fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4)))[0])
+
+else:
+
+    def _open() -> int:
+        raise OSError("there is inotify on Linux only")
+
+    def _queued_bytes(descriptor: int) -> int:
+        return _open()
 
 
 def _checked(result: int) -> int:

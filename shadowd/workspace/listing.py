@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from shadowd import system
 from shadowd.paths import ROOT, RelPath, ancestors, is_git_name, join
 from shadowd.workspace.git import Git, GitFailed
 from shadowd.workspace.ignore import IgnoreRules
@@ -108,8 +109,8 @@ class Lister:
         while waiting:
             folder, rules = waiting.pop()
             try:
-                with os.scandir(f"{self._root}/{folder}") as scan:
-                    items = {item.name: item.is_dir(follow_symlinks=False) for item in scan}
+                with os.scandir(system.at(self._root, folder)) as scan:
+                    items = {item.name: system.is_folder(item) for item in scan}
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError as error:

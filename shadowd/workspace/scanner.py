@@ -8,10 +8,10 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from shadowd.entries import Digest, Entry
-from shadowd.folders import open_folder
 from shadowd.paths import RelPath, basename, is_git_name, parent
 from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
+from shadowd.system import at, lstat, open_folder
 from shadowd.workspace.files import Signature, capture_in, signature
 
 Progress = Callable[[str, int, int], None]
@@ -53,7 +53,7 @@ class Scanner:
         with open_folder(self._root, RelPath("")) as root:
             for path in self.seen if among is None else among:
                 try:
-                    if signature(os.lstat(path, dir_fd=root)) == self.seen[path]:
+                    if signature(root.status(path)) == self.seen[path]:
                         unchanged.add(path)
                 except OSError:
                     continue
@@ -63,7 +63,7 @@ class Scanner:
         folders = []
         for path in paths:
             try:
-                if stat.S_ISDIR(os.lstat(f"{self._root}/{path}").st_mode):
+                if stat.S_ISDIR(lstat(at(self._root, path)).st_mode):
                     folders.append(path)
             except OSError:
                 continue
@@ -117,10 +117,10 @@ class Scanner:
     ) -> list[tuple[RelPath, Entry, os.stat_result]]:
         found = []
         try:
-            with open_folder(self._root, folder) as descriptor:
+            with open_folder(self._root, folder) as opened:
                 for path in paths:
                     try:
-                        if captured := capture_in(descriptor, basename(path), self._store.blobs):
+                        if captured := capture_in(opened, basename(path), self._store.blobs):
                             found.append((path, *captured))
                     except PermissionError as error:
                         if error.filename != basename(path):  # the store's trouble

@@ -9,6 +9,7 @@ from pathlib import Path
 from shadowd.entries import Digest, Kind
 from shadowd.paths import ROOT, RelPath, ancestors, basename, is_git_name, join
 from shadowd.store.trees import Trees
+from shadowd.system import at, is_folder
 
 BYTECODE = "__pycache__"
 
@@ -48,9 +49,9 @@ class Surroundings:
             if not entry or entry.kind is not Kind.FOLDER:
                 continue
             listed = trees.listing(entry.digest)
-            with contextlib.suppress(OSError), os.scandir(f"{root}/{folder}") as scan:
+            with contextlib.suppress(OSError), os.scandir(at(root, folder)) as scan:
                 if found := {
-                    join(folder, item.name): item.is_dir(follow_symlinks=False)
+                    join(folder, item.name): is_folder(item)
                     for item in scan
                     if item.name not in listed and not is_git_name(item.name)
                 }:

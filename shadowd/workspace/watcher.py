@@ -8,6 +8,7 @@ from watchdog import events
 from watchdog.observers import Observer
 
 from shadowd.paths import RelPath, is_git_name
+from shadowd.system import with_slashes
 from shadowd.workspace.ignore import TOOL_FOLDERS
 
 _KINDS: list[type[events.FileSystemEvent]] = [
@@ -21,7 +22,7 @@ _MAX_PATHS = 200
 class Watcher(events.FileSystemEventHandler):
     def __init__(self, root: Path) -> None:
         """Returns once every folder is watched, which takes seconds in a large workspace."""
-        self._prefix = f"{root}/"
+        self._prefix = f"{with_slashes(str(root))}/"
         self._lock = threading.Lock()
         self._paths: set[RelPath] = set()
         self._more = False
@@ -32,7 +33,7 @@ class Watcher(events.FileSystemEventHandler):
     def dispatch(self, event: events.FileSystemEvent) -> None:
         with self._lock:
             self._more |= isinstance(event, events.EventsLostEvent)
-            for name in map(os.fsdecode, (event.src_path, event.dest_path)):
+            for name in (with_slashes(os.fsdecode(p)) for p in (event.src_path, event.dest_path)):
                 path = RelPath(name.removeprefix(self._prefix))
                 if not name.startswith(self._prefix) or any(map(_is_noise, path.split("/"))):
                     continue

@@ -1,5 +1,6 @@
 """One workspace: its snapshots, and its ignored files as they are now."""
 
+import functools
 import logging
 import os
 import threading
@@ -12,6 +13,7 @@ from pathlib import Path
 from shadowd.entries import Digest, Entry
 from shadowd.paths import ROOT, RelPath, ancestors, is_git_name
 from shadowd.store.store import Store
+from shadowd.system import at
 from shadowd.workspace.files import Signature, capture, require_workspace, status_of
 from shadowd.workspace.git import Git, GitFailed
 from shadowd.workspace.hidden import Hidden, read_patterns
@@ -20,6 +22,7 @@ from shadowd.workspace.listing import Lister
 from shadowd.workspace.lookout import Lookout, can_watch, signatures
 from shadowd.workspace.repository import Repository
 from shadowd.workspace.scanner import Progress, Scanner, no_progress
+from shadowd.workspace.spelling import Spelling, folds_names
 from shadowd.workspace.surroundings import Surroundings, folders_of
 
 log = logging.getLogger(__name__)
@@ -70,6 +73,10 @@ class Workspace:
         if free := self.lock.acquire(blocking=False):
             self.lock.release()
         return not free
+
+    @functools.cached_property
+    def folds_names(self) -> bool:
+        return os.path.isdir(self.root) and folds_names(self.root)
 
     @property
     def last_tree(self) -> Digest:
@@ -214,7 +221,9 @@ class Workspace:
 
     def ignored_file(self, path: RelPath) -> Entry | None:
         """Stores the file at a path, if there is one and it is ignored."""
-        if not os.path.lexists(self.root / path) or status_of(self.root, path) is None:
+        if not os.path.lexists(at(self.root, path)) or status_of(self.root, path) is None:
+            return None
+        if self.folds_names and not Spelling(self.root).is_exact(path):
             return None
         if not self._lister.which_ignored([path]):
             return None

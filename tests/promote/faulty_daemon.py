@@ -15,13 +15,13 @@ import sys
 import threading
 from pathlib import Path
 
-from shadowd.promote import writer
 from shadowd.server.main import main
 from shadowd.shadows import writing
 from shadowd.store.promotions import PromotionRecords
+from shadowd.system.posix import atomic
 
 DISK_STEPS = [(os, name) for name in ("rename", "mkdir", "rmdir", "unlink", "fsync")]
-DISK_STEPS += [(writer, "exchange"), (writer, "rename_if_free")]
+DISK_STEPS += [(atomic, "exchange"), (atomic, "rename_if_free")]
 STEPS = DISK_STEPS + [(PromotionRecords, f"{verb}_journal") for verb in ("begin", "mark", "end")]
 
 

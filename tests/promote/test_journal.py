@@ -12,12 +12,13 @@ import pytest
 
 from shadowd.entries import Content, Kind
 from shadowd.errors import ShadowError
-from shadowd.promote import atomic, writer
+from shadowd.promote import writer
 from shadowd.promote.journal import open_problems, recover, require_settled, write_plan
 from shadowd.promote.merge import Merger, OnConflict
 from shadowd.promote.planner import Planner, Transfer
 from shadowd.promote.survey import Survey
 from shadowd.store.store import Store
+from shadowd.system.posix import atomic
 from shadowd.workspace.git import Git
 from shadowd.workspace.workspace import Workspace
 from tests.promote.faulty_daemon import DISK_STEPS

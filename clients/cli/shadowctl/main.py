@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from shadowctl import console
 from shadowctl.commands import (
     checking,
     daemon,
@@ -103,6 +104,7 @@ def run(argv: Sequence[str]) -> int:
 
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    console.prepare()
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()

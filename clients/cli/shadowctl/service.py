@@ -46,6 +46,11 @@ def _quoted(word: str) -> str:
 def install_unit() -> Path:
     import sysconfig
 
+    if sys.platform != "linux":
+        raise Refused(
+            "bad_argument", "There is systemd on Linux only.", "Clients start the daemon."
+        )
+
     program = Path(sysconfig.get_path("scripts"), "shadowd")
     words = [str(program)] if program.is_file() else [sys.executable, "-P", "-m", "shadowd"]
     config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")

@@ -1,12 +1,13 @@
 """Starts the daemon when it is needed, and waits for it to go when it is stopped."""
 
 import os
-import socket
 import sys
 import time
 
+from shadowd_client import system
 from shadowd_client.errors import Unavailable
 from shadowd_client.places import Places
+from shadowd_client.system.address import Address
 
 ALREADY_RUNNING = 3
 """The exit status of a daemon that found another."""
@@ -16,22 +17,14 @@ _STOP_TIMEOUT = 60.0
 
 
 def is_listening(places: Places) -> bool:
-    with socket.socket(socket.AF_UNIX) as probe:
-        probe.settimeout(5)
-        try:
-            probe.connect(os.fspath(places.socket))
-        except (BlockingIOError, TimeoutError):  # there, but busy
-            return True
-        except OSError:
-            return False
-    return True
+    return system.locate(places.socket) is not None
 
 
-def ensure_running(places: Places, *, start: bool) -> None:
+def ensure_running(places: Places, *, start: bool) -> Address:
     """Safe for many clients at once: the daemons that they start agree by a lock who stays."""
     places.check()
-    if is_listening(places):
-        return
+    if address := system.locate(places.socket):
+        return address
     if not start:
         message = f"No shadowd is running at {places.socket}."
         raise Unavailable("no_daemon", message, "`shadowctl start` starts it.")
@@ -41,8 +34,8 @@ def ensure_running(places: Places, *, start: bool) -> None:
         # Another daemon holds the lock. It is about to listen, or about to exit.
         retry_at = time.monotonic() + 1
         while time.monotonic() < retry_at:
-            if is_listening(places):
-                return
+            if address := system.locate(places.socket):
+                return address
             time.sleep(0.01)
     message = f"Nothing answers at {places.socket}, though: {complaint}"
     raise Unavailable("no_daemon", message, f"Its log is {places.log}.")
@@ -61,14 +54,14 @@ def _launch(places: Places) -> str:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             env=environment,
-            cwd="/",
-            start_new_session=True,
+            cwd=os.path.abspath("/"),
             timeout=10 * _START_TIMEOUT,
             check=False,
+            **system.quiet_start(),
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise Unavailable("no_daemon", f"shadowd could not be started: {error}.") from None
-    complaint = done.stderr.decode(errors="replace").strip().removeprefix("shadowd: ")
+    complaint: str = done.stderr.decode(errors="replace").strip().removeprefix("shadowd: ")
     if done.returncode not in (0, ALREADY_RUNNING):
         message, _, hint = complaint.partition("\n")
         raise Unavailable("no_daemon", f"shadowd could not start. {message}", hint)

@@ -2,15 +2,12 @@
 
 import os
 import stat
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
 
+from shadowd_client import system
 from shadowd_client.errors import Unavailable
-
-_MAX_SOCKET_BYTES = 103 if sys.platform == "darwin" else 107
 
 
 class Places(NamedTuple):
@@ -38,7 +35,11 @@ class Places(NamedTuple):
         if (found.run_link / found.socket.name).exists():
             return found._replace(run=found.run_link.readlink())
         # Containers and cron jobs have no runtime folder.
-        return found if os.access(run.parent, os.W_OK) else found._replace(run=state / "run")
+        return (
+            found
+            if system.HAS_RUNTIME_FOLDER and os.access(run.parent, os.W_OK)
+            else found._replace(run=state / "run")
+        )
 
     @property
     def run_link(self) -> Path:
@@ -47,7 +48,8 @@ class Places(NamedTuple):
 
     @property
     def socket(self) -> Path:
-        return self.run / "shadowd.sock"
+        """On Windows, a file that names the pipe."""
+        return self.run / system.ENDPOINT
 
     @property
     def log(self) -> Path:
@@ -56,15 +58,15 @@ class Places(NamedTuple):
     @property
     def target(self) -> str:
         """The socket as gRPC names it."""
-        return f"unix://{quote(os.fsencode(self.socket))}"
+        return system.socket_target(self.socket)
 
     def check(self) -> None:
         """Refuses a socket that cannot work, or that someone else could be listening on."""
-        if (length := len(os.fsencode(self.socket))) > _MAX_SOCKET_BYTES:
+        if (length := len(os.fsencode(self.socket))) > system.MAX_ENDPOINT_BYTES:
             raise Unavailable(
                 "bad_config",
                 f"The socket's path {self.socket} has {length} bytes; "
-                f"the limit is {_MAX_SOCKET_BYTES}.",
+                f"the limit is {system.MAX_ENDPOINT_BYTES}.",
                 "Set SHADOWD_HOME to a shorter path.",
             )
         for folder in (self.run, self.state):
@@ -72,7 +74,7 @@ class Places(NamedTuple):
                 status = folder.stat()
             except OSError:
                 continue
-            if status.st_uid != os.geteuid() or not stat.S_ISDIR(status.st_mode):
+            if not stat.S_ISDIR(status.st_mode) or not system.is_ours(folder):
                 message = f"{folder} is not a folder that belongs to you."
                 raise Unavailable("bad_config", message, "Remove it, or set SHADOWD_HOME.")
 

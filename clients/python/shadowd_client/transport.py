@@ -13,6 +13,8 @@ from shadowd_client.errors import Unavailable
 from shadowd_client.launch import ensure_running, is_listening, wait_until_gone
 from shadowd_client.places import Places
 from shadowd_client.streams import AsyncStream, Stream
+from shadowd_client.system import locate
+from shadowd_client.system.address import Address
 from shadowd_client.v1.shadow_pb2_grpc import ShadowServiceStub
 
 T = TypeVar("T")
@@ -25,34 +27,26 @@ class _Endpoint:
         self._places = places
         self._start = start
         self._on_progress = on_progress
-        self._identity: tuple[int, int] | None = None
+        self._address: Address | None = None
         self._stub: Any = None
-
-    def _socket_identity(self) -> tuple[int, int] | None:
-        try:
-            status = self._places.socket.stat()
-        except OSError:
-            return None
-        return status.st_ino, status.st_ctime_ns
 
     def _connected(self) -> bool:
         """A killed daemon leaves its socket behind, and gRPC may notice only in mid-call."""
-        same = self._identity is not None and self._identity == self._socket_identity()
-        return same and is_listening(self._places)
+        return self._address is not None and self._address == locate(self._places.socket)
 
-    def _use(self, channel: Any) -> None:
+    def _use(self, channel: Any, address: Address) -> None:
         self._stub = ShadowServiceStub(channel)
-        self._identity = self._socket_identity()
+        self._address, self._metadata = address, address.metadata
 
     def _invoke(self, call: Call[Any]) -> Any:
         call.on_progress = self._on_progress
-        return getattr(self._stub, call.method)(call.request)
+        return getattr(self._stub, call.method)(call.request, metadata=self._metadata)
 
     def _never_sent(self, failure: Any, call: Call[Any]) -> bool:
         """Only then may a call be repeated. It happens after the daemon was killed."""
         if failure.code() is not grpc.StatusCode.UNAVAILABLE:
             return False
-        self._identity = None
+        self._address = None
         return "failed to connect" in (failure.details() or "") and call.repeatable
 
 
@@ -67,10 +61,10 @@ class Transport(_Endpoint):
     def reach(self) -> None:
         with self._lock:
             if not self._connected():
-                ensure_running(self._places, start=self._start)
+                address = ensure_running(self._places, start=self._start)
                 # The old channel is dropped, not closed: another thread may be mid-call on it.
-                self._channel = grpc.insecure_channel(self._places.target, CHANNEL_OPTIONS)
-                self._use(self._channel)
+                self._channel = grpc.insecure_channel(address.target, CHANNEL_OPTIONS)
+                self._use(self._channel, address)
 
     def send(self, call: Call[T], *, again: bool = True) -> T:
         self.reach()
@@ -114,7 +108,7 @@ class Transport(_Endpoint):
         with self._lock:
             if self._channel:
                 self._channel.close()
-            self._channel = self._identity = None
+            self._channel = self._address = None
 
 
 class AsyncTransport(_Endpoint):
@@ -126,9 +120,9 @@ class AsyncTransport(_Endpoint):
     async def reach(self) -> None:
         async with self._lock:
             if not self._connected():
-                await asyncio.to_thread(ensure_running, self._places, start=self._start)
-                self._channel = grpc.aio.insecure_channel(self._places.target, CHANNEL_OPTIONS)
-                self._use(self._channel)
+                address = await asyncio.to_thread(ensure_running, self._places, start=self._start)
+                self._channel = grpc.aio.insecure_channel(address.target, CHANNEL_OPTIONS)
+                self._use(self._channel, address)
 
     async def send(self, call: Call[T], *, again: bool = True) -> T:
         await self.reach()
@@ -168,6 +162,6 @@ class AsyncTransport(_Endpoint):
         return await asyncio.to_thread(Transport(self._places, False, None).stop_daemon)
 
     async def close(self) -> None:
-        channel, self._channel, self._identity = self._channel, None, None
+        channel, self._channel, self._address = self._channel, None, None
         if channel:
             await channel.close(None)

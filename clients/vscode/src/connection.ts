@@ -2,8 +2,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 
+import { locate } from "./endpoint";
 import { type Event } from "./generated/shadowd/v1/shadow_pb";
-import { isListening, startDaemon } from "./launch";
+import { startDaemon } from "./launch";
 import { Refusal, refusalOf, Rpc } from "./rpc";
 
 export type State = "starting" | "connected" | "stopped" | "missing";
@@ -31,8 +32,8 @@ export class Connection implements vscode.Disposable {
   private async start(): Promise<Rpc> {
     this.become("starting");
     try {
-      const socket = await startDaemon();
-      return this.current ?? (await this.connect(socket));
+      const endpoint = await startDaemon();
+      return this.current ?? (await this.connect(endpoint));
     } catch (error) {
       if (!this.current) this.become(refusalOf(error).code === "missing" ? "missing" : "stopped");
       throw error;
@@ -41,7 +42,10 @@ export class Connection implements vscode.Disposable {
     }
   }
 
-  private connect(socket: string): Promise<Rpc> {
+  private async connect(endpoint: string): Promise<Rpc> {
+    const silence = new Refusal("no_answer", "shadowd did not answer.", "Try again.");
+    const socket = await locate(endpoint);
+    if (!socket) throw silence;
     const rpc = new Rpc(socket);
     return new Promise((resolve, reject) => {
       const { stream, ended } = rpc.converse("events", ({ event }) => {
@@ -56,14 +60,14 @@ export class Connection implements vscode.Disposable {
       stream.end({ withoutSaves: true });
       void ended.then((orderly) => {
         rpc.close();
-        reject(new Refusal("no_answer", "shadowd did not answer.", "Try again."));
-        if (this.current === rpc) void this.recover(socket, orderly);
+        reject(silence);
+        if (this.current === rpc) void this.recover(endpoint, orderly);
       });
     });
   }
 
   /** A daemon that was stopped on purpose stays stopped until someone needs it. */
-  private async recover(socket: string, orderly: boolean): Promise<void> {
+  private async recover(endpoint: string, orderly: boolean): Promise<void> {
     this.current = undefined;
     this.become("stopped");
     if (!orderly && Date.now() - this.crashedAt > CRASH_LOOP_MS) {
@@ -72,7 +76,7 @@ export class Connection implements vscode.Disposable {
     }
     while (this.state !== "connected" && !this.disposed) {
       await sleep(POLL_MS);
-      if (await isListening(socket)) await this.connect(socket).catch(() => undefined);
+      await this.connect(endpoint).catch(() => undefined);
     }
   }
 

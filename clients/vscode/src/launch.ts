@@ -1,7 +1,6 @@
-/** Starts the daemon. Only shadowctl knows where its socket is. */
+/** Starts the daemon. Only shadowctl knows where its endpoint is. */
 import { execFile } from "node:child_process";
 import * as fs from "node:fs";
-import * as net from "node:net";
 import * as os from "node:os";
 import * as path from "node:path";
 import * as vscode from "vscode";
@@ -9,7 +8,7 @@ import * as vscode from "vscode";
 import { Refusal } from "./rpc";
 
 interface Started {
-  socket_path?: string;
+  endpoint_path?: string;
   capabilities?: string[];
   error?: { code: string; message: string; hint: string };
 }
@@ -34,7 +33,7 @@ function findProgram(): string {
   );
 }
 
-/** Gives the socket, once the daemon listens on it. */
+/** Gives its endpoint, once the daemon listens. */
 export async function startDaemon(): Promise<string> {
   const program = findProgram();
   const started = await new Promise<Started>((resolve, reject) => {
@@ -50,19 +49,9 @@ export async function startDaemon(): Promise<string> {
   });
   if (started.error)
     throw new Refusal(started.error.code, started.error.message, started.error.hint);
-  if (!started.socket_path || !started.capabilities?.includes("unsaved")) {
+  if (!started.endpoint_path || !started.capabilities?.includes("unsaved")) {
     const hint = "Upgrade it, then run `shadowctl restart`, which keeps every shadow.";
     throw new Refusal("old_daemon", "The running shadowd is too old for this extension.", hint);
   }
-  return started.socket_path;
-}
-
-export function isListening(socket: string): Promise<boolean> {
-  return new Promise((resolve) => {
-    const probe = net.connect(socket, () => {
-      probe.destroy();
-      resolve(true);
-    });
-    probe.on("error", () => resolve(false));
-  });
+  return started.endpoint_path;
 }

@@ -1,5 +1,6 @@
 """What a parser may know beyond its own text."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +23,7 @@ class Context:
 
     def path(self, text: str) -> RelPath:
         """Backslashes are slashes, unless a file really has one in its name."""
-        if DRIVE.match(text) or text.startswith(("~/", "~\\")):
+        if (DRIVE.match(text) and not os.path.isabs(text)) or text.startswith(("~/", "~\\")):
             hint = "Give a file's path relative to the workspace's root."
             raise ShadowError(
                 Code.BAD_PATH, f"The path {text[:200]!r} is outside the workspace.", hint

@@ -1,5 +1,6 @@
 """Go: gopls, or else `go vet`."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -61,7 +62,7 @@ class _Go(Linter):
             raise said.failure(Outcome.BAD_CONFIG)
         lines = said.out.splitlines()
         self.embeds |= "embeds" in lines
-        return {path for line in lines if line[:1] == "/" and (path := place.relative(line))}
+        return {path for line in lines if os.path.isabs(line) and (path := place.relative(line))}
 
 
 class Gopls(_Go, ServerLinter):

@@ -4,6 +4,7 @@ import asyncio
 import fnmatch
 import json
 import os
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,6 +21,7 @@ from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, LinterFailed, Outcome, Severity, Unchecked
 from shadowd.lint.tools import Tool, from_node, node_package
 from shadowd.paths import RelPath, ancestors, basename, is_within, join, parent, suffix
+from shadowd.text import loosely
 
 SUFFIXES = frozenset({".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"})
 
@@ -94,9 +96,9 @@ class _TypeScript(Linter):
             if config not in found and self.store.trees.file(tree, config):
                 text = re.sub(rb"(?m)^\s*//.*", b"", self._read(tree, config))
                 names = re.findall(rb'"path"\s*:\s*"([^"]+)"', text.partition(b'"references"')[2])
-                paths = (os.path.join(parent(config), os.fsdecode(name)) for name in names)
+                paths = (posixpath.join(parent(config), loosely(name)) for name in names)
                 found[config] = [
-                    RelPath(os.path.normpath(p if p.endswith(".json") else f"{p}/tsconfig.json"))
+                    RelPath(posixpath.normpath(p if p.endswith(".json") else f"{p}/tsconfig.json"))
                     for p in paths
                 ]
                 waiting += found[config]
@@ -121,7 +123,7 @@ class _TypeScript(Linter):
             if said.status and not _DIAGNOSTIC.search(said.out):
                 raise said.failure()
             findings += self._findings(place, said.out)
-            listed = (place.relative(line) for line in said.out.splitlines() if line[:1] == "/")
+            listed = (place.relative(line) for line in said.out.splitlines() if os.path.isabs(line))
             covered.update(filter(None, listed))
         return Checked(findings, covered)
 
@@ -175,7 +177,7 @@ class _TypeScript(Linter):
         for config in reached:
             reached += (other for other in references.get(config, ()) if other not in reached)
         shared = ("tsconfig.json", "tsconfig.base.json")
-        text = os.fsdecode(b"".join(self._read(tree, config) for config in (*reached, *shared)))
+        text = loosely(b"".join(self._read(tree, config) for config in (*reached, *shared)))
         tables = " ".join(re.findall(r'"paths"\s*:\s*\{[^}]*', text))
         aliases = re.findall(r'"([^"]+)"\s*:\s*\[', tables)
         return any(is_within(config, folder) for config in reached) or any(

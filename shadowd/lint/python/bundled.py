@@ -3,7 +3,6 @@
 import functools
 import importlib
 import importlib.metadata
-import os
 from collections.abc import Iterable, Sequence
 
 from shadowd.entries import Change
@@ -15,6 +14,7 @@ from shadowd.lint.project import Project
 from shadowd.lint.python.source import PYTHON_SUFFIXES, decode_source
 from shadowd.lint.tools import Tool, from_python
 from shadowd.paths import RelPath, suffix
+from shadowd.system import basic_environment
 
 
 @functools.cache
@@ -53,7 +53,7 @@ class BundledLinter(ServerLinter):
 
     def environment(self, place: Place) -> dict[str, str]:
         """Nothing of the daemon's environment, nor the user's own config, shapes a report."""
-        return {"PATH": os.defpath, "XDG_CONFIG_HOME": str(self.layout.folder)}
+        return basic_environment(self.layout.folder)
 
     def checks(self, path: RelPath) -> bool:
         return suffix(path) in self.suffixes and self.layout.root_of(path) == self.root

@@ -1,16 +1,18 @@
 """Where the editable and local installs in a site-packages folder point."""
 
 import functools
+import locale
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote
+
+from shadowd.system import path_of_uri
 
 _FINDER = re.compile(r"(__editable__|_editable_impl_|_).*\.py")
 # setuptools writes MAPPING = {'name': '/path'}; `editables` writes map_module('name', '/path').
-_MAPPING = re.compile(r"""['"]([\w.]+)['"]\s*[:,]\s*['"](/[^'"]+)['"]""")
+_MAPPING = re.compile(r"""['"]([\w.]+)['"]\s*[:,]\s*['"]((?:/|[A-Za-z]:)[^'"]+)['"]""")
 _MAX_FINDER_BYTES = 1 << 16
 
 
@@ -38,20 +40,24 @@ def read_editables(site: Path, stamp: int) -> Editables:
 
 
 def _copies(info: Path) -> list[tuple[str, Path]]:
-    origin = re.search(r'"url":\s*"file://([^"]+)"', text := _text(info / "direct_url.json"))
+    origin = re.search(r'"url":\s*"(file://[^"]+)"', text := _text(info / "direct_url.json"))
     if not origin or re.search(r'"editable":\s*true', text):
         return []
     record = _text(info / "RECORD", limit=16 << 20).splitlines()
     names = {re.split("[/,]", line.strip('"'))[0] for line in record}
-    return [(name, Path(unquote(origin[1]))) for name in sorted(names)]
+    return [(name, Path(path_of_uri(origin[1]))) for name in sorted(names)]
 
 
 def _text(file: Path, limit: int = _MAX_FINDER_BYTES) -> str:
     try:
         small = file.is_file() and file.stat().st_size <= limit
-        return os.fsdecode(file.read_bytes()) if small else ""
+        data = file.read_bytes() if small else b""
     except OSError:
         return ""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:  # up to Python 3.12, a .pth file is in the locale's encoding
+        return data.decode(locale.getencoding(), "surrogateescape")
 
 
 def _pth_paths(file: Path) -> Iterator[Path]:

@@ -8,6 +8,8 @@ from pathlib import Path
 from shadowd.errors import Code, ShadowError
 from shadowd.lint.python.config import TY_TABLES, lookup, parse
 from shadowd.lint.python.editables import Editables, read_editables
+from shadowd.system import PYTHON_PROGRAMS
+from shadowd.text import loosely
 
 NO_ENVIRONMENT = (
     "No Python environment was found, so calls into third-party packages went unchecked. "
@@ -27,6 +29,7 @@ _VERSION = re.compile(r"(?:python|pypy)(3\.\d+)")
 
 @dataclass(frozen=True, slots=True)
 class PythonEnvironment:
+    prefix: Path
     interpreter: Path
     version: str
     """Such as "3.12"; empty if unknown."""
@@ -72,11 +75,13 @@ def _environment(path: Path) -> PythonEnvironment | None:
     """Takes an environment's folder or its interpreter."""
     path = Path(os.path.normpath(path))
     if os.path.isdir(path):
-        prefix, interpreter = path, path / "bin" / "python"
+        programs = [path / program for program in PYTHON_PROGRAMS]
+        prefix, interpreter = path, next(filter(os.path.lexists, programs), programs[0])
     elif os.path.isfile(path):
         prefix, interpreter = path.parent.parent, path
         if not (prefix / "pyvenv.cfg").is_file():
-            prefix = path.resolve().parent.parent
+            folder = path.resolve().parent
+            prefix = folder if _site_folders(folder, "") else folder.parent
     else:
         return None
     named = _VERSION.match(Path(os.path.realpath(interpreter)).name)
@@ -87,10 +92,19 @@ def _environment(path: Path) -> PythonEnvironment | None:
     if not version and (named := _VERSION.match(sites[0].parent.name)):
         version = named[1]
     venv = _venv_settings(prefix)
+    version = version or _recorded_version(prefix, venv)
     if venv.get("include-system-site-packages") == "true" and "home" in venv:
-        sites += _site_folders(Path(venv["home"]).parent, version)
+        home = Path(venv["home"])
+        sites += _site_folders(home, version) or _site_folders(home.parent, version)
     stamps = tuple(site.stat().st_mtime_ns for site in sites)
-    return PythonEnvironment(interpreter, version, tuple(sites), stamps)
+    return PythonEnvironment(prefix, interpreter, version, tuple(sites), stamps)
+
+
+def _recorded_version(prefix: Path, venv: dict[str, str]) -> str:
+    """On Windows no folder's name tells it."""
+    records = [f"python{venv.get('version') or venv.get('version_info')}"]
+    records += (f"python3.{file.stem[7:]}" for file in prefix.glob("python3?*.dll"))
+    return next((found[1] for found in map(_VERSION.match, records) if found), "")
 
 
 def _site_folders(prefix: Path, version: str) -> list[Path]:
@@ -101,7 +115,7 @@ def _site_folders(prefix: Path, version: str) -> list[Path]:
 
 def _venv_settings(prefix: Path) -> dict[str, str]:
     try:
-        lines = os.fsdecode((prefix / "pyvenv.cfg").read_bytes()).splitlines()
+        lines = loosely((prefix / "pyvenv.cfg").read_bytes()).splitlines()
     except OSError:
         return {}
     return {key.strip(): value.strip() for key, _, value in (line.partition("=") for line in lines)}

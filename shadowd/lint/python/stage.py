@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from shadowd.entries import Content, Digest, Entry, Kind
-from shadowd.folders import remove_tree
 from shadowd.lint.extras import Extras
 from shadowd.lint.job import MAX_SOURCE_BYTES, Job
 from shadowd.lint.layout import Layout, link_neighbours
@@ -17,6 +16,7 @@ from shadowd.lint.python.source import PYTHON_SUFFIXES, as_utf8
 from shadowd.lint.python.standin import build_standin
 from shadowd.paths import RelPath, ancestors, basename, suffix
 from shadowd.store.store import Store
+from shadowd.system import remove_tree
 from shadowd.views.mirror import Mirror
 from shadowd.workspace.scanner import Progress
 from shadowd.workspace.workspace import Workspace
@@ -86,9 +86,9 @@ class PythonStage:
             return (as_utf8(blobs.read(digest)),)
         if basename(path) in CONFIG_FILES:  # an absolute path in it would lead to the real files
             assert self.layout
-            real = re.escape(os.fsencode(self._workspace))
-            staged = os.fsencode(self.layout.root)
+            names = map(re.escape, os.fsencode(self._workspace.as_posix()).split(b"/"))
+            real, staged = rb"[/\\]+".join(names), os.fsencode(self.layout.root.as_posix())
             return (
-                re.sub(rb"(?<=[\"'])%b(?=[/\"'])" % real, lambda _: staged, blobs.read(digest)),
+                re.sub(rb"(?<=[\"'])%b(?=[/\\\"'])" % real, lambda _: staged, blobs.read(digest)),
             )
         return blobs.chunks(digest)

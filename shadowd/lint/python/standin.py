@@ -8,10 +8,10 @@ So this environment links to every installed package, and has one `.pth` file of
 import os
 from pathlib import Path
 
-from shadowd.folders import remove_tree
 from shadowd.lint.layout import Layout
 from shadowd.lint.python.environment import PythonEnvironment
 from shadowd.paths import RelPath
+from shadowd.system import SITE_PACKAGES, link, remove_tree
 
 _NEWEST_PYTHON = "3.14"
 
@@ -20,10 +20,10 @@ def build_standin(layout: Layout, root: RelPath) -> dict[Path, Path]:
     """Returns its links that lead into the stage."""
     python, folder = layout.python_for(root), layout.python_folder(root)
     version = (python and python.version) or _NEWEST_PYTHON
-    site = folder / "lib" / f"python{version}" / "site-packages"
+    site = folder / SITE_PACKAGES.format(version=version)
     remove_tree(folder)
     site.mkdir(parents=True)
-    (folder / "pyvenv.cfg").write_text(f"home = /\nversion = {version}\n")
+    (folder / "pyvenv.cfg").write_text(f"home = {folder.anchor}\nversion = {version}\n")
 
     editables = python.editables if python else ()
     # An installed copy of the workspace itself would hide what the shadow breaks.
@@ -33,7 +33,7 @@ def build_standin(layout: Layout, root: RelPath) -> dict[Path, Path]:
     for real_site in python.site_folders if python else ():
         for name in set(os.listdir(real_site)) - stale:
             if not name.endswith(".pth") and not os.path.lexists(site / name):
-                (site / name).symlink_to(real_site / name)
+                link(site / name, real_site / name)
     search_path = [
         p for e in editables for path in e.search_path for p in _redirect(layout, python, path)
     ]
@@ -47,7 +47,7 @@ def build_standin(layout: Layout, root: RelPath) -> dict[Path, Path]:
         if target.with_suffix("").parts[-len(parts) :] == parts:
             search_path.append(target.parents[len(parts) - 1])
         elif len(parts) == 1 and not os.path.lexists(site / module):
-            (site / module).symlink_to(target)
+            link(site / module, target)
             links[site / module] = target
     text = "".join(f"{path}\n" for path in dict.fromkeys(search_path))
     (site / "shadowd.pth").write_bytes(os.fsencode(text))
@@ -59,7 +59,7 @@ def _redirect(layout: Layout, python: PythonEnvironment | None, path: Path) -> l
     assert python
     real, workspace = Path(os.path.realpath(path)), layout.workspace
     if real.is_relative_to(workspace):
-        prefixes = (site.parents[2] for site in python.site_folders)
-        installed = any(real.is_relative_to(p) and workspace in p.parents for p in prefixes)
+        prefix = python.prefix.resolve()
+        installed = real.is_relative_to(prefix) and workspace in prefix.parents
         return [real if installed else layout.staged(real)]
     return [layout.staged(real), real] if workspace.is_relative_to(real) else [real]

@@ -43,7 +43,8 @@ def rpc(
 
 
 class Calls:
-    def __init__(self, core: Core, places: Places, stop: asyncio.Event) -> None:
+    def __init__(self, core: Core, places: Places, socket: str, stop: asyncio.Event) -> None:
         self.core = core
         self.places = places
+        self.socket = socket
         self.stop = stop

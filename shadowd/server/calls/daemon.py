@@ -36,7 +36,8 @@ class DaemonCalls(Calls):
             ],
             pid=os.getpid(),
             log_path=to_wire(str(self.places.log)),
-            socket_path=to_wire(str(self.places.socket)),
+            socket_path=to_wire(self.socket),
+            endpoint_path=to_wire(str(self.places.socket)),
             idle_timeout_seconds=self.core.settings.idle_timeout,
         )
 

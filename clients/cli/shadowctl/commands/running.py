@@ -1,17 +1,18 @@
 """run, shell, trust."""
 
 import argparse
-import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from shadowctl import arguments as shared
+from shadowctl import console
 from shadowctl.exits import Exit, UsageError
 from shadowctl.invocation import Invocation, fields
 from shadowctl.terminal import Line, styled
 from shadowctl.wording import count, outcome, some_files
 from shadowd_client.errors import ShadowdError
 from shadowd_client.places import find_workspace
+from shadowd_client.system import shell
 
 if TYPE_CHECKING:
     from shadowctl.arguments import Commands
@@ -24,8 +25,8 @@ _TAIL_LINES = 12
 def register(commands: "Commands") -> None:
     run = shared.command(commands, "run", _run, "run a command in a shadow", json=False)
     shared.takes_command(run, "ID", " -- CMD...")
-    shell = shared.command(commands, "shell", _shell, "open your shell in a shadow", json=False)
-    for parser in (run, shell):
+    own = shared.command(commands, "shell", _shell, "open your shell in a shadow", json=False)
+    for parser in (run, own):
         shared.add_id(parser)
         add_run_options(parser)
         shared.add_if_revision(parser)
@@ -95,13 +96,13 @@ def _run(arguments: argparse.Namespace, invocation: Invocation) -> int:
 
 
 def _shell(arguments: argparse.Namespace, invocation: Invocation) -> int:
-    return _attach(arguments, invocation, [os.environ.get("SHELL") or "sh"])
+    return _attach(arguments, invocation, shell(None))
 
 
 def _attach(arguments: argparse.Namespace, invocation: Invocation, words: list[str]) -> int:
-    from shadowctl.relay import relay, terminal_size
+    from shadowctl.relay import relay
 
-    size = terminal_size()
+    size = console.terminal_size()
     try:
         with invocation.shadow(arguments).spawn(
             words, terminal=size, if_revision=arguments.if_revision, **run_options(arguments)

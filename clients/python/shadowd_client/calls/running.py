@@ -7,10 +7,11 @@ from typing import Any, TypedDict
 from shadowd_client import results
 from shadowd_client.calls.base import Call, PathLike, encoded, wire_folder, wire_text
 from shadowd_client.decode import decode
+from shadowd_client.system import shell
 from shadowd_client.v1 import shadow_pb2 as pb
 
 Words = str | Sequence[PathLike]
-"""A program and its arguments. One string is a script for `sh -c`."""
+"""A program and its arguments. One string is a script for `sh -c`, or on Windows for cmd.exe."""
 
 MAX_OUTPUT = 32 << 20
 INPUT_CHUNK = 1 << 16
@@ -43,7 +44,7 @@ def command(words: Words, options: RunOptions) -> pb.Command:
     # An empty environment would stand for the daemon's.
     variables = os.environ if given is None else given or {"PATH": os.defpath}
     return pb.Command(
-        arguments=map(wire_text, ("sh", "-c", words) if isinstance(words, str) else words),
+        arguments=map(wire_text, shell(words) if isinstance(words, str) else words),
         environment=[
             pb.Variable(name=wire_text(k), value=wire_text(v)) for k, v in variables.items()
         ],

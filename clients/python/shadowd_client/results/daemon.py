@@ -19,6 +19,7 @@ class Info:
     pid: int
     log_path: str
     socket_path: str
+    endpoint_path: str
     idle_timeout_seconds: float
 
 

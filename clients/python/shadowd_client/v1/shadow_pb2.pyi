@@ -191,20 +191,22 @@ class GetInfoRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class GetInfoResponse(_message.Message):
-    __slots__ = ("version", "capabilities", "pid", "log_path", "socket_path", "idle_timeout_seconds")
+    __slots__ = ("version", "capabilities", "pid", "log_path", "socket_path", "idle_timeout_seconds", "endpoint_path")
     VERSION_FIELD_NUMBER: _ClassVar[int]
     CAPABILITIES_FIELD_NUMBER: _ClassVar[int]
     PID_FIELD_NUMBER: _ClassVar[int]
     LOG_PATH_FIELD_NUMBER: _ClassVar[int]
     SOCKET_PATH_FIELD_NUMBER: _ClassVar[int]
     IDLE_TIMEOUT_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    ENDPOINT_PATH_FIELD_NUMBER: _ClassVar[int]
     version: str
     capabilities: _containers.RepeatedScalarFieldContainer[str]
     pid: int
     log_path: str
     socket_path: str
     idle_timeout_seconds: float
-    def __init__(self, version: _Optional[str] = ..., capabilities: _Optional[_Iterable[str]] = ..., pid: _Optional[int] = ..., log_path: _Optional[str] = ..., socket_path: _Optional[str] = ..., idle_timeout_seconds: _Optional[float] = ...) -> None: ...
+    endpoint_path: str
+    def __init__(self, version: _Optional[str] = ..., capabilities: _Optional[_Iterable[str]] = ..., pid: _Optional[int] = ..., log_path: _Optional[str] = ..., socket_path: _Optional[str] = ..., idle_timeout_seconds: _Optional[float] = ..., endpoint_path: _Optional[str] = ...) -> None: ...
 
 class ListShadowsRequest(_message.Message):
     __slots__ = ("closed",)

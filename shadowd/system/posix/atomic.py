@@ -9,6 +9,8 @@ import signal
 import sys
 import time
 
+assert sys.platform != "win32"
+
 _NO_REPLACE, _EXCHANGE = 1, 2
 _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP)
 _WRITER_PATIENCE = 0.5
@@ -28,7 +30,6 @@ def _rename(source_folder: int, source: str, folder: int, name: str, flag: int) 
 
 
 def rename_if_free(source_folder: int, source: str, folder: int, name: str) -> None:
-    """Raises FileExistsError rather than replace anything."""
     if _rename(source_folder, source, folder, name, _NO_REPLACE):
         return
     try:
@@ -45,16 +46,12 @@ def rename_if_free(source_folder: int, source: str, folder: int, name: str) -> N
 
 
 def exchange(folder: int, temporary: str, name: str) -> bool:
-    """Swaps two names in one step. False, with nothing done, where that is not possible."""
     # In this order watchers hear `name` go and come back. VS Code takes the reverse for no change.
     return _rename(folder, name, folder, temporary, _EXCHANGE)
 
 
 def writers_are_done(folder: int, name: str) -> bool:
-    """Waits a moment for programs that opened a file for writing before it was moved aside.
-
-    Linux refuses a read lease while there is one. Elsewhere we cannot tell, and say yes.
-    """
+    """Linux refuses a read lease while there is one."""
     if sys.platform != "linux":
         return True
     try:

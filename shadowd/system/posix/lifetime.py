@@ -1,17 +1,28 @@
-"""Tells whoever started the daemon that it is ready: a client that detached it, or systemd."""
+"""The daemon's start and end."""
 
 import contextlib
 import os
+import signal
 import socket
+import sys
 from collections.abc import Callable
 
+assert sys.platform != "win32"
 
-def detach() -> Callable[[], None]:
-    """Forks. The parent exits once the child calls the function returned, or as the child did.
+__all__ = ["STOP_SIGNALS", "begin", "notify_systemd"]
 
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+
+
+def begin(*, detach: bool) -> Callable[[], None]:
+    """To detach, it goes on as a child.
+
+    The parent exits once the child calls the function returned, or as the child did.
     Until then the child writes to the parent's standard error, so a failure to start is seen.
     Call this before any thread exists.
     """
+    if not detach:
+        return lambda: None
     reader, writer = os.pipe()
     if child := os.fork():
         os.close(writer)

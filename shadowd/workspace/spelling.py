@@ -1,13 +1,15 @@
-"""Names on a file system that folds letter case or Unicode forms, as macOS's does."""
+"""Names on a file system that folds letter case or Unicode forms, as on macOS and Windows."""
 
 import functools
 import os
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from shadowd.folders import open_folder
+from shadowd.entries import Digest
 from shadowd.paths import RelPath, ancestors, basename, join, parent
+from shadowd.store.trees import Trees
+from shadowd.system import open_folder
 
 
 def fold(name: str) -> str:
@@ -21,9 +23,18 @@ def folds_names(root: Path) -> bool:
     probe = root / name if name else root
     other = probe.with_name(probe.name.swapcase())
     try:
-        return other != probe and os.path.samestat(probe.lstat(), other.lstat())
+        return other.name != probe.name and os.path.samestat(probe.lstat(), other.lstat())
     except OSError:
         return False
+
+
+def twins(trees: Trees, tree: Digest, paths: Iterable[RelPath]) -> Iterator[tuple[str, str]]:
+    """The pairs of names on the way to these files that such a file system takes for one."""
+    for step in {step for path in paths for step in (path, *ancestors(path))}:
+        folder, name = trees.find(tree, parent(step)), basename(step)
+        for other in trees.listing(folder.digest) if folder else ():
+            if other != name and fold(other) == fold(name):
+                yield step, join(parent(step), other)
 
 
 class Spelling:
@@ -35,8 +46,8 @@ class Spelling:
 
     def _list(self, folder: RelPath) -> dict[str, str]:
         try:
-            with open_folder(self._root, folder) as descriptor:
-                return {fold(name): name for name in os.listdir(descriptor)}
+            with open_folder(self._root, folder) as opened:
+                return {fold(name): name for name in opened.names()}
         except (FileNotFoundError, NotADirectoryError):
             return {}
 
@@ -47,6 +58,11 @@ class Spelling:
             if name not in (None, basename(step)):
                 return join(parent(step), name)
         return None
+
+    def is_exact(self, path: RelPath) -> bool:
+        """Whether that is its own name, and no other spelling or short name that leads there."""
+        steps = (path, *ancestors(path))
+        return all(basename(step) in self._names(parent(step)).values() for step in steps)
 
     def collisions(self, written: Iterable[RelPath], deleted: Collection[RelPath]) -> list[RelPath]:
         spellings: dict[str, RelPath] = {}

@@ -1,0 +1,60 @@
+"""Linux and macOS: a Unix socket."""
+
+import os
+import socket
+import sys
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from shadowd_client.system.address import Address
+
+assert sys.platform != "win32"
+
+__all__ = [
+    "ENDPOINT",
+    "HAS_RUNTIME_FOLDER",
+    "MAX_ENDPOINT_BYTES",
+    "is_ours",
+    "locate",
+    "quiet_start",
+    "shell",
+    "socket_target",
+]
+
+ENDPOINT = "shadowd.sock"
+"""What a running daemon puts into its folder."""
+MAX_ENDPOINT_BYTES = 103 if sys.platform == "darwin" else 107
+HAS_RUNTIME_FOLDER = sys.platform != "darwin"  # its stand-in is a cache, and a long path
+
+
+def socket_target(endpoint: Path) -> str:
+    return f"unix://{quote(os.fsencode(endpoint))}"
+
+
+def locate(endpoint: Path) -> Address | None:
+    """None unless a daemon is there now. A killed one leaves its endpoint behind."""
+    with socket.socket(socket.AF_UNIX) as probe:
+        probe.settimeout(5)
+        try:
+            status = endpoint.stat()
+            probe.connect(os.fspath(endpoint))
+        except (BlockingIOError, TimeoutError):  # there, but busy
+            pass
+        except OSError:
+            return None
+    return Address(socket_target(endpoint), (), (status.st_ino, status.st_ctime_ns))
+
+
+def is_ours(folder: Path) -> bool:
+    return folder.stat().st_uid == os.geteuid()
+
+
+def quiet_start() -> dict[str, Any]:
+    """The `subprocess` options that keep a child apart from our terminal."""
+    return {"start_new_session": True}
+
+
+def shell(script: str | None) -> list[str]:
+    """The words that run a script, or else the user's own shell."""
+    return [os.environ.get("SHELL") or "sh"] if script is None else ["sh", "-c", script]
