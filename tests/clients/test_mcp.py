@@ -162,7 +162,8 @@ def test_the_agent_is_held_to_its_workspace(shared, ws, tmp_path):
             assert agent.refused("search", path=path, pattern="key") == "bad_path"
         assert agent.refused("read", path="out/secret") == "file_not_found"
         assert agent.refused("read", path="private") == "hidden"
-        done = agent("run", command="echo x > out/secret", sandbox="none", network=True)
+        assert agent.refused("run", command="true", sandbox="none") == "bad_argument"
+        done = agent("run", command="echo x > out/secret")
         assert done["exit_code"] and not done["policy"]["network"]
         for path, text in (
             (".shadowignore", "# nothing\n"),
@@ -201,6 +202,8 @@ def test_long_answers_are_cut_and_say_so(shared, ws):
         report = capped("try_edit", path="a.py", edit=fenced("bad()\n" * 2000))
         assert len(report["introduced"]) + report["cut"]["introduced"] >= 2000
         capped("diff", shadow_id=report["shadow_id"])
+        id = agent("run", command="head -c 30000 /dev/urandom > a.png; echo 1 > b")["shadow_id"]
+        assert "+1" in agent("diff", shadow_id=id)["patch"] and "cut" not in agent.text
         assert capped("search", pattern="needle")["truncated"]
         assert capped("read", path="long.txt")["end_line"] == 500
         assert agent("read", path="long.txt", line=999)["text"] == "999\n1000\n"
@@ -214,15 +217,30 @@ def test_long_answers_are_cut_and_say_so(shared, ws):
 def test_files_as_people_save_them_and_refusals_with_their_hints(shared, ws):
     saved = {codec: "café\r\nau lait".encode(codec) for codec in ("utf-8-sig", "utf-16", "cp1252")}
     write(ws, saved | {"blob": b"\0\1", "a.py": "x = 1\n", "odd\udcff": "odd"})
+    write(ws, {"link": Link("a.py"), "bad.ipynb": "{"})
     with serving(shared, ws) as agent:
         assert {agent("read", path=name)["text"] for name in saved} == {"café\nau lait\n"}
         assert "odd\ufffd" in agent("read", path=".")["text"]
         assert agent.refused("read", path="blob") == "not_text"
+        assert agent("read", path=str(ws), shadow_id=None)["total_lines"] == 8
+        assert "symlink to a.py" in agent("read", path="link")["text"]
+        assert agent("read", path="bad.ipynb")["text"] == "{\n"
+        for tool, arguments in (("run", {"command": "true", "shadow": "x"}), ("read", {"line": 0})):
+            assert agent.refused(tool, **arguments) == "bad_argument"
         assert agent.refused("try_edit", edit=pair("a.py", "x = 2", "x = 3")) == "no_match"
         assert agent.refused("try_edit", edit=pair("", "x = 1", "x = 3")) == "malformed_edit"
         assert "--path" not in agent.text
         assert agent.refused("navigate", question="hover", path="a.py", symbol="y") == "no_match"
     assert not [s for s in shared.daemon.status().shadows if s.workspace == str(ws)]
+
+
+def test_a_cancelled_call_leaves_no_shadow(shared, ws):
+    require("bwrap")
+    with serving(shared, ws) as agent, shared.daemon.events(ws, saves=False) as events:
+        call = agent.portal.start_task_soon(agent.client.call_tool, "run", {"command": "sleep 600"})
+        next(event for event in events if event.kind == "opened")
+        call.cancel()
+        assert next(event for event in events if event.kind == "closed").detail == "purged"
 
 
 def test_a_missing_workspace_is_refused_at_once(shared, tmp_path):

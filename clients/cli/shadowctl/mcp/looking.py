@@ -1,6 +1,7 @@
 """The tools that change nothing. A docstring here is what the model reads."""
 
 import codecs
+import contextlib
 import os
 import re
 from collections import Counter
@@ -14,7 +15,7 @@ from shadowctl.invocation import fields
 from shadowctl.mcp.replies import MAX_ITEMS, MAX_TEXT, listed, reply
 from shadowctl.mcp.scope import Scope
 from shadowctl.wording import count, location_lines
-from shadowd_client import AsyncShadow, Locations, Refused
+from shadowd_client import AsyncShadow, FileDiff, Locations, Refused
 
 Number = Annotated[int, Field(ge=1, le=1_000_000_000)]
 
@@ -29,19 +30,29 @@ async def read(
     """Read up to `limit` lines of a file from `line` on, or list a folder. Without shadow_id it
     shows the workspace as it is now; so do search and navigate."""
     async with scope.looking(shadow_id) as shadow:
-        try:
-            lines = await _lines(shadow, path) if path not in ("", ".", "./") else None
-        except Refused as refusal:
-            if refusal.code != "not_a_file":
-                raise
-            lines = None
-        if lines is None:
-            lines = await _entries(shadow, path)
+        files = (await shadow.ls(path)).files
+        if [file.path for file in files] != [_relative(path)]:
+            lines = _entries([file.path for file in files])
+        elif files[0].kind == "symlink":
+            lines = [f"[This is a symlink to {(await shadow.read(path)).decode(errors='replace')}]"]
+        else:
+            lines = await _lines(shadow, path)
     return _page(path or ".", lines, line, limit)
 
 
+def _relative(path: str) -> str:
+    """This process stands in the workspace's root."""
+    folder, name = os.path.split(path or ".")
+    if os.path.isabs(path):  # perhaps through a link to the workspace
+        path = os.path.join(os.path.realpath(folder), name)
+    return Path(os.path.relpath(path or ".")).as_posix()
+
+
 async def _lines(shadow: AsyncShadow, path: str) -> list[str]:
-    data = await shadow.read(path, view="xml" if path.lower().endswith(".ipynb") else None)
+    data = await shadow.read(path)
+    if _is_notebook(path):
+        with contextlib.suppress(Refused):  # a malformed one is shown as it is
+            data = await shadow.read(path, view="xml")
     codec = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8-sig")
     try:
         text = data.decode(codec)
@@ -53,9 +64,12 @@ async def _lines(shadow: AsyncShadow, path: str) -> list[str]:
     return [each.rstrip("\r\n") for each in _LINE.findall(text)]
 
 
-async def _entries(shadow: AsyncShadow, folder: str) -> list[str]:
+def _is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
+
+
+def _entries(paths: list[str]) -> list[str]:
     """Every file below a small folder, and the top level of a large one."""
-    paths = [file.path for file in (await shadow.ls(folder)).files]
     if len(paths) <= MAX_ITEMS:
         return paths
     depth = min(n for n in range(129) if len({tuple(p.split("/")[: n + 1]) for p in paths}) > 1)
@@ -112,6 +126,8 @@ async def navigate(
     """Ask a language server about `symbol`, a name written on `line` of `path`. The question
     `symbols` outlines `path`, or without one seeks `symbol` in the whole project."""
     async with scope.looking(shadow_id) as shadow:
+        if _is_notebook(path):
+            raise Refused("no_server", "A notebook cannot be navigated.", "`read` shows its cells.")
         if question == "symbols":
             return _found(await shadow.nav(question, path, query="" if path else symbol))
         text = "".join((await _lines(shadow, path))[line - 1 : line])
@@ -129,6 +145,8 @@ def _found(found: Locations) -> CallToolResult:
     kept, text = found.locations[:MAX_ITEMS], found.text[: MAX_TEXT // 4]
     more = found.truncated or len(kept) < len(found.locations) or text != found.text
     lines = list(location_lines(Locations("", 0, kept, text, truncated=False)))
+    if any(_is_notebook(each.path) for each in kept):
+        lines.append("[A notebook's line numbers here are not those of `read`.]")
     lines += ["[There is more, which was cut. Ask for less.]"] * more
     places = [{key: v for key, v in fields(each).items() if v} for each in kept]
     return reply({"locations": places, "text": text, "truncated": more}, lines)
@@ -139,16 +157,12 @@ async def diff(scope: Scope, shadow_id: str, path: str = "") -> CallToolResult:
     last revisions."""
     shadow = await scope.shadow(shadow_id)
     found, log = await shadow.diff(), await shadow.log()
-    top = Path(os.path.relpath(path or ".")).as_posix()
+    top = _relative(path)
     files = [f for f in found.files if top == "." or f"{f.path}/".startswith(f"{top}/")]
-    patch = "".join(
-        f"--- {file.old_path or file.path}\n+++ {file.path}\n"
-        + "".join([cell.patch for cell in file.cells] or [_hunk(h.patch) for h in file.hunks])
-        for file in files
-    )
+    patch = "".join(map(_patch, files))
     if (more := len(patch) - MAX_TEXT // 2) > 0:
         patch = f"{patch[:-more]}\n[{more:,} more characters were cut. Give `path`, or `read`.]"
-    stats = [f"{f.change} {f.path} +{f.added} -{f.removed}" for f in files]
+    stats = [f"{f.change} {f.path}" + f" +{f.added} -{f.removed}" * (not f.binary) for f in files]
     revisions = [f"{entry.revision} {entry.action}" for entry in log.revisions[-10:]]
     keys = ("path", "change", "old_path", "added", "removed")
     data = {"shadow_id": shadow.id, "revision": found.revision, "revisions": revisions}
@@ -157,5 +171,9 @@ async def diff(scope: Scope, shadow_id: str, path: str = "") -> CallToolResult:
     return reply(data, [title, *listed(stats), patch])
 
 
-def _hunk(patch: bytes) -> str:
-    return patch.decode(errors="replace").replace("\r\n", "\n")
+def _patch(file: FileDiff) -> str:
+    hunks = b"".join(hunk.patch for hunk in file.hunks).decode(errors="replace")
+    if file.cells or "\nGIT binary patch\n" in hunks:
+        hunks = "".join(cell.patch for cell in file.cells) or "[A binary file.]\n"
+    title = f"--- {file.old_path or file.path}\n+++ {file.path}\n"
+    return title * (not hunks.startswith("diff --git")) + hunks.replace("\r\n", "\n")

@@ -22,6 +22,8 @@ _MAX_FINDINGS = 20
 _MAX_MESSAGE = 600
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _IN_TOOL_TERMS = {
+    "Files saved after `open` are not in the shadow.": "It is no pattern. `read` lists folders.",
+    "Give PATH:LINE:COLUMN.": "Give `path` or `symbol`.",
     "--path": "`path`",
     "--fixed-strings": "`fixed`",
     "`shadowctl grep`": "`search`",

@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
+import anyio
+
 from shadowd_client import AsyncDaemon, AsyncShadow, Refused
 
 _START_AFRESH = "Leave shadow_id out to start from the workspace as it is now."
@@ -32,7 +34,16 @@ class Scope:
         return await self.daemon.restore(shadow.id) if state == "expired" else shadow
 
     async def shadow_or_new(self, reference: str) -> AsyncShadow:
-        return await (self.shadow(reference) if reference else self.daemon.open(self.workspace))
+        if reference:
+            return await self.shadow(reference)
+        with anyio.CancelScope(shield=True):  # the daemon opens it even if we leave
+            shadow = await self.daemon.open(self.workspace)
+        return shadow
+
+    async def drop(self, shadow: AsyncShadow) -> None:
+        """For a new one whose id the agent will never learn, as when it cancels the call."""
+        with anyio.CancelScope(shield=True):
+            await shadow.close(purge=True)
 
     @contextlib.asynccontextmanager
     async def looking(self, reference: str) -> AsyncIterator[AsyncShadow]:
@@ -42,4 +53,4 @@ class Scope:
             yield shadow
         finally:
             if not reference:
-                await shadow.close(purge=True)
+                await self.drop(shadow)

@@ -6,12 +6,14 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, ToolAnnotations
+from pydantic import ValidationError
 
 from shadowctl.mcp import looking, working
 from shadowctl.mcp.replies import refusal
 from shadowctl.mcp.scope import Scope
-from shadowd_client import ShadowdError, connect_async
+from shadowd_client import Refused, ShadowdError, connect_async
 
 Tool = Callable[..., Awaitable[CallToolResult]]
 
@@ -26,6 +28,29 @@ def _writes(*, destructive: bool = False, open_world: bool = False) -> ToolAnnot
     return ToolAnnotations(
         read_only_hint=False, destructive_hint=destructive, open_world_hint=open_world
     )
+
+
+class _Server(MCPServer[None]):
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        """The SDK would drop a misspelt `shadow_id`, and the tool work on the wrong files."""
+        tools = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
+        given = {key: value for key, value in arguments.items() if value is not None}
+        try:
+            if name not in tools:
+                hint = f"The tools are {', '.join(tools)}."
+                raise Refused("bad_argument", f"There is no tool {name[:100]!r}.", hint)
+            hint = f"{name} takes {', '.join(tools[name])}."
+            if unknown := sorted(given.keys() - tools[name].keys()):
+                raise Refused("bad_argument", f"There is no argument {unknown[0][:100]!r}.", hint)
+            try:
+                return await super().call_tool(name, given, context)
+            except ToolError as error:
+                if not isinstance(cause := error.__cause__, ValidationError):
+                    raise
+                faults = (f"{fault['loc'][0]}: {fault['msg']}." for fault in cause.errors())
+                raise Refused("bad_argument", " ".join(faults), hint) from None
+        except Refused as error:
+            return refusal(error)
 
 
 def _bound(tool: Tool, scope: Scope) -> Tool:
@@ -66,7 +91,7 @@ async def serve(workspace: str, *, allow_promote: bool) -> None:
     if allow_promote:
         tools[working.promote] = _writes(destructive=True)
     end = "promote" if allow_promote else "tell the user the shadow_id, to review and promote"
-    server: MCPServer[None] = MCPServer(
+    server = _Server(
         "shadowd",
         instructions=_INSTRUCTIONS.format(workspace=ascii(workspace), end=end),
         version=importlib.metadata.version("shadow-workspace"),

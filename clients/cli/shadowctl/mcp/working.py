@@ -1,5 +1,6 @@
 """The tools that change shadows or run commands. A docstring here is what the model reads."""
 
+import asyncio
 import secrets
 from typing import Annotated
 
@@ -32,7 +33,7 @@ async def try_edit(scope: Scope, edit: str, shadow_id: str = "", path: str = "")
     the returned shadow_id to go on there, broken steps included, until the report is clean, then
     `run` the tests. `edit` is a unified diff, a `*** Begin Patch`, SEARCH/REPLACE blocks or whole
     files in code fences with the path above each; `path` names the file if the text does not. An
-    empty edit only checks the shadow."""
+    empty edit with a shadow_id only checks that shadow."""
     if not shadow_id:
         trial = await scope.daemon.try_edit(scope.workspace, edit, path=path, keep=True)
         return report_reply(trial.report, trial.result.warnings)
@@ -76,9 +77,9 @@ async def run(
                 start += data[:room]
                 end = (end + data[room:])[-_OUTPUT_END:]
             done = await process.wait()
-    except Refused:
+    except (Refused, asyncio.CancelledError):
         if not shadow_id:
-            await shadow.close(purge=True)
+            await scope.drop(shadow)
         raise
     lost = total - len(start) - len(end)
     gap = f"\n[{lost:,} bytes were cut here.]\n".encode() if lost else b""
