@@ -79,6 +79,7 @@ def shadow(described: Described) -> pb.Shadow:
         state=f"SHADOW_STATE_{record.state.name}",
         revision=record.revision,
         changed_files=described.changed_files,
+        unpromoted_files=described.unpromoted_files,
         branch="" if record.branch == DETACHED else to_wire(record.branch),
         group=record.group_name,
         parent_id=record.parent,

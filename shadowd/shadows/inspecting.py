@@ -1,5 +1,6 @@
 """The calls that look at shadows without changing them."""
 
+import contextlib
 from dataclasses import dataclass, replace
 
 from shadowd.entries import Entry, Kind
@@ -15,7 +16,8 @@ from shadowd.store.shadows import Shadow
 @dataclass(frozen=True, slots=True)
 class Described:
     shadow: Shadow
-    changed_files: int
+    changed_files: int = 0
+    unpromoted_files: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +28,10 @@ class Listed:
 
 
 def describe(core: Core, shadow: Shadow) -> Described:
-    try:
-        changed = sum(1 for _ in core.store.trees.diff(shadow.base, shadow.head))
-    except ShadowError:  # a damaged shadow must still be listed, and closed
-        changed = 0
-    return Described(core.activity.current(shadow), changed)
+    counts = {shadow.base: 0, shadow.promoted: 0}
+    with contextlib.suppress(ShadowError):  # a damaged shadow must still be listed, and closed
+        counts = {old: sum(1 for _ in core.store.trees.diff(old, shadow.head)) for old in counts}
+    return Described(core.activity.current(shadow), counts[shadow.base], counts[shadow.promoted])
 
 
 def problems(core: Core) -> list[str]:

@@ -6,7 +6,7 @@ import sys
 from tests.support import ROOT, contents, refused, repository, started
 
 DISGUISE = """
-import ctypes, fcntl, os, sys
+import ctypes, fcntl, os, sys, sysconfig
 
 for module, names in (
     (os, "getxattr setxattr listxattr removexattr O_PATH pidfd_open sched_getaffinity"),
@@ -16,6 +16,7 @@ for module, names in (
         delattr(module, name)
 import grpc.aio, psutil, watchdog.observers  # they have code of their own for macOS
 
+sysconfig.get_config_vars()
 sys.platform = "darwin"
 find = ctypes.CDLL.__getitem__
 

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -81,6 +82,10 @@ def test_only_the_revision_that_was_shown_is_promoted(editor):
     shadow.write("shop/prices.py", taxed("0.99")["shop/prices.py"])
     expect(editor.lens("show revision 2")).to_be_visible()
     expect(editor.text).to_contain_text("0.25")
+    editor.press("prices.py", "Accept")
+    editor.answer("Cancel")
+    editor.page.reload()
+    expect(editor.lens("show revision 2")).to_be_visible()
     editor.press("moving", "Promote")
     expect(editor.dialog).to_contain_text("has changed since you looked")
     editor.shoot("stale")
@@ -89,6 +94,28 @@ def test_only_the_revision_that_was_shown_is_promoted(editor):
     expect(editor.text).to_contain_text("0.99")
     editor.press("moving", "Promote")
     on_disk(editor, taxed("0.99"))
+
+
+def test_a_notebook_is_shown_anew_and_a_part_of_a_shadow_is_promoted(editor):
+    def notebook(number):
+        cell = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+        cells = [cell | {"id": "one", "source": [f"x = {number}"]}]
+        return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 5})
+
+    write(editor.workspace, {"n.ipynb": notebook(111)})
+    shadow = shadow_with(editor, "cells", taxed("0.3") | {"n.ipynb": notebook(222)})
+    editor.row("n.ipynb").click()
+    expect(editor.text).to_contain_text("222")
+    shadow.write("n.ipynb", notebook(777))
+    editor.press("cells", "Promote")
+    editor.answer("Show the New Revision")
+    expect(editor.text).to_contain_text("777")
+    editor.press("n.ipynb", "Accept")
+    expect(editor.row("n.ipynb")).to_contain_text("accepted")
+    editor.press("cells", "Promote")
+    editor.answer("Only the Accepted")
+    expect(editor.row("cells")).to_contain_text("partly promoted")
+    on_disk(editor, taxed("0.2") | {"n.ipynb": notebook(777)})
 
 
 def test_conflicts_and_rivals(editor):

@@ -37,12 +37,10 @@ export function registerCommands(parts: Parts): vscode.Disposable {
     return model;
   }
 
-  /** It acts on the revision that was last looked at, and tells if the shadow has moved on. */
-  const onShadow = (act: (review: Review) => Promise<unknown>) => async (target: Target) => {
-    const chosen =
-      target instanceof vscode.Uri
-        ? documents.shown.get(addressOf(target)?.shadowId ?? "")
-        : (target?.review ??
+  async function choose(target: Target): Promise<Review | undefined> {
+    return target instanceof vscode.Uri
+      ? documents.shown.get(addressOf(target)?.shadowId ?? "")
+      : (target?.review ??
           (await pick(
             "open shadow",
             [...(await current()).open.values()].reverse().map((value) => ({
@@ -51,11 +49,13 @@ export function registerCommands(parts: Parts): vscode.Disposable {
               value,
             })),
           )));
-    if (chosen) await unlessStale(documents.shown.get(chosen.shadow.id) ?? chosen, act);
-  };
+  }
 
+  /** Tells the user if the shadow has moved on from this revision. */
   async function unlessStale(review: Review, act: (review: Review) => Promise<unknown>) {
     try {
+      const latest = model.open.get(review.shadow.id)?.revision ?? review.revision;
+      if (latest > review.revision) throw new Refusal("stale_revision", "");
       await act(review);
     } catch (error) {
       if (refusalOf(error).code !== "stale_revision") throw error;
@@ -81,28 +81,36 @@ export function registerCommands(parts: Parts): vscode.Disposable {
   const decide = (review: Review, decision: Decision, which: Hunk[]) =>
     unlessStale(review, () => hunks.decide(review, decision, which));
   const onFile = (decision: Decision) => (row: Row) =>
-    row.review && row.file && decide(row.review, decision, row.file.hunks);
+    row.review && row.file && decide(documents.seen(row.review), decision, row.file.hunks);
 
   const commands: Record<string, (...given: never[]) => unknown> = {
     start: () => connection.rpc(),
     open: (review: Review, path: string, line: number) => documents.open(review, path, line),
-    show: (review: Review) => documents.show(review),
+    show: (seen: Review) => openLatest(seen.shadow.id, seen.revision),
     // A lens may still be from before the last rejection.
     decide: (review: Review, decision: Decision, which: Hunk[]) =>
-      decide(documents.shown.get(review.shadow.id) ?? review, decision, which),
+      decide(documents.seen(review), decision, which),
     accept: onFile("accept"),
     reject: onFile("reject"),
     acceptHunk: () => hunks.decideAtCursor("accept"),
     rejectHunk: () => hunks.decideAtCursor("reject"),
-    promote: onShadow((review) => promoting.promote(review)),
-    check: onShadow((review) => model.check(model.open.get(review.shadow.id) ?? review)),
-    close: onShadow(async ({ shadow }) => {
+    promote: async (target: Target) => {
+      const review = await choose(target);
+      if (review) await unlessStale(documents.seen(review), (seen) => promoting.promote(seen));
+    },
+    check: async (target: Target) => {
+      const review = await choose(target);
+      if (review) await model.check(model.open.get(review.shadow.id) ?? review);
+    },
+    close: async (target: Target) => {
+      const shadow = (await choose(target))?.shadow;
+      if (!shadow) return;
       await (await connection.rpc()).call("close", { shadowIds: [shadow.id] });
       const message = inert(`Closed ${nameOf(shadow)}.`);
       if (await vscode.window.showInformationMessage(message, "Restore")) {
         await (await connection.rpc()).call("restore", { shadowId: shadow.id });
       }
-    }),
+    },
     restore: async (row: Row) =>
       (await connection.rpc()).call("restore", { shadowId: row.expired?.id }),
     undo: async (row: Row | undefined) => {

@@ -15,18 +15,30 @@ export interface Address {
   base: boolean;
 }
 
-function uriOf({ shadowId, path, base }: Address): vscode.Uri {
-  return vscode.Uri.from({
-    scheme: SCHEME,
-    path: `/${shadowId}/${path}`,
-    query: base ? "base" : "",
+/** With a revision it is another document, for the editors that reload none. */
+function uriOf({ shadowId, path, base }: Address, revision?: bigint): vscode.Uri {
+  const query = `${base ? "base" : "head"}${revision?.toString() ?? ""}`;
+  return vscode.Uri.from({ scheme: SCHEME, path: `/${shadowId}/${path}`, query });
+}
+
+function tabsOf(review: Review): vscode.Tab[] {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  return tabs.filter(({ input, label }) => {
+    const { uri, modified } = (input ?? {}) as { uri?: vscode.Uri; modified?: vscode.Uri };
+    // A diff of images tells nothing but its title.
+    if (!input) return label.endsWith(` (${nameOf(review.shadow)})`);
+    return addressOf(modified ?? uri)?.shadowId === review.shadow.id;
   });
+}
+
+function isText({ input }: vscode.Tab): boolean {
+  return input instanceof vscode.TabInputText || input instanceof vscode.TabInputTextDiff;
 }
 
 export function addressOf(uri: vscode.Uri | undefined): Address | undefined {
   if (uri?.scheme !== SCHEME) return undefined;
   const [, shadowId = "", ...names] = uri.path.split("/");
-  return { shadowId, path: names.join("/"), base: uri.query === "base" };
+  return { shadowId, path: names.join("/"), base: uri.query.startsWith("base") };
 }
 
 function readOnly(): never {
@@ -45,6 +57,7 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
   constructor(
     private readonly connection: Connection,
     private readonly model: Model,
+    private readonly memory: vscode.Memento,
   ) {
     this.listeners = vscode.Disposable.from(
       vscode.workspace.registerFileSystemProvider(SCHEME, this, {
@@ -68,27 +81,34 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
   }
 
   private keepAlive(shadowId: string): void {
-    const editors = vscode.window.state.focused ? vscode.window.visibleTextEditors : [];
-    if (editors.some(({ document }) => addressOf(document.uri)?.shadowId === shadowId)) {
+    const review = this.shown.get(shadowId);
+    if (review && tabsOf(review).some((tab) => tab.isActive)) {
       void this.connection.current?.call("log", { shadowId }).catch(() => undefined);
     }
   }
 
   private async closeTabs(shadowId: string): Promise<void> {
-    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-    const own = tabs.filter(({ input }) => {
-      const { uri, modified } = (input ?? {}) as { uri?: vscode.Uri; modified?: vscode.Uri };
-      return addressOf(modified ?? uri)?.shadowId === shadowId;
-    });
-    await vscode.window.tabGroups.close(own);
+    const review = this.shown.get(shadowId);
+    if (review) await vscode.window.tabGroups.close(tabsOf(review));
     this.shown.delete(shadowId);
+    await this.memory.update(shadowId, undefined);
   }
 
-  /** Brings every open document of the shadow to this revision. */
+  /** The revision that was last looked at, also before the window was reloaded; else this one. */
+  seen(latest: Review): Review {
+    const { shadow } = latest;
+    const revision = BigInt(this.memory.get<string>(shadow.id) ?? latest.revision);
+    const earlier = revision === latest.revision ? latest : { shadow, revision, files: [] };
+    return this.shown.get(shadow.id) ?? earlier;
+  }
+
+  /** Brings the shadow's open text to this revision, and closes its other editors. */
   show(review: Review): void {
     const before = this.shown.get(review.shadow.id);
     this.shown.set(review.shadow.id, review);
+    void this.memory.update(review.shadow.id, review.revision.toString());
     if (before && before.revision !== review.revision) {
+      void vscode.window.tabGroups.close(tabsOf(review).filter((tab) => !isText(tab)));
       const uris = vscode.workspace.textDocuments.map(({ uri }) => uri);
       const own = uris.filter((uri) => addressOf(uri)?.shadowId === review.shadow.id);
       this.fileChanged.fire(own.map((uri) => ({ type: vscode.FileChangeType.Changed, uri })));
@@ -101,11 +121,12 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
     this.show(review);
     const shadowId = review.shadow.id;
     const file = review.files.find((it) => it.path === path);
-    const head = uriOf({ shadowId, path, base: false });
+    const fixed = file?.binary || path.endsWith(".ipynb") ? review.revision : undefined;
+    const head = uriOf({ shadowId, path, base: false }, fixed);
     const options = line ? { selection: new vscode.Range(line - 1, 0, line - 1, 0) } : {};
     const title = `${path.split("/").pop() ?? ""} (${nameOf(review.shadow)})`;
     if (file) {
-      const base = uriOf({ shadowId, path: file.oldPath || path, base: true });
+      const base = uriOf({ shadowId, path: file.oldPath || path, base: true }, fixed);
       await vscode.commands.executeCommand("vscode.diff", base, head, title, options);
     } else {
       await vscode.commands.executeCommand("vscode.open", head, options, title);
@@ -120,15 +141,16 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
     return { review, path: address.path, file: review.files.find((f) => f.path === address.path) };
   }
 
-  /** A tab that was restored with the window has no revision yet. */
+  /** A tab may be restored with the window before anything is known. */
   private async reviewFor(shadowId: string): Promise<Review> {
     if (!this.shown.has(shadowId)) {
       await this.connection.rpc();
       await this.model.refresh();
     }
-    const review = this.shown.get(shadowId) ?? this.model.open.get(shadowId);
-    if (!review) throw new Refusal("shadow_closed", "This shadow is no longer open.");
-    this.show(review);
+    const known = this.shown.get(shadowId) ?? this.model.open.get(shadowId);
+    if (!known) throw new Refusal("shadow_closed", "This shadow is no longer open.");
+    const review = this.seen(known);
+    if (!this.shown.has(shadowId)) this.show(review);
     return review;
   }
 

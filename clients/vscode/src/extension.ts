@@ -17,7 +17,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const connection = new Connection();
   const holds = new Holds(connection);
   const model = new Model(connection);
-  const documents = new Documents(connection, model);
+  const documents = new Documents(connection, model, context.workspaceState);
   const hunks = new Hunks(connection, model, documents);
   const promoting = new Promoting(connection, model, holds);
   const connect = () => connection.rpc().catch(showFailure);

@@ -59,7 +59,7 @@ export class Hunks implements vscode.CodeLensProvider {
     if (latest.revision > review.revision) {
       const title = `$(sync) Changed since you opened it: show revision ${latest.revision}`;
       const lines = new Set([0, ...(file?.hunks ?? []).map((hunk) => lineOf(document, hunk))]);
-      return [...lines].map((line) => lens(line, title, "shadowd.show", latest));
+      return [...lines].map((line) => lens(line, title, "shadowd.show", review));
     }
     return (file?.hunks ?? []).flatMap((hunk) => {
       const what =
@@ -85,6 +85,10 @@ export class Hunks implements vscode.CodeLensProvider {
       return;
     }
     this.documents.show({ shadow, revision, files });
+    const moved = review.files.find((file) =>
+      file.hunks.some(({ id, kind }) => kind === "rename" && hunks.some((it) => it.id === id)),
+    );
+    if (moved) await this.documents.open({ shadow, revision, files }, moved.oldPath);
     const message = `Rejected ${count(hunks.length, "hunk")}.`;
     if (await vscode.window.showInformationMessage(message, "Bring Back")) {
       const request = { shadowId: shadow.id, revision: review.revision, ifRevision: revision };

@@ -17,7 +17,7 @@ import { refusalOf, type Rpc } from "./rpc";
 
 /** One revision of a shadow. */
 export interface Review {
-  readonly shadow: Shadow;
+  shadow: Shadow;
   readonly revision: bigint;
   files: FileDiff[];
   report?: Report;
@@ -30,7 +30,7 @@ const GATHER_MS = 60;
 const SETTLE_MS = 400;
 
 /** Runs `work` soon, one run at a time, and again if it was asked for meanwhile. */
-function coalesced(delay: number, work: () => Promise<void>): () => Promise<void> {
+export function coalesced(delay: number, work: () => unknown): () => Promise<void> {
   let last = Promise.resolve();
   let next: Promise<void> | undefined;
   return () =>
@@ -108,11 +108,12 @@ export class Model implements vscode.Disposable {
   /** Asks only about a shadow that has changed, as a call keeps it from expiring. */
   private async latest(rpc: Rpc, shadow: Shadow): Promise<Review> {
     const known = this.open.get(shadow.id);
-    if (!this.reviewed.delete(shadow.id) && known?.revision === shadow.revision) return known;
+    if (!this.reviewed.delete(shadow.id) && known?.revision === shadow.revision)
+      return Object.assign(known, { shadow });
     if (!shadow.revision) return { shadow, revision: 0n, files: [] };
     try {
       const { revision, files } = await rpc.call("diff", { shadowId: shadow.id, statOnly: true });
-      if (known?.revision === revision) return Object.assign(known, { files });
+      if (known?.revision === revision) return Object.assign(known, { shadow, files });
       return { shadow, revision, files };
     } catch (error) {
       return { shadow, revision: shadow.revision, files: [], failure: refusalOf(error).message };

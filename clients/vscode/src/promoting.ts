@@ -12,7 +12,7 @@ import {
 } from "./generated/shadowd/v1/shadow_pb";
 import { type Model, type Review } from "./model";
 import { Refusal, refusalOf, type Rpc } from "./rpc";
-import { type Holds } from "./unsaved";
+import { dirtyFiles, type Holds } from "./unsaved";
 import { ask, busy, count, inert, nameOf, verdict } from "./wording";
 
 interface Choices {
@@ -128,10 +128,13 @@ async function settle(
 ): Promise<Choices | undefined> {
   const unsaved = conflicts.filter((conflict) => conflict.kind === "unsaved");
   if (unsaved.length) {
-    const detail = `${listed(unsaved)}\n\nSave or revert them, here or in the window that has them.`;
-    if (!(await ask("Some files have unsaved changes.", detail, { "Save and Go On": true })))
-      return;
-    for (const { path } of unsaved) await vscode.workspace.save(fileUri(workspace, path));
+    const uris = unsaved.map(({ path }) => fileUri(workspace, path));
+    const here = new Set(dirtyFiles().map(String));
+    const ours = uris.every((uri) => here.has(String(uri)));
+    const question = `Some files have unsaved changes${ours ? "" : " in another window"}.`;
+    const detail = `${listed(unsaved)}\n\nSave or revert them first.`;
+    if (!(await ask(question, detail, { [ours ? "Save and Go On" : "Try Again"]: true }))) return;
+    for (const uri of ours ? uris : []) await vscode.workspace.save(uri);
     return {};
   }
   const question = tried

@@ -11,7 +11,7 @@ import {
   type PastPromotion,
   type Shadow,
 } from "./generated/shadowd/v1/shadow_pb";
-import { type Model, type Review } from "./model";
+import { coalesced, type Model, type Review } from "./model";
 import { count, nameOf, summary, verdict, type Tone } from "./wording";
 
 /** A row. Commands on it get it as their argument. */
@@ -25,6 +25,7 @@ export interface Row extends Pick<vscode.TreeItem, keyof vscode.TreeItem> {
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
 const MAX_ROWS = 200;
+const REDRAW_MS = 300;
 
 function icon(name: string, colour?: string): vscode.ThemeIcon {
   return new vscode.ThemeIcon(name, colour ? new vscode.ThemeColor(colour) : undefined);
@@ -87,7 +88,9 @@ function fileRow(review: Review, file: FileDiff): Row {
 
 function reportRows(review: Review): Row[] {
   const { report, failure } = review;
-  if (!report) return failure ? [note(failure, TONES.warning)] : [];
+  const command = { title: "Check Again", command: "shadowd.check", arguments: [{ review }] };
+  if (!report)
+    return failure ? [{ ...note("Check again", icon("refresh"), failure), command }] : [];
   const findings = report.introduced
     .toSorted((one, other) => one.severity - other.severity)
     .map((it) => ({
@@ -115,16 +118,16 @@ function reportRows(review: Review): Row[] {
 function shadowRow(review: Review, promotion: PastPromotion | undefined): Row {
   const { shadow, revision, files } = review;
   const { tone, text } = verdict(review);
-  const promoted = promotion?.revision === revision;
+  const promoted = promotion && (shadow.unpromotedFiles ? "partly promoted" : "promoted");
   const children = [...files.map((file) => fileRow(review, file)), ...reportRows(review)];
   return {
     // The view remembers a row without children as collapsed.
     id: `${shadow.id}${children.length ? "+" : ""}`,
     label: nameOf(shadow),
-    description: facts(promoted && "promoted", text, files.length > 0 && `revision ${revision}`),
+    description: facts(promoted, text, files.length > 0 && `revision ${revision}`),
     tooltip: [`${shadow.id} of ${shadow.workspace}`, ...(review.report?.notices ?? [])].join("\n"),
     iconPath: TONES[tone],
-    contextValue: `shadow${files.length ? " new" : ""}${promotion ? " undoable" : ""}`,
+    contextValue: `shadow${shadow.unpromotedFiles ? " new" : ""}${promotion ? " undoable" : ""}`,
     collapsibleState: children.length ? Expanded : None,
     children,
     review,
@@ -160,15 +163,16 @@ function section(label: string, name: string, rows: Row[]): Row[] {
   return rows.length ? [{ ...row, collapsibleState: Collapsed }] : [];
 }
 
+/** Oldest first, so that a new shadow moves no row from under the pointer. */
 function rowsOf(model: Model): Row[] {
   const rows: Row[] = [];
-  for (const review of [...model.open.values()].reverse()) {
+  for (const review of model.open.values()) {
     const { group, workspace } = review.shadow;
     const row = shadowRow(review, model.promotionOf(review.shadow));
     const id = `${workspace}\0${group}`;
     const rivals = rows.find((it) => it.id === id)?.children;
     if (!group) rows.push(row);
-    else if (rivals) rivals.unshift(row);
+    else if (rivals) rivals.push(row);
     else {
       const heading = note(group, icon("layers"), "rivals");
       rows.push({ ...heading, id, collapsibleState: Expanded, children: [row] });
@@ -183,11 +187,15 @@ function rowsOf(model: Model): Row[] {
 }
 
 export function showTree(model: Model): vscode.Disposable {
-  return vscode.window.createTreeView<Row>("shadowd.shadows", {
+  // The view puts off redrawing for as long as it hears of changes in quick succession.
+  const changed = new vscode.EventEmitter<void>();
+  const redraw = coalesced(REDRAW_MS, () => changed.fire());
+  const view = vscode.window.createTreeView<Row>("shadowd.shadows", {
     treeDataProvider: {
-      onDidChangeTreeData: model.onChange,
+      onDidChangeTreeData: changed.event,
       getTreeItem: (row) => Object.assign(new vscode.TreeItem(""), row),
       getChildren: (row) => (row ? row.children : rowsOf(model)),
     },
   });
+  return vscode.Disposable.from(view, model.onChange(redraw));
 }

@@ -11,7 +11,7 @@ function dirtyDocuments(): vscode.TextDocument[] {
 }
 
 /** Tabs tell of notebooks, custom editors, and restored files that are not loaded yet. */
-function dirtyFiles(): vscode.Uri[] {
+export function dirtyFiles(): vscode.Uri[] {
   const inTabs = vscode.window.tabGroups.all
     .flatMap((group) => group.tabs)
     .flatMap((tab) => (tab.isDirty && (tab.input as { uri?: vscode.Uri } | null)?.uri) || []);

@@ -51,7 +51,7 @@ class ShadowCalls(Calls):
             pb.OpenResponse,
             lambda progress: self.core.thread(lifecycle.open_shadow, options, progress),
         )
-        described = inspecting.Described(opened.shadow, 0)
+        described = inspecting.Described(opened.shadow)
         if options.fork_of:
             described = await self.core.call(inspecting.describe, opened.shadow)
         shadow = wire.shadow(described)

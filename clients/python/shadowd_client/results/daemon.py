@@ -31,6 +31,7 @@ class ShadowInfo:
     state: Literal["open", "closed", "expired"]
     revision: int
     changed_files: int
+    unpromoted_files: int
     branch: str
     group: str
     parent_id: str

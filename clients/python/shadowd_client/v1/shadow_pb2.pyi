@@ -127,7 +127,7 @@ EVENT_KIND_CLOSED: EventKind
 EVENT_KIND_WORKSPACE_CHANGED: EventKind
 
 class Shadow(_message.Message):
-    __slots__ = ("id", "name", "workspace", "state", "revision", "changed_files", "branch", "idle_timeout_seconds", "opened_at", "active_at", "closed_at", "group", "parent_id")
+    __slots__ = ("id", "name", "workspace", "state", "revision", "changed_files", "branch", "idle_timeout_seconds", "opened_at", "active_at", "closed_at", "group", "parent_id", "unpromoted_files")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
@@ -141,6 +141,7 @@ class Shadow(_message.Message):
     CLOSED_AT_FIELD_NUMBER: _ClassVar[int]
     GROUP_FIELD_NUMBER: _ClassVar[int]
     PARENT_ID_FIELD_NUMBER: _ClassVar[int]
+    UNPROMOTED_FILES_FIELD_NUMBER: _ClassVar[int]
     id: str
     name: str
     workspace: str
@@ -154,7 +155,8 @@ class Shadow(_message.Message):
     closed_at: _timestamp_pb2.Timestamp
     group: str
     parent_id: str
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., workspace: _Optional[str] = ..., state: _Optional[_Union[ShadowState, str]] = ..., revision: _Optional[int] = ..., changed_files: _Optional[int] = ..., branch: _Optional[str] = ..., idle_timeout_seconds: _Optional[float] = ..., opened_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., active_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., closed_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., group: _Optional[str] = ..., parent_id: _Optional[str] = ...) -> None: ...
+    unpromoted_files: int
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., workspace: _Optional[str] = ..., state: _Optional[_Union[ShadowState, str]] = ..., revision: _Optional[int] = ..., changed_files: _Optional[int] = ..., branch: _Optional[str] = ..., idle_timeout_seconds: _Optional[float] = ..., opened_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., active_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., closed_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., group: _Optional[str] = ..., parent_id: _Optional[str] = ..., unpromoted_files: _Optional[int] = ...) -> None: ...
 
 class Progress(_message.Message):
     __slots__ = ("activity", "done", "total")
