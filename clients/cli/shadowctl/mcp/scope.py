@@ -38,7 +38,7 @@ class Scope:
             return await self.shadow(reference)
         with anyio.CancelScope(shield=True):  # the daemon opens it even if we leave
             shadow = await self.daemon.open(self.workspace)
-        return shadow
+        return shadow  # noqa: RET504 (to mypy, a cancel scope may swallow what is raised)
 
     async def drop(self, shadow: AsyncShadow) -> None:
         """For a new one whose id the agent will never learn, as when it cancels the call."""
