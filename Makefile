@@ -4,7 +4,7 @@ READY := .venv/.ready
 VSCODE := clients/vscode
 conda = micromamba create --quiet --yes --prefix "$(CURDIR)/.cache/$(1)" --override-channels --channel conda-forge
 
-.PHONY: setup tools demo test test-tools test-install test-vscode test-windows vsix check bench stubs lock wheel
+.PHONY: setup tools demo test test-tools test-install test-vscode test-windows vsix check baseline soak bench stubs lock wheel
 
 setup: $(READY)
 
@@ -62,7 +62,16 @@ check: $(READY)
 	for system in linux darwin win32; do $(BIN)/mypy --platform $$system --cache-dir .mypy_cache/$$system || exit; done
 	$(BIN)/lint-imports
 	$(BIN)/buf lint proto
+	$(BIN)/buf breaking proto --against tests/upgrade/api.binpb
 	$(BIN)/python scripts/generate.py --check
+
+# Before a release: what every later one must stay compatible with.
+baseline: $(READY)
+	$(BIN)/buf build proto --exclude-source-info --output tests/upgrade/api.binpb
+	$(BIN)/python -m tests.upgrade.make_fixture
+
+soak: $(READY)
+	$(BIN)/python -m tests.soak $(SOAK)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks

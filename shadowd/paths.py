@@ -37,7 +37,8 @@ def parse_path(text: str, workspace: Path | None = None, *, root_ok: bool = Fals
         raise _bad(text, "holds a NUL character")
     parts: list[str] = []
     inner = with_slashes(text)
-    for part in (_strip_workspace(inner, workspace) if os.path.isabs(inner) else inner).split("/"):
+    rooted = inner.startswith("/") or os.path.isabs(inner)
+    for part in (_strip_workspace(inner, workspace) if rooted else inner).split("/"):
         if part == "..":
             if not parts:
                 raise _bad(text, "leaves the workspace")
@@ -51,12 +52,16 @@ def parse_path(text: str, workspace: Path | None = None, *, root_ok: bool = Fals
                 raise _bad(text, fault, "Choose another name.")
             parts.append(part)
     path = RelPath("/".join(parts))
-    if len(parts) > MAX_DEPTH or len(os.fsencode(path)) > MAX_PATH_BYTES:
+    if is_too_long(path):
         limit = f"Paths end at {MAX_PATH_BYTES} bytes and {MAX_DEPTH} folders."
         raise _bad(text, "is too long", limit)
     if not path and not root_ok:
         raise _bad(text, "names no file")
     return path
+
+
+def is_too_long(path: str) -> bool:
+    return path.count("/") >= MAX_DEPTH or len(os.fsencode(path)) > MAX_PATH_BYTES
 
 
 def _strip_workspace(text: str, workspace: Path | None) -> str:

@@ -70,6 +70,15 @@ class SandboxSettings:
 
 
 @dataclass(frozen=True, slots=True)
+class Limits:
+    files: int = 300_000
+    file_size: int = 256 * 10**6
+    workspace_size: int = 20 * 10**9
+    shadows: int = 5_000
+    commands: int = 64
+
+
+@dataclass(frozen=True, slots=True)
 class Settings:
     """Durations are in seconds and sizes in bytes."""
 
@@ -78,6 +87,7 @@ class Settings:
     keep_promotions: float = 30 * _DAY
     max_disk: int = 10 * 10**9
     max_warm_workspaces: int = 4
+    limits: Limits = Limits()
     repair: RepairSettings | None = None
     sandbox: SandboxSettings = SandboxSettings()
     """The user's defaults."""
@@ -179,8 +189,11 @@ _DAEMON_KEYS: _Keys = {
     "keep_promotions": _duration,
     "max_disk": _size,
     "max_warm_workspaces": _count,
+    "limits": _table,
     "repair": _table,
 }
+_LIMIT_KEYS: _Keys = dict.fromkeys(("files", "shadows", "commands"), _count)
+_LIMIT_KEYS |= dict.fromkeys(("file_size", "workspace_size"), _size)
 _SHARED_KEYS: _Keys = {"python": _text, "linters": _table, "sandbox": _table}
 _SANDBOX_KEYS: _Keys = dict.fromkeys(("network", "git_writes", "private_tmp"), _flag)
 _SANDBOX_KEYS |= {"policy": _one_of(*Sandbox), "writable": _texts, "readable": _texts}
@@ -204,6 +217,8 @@ def _overlay(
         if data and not readable(data) and b"\0" in data:
             raise ValueError("it is not a text file")
         values = _convert(tomllib.loads(readable(data)), keys)
+        if "limits" in values:
+            values["limits"] = Limits(**_convert(values["limits"], _LIMIT_KEYS, "limits."))
         if "repair" in values:
             values["repair"] = _repair(values["repair"], environment)
         if "sandbox" in values:

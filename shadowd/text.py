@@ -56,6 +56,13 @@ def loosely(data: bytes) -> str:
     return data.decode(errors="surrogateescape")
 
 
+def size_text(size: int) -> str:
+    unit, name = next(
+        u for u in ((10**9, "GB"), (10**6, "MB"), (10**3, "kB"), (0, "B")) if size >= u[0]
+    )
+    return f"{size / max(unit, 1):.3g} {name}"
+
+
 def source_lines(data: bytes) -> list[str]:
     """The lines as linters number them, without their endings."""
     return _LINE_BREAK.split(readable(data))

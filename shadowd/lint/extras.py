@@ -24,7 +24,7 @@ class Extras:
     def __init__(self, workspace: Workspace, store: Store) -> None:
         self._workspace = workspace
         self._store = store
-        self._scanner = Scanner(workspace.root, store)
+        self._scanner = Scanner(workspace.root, store, workspace.limits)
         self.paths: set[RelPath] | None = None
         """The files to show, from `find`."""
 

@@ -61,6 +61,14 @@ class Stages:
             if folder.stat().st_mtime < unused_since:
                 remove_tree(folder)
 
+    def drop_cold_caches(self) -> bool:
+        """Whether there were any."""
+        warm = {each.stage.cache for each in list(self._warm.values())}
+        cold = set(self.services.caches.glob("*")) - warm
+        for folder in cold:
+            remove_tree(folder)
+        return bool(cold)
+
     def folders(self) -> dict[Path, Path]:
         """By workspace."""
         return {root: warm.stage.folder for root, warm in list(self._warm.items())}

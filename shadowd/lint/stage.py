@@ -66,7 +66,7 @@ class Stage:
         self.python = PythonStage(folder / "python", workspace, services.store)
         self._general: GeneralStage | None = None
         self._services = services
-        self._cache = services.caches / digest_of(os.fsencode(workspace.root)).hex()[:16]
+        self.cache = services.caches / digest_of(os.fsencode(workspace.root)).hex()[:16]
         self._host = Host()
 
     def trees_in_use(self) -> list[Digest]:
@@ -109,13 +109,13 @@ class Stage:
             pythons = filter(None, map(layout.python_for, layout.roots))
             needed = [layout.top, *(site for python in pythons for site in python.site_folders)]
             site = Site(layout.folder, Mounting(layout.folder), secret=host.secret, needed=needed)
-        return Place(layout.workspace, layout.root, host, self._cache, site, self.python.links)
+        return Place(layout.workspace, layout.root, host, self.cache, site, self.python.links)
 
     def _general_stage(self) -> GeneralStage:
         if self._general is None:
             services, folder = self._services, self.folder / "general"
             self._general = GeneralStage(
-                folder, self._cache, self.workspace, services.store, services.git, self._host
+                folder, self.cache, self.workspace, services.store, services.git, self._host
             )
         return self._general
 

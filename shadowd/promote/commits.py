@@ -28,17 +28,29 @@ def repository_of(root: Path, path: str = "") -> Path | None:
     return next((up for up in (folder, *folder.parents) if os.path.lexists(up / ".git")), None)
 
 
+def _unseen_modes(git: Git, repository: Path) -> list[str]:
+    """Those that git keeps though the checkout cannot show them, as on Windows."""
+    ask = ("config", "--type=bool", "--default=true")
+    settings = {"core.fileMode": Kind.EXECUTABLE, "core.symlinks": Kind.SYMLINK}
+    return [_MODES[k] for key, k in settings.items() if git.run(repository, *ask, key) == "false"]
+
+
 def _tree(
     git: Git, blobs: Blobs, repository: Path, parent: str, files: Mapping[str, Entry | None]
 ) -> str:
     """Bytes are converted as `git add` would, by the repository's line-ending rules and filters."""
     removals, additions = b"", b""
+    unseen = _unseen_modes(git, repository) if parent else []
     for path, entry in files.items():
         if entry:
-            rules = "--no-filters" if entry.kind is Kind.SYMLINK else f"--path={path}"
+            mode = _MODES[entry.kind]
+            if unseen and entry.kind is Kind.FILE:
+                listed = git.run(repository, "--literal-pathspecs", "ls-tree", parent, "--", path)
+                mode = listed[:6] if listed[:6] in unseen else mode
+            rules = "--no-filters" if mode == _MODES[Kind.SYMLINK] else f"--path={path}"
             data = blobs.read(entry.digest)
             blob = git.run(repository, "hash-object", "-w", "--stdin", rules, data=data)
-            additions += os.fsencode(f"{_MODES[entry.kind]} {blob}\t{path}\0")
+            additions += os.fsencode(f"{mode} {blob}\t{path}\0")
         elif parent:
             removals += os.fsencode(f"0 {'0' * len(parent)}\t{path}\0")
     with tempfile.TemporaryDirectory(dir=git.scratch) as folder:

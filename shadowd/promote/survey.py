@@ -30,6 +30,8 @@ class Survey:
     def _version(self, path: RelPath) -> Version | None:
         try:
             captured = capture(self._root, path, self._blobs) if self.status(path) else None
+            if captured and not self._blobs.is_sound(captured[0].digest):  # undo will need it
+                captured = capture(self._root, path, self._blobs)
         except OSError as error:
             raise from_os_error(error, f"merge {self._root / path}") from error
         return Version(captured[0], stat.S_IMODE(captured[1].st_mode)) if captured else None

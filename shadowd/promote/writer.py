@@ -147,9 +147,15 @@ class Writer:
         self._despite_locks(self._finish)
 
     def _finish(self) -> None:
+        failures = []
         for slot in self._slots:
-            with contextlib.suppress(*_GONE), open_folder(self._root, slot.aside) as aside:
-                aside.remove(slot.old)
+            try:
+                with contextlib.suppress(*_GONE), open_folder(self._root, slot.aside) as aside:
+                    aside.remove(slot.old)
+            except OSError as error:  # as for a program that is running, on Windows
+                failures.append(error)
+        if failures:
+            raise failures[0]
         self._remove_if_empty(self._plan.pruned)
 
     def _despite_locks(self, work: Callable[[], T]) -> T:

@@ -1,6 +1,5 @@
 """What this daemon is and can do."""
 
-import importlib.metadata
 from collections.abc import Iterator
 
 from shadowd.settings import Sandbox, SandboxSettings
@@ -19,7 +18,3 @@ def containment(defaults: SandboxSettings) -> Iterator[str]:
             yield "run.offline"
         if not defaults.writable and defaults.private_tmp is not False:
             yield "run.contained"
-
-
-def version() -> str:
-    return importlib.metadata.version("shadow-workspace")

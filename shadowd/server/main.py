@@ -12,6 +12,7 @@ from shadowd.system import begin, notify_systemd
 from shadowd_client.errors import ShadowdError
 from shadowd_client.launch import ALREADY_RUNNING
 from shadowd_client.places import Places
+from shadowd_client.version import VERSION
 
 
 def main() -> None:
@@ -24,9 +25,7 @@ def main() -> None:
     parser.add_argument("--version", action="store_true", help="print the version and exit")
     arguments = parser.parse_args()
     if arguments.version:
-        from shadowd.server.info import version
-
-        print(f"shadowd {version()}")
+        print(f"shadowd {VERSION}")
         return
     try:
         _run(Places.find(), background=arguments.detach)

@@ -8,6 +8,7 @@ import os
 import signal
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -17,7 +18,6 @@ from shadowd.edits.apply import MAX_EDIT_BYTES
 from shadowd.errors import ShadowError
 from shadowd.promote.journal import recover
 from shadowd.server.endpoint import Endpoint
-from shadowd.server.info import version
 from shadowd.server.servicer import Servicer
 from shadowd.settings import Settings
 from shadowd.shadows.absorbing import recover_commands
@@ -26,12 +26,14 @@ from shadowd.shadows.housekeeping import keep_house, tidy
 from shadowd.system import STOP_SIGNALS
 from shadowd_client.places import Places
 from shadowd_client.v1 import shadow_pb2, shadow_pb2_grpc
+from shadowd_client.version import VERSION
 
 log = logging.getLogger(__name__)
 
 _SERVICE = shadow_pb2.DESCRIPTOR.services_by_name["ShadowService"].full_name
 _OPTIONS = (("grpc.max_receive_message_length", 2 * MAX_EDIT_BYTES), ("grpc.so_reuseport", 0))
 _GRACE = 3.0
+_THREADS = 64  # by default, a few workspaces being staged would use them all
 _LOG_BYTES = 2 << 20
 _LOG_BACKUPS = 3
 
@@ -53,6 +55,7 @@ def serve(
 async def _serve(places: Places, settings: Settings, announce: Callable[[str], None]) -> None:
     stop = asyncio.Event()
     loop, endpoint = asyncio.get_running_loop(), Endpoint(places)
+    loop.set_default_executor(ThreadPoolExecutor(_THREADS))
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
     private = [places.state.resolve(), places.run.resolve()]
@@ -77,7 +80,7 @@ async def _serve(places: Places, settings: Settings, announce: Callable[[str], N
                 asyncio.create_task(keep_house(core)),
                 asyncio.create_task(_watch(places, stop)),
             ]
-            log.info("shadowd %s (pid %d) listens on %s", version(), os.getpid(), endpoint.name)
+            log.info("shadowd %s (pid %d) listens on %s", VERSION, os.getpid(), endpoint.name)
             announce("READY=1")
 
             await stop.wait()

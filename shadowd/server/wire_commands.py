@@ -5,7 +5,7 @@ from shadowd.settings import Sandbox, SandboxSettings
 from shadowd.shadows.running import Ran
 from shadowd.shadows.staging import Command
 from shadowd.shadows.testing import Tested, Tests
-from shadowd.system import basic_environment
+from shadowd.system import basic_environment, variable_name
 from shadowd.views.order import Size
 from shadowd.views.view import ViewKind
 from shadowd_client.escapes import from_wire
@@ -19,7 +19,8 @@ def size(message: pb.TerminalSize) -> Size:
 def command(message: pb.Command, terminal: Size | None = None) -> Command:
     policy = message.policy
     given = {
-        from_wire(variable.name): from_wire(variable.value) for variable in message.environment
+        variable_name(from_wire(variable.name)): from_wire(variable.value)
+        for variable in message.environment
     }
     wishes = SandboxSettings(
         wire.choice(Sandbox, policy.sandbox, "sandbox policy"),

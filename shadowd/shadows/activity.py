@@ -71,6 +71,13 @@ class Activity:
         with self._mutex:
             self._workspaces[root] = self._clock()
 
+    def last_used(self, root: Path | None = None) -> float:
+        """Of a workspace, or of any."""
+        with self._mutex:
+            return (
+                self._workspaces.get(root, 0) if root else max(self._workspaces.values(), default=0)
+            )
+
     def take_idle_workspaces(self, before: float) -> set[Path]:
         with self._mutex:
             idle = {root for root, time in self._workspaces.items() if time <= before}

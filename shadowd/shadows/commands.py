@@ -6,8 +6,6 @@ from typing import Any
 
 from shadowd.errors import Code, ShadowError
 
-MAX_COMMANDS = 64
-
 
 @dataclass(slots=True)
 class Handle:
@@ -19,16 +17,21 @@ class Handle:
 class Commands:
     """For the event loop only."""
 
-    def __init__(self) -> None:
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
         self.running: dict[str, Handle] = {}
         self._stopping = False
 
     def admit(self, run_id: str, shadow_id: str) -> Handle:
         if self._stopping:
             raise ShadowError(Code.IO_ERROR, "shadowd is stopping.", "Try again.")
-        if len(self.running) >= MAX_COMMANDS:
-            message = f"{MAX_COMMANDS} commands are running, which is the limit."
-            raise ShadowError(Code.TOO_LARGE, message, "Wait for one to end.")
+        if len(self.running) >= self._limit:
+            message = f"{self._limit} commands are running, which is the limit."
+            raise ShadowError(
+                Code.TOO_LARGE,
+                message,
+                "Wait for one to end, or raise limits.commands in config.toml.",
+            )
         return self.running.setdefault(run_id, Handle(shadow_id))
 
     async def stop(self) -> None:

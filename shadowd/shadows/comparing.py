@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from shadowd.errors import Code, ShadowError
 from shadowd.lint.job import LintOptions
 from shadowd.lint.report import Severity
-from shadowd.shadows.commands import MAX_COMMANDS
 from shadowd.shadows.core import Core
 from shadowd.shadows.linting import Linted, lint_revision
 from shadowd.shadows.lookup import nearest
@@ -72,7 +71,9 @@ async def _test_all(
     cancel: asyncio.Event,
     progress: Progress,
 ) -> dict[str, Tested]:
-    turns = asyncio.Semaphore(min(jobs or os.cpu_count() or 1, MAX_COMMANDS // 2))
+    turns = asyncio.Semaphore(
+        min(jobs or os.cpu_count() or 1, max(core.settings.limits.commands // 2, 1))
+    )
     results: dict[str, Tested] = {}
 
     async def test(shadow: Shadow) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
+from shadowd.errors import ShadowError, is_disk_full
 from shadowd.lint.place import Host
 from shadowd.lint.pool import Stages
 from shadowd.lint.project import Markers
@@ -59,7 +60,7 @@ class Core:
         services = Services(self.store, self.git, Markers(self.store), state / "caches", self._host)
         self.stages = Stages(services, settings.max_warm_workspaces)
         self.views = Views(self.store, self.git)
-        self.commands = Commands()
+        self.commands = Commands(settings.limits.commands)
         self.unsaved = Unsaved(state / "editors")
         self.scripted = Scripted(self.store)
         self.activity = Activity(clock)
@@ -68,6 +69,10 @@ class Core:
         """None for a workspace that cannot be watched."""
         self.gate = Gate()
         self.stopping = False
+        self.disk_bytes = 0
+        """The state folder's, as last measured."""
+        self.wasted = False
+        """Whether a call has failed that may have stored much."""
         self._mutex = threading.Lock()
         self._alive: weakref.WeakValueDictionary[Path, Workspace] = weakref.WeakValueDictionary()
         self._recent: dict[Path, Workspace] = {}
@@ -84,7 +89,9 @@ class Core:
         """The one object for this folder, so that its lock is the only one."""
         self.activity.touch_workspace(root)
         with self._mutex:
-            found = self._alive.get(root) or Workspace(root, self.store, self.git)
+            found = self._alive.get(root) or Workspace(
+                root, self.store, self.git, self.settings.limits
+            )
             self._recent.pop(root, None)
             self._alive[root] = self._recent[root] = found
             if len(self._recent) > _WATCHED:
@@ -119,8 +126,12 @@ class Core:
         """Runs a call to its end even if its client leaves, so that none stops half-way."""
 
         async def gated() -> T:
-            async with self.gate.alone() if alone else self.gate.shared():
-                return await work()
+            try:
+                async with self.gate.alone() if alone else self.gate.shared():
+                    return await work()
+            except (ShadowError, OSError) as error:
+                self.wasted |= is_disk_full(error) and not alone
+                raise
 
         task = asyncio.create_task(gated())
         self._tasks.add(task)

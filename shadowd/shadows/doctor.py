@@ -59,7 +59,7 @@ def _store(core: Core) -> Iterator[Check]:
     detail = f"{core.store.folder}, {free / 10**9:.1f} GB free"
     yield Check("store", free > _LOW_DISK, detail, "" if free > _LOW_DISK else "Free some space.")
     for problem in problems(core):
-        yield Check("promotions", False, problem)
+        yield Check("store", False, problem)
 
 
 def _workspace(core: Core, folder: str, python_prefix: str) -> Iterator[Check]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from shadowd.entries import Change, Content, Digest, Entry, Kind
 from shadowd.errors import Code, ShadowError
-from shadowd.paths import RelPath, ancestors, parse_path
+from shadowd.paths import RelPath, ancestors, parent, parse_path
 from shadowd.shadows.core import Core
 from shadowd.shadows.events import EventKind
 from shadowd.store.renames import tree_changes
@@ -120,10 +120,14 @@ class Draft:
 
     def _check_spelling(self, head: Digest) -> None:
         if self._core.workspace(self.shadow.workspace).folds_names:
-            written = (path for path, entry in self._updates.items() if entry)
-            for path, other in twins(self._trees, head, written):
+            written = [path for path, entry in self._updates.items() if entry]
+            # A promotion can respell a file, but not a folder.
+            folders = twins(self._trees, self.shadow.promoted, filter(None, map(parent, written)))
+            for path, other in (*twins(self._trees, head, written), *folders):
                 message = f"{path} and {other} would be one name on the workspace's file system."
-                raise ShadowError(Code.BAD_PATH, message, "Spell it the same, or move the other.")
+                raise ShadowError(
+                    Code.BAD_PATH, message, "Spell it the same, or choose another name."
+                )
 
     def _check_shape(self) -> None:
         """No file may end up inside another file or a link, or in the place of a folder."""

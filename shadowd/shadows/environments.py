@@ -56,8 +56,10 @@ def redirected(
 
 
 def _editable(python: PythonEnvironment | None, workspace: Path) -> Iterator[Path]:
-    """An environment outside the workspace has no copy, and a launcher may name the real one."""
-    if python:
+    """An environment outside the workspace has no copy, and uv's launchers name the real one."""
+    if python and (
+        not python.interpreter.is_relative_to(workspace) or python.interpreter.suffix == ".exe"
+    ):
         for found in python.editables:
             modules = (p.parent if p.name == "__init__.py" else p for _, p in found.modules)
             roots = (*found.search_path, *(module.parent for module in modules))

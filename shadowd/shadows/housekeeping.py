@@ -1,9 +1,13 @@
 """What happens by itself: idle shadows expire, idle linters stop, and garbage is collected."""
 
 import asyncio
+import functools
 import logging
+import math
+from dataclasses import replace
 
 from shadowd.shadows.core import Core
+from shadowd.shadows.disk import make_room
 from shadowd.shadows.lifecycle import expire_idle
 from shadowd.shadows.staging import evict_views
 from shadowd.shadows.survival import take_samples
@@ -13,12 +17,18 @@ from shadowd.store.collect import Collected, collect
 log = logging.getLogger(__name__)
 
 _TICK = 1.0
+_SPARED = 5.0  # evicting between an agent's calls would only make each start cold
+_MEASURING_SHARE = 0.01
 _FIRST_COLLECTION = 5 * 60.0
 _COLLECTION_INTERVAL = 60 * 60.0
 
 
 async def collect_garbage(core: Core, *, dry_run: bool) -> Collected:
-    return await core.perform(lambda: core.thread(_collect, dry_run), alone=True)
+    found = await core.perform(lambda: core.thread(_collect, dry_run), alone=True)
+    if dry_run:
+        return found
+    evicted = await core.perform(lambda: make_room(core, spare_after=math.inf))
+    return replace(found, bytes_freed=found.bytes_freed + evicted)
 
 
 def _collect(core: Core, dry_run: bool) -> Collected:
@@ -57,13 +67,21 @@ async def tidy(core: Core) -> None:
 
 async def keep_house(core: Core) -> None:
     """Runs until cancelled."""
-    collect_at = core.clock() + _FIRST_COLLECTION
+    collect_at, measured_at, measure_at = core.clock() + _FIRST_COLLECTION, 0.0, 0.0
+    failure = ""
     while True:
         try:
-            await core.perform(lambda: tidy(core))
-            if core.clock() >= collect_at and core.gate.quiet:
-                collect_at = core.clock() + _COLLECTION_INTERVAL
+            # First, as on a full disk the rest may fail.
+            if core.wasted or (core.clock() >= collect_at and core.gate.quiet):
+                collect_at, core.wasted = core.clock() + _COLLECTION_INTERVAL, False
                 log.info("%s", await collect_garbage(core, dry_run=False))
-        except Exception:
-            log.exception("housekeeping failed")
+            await core.perform(lambda: tidy(core))
+            if (
+                now := core.clock()
+            ) >= measure_at and measured_at <= core.activity.last_used() + _SPARED:
+                await core.perform(functools.partial(make_room, core, spare_after=now - _SPARED))
+                measured_at, measure_at = now, now + (core.clock() - now) / _MEASURING_SHARE
+        except Exception as error:
+            if failure != (failure := str(error)):  # or a lasting fault would flush out the log
+                log.exception("housekeeping failed")
         await asyncio.sleep(_TICK)

@@ -11,6 +11,7 @@ from shadowd.shadows.core import Core
 from shadowd.shadows.draft import Draft
 from shadowd.shadows.lookup import find, reading
 from shadowd.store.shadows import Shadow
+from shadowd.text import size_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,13 @@ def describe(core: Core, shadow: Shadow) -> Described:
 
 def problems(core: Core) -> list[str]:
     """What needs a person."""
-    return open_problems(core.store, lambda root: core.workspace(root).busy)
+    found = open_problems(core.store, lambda root: core.workspace(root).busy)
+    if core.disk_bytes > core.settings.max_disk:
+        found.append(
+            f"shadowd's state has {size_text(core.disk_bytes)}, which is over max_disk. What is in "
+            "use and unpromoted work are never evicted: `close --purge` some, then `gc`."
+        )
+    return found
 
 
 def get_shadow(core: Core, reference: str, cwd: str) -> Described:

@@ -85,6 +85,7 @@ def open_shadow(core: Core, options: OpenOptions, progress: Progress) -> Opened:
     root = workspace_root(core, options.workspace)
     workspace_settings(core.settings, root)  # a broken file is better refused now than at lint
     _require_free(core, root, options.name)
+    _require_room(core)
     workspace = core.workspace(root)
     with workspace.lock:
         require_settled(core.store, root)
@@ -123,6 +124,7 @@ def _fork(core: Core, options: OpenOptions) -> Shadow:
         if options.workspace and workspace_root(core, options.workspace) != parent.workspace:
             message = f"The shadow {parent.id} belongs to {parent.workspace}."
             raise ShadowError(Code.BAD_ARGUMENT, message, "For a fork, leave the folder out.")
+        _require_room(core)
         prefix = options.python_prefix or parent.python_prefix
         timeout = options.idle_timeout or core.settings.idle_timeout
         model = replace(parent, python_prefix=prefix, idle_timeout=timeout)
@@ -155,6 +157,12 @@ def _add(core: Core, shadow: Shadow) -> Shadow:
     log.info("opened %s of %r", shadow.id, str(shadow.workspace))
     core.events.publish(EventKind.OPENED, shadow)
     return shadow
+
+
+def _require_room(core: Core) -> None:
+    if core.store.shadows.count_open() >= (limit := core.settings.limits.shadows):
+        hint = "Close some, or raise limits.shadows in config.toml."
+        raise ShadowError(Code.TOO_LARGE, f"{limit:,} shadows are open, which is the limit.", hint)
 
 
 def _holder(core: Core, root: Path, name: str) -> Shadow | None:

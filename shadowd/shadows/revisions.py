@@ -1,5 +1,6 @@
 """A shadow's past, and moving it: log, rewind and sync."""
 
+import contextlib
 import itertools
 from dataclasses import dataclass, replace
 
@@ -75,7 +76,8 @@ def sync(core: Core, reference: str, if_revision: int | None) -> tuple[Revised, 
                 return entry or ignored[path]
 
             for change in trees.diff(shadow.promoted, snapshot.tree):
-                now(change.path)  # an ignored file that has joined the base stays in it
+                with contextlib.suppress(ShadowError):  # unless it has grown too large,
+                    now(change.path)  # an ignored file that has joined the base stays in it
             merged = core.merger.merge(tree_changes(store, shadow.promoted, shadow.head), now)
         base = trees.update(snapshot.tree, ignored)
         clashes = (

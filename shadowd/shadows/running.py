@@ -28,6 +28,7 @@ from shadowd.workspace.files import require_workspace
 TIMED_OUT = 124
 
 _TAIL_BYTES = 4096
+_SETTING = 'policy = "none" under [sandbox] in config.toml'
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +60,7 @@ class Run:
             command = self.setting.command
             where = f" in {command.cwd}" if command.cwd else ""
             message = f"Could not run {command.words[0][:200]!r}{where}: {complaint}."
-            hint = "Give a program and its arguments. For shell syntax, use sh -c '...'."
+            hint = "Give a program and its arguments. For shell syntax, use sh -c or cmd /c."
             hint += " --cwd takes a folder of the shadow." * bool(command.cwd)
             raise ShadowError(Code.CANNOT_RUN, message, hint)
         return ran
@@ -82,7 +83,9 @@ async def decide(
     bubblewrap = await core.views.bubblewrap()
     if bubblewrap.problem and policy.sandbox is not Sandbox.NONE:
         message = f"The policy {policy.sandbox} cannot be enforced: {bubblewrap.problem}."
-        hint = f"{bubblewrap.remedy}\n--sandbox none runs it without one.".strip()
+        hint = (
+            f"{bubblewrap.remedy}\n--sandbox none runs it without one, as does {_SETTING}.".strip()
+        )
         raise ShadowError(Code.NO_SANDBOX, message, hint)
     kind = ViewKind.COPY
     if command.view is not ViewKind.COPY:

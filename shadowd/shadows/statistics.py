@@ -1,7 +1,6 @@
 """What `stats` shows."""
 
 import contextlib
-import os
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ import psutil
 
 from shadowd.entries import Digest
 from shadowd.shadows.core import Core
+from shadowd.shadows.disk import disk_use
 from shadowd.store.collect import reach
 from shadowd.store.figures import Count, Survival
 
@@ -50,22 +50,13 @@ def statistics(core: Core) -> Statistics:
     for root in sorted(roots):
         blobs: set[Digest] = set()
         reach(store, roots[root], blobs)
-        stage = (_disk(stages[root]), _memory_in(stages[root])) if root in stages else (0, 0)
+        stage = (disk_use(stages[root]), _memory_in(stages[root])) if root in stages else (0, 0)
         stored, views = sum(sizes.get(blob, 0) for blob in blobs), core.views.folders(root)
-        usage.append(Usage(root, still_open[root], stored, *stage, sum(map(_disk, views))))
+        usage.append(Usage(root, still_open[root], stored, *stage, sum(map(disk_use, views))))
     memory = psutil.Process().memory_info().rss
     return Statistics(
-        store.figures.counts(), store.figures.survival(), usage, memory, _disk(store.folder)
+        store.figures.counts(), store.figures.survival(), usage, memory, disk_use(store.folder)
     )
-
-
-def _disk(folder: Path) -> int:
-    total = 0
-    for above, _, names in os.walk(folder):
-        for name in names:
-            with contextlib.suppress(OSError):
-                total += os.lstat(f"{above}/{name}").st_size
-    return total
 
 
 def _memory_in(folder: Path) -> int:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from shadowd.entries import Content, Digest, Entry
 from shadowd.errors import Code, ShadowError
-from shadowd.system import flush, replace
+from shadowd.system import PRIVATE, flush, replace
 
 CHUNK = 1 << 20
 
@@ -26,7 +26,8 @@ class Blobs:
         self._lock = threading.Lock()
         self._local = threading.local()
         self._unflushed: set[str] = set()
-        folder.mkdir(mode=0o700, exist_ok=True)
+        self.damage = 0
+        folder.mkdir(mode=PRIVATE, exist_ok=True)
 
     def put(self, data: bytes) -> Digest:
         """Stores bytes. They reach the disk before this thread's next transaction does."""
@@ -53,7 +54,7 @@ class Blobs:
             try:
                 replace(temporary, path)
             except FileNotFoundError:
-                os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+                os.makedirs(os.path.dirname(path), mode=PRIVATE, exist_ok=True)
                 flush([os.path.dirname(path)])
                 replace(temporary, path)
         except BaseException:
@@ -108,6 +109,15 @@ class Blobs:
             self.remove(digest)  # lets the next snapshot that holds these bytes mend it
             raise self._damaged(digest)
 
+    def is_sound(self, digest: Digest) -> bool:
+        """One that is not is removed."""
+        try:
+            for _ in self.chunks(digest):
+                pass
+        except ShadowError:
+            return False
+        return True
+
     def file(self, digest: Digest) -> Path:
         return Path(self._path(digest))
 
@@ -136,8 +146,9 @@ class Blobs:
             raise self._damaged(digest) from None
 
     def _damaged(self, digest: Digest) -> ShadowError:
+        self.damage += 1
         return ShadowError(
             Code.DAMAGED,
             f"The stored file {self._path(digest)} is missing or damaged.",
-            "If the workspace still has those bytes, `shadowctl restart` and a new shadow mend it.",
+            "If the workspace still has those bytes, opening a new shadow mends it.",
         )

@@ -89,6 +89,9 @@ class ShadowRecords:
     def open(self) -> list[Shadow]:
         return self._select("state = 'open'")
 
+    def count_open(self) -> int:
+        return int(self._database.query("SELECT count(*) FROM shadows WHERE state = 'open'")[0][0])
+
     def closed(self) -> list[Shadow]:
         return self._select("state != 'open'")
 

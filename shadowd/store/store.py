@@ -11,7 +11,7 @@ from shadowd.store.reviews import ReviewRecords
 from shadowd.store.shadows import ShadowRecords
 from shadowd.store.trees import Trees
 from shadowd.store.trust import Trust
-from shadowd.system import remove_tree
+from shadowd.system import PRIVATE, remove_tree
 
 
 class Store:
@@ -23,7 +23,7 @@ class Store:
         self.database = Database(folder / "shadowd.db", self._flush_blobs)
         self.scratch = folder / "scratch"
         remove_tree(self.scratch)
-        self.scratch.mkdir(mode=0o700)
+        self.scratch.mkdir(mode=PRIVATE)
         self.blobs = Blobs(folder / "blobs", self.scratch)
         self.trees = Trees(self.database)
         self.shadows = ShadowRecords(self.database)
@@ -32,6 +32,11 @@ class Store:
         self.installs = Installs(self.database)
         self.trust = Trust(self.database)
         self.figures = Figures(self.database)
+
+    @property
+    def damage(self) -> int:
+        """Grows whenever something stored is found missing or damaged."""
+        return self.blobs.damage + self.trees.damage
 
     def _flush_blobs(self) -> None:
         self.blobs.flush()

@@ -18,6 +18,8 @@ EMPTY_TREE = digest_of(b"")
 
 _KINDS = {ord(kind.value): kind for kind in Kind}
 _CACHED_LISTINGS = 4096
+_PUT = """INSERT INTO trees VALUES (?, ?)
+ON CONFLICT (digest) DO UPDATE SET listing = excluded.listing WHERE listing != excluded.listing"""
 
 
 def _encode(listing: Listing) -> bytes:
@@ -49,6 +51,7 @@ def _leaf(entry: Entry | None) -> Entry | None:
 class Trees:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.damage = 0
         self.listing = functools.lru_cache(_CACHED_LISTINGS)(self._load)
 
     def _load(self, tree: Digest) -> Listing:
@@ -56,8 +59,13 @@ class Trees:
             return {}
         rows = self._database.query("SELECT listing FROM trees WHERE digest = ?", tree)
         if not rows or digest_of(rows[0][0]) != tree:
+            self.damage += 1
             message = f"The stored folder {tree.hex()} is missing or damaged."
-            raise ShadowError(Code.DAMAGED, message, "Open a new shadow.")
+            raise ShadowError(
+                Code.DAMAGED,
+                message,
+                "If the workspace still has those files, opening a new shadow mends it.",
+            )
         return _decode(rows[0][0])
 
     def find(self, tree: Digest, path: str) -> Entry | None:
@@ -109,7 +117,7 @@ class Trees:
         made: list[tuple[Digest, bytes]] = []
         result = self._update(tree, updates.items(), made)
         if made:
-            self._database.execute_many("INSERT OR IGNORE INTO trees VALUES (?, ?)", made)
+            self._database.execute_many(_PUT, made)
         return result
 
     def _update(

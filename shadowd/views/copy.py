@@ -78,7 +78,8 @@ class CopyView(View):
             self._statuses.pop(change.path, None)
             layer.remove(change.path)
             layer.prune(parent(change.path))
-        for change in changes:
+        # Links go last, as Windows needs to know what they lead to.
+        for change in sorted(changes, key=lambda c: bool(c.new and c.new.kind is Kind.SYMLINK)):
             if change.new:
                 self._write(layer, change.path, change.new)
         self.tree = scene.tree

@@ -10,13 +10,15 @@ from pathlib import Path
 from shadowd.entries import Digest, Kind
 from shadowd.paths import RelPath, join, parent
 from shadowd.store.store import Store
-from shadowd.system import read_link
+from shadowd.system import path_pattern, read_link
 from shadowd.text import loosely
 from shadowd.views.ignored import CACHES, is_link, walk
 from shadowd.views.layer import Layer, Stamp
 
 # The folders in which an installer leaves paths, in a Python environment and in node_modules.
 _OPENED = re.compile(r"bin|Scripts|[Ll]ib(64)?(/(python|pypy)[^/]*)?(/site-packages)?|\.bin|@[^/]*")
+# pip's launchers for Windows hold a first line too.
+_LAUNCHED = re.compile(rb'#!"?([^"\r\n\0]+?\.exe)"?')
 _MAX_SCRIPT_BYTES = 1 << 18
 
 
@@ -26,8 +28,10 @@ class Redirection:
     view: Path
 
     def text(self, text: str) -> str:
-        real = re.escape(str(self.workspace))
-        return re.sub(rf"(?<![\w./-]){real}(?![\w.-])", lambda _: str(self.view), text)
+        def view(found: re.Match[str]) -> str:  # slashes are right even where a backslash escapes
+            return str(self.view) if found[0] == str(self.workspace) else self.view.as_posix()
+
+        return re.sub(rf"(?<![\w./-]){path_pattern(self.workspace)}(?![\w.-])", view, text)
 
     def target(self, path: RelPath, target: str) -> str:
         """A link into the workspace stays inside the view; one that leaves it still arrives."""
@@ -75,6 +79,10 @@ class Redirection:
             else:
                 layer.link(path, self.workspace / path)
 
+    def _launched(self, found: re.Match[bytes]) -> bytes:
+        program = self.text(loosely(found[1])).encode(errors="surrogateescape")
+        return found[0] if program == found[1] else b'#!"%b"' % program
+
     def _rewrite(self, layer: Layer, path: RelPath, real: Path) -> bool:
         with contextlib.suppress(OSError):
             status = real.stat()
@@ -82,9 +90,8 @@ class Redirection:
                 data = real.read_bytes()
                 if b"\0" not in data:
                     data = self.text(loosely(data)).encode(errors="surrogateescape")
-                else:  # pip's launchers for Windows hold a first line too
-                    old, new = (b"#!" + os.fsencode(p) for p in (self.workspace, self.view))
-                    data = data.replace(old, new)
+                else:
+                    data = _LAUNCHED.sub(self._launched, data)
                 layer.put(path, data, Stamp(status.st_mtime_ns, status.st_mode))
                 return True
         return False

@@ -125,6 +125,30 @@ class Views:
         for folder in folders:
             remove_tree(folder)
 
+    def workspaces(self) -> set[Path]:
+        with self._mutex:
+            return {*self._layers, *self._spare, *(q.workspace for q in self._quarters.values())}
+
+    def drop_idle(self, workspace: Path) -> bool:
+        """Removes the views in which nothing runs, with their ignored files. Whether any went."""
+        folders: list[Path] = []
+        with self._mutex:
+            own = [q for q in self._quarters.values() if q.workspace == workspace]
+            for quarters in (
+                quarters for quarters in own if quarters.views and not quarters.leased
+            ):
+                folders += (view.folder for view in quarters.views)
+                quarters.views.clear()
+                quarters.cache.rename(old := self.folder / secrets.token_hex(4))
+                quarters.cache.mkdir()
+                folders.append(old)
+            folders += [self._spare.pop(workspace).folder] if workspace in self._spare else []
+            if workspace in self._layers and not any(quarters.leased for quarters in own):
+                folders.append(self._layers.pop(workspace)[0])
+        for folder in folders:
+            remove_tree(folder)
+        return bool(folders)
+
     def _keep(self, workspace: Path, view: View) -> bool:
         if not isinstance(view, CopyView) or workspace in self._spare:
             return False

@@ -14,9 +14,7 @@ from shadowd.system import at, lstat, open_folder, read_link
 from shadowd.views.layer import Layer
 from shadowd.views.marks import is_opaque
 from shadowd.views.rules import Rules
-from shadowd.workspace.files import capture_in, kind_of
-
-_MAX_FILE_BYTES = 2 << 30
+from shadowd.workspace.files import MAX_FILE_BYTES, capture_in, kind_of
 
 
 @dataclass(slots=True)
@@ -93,7 +91,7 @@ class Reader:
         return True
 
     def _file(self, path: RelPath, old: Entry | None, status: os.stat_result) -> None:
-        if status.st_size > _MAX_FILE_BYTES:
+        if status.st_size > MAX_FILE_BYTES:
             self._found.warnings.append(f"{path} has over 2 GB, and was not kept.")
             return
         real = at(self.layer.folder, path)

@@ -1,5 +1,6 @@
 """Reads one file of a workspace as it is now, following no link."""
 
+import contextlib
 import errno
 import hashlib
 import itertools
@@ -18,6 +19,7 @@ from shadowd.system import OpenFolder, open_folder
 Signature = tuple[int, int, int, int, int]
 """Change time, modification time, size, inode and mode."""
 
+MAX_FILE_BYTES = 2 << 30
 _ATTEMPTS = 5
 
 
@@ -54,13 +56,15 @@ def kind_of(status: os.stat_result) -> Kind | None:
     return Kind.FOLDER if stat.S_ISDIR(status.st_mode) else None
 
 
-def require_workspace(root: Path) -> None:
-    if not root.is_dir():
-        raise ShadowError(
-            Code.WORKSPACE_GONE,
-            f"The workspace {root} no longer exists.",
-            "Put it back, or save the shadow's changes with `shadowctl diff`.",
-        )
+def require_workspace(root: Path) -> os.stat_result:
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        if stat.S_ISDIR((status := root.stat()).st_mode):
+            return status
+    raise ShadowError(
+        Code.WORKSPACE_GONE,
+        f"The workspace {root} no longer exists.",
+        "Put it back, or save the shadow's changes with `shadowctl diff`.",
+    )
 
 
 def status_of(root: Path, path: RelPath) -> os.stat_result | None:
@@ -87,7 +91,7 @@ def capture_in(folder: OpenFolder, name: str, blobs: Sink) -> tuple[Entry, os.st
     One that never rests, like a log, is taken as last read, with the status from before that.
     """
     captured = None
-    for _ in range(_ATTEMPTS):
+    for left in reversed(range(_ATTEMPTS)):
         try:
             status = folder.status(name)
             kind = kind_of(status)
@@ -101,17 +105,29 @@ def capture_in(folder: OpenFolder, name: str, blobs: Sink) -> tuple[Entry, os.st
                 raise OSError(errno.EIO, f"{error.filename} is missing") from error
             return None
         except OSError as error:
-            if error.errno not in (errno.ELOOP, errno.EINVAL, errno.EISDIR):  # it changed kind
+            changed_kind = error.errno in (errno.ELOOP, errno.EINVAL, errno.EISDIR)
+            if not changed_kind or not (left or captured):
                 raise
     return captured
 
 
 def _store(folder: OpenFolder, name: str, kind: Kind, size: int, blobs: Sink) -> Entry:
+    if size > MAX_FILE_BYTES:
+        message = f"{name} has over {MAX_FILE_BYTES >> 30} GB, so it cannot be part of a shadow."
+        raise ShadowError(Code.TOO_LARGE, message, "Commands can still read it.")
     if kind is Kind.SYMLINK:
         return Entry(kind, blobs.put(os.fsencode(folder.read_link(name))))
     descriptor = folder.open(name)
+
+    def read() -> bytes:
+        try:
+            return os.read(descriptor, min(CHUNK, size + 4096))
+        except OSError as error:  # as on Windows, where a program has locked a part of it
+            error.filename = name
+            raise
+
     try:
-        chunks = iter(lambda: os.read(descriptor, min(CHUNK, size + 4096)), b"")
+        chunks = iter(read, b"")
         if size <= CHUNK:
             return Entry(kind, blobs.put(b"".join(chunks)))
         # Bounded, so that a file which grows as fast as it is read comes to an end.

@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import git
 
@@ -26,6 +27,16 @@ class GitFailed(Exception):
     pass
 
 
+def _finish(handle: Any, data: bytes = b"") -> tuple[int, bytes, str]:
+    """Its status, output and complaint."""
+    output, errors = handle.proc.communicate(data)
+    return (
+        handle.proc.returncode,
+        output,
+        errors.decode(errors="replace").strip().partition("\n")[0],
+    )
+
+
 class Git:
     def __init__(self, scratch: Path) -> None:
         self.scratch = scratch
@@ -34,12 +45,10 @@ class Git:
     def close(self) -> None:
         self._warden.close()
 
-    def _start(
-        self, folder: Path, *arguments: str, data: bytes = b"", env: Mapping[str, str] | None = None
-    ) -> Callable[[], tuple[int, bytes, str]]:
-        """Starts git. The function returned waits for its status, output and complaint."""
+    def _spawn(self, folder: Path, *arguments: str, env: Mapping[str, str] | None = None) -> Any:
+        """Keep what this returns: when it is dropped, git is killed."""
         try:
-            handle = git.Git(folder).execute(
+            return git.Git(folder).execute(
                 ["git", "-C", str(folder), *_READ_ONLY, *_LONG_PATHS, *arguments],
                 as_process=True,
                 istream=subprocess.PIPE,
@@ -49,29 +58,10 @@ class Git:
         except git.GitCommandNotFound as error:
             raise GitFailed("git is not installed") from error
 
-        def finish() -> tuple[int, bytes, str]:
-            assert handle.proc
-            output, errors = handle.proc.communicate(data)
-            complaint = errors.decode(errors="replace").strip().partition("\n")[0]
-            return handle.proc.returncode, output, complaint
-
-        return finish
-
-    def _start_output(self, folder: Path, *arguments: str) -> Callable[[], bytes]:
-        finish = self._start(folder, *arguments)
-
-        def output() -> bytes:
-            status, data, complaint = finish()
-            if status != 0:
-                raise GitFailed(complaint)
-            return data
-
-        return output
-
     def run(
         self, folder: Path, *arguments: str, data: bytes = b"", env: Mapping[str, str] | None = None
     ) -> str:
-        status, output, complaint = self._start(folder, *arguments, data=data, env=env)()
+        status, output, complaint = _finish(self._spawn(folder, *arguments, env=env), data)
         if status != 0:
             raise GitFailed(complaint.removeprefix("fatal: ").removesuffix("."))
         return loosely(output).removesuffix("\n")
@@ -79,10 +69,23 @@ class Git:
     def version(self) -> str:
         return self.run(self.scratch, "version").split()[2]
 
-    def start_listing(self, folder: Path) -> Callable[[], bytes]:
-        """Starts listing the tracked and untracked files, each ended by a NUL."""
-        arguments = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        return self._start_output(folder, *arguments)
+    def start_listing(self, folder: Path, most: int) -> Callable[[], bytes]:
+        """Starts listing up to about `most` tracked and untracked files, each ended by a NUL."""
+        handle = self._spawn(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+
+        def output() -> bytes:
+            data, count = bytearray(), 0
+            while count < most and (part := os.read(handle.proc.stdout.fileno(), 1 << 20)):
+                data += part
+                count += part.count(0)
+            if count >= most:
+                handle.proc.kill()
+            status, _, complaint = _finish(handle)
+            if status != 0 and count < most:
+                raise GitFailed(complaint)
+            return bytes(data)
+
+        return output
 
     def ignored(self, folder: Path) -> list[str]:
         """Ignored files, and wholly ignored folders with a slash at the end."""
@@ -92,7 +95,9 @@ class Git:
     def which_ignored(self, folder: Path, paths: Iterable[str]) -> set[str]:
         # "./" keeps a leading colon from being read as pathspec magic.
         data = b"".join(os.fsencode(f"./{path}\0") for path in paths)
-        status, found, complaint = self._start(folder, "check-ignore", "-z", "--stdin", data=data)()
+        status, found, complaint = _finish(
+            self._spawn(folder, "check-ignore", "-z", "--stdin"), data
+        )
         if status > 1:
             raise GitFailed(complaint)
         return {name.removeprefix("./") for name in os.fsdecode(found).split("\0")[:-1]}
@@ -118,11 +123,11 @@ class Git:
             for side, data in (("ours", ours), ("base", base), ("theirs", theirs)):
                 (folder / side).write_bytes(data)
             try:
-                finish = self._start(folder, *command, *named)
+                handle = self._spawn(folder, *command, *named)
             except GitFailed as error:
                 message = f"A file changed on both sides and needs merging, but {error}."
                 raise ShadowError(Code.IO_ERROR, message, "Install git.") from error
-            status, merged, complaint = finish()
+            status, merged, complaint = _finish(handle)
         if not 0 <= status <= 127:  # otherwise it counts the conflicts
             raise ShadowError(Code.IO_ERROR, f"git merge-file failed: {complaint}", "Try again.")
         return merged, status == 0

@@ -13,6 +13,7 @@ from shadowd.paths import ROOT, RelPath, ancestors, is_git_name, join
 from shadowd.store.trees import Trees
 from shadowd.workspace.files import Signature, signature
 from shadowd.workspace.ignore import parse_rules
+from shadowd.workspace.spelling import fold
 
 FILES = (".shadowignore", ".cursorignore")
 
@@ -29,11 +30,14 @@ def read_patterns(root: Path) -> tuple[bytes, ...]:
 
 
 class Hidden:
-    def __init__(self, root: Path, trees: Trees, patterns: tuple[bytes, ...]) -> None:
+    def __init__(
+        self, root: Path, trees: Trees, patterns: tuple[bytes, ...], folding: bool = False
+    ) -> None:
         self.patterns = patterns
+        self._spelt = fold if folding else str
         self._root = root
         self._trees = trees
-        self._specs = [spec for spec in map(parse_rules, patterns) if spec.patterns]
+        self._specs = [s for data in patterns if (s := parse_rules(data, self._spelt)).patterns]
         self._in_tree = functools.lru_cache(_CACHED_FOLDERS)(self._search_tree)
         self._on_disk = functools.lru_cache(_CACHED_FOLDERS)(self._search_folder)
 
@@ -41,7 +45,7 @@ class Hidden:
         return bool(self._specs)
 
     def _matches(self, path: RelPath, is_folder: bool) -> bool:
-        return any(spec.match_file(path + "/" * is_folder) for spec in self._specs)
+        return any(spec.match_file(self._spelt(path) + "/" * is_folder) for spec in self._specs)
 
     def covers(self, path: RelPath, *, is_folder: bool = False) -> bool:
         return bool(self) and (

@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -27,11 +28,11 @@ def is_tool_folder(folder: str) -> bool:
     )
 
 
-def parse_rules(data: bytes) -> GitIgnoreSpec:
+def parse_rules(data: bytes, spelt: Callable[[str], str] = str) -> GitIgnoreSpec:
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = data.decode("utf-16", "replace") if wide else loosely(data).removeprefix("\ufeff")
     patterns: list[GitIgnoreSpecPattern] = []
-    for line in text.splitlines():
+    for line in spelt(text).splitlines():
         with contextlib.suppress(ValueError):  # git passes over a malformed pattern too
             patterns += GitIgnoreSpec.from_lines([line]).patterns
     return GitIgnoreSpec(patterns)

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -9,9 +10,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from shadowd import system
-from shadowd.paths import ROOT, RelPath, ancestors, is_git_name, join
+from shadowd.paths import ROOT, RelPath, ancestors, is_git_name, is_too_long, join
+from shadowd.settings import Limits
 from shadowd.workspace.git import Git, GitFailed
 from shadowd.workspace.ignore import IgnoreRules
+from shadowd.workspace.limits import require_few
 
 
 @dataclass(slots=True)
@@ -25,7 +28,8 @@ class Found:
 class Lister:
     """Asks git inside a repository and walks the folders elsewhere."""
 
-    def __init__(self, root: Path, git: Git) -> None:
+    def __init__(self, root: Path, git: Git, limits: Limits) -> None:
+        self._limits = limits
         self._root = root
         self._git = git
         self.nested: list[RelPath] | None = None
@@ -46,18 +50,20 @@ class Lister:
         if not self.in_git(folder):
             return lambda: self._walk(folder)
         try:
-            output = self._git.start_listing(self._root / folder)
+            output = self._git.start_listing(self._root / folder, self._limits.files + 1)
         except GitFailed:
             return lambda: self._walk(folder)
 
         def finish() -> Found:
             try:
-                names = os.fsdecode(output()).split("\0")[:-1]
+                listed = output()
             except GitFailed as error:
                 found = self._walk(folder)
                 where = self._root / folder
                 found.warnings.append(f"{where} was read as a plain folder, as git said: {error}")
                 return found
+            require_few(self._root, listed.count(0), self._limits)
+            names = os.fsdecode(listed).split("\0")[:-1]
             return Found([join(folder, name.removesuffix("/")) for name in names])
 
         return finish
@@ -110,7 +116,9 @@ class Lister:
             folder, rules = waiting.pop()
             try:
                 with os.scandir(system.at(self._root, folder)) as scan:
-                    items = {item.name: system.is_folder(item) for item in scan}
+                    some = itertools.islice(scan, 2 * self._limits.files)
+                    items = {item.name: system.is_folder(item) for item in some}
+                    require_few(self._root, len(items) + 1 if next(scan, None) else 0, self._limits)
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError as error:
@@ -127,8 +135,9 @@ class Lister:
                     continue
                 if rules.ignores(path, is_folder=is_folder):
                     found.ignored.append(path)
-                elif is_folder:
+                elif is_folder and not is_too_long(path):
                     waiting.append((path, rules))
                 else:
                     found.paths.append(path)
+            require_few(self._root, len(found.paths), self._limits)
         return found

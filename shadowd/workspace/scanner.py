@@ -1,5 +1,6 @@
 """Keeps a tree in step with a set of real files, reading only those whose status changed."""
 
+import errno
 import os
 import stat
 import time
@@ -8,16 +9,20 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from shadowd.entries import Digest, Entry
-from shadowd.paths import RelPath, basename, is_git_name, parent
+from shadowd.errors import from_os_error
+from shadowd.paths import RelPath, basename, is_git_name, is_too_long, parent
+from shadowd.settings import Limits
 from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
 from shadowd.system import at, lstat, open_folder
 from shadowd.workspace.files import Signature, capture_in, signature
+from shadowd.workspace.limits import left_out, require_few
 
 Progress = Callable[[str, int, int], None]
 """Takes what is being done, how much of it is done and how much there is (0 if unknown)."""
 
 _SECOND = 10**9
+_OUR_FAULT = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 
 
 def no_progress(activity: str, done: int, total: int) -> None:
@@ -34,7 +39,9 @@ def _settled(status: os.stat_result, read_after: int) -> bool:
 class Scanner:
     """Not for two threads at once. Its memory is a cache: a new one reads every file again."""
 
-    def __init__(self, root: Path, store: Store) -> None:
+    def __init__(self, root: Path, store: Store, limits: Limits) -> None:
+        self._limits = limits
+        self._bytes = 0
         self._root = root
         self._store = store
         self._unsettled: set[RelPath] = set()
@@ -45,6 +52,8 @@ class Scanner:
         """Those with a second name, through which they can change without an event here."""
         self.changed: set[RelPath] = set()
         """Those whose status the last scan found changed."""
+        self.left_out: dict[RelPath, str] = {}
+        """The files that are beyond a limit, each with why."""
         self.tree = EMPTY_TREE
 
     def unchanged(self, among: Collection[RelPath] | None = None) -> set[RelPath]:
@@ -77,7 +86,7 @@ class Scanner:
         # New paths may include a link that has taken a folder's place, and hides what lay in it.
         if links := tuple(f"{p}/" for p in wanted - self.seen.keys() if self._was_folder(p)):
             wanted |= {path for path in paths if path.startswith(links)}
-        return self.update(wanted, self.seen.keys() - paths, progress)
+        return self.update(wanted, (self.seen.keys() | self.left_out.keys()) - paths, progress)
 
     def update(
         self, wanted: set[RelPath], dropped: set[RelPath], progress: Progress = no_progress
@@ -85,11 +94,21 @@ class Scanner:
         """Reads some paths again and drops others. The rest stay as they were."""
         started = time.time_ns()
         by_folder: dict[RelPath, list[RelPath]] = defaultdict(list)
-        for path in wanted:
+        touched = dropped | wanted
+        kept = self._bytes - sum(self.seen[path][2] for path in touched if path in self.seen)
+        require_few(
+            self._root,
+            len(self.seen) - sum(p in self.seen for p in touched) + len(wanted),
+            self._limits,
+        )
+        beyond = left_out(self._root, wanted, kept, self._limits)
+        for path in wanted - beyond.keys():
             if not any(map(is_git_name, path.split("/"))):
                 by_folder[parent(path)].append(path)
 
-        updates: dict[RelPath, Entry | None] = dict.fromkeys(dropped | wanted)
+        updates: dict[RelPath, Entry | None] = dict.fromkeys(
+            path for path in touched if path in self.seen or not is_too_long(path)
+        )
         seen: dict[RelPath, Signature] = {}
         unsettled, linked = set(), set()
         warnings: list[str] = []
@@ -104,6 +123,8 @@ class Scanner:
         self.tree = self._store.trees.update(self.tree, updates)
         self.changed = {path for path in updates if self.seen.pop(path, None) != seen.get(path)}
         self.seen |= seen
+        self._bytes = kept + sum(status[2] for status in seen.values())
+        self.left_out = {p: why for p, why in self.left_out.items() if p not in touched} | beyond
         for marked, now in ((self._unsettled, unsettled), (self.linked, linked)):
             marked.difference_update(updates)
             marked |= now
@@ -122,9 +143,9 @@ class Scanner:
                     try:
                         if captured := capture_in(opened, basename(path), self._store.blobs):
                             found.append((path, *captured))
-                    except PermissionError as error:
-                        if error.filename != basename(path):  # the store's trouble
-                            raise OSError(f"{error.filename} is not writable") from error
+                    except OSError as error:
+                        if error.filename != basename(path) or error.errno in _OUR_FAULT:
+                            raise from_os_error(error, f"store {path}") from error
                         warnings.append(f"{path} was left out: {error.strerror}.")
         except (FileNotFoundError, NotADirectoryError):
             pass

@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from shadowd.entries import Digest
-from shadowd.paths import RelPath, ancestors, basename, join, parent
+from shadowd.entries import Digest, Kind
+from shadowd.paths import ROOT, RelPath, ancestors, basename, join, parent
 from shadowd.store.trees import Trees
 from shadowd.system import open_folder
 
@@ -32,7 +32,7 @@ def twins(trees: Trees, tree: Digest, paths: Iterable[RelPath]) -> Iterator[tupl
     """The pairs of names on the way to these files that such a file system takes for one."""
     for step in {step for path in paths for step in (path, *ancestors(path))}:
         folder, name = trees.find(tree, parent(step)), basename(step)
-        for other in trees.listing(folder.digest) if folder else ():
+        for other in trees.listing(folder.digest) if folder and folder.kind is Kind.FOLDER else ():
             if other != name and fold(other) == fold(name):
                 yield step, join(parent(step), other)
 
@@ -48,7 +48,7 @@ class Spelling:
         try:
             with open_folder(self._root, folder) as opened:
                 return {fold(name): name for name in opened.names()}
-        except (FileNotFoundError, NotADirectoryError):
+        except (FileNotFoundError, NotADirectoryError, PermissionError):
             return {}
 
     def twin(self, path: RelPath) -> RelPath | None:
@@ -58,6 +58,13 @@ class Spelling:
             if name not in (None, basename(step)):
                 return join(parent(step), name)
         return None
+
+    def as_on_disk(self, path: RelPath) -> RelPath:
+        """git goes on listing a name as it was spelt when it was added."""
+        found = ROOT
+        for name in path.split("/"):
+            found = join(found, self._names(found).get(fold(name), name))
+        return found
 
     def is_exact(self, path: RelPath) -> bool:
         """Whether that is its own name, and no other spelling or short name that leads there."""

@@ -1,6 +1,7 @@
 """One workspace: its snapshots, and its ignored files as they are now."""
 
 import functools
+import itertools
 import logging
 import os
 import threading
@@ -11,7 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.entries import Digest, Entry
+from shadowd.errors import Code, ShadowError
 from shadowd.paths import ROOT, RelPath, ancestors, is_git_name
+from shadowd.settings import Limits
 from shadowd.store.store import Store
 from shadowd.system import at
 from shadowd.workspace.files import Signature, capture, require_workspace, status_of
@@ -29,6 +32,7 @@ log = logging.getLogger(__name__)
 
 _RESCAN = 300.0  # bounds what no event tells of, such as a file that stays mapped for writing
 _MAX_NEW = 200
+_MAX_WARNINGS = 20
 
 
 class Follower:
@@ -47,14 +51,16 @@ class Snapshot:
 
 
 class Workspace:
-    def __init__(self, root: Path, store: Store, git: Git) -> None:
+    def __init__(self, root: Path, store: Store, git: Git, limits: Limits) -> None:
         self.root = root
+        self.limits = limits
         self.lock = threading.RLock()
         """Held while scanning and while promoting, so that no snapshot sees half a promotion."""
         self._store = store
         self._git = git
-        self._lister = Lister(root, git)
-        self._scanner = Scanner(root, store)
+        self._lister = Lister(root, git, limits)
+        self._scanner = Scanner(root, store, limits)
+        self._damage = store.damage
         self._warnings: tuple[str, ...] = ()
         self._scanned_at = 0.0
         self._lookout: Lookout | None = None
@@ -85,7 +91,10 @@ class Workspace:
 
     def snapshot(self, progress: Progress = no_progress) -> Snapshot:
         with self.lock:
-            require_workspace(self.root)
+            folder = require_workspace(self.root)
+            if self._damage != (damage := self._store.damage):  # reading every file again mends it
+                self._damage, self._lookout = damage, None
+                self._scanner = Scanner(self.root, self._store, self.limits)
             lookout, self._lookout = self._lookout, None  # an error would lose what was drained
             notices = lookout.changes() if lookout else None
             lookout = None if notices is None else lookout
@@ -96,10 +105,17 @@ class Workspace:
                     lookout.folders >= self._folders() and self._watched == self.repositories()
                 ):
                     lookout = None
-            self._lookout = lookout
             for follower in self._followers:
                 follower.paths |= self._scanner.changed
-            return Snapshot(self._scanner.tree, *self.checkout(), self._warnings)
+            if not os.path.samestat(folder, require_workspace(self.root)):  # or it lacks files
+                message = f"The workspace {self.root} was replaced while it was read."
+                raise ShadowError(Code.WORKSPACE_GONE, message, "Try again.")
+            self._lookout = lookout
+            return Snapshot(self._scanner.tree, *self.checkout(), self._all_warnings())
+
+    def _all_warnings(self) -> tuple[str, ...]:
+        beyond = itertools.islice(self._scanner.left_out.items(), _MAX_WARNINGS)
+        return (*self._warnings, *(f"{path[:300]} was left out: {why}." for path, why in beyond))
 
     def _catch_up(self, notices: set[Notice]) -> bool:
         """Reads only the files that events name. False where a full scan is called for."""
@@ -109,7 +125,7 @@ class Workspace:
         overdue = time.monotonic() - self._scanned_at > _RESCAN
         if overdue or self._warnings or len(new) > _MAX_NEW or self._indexes() != self._index_state:
             return False
-        wanted = {path for path in files if path in scanner.seen}
+        wanted = {path for path in files if path in scanner.seen or path in scanner.left_out}
         wanted |= new - self._lister.which_ignored(new)
         wanted |= scanner.linked - scanner.unchanged(scanner.linked)
         self._warnings = tuple(scanner.update(wanted, set())[1])
@@ -133,6 +149,8 @@ class Workspace:
             paths |= fresh
             found.warnings += inner.warnings
             waiting += self._repositories(fresh, unchanged)
+        if self.folds_names and self._lister.in_git():
+            paths = set(map(Spelling(self.root).as_on_disk, paths))
         _, warnings = self._scanner.scan(paths.difference(nested), unchanged, progress)
         self._scanned_at = time.monotonic()
         self._lister.nested, self._stirred = nested, None
@@ -182,7 +200,7 @@ class Workspace:
 
     def hidden(self) -> Hidden:
         if (patterns := read_patterns(self.root)) != self._hidden.patterns:
-            self._hidden = Hidden(self.root, self._store.trees, patterns)
+            self._hidden = Hidden(self.root, self._store.trees, patterns, self.folds_names)
         return self._hidden
 
     def repositories(self) -> list[Repository]:
@@ -220,12 +238,12 @@ class Workspace:
         ]
 
     def ignored_file(self, path: RelPath) -> Entry | None:
-        """Stores the file at a path, if there is one and it is ignored."""
+        """Stores the file at a path, if it is ignored or too large for snapshots."""
         if not os.path.lexists(at(self.root, path)) or status_of(self.root, path) is None:
             return None
         if self.folds_names and not Spelling(self.root).is_exact(path):
             return None
-        if not self._lister.which_ignored([path]):
+        if path not in self._scanner.left_out and not self._lister.which_ignored([path]):
             return None
         captured = capture(self.root, path, self._store.blobs)
         return captured[0] if captured else None

@@ -17,6 +17,7 @@ from shadowd.promote.journal import open_problems, recover, require_settled, wri
 from shadowd.promote.merge import Merger, OnConflict
 from shadowd.promote.planner import Planner, Transfer
 from shadowd.promote.survey import Survey
+from shadowd.settings import Limits
 from shadowd.store.store import Store
 from shadowd.system.posix import atomic
 from shadowd.workspace.git import Git
@@ -46,7 +47,7 @@ def renames(request, monkeypatch):
 def planned(store, ws, updates=UPDATES, *, folding=False):
     git = Git(store.scratch)
     try:
-        base = Workspace(ws, store, git).snapshot().tree
+        base = Workspace(ws, store, git, Limits()).snapshot().tree
         entries = {
             path: text and store.blobs.store(Content(Kind.FILE, text.encode()))
             for path, text in updates.items()

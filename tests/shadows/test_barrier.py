@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from shadowd.settings import Limits
 from shadowd.store.store import Store
 from shadowd.workspace.git import Git
 from shadowd.workspace.workspace import Workspace
@@ -25,7 +26,7 @@ def parts(tmp_path):
 
 
 def warm(ws, parts):
-    workspace = Workspace(ws, *parts)
+    workspace = Workspace(ws, *parts, Limits())
     for _ in range(3):
         workspace.snapshot()
     return workspace
@@ -79,9 +80,9 @@ def test_it_agrees_with_a_scan(ws, parts, name):
     (ws / "empty/deep").mkdir(parents=True)
     workspace = warm(ws, parts)
     CHANGES[name](ws)
-    assert workspace.snapshot() == Workspace(ws, *parts).snapshot()
+    assert workspace.snapshot() == Workspace(ws, *parts, Limits()).snapshot()
     write(ws, {"out/a": "6", "d/b.log": "7"})
-    assert workspace.snapshot() == Workspace(ws, *parts).snapshot()
+    assert workspace.snapshot() == Workspace(ws, *parts, Limits()).snapshot()
 
 
 @pytest.mark.parametrize("make", [write, repository])
@@ -105,6 +106,6 @@ def test_it_agrees_with_a_scan_after_random_work(ws, parts, make):
             generator.choice(actions)()
         except OSError:
             continue
-        fresh = Workspace(ws, *parts)
+        fresh = Workspace(ws, *parts, Limits())
         assert workspace.snapshot() == fresh.snapshot(), step
         assert workspace.surroundings().paths == fresh.surroundings().paths, step

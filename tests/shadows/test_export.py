@@ -36,3 +36,13 @@ def test_a_folder_gets_every_file(shadow, ws, tmp_path):
     assert refused(shadow.export, dir=tmp_path / "out").code == "file_exists"
     shadow.promote()
     assert contents(tmp_path / "out") == contents(ws)
+
+
+def test_a_run_bit_that_the_checkout_cannot_show_is_kept(daemon, ws):
+    repository(ws, {"run.sh": Executable(b"one\n")})
+    git(ws, "config", "core.fileMode", "false")
+    (ws / "run.sh").chmod(0o644)
+    shadow = daemon.open(ws)
+    shadow.write("run.sh", b"two\n")
+    assert shadow.export(branch="new").warnings == []
+    assert git(ws, "ls-tree", "new").startswith(b"100755")

@@ -50,7 +50,7 @@ def test_standard_streams_keep_every_byte(shared, ws):
 
 
 def test_commands_run_in_a_copy_and_a_sandbox_is_refused(daemon, shop):
-    write(shop, {".gitignore": ".env\n", ".env": "key", "tool.cmd": b"@echo got %1\r\n"})
+    write(shop, {".gitignore": ".env\n", ".env": "key", "R&D/tool.cmd": b"@echo got %1\r\n"})
     before = contents(shop)
     shadow = daemon.open(shop)
     for policy in (None, "read-only", "shadow-write"):
@@ -64,8 +64,8 @@ def test_commands_run_in_a_copy_and_a_sandbox_is_refused(daemon, shop):
         *(("a b.txt", "added"), ("pyproject.toml", "deleted"))
     ]
     assert shadow.read("a b.txt") == b"key"
-    assert shadow.run([r".\tool", "it"], sandbox="none").stdout.strip() == b"got it"
-    for command in ([r".\tool", "a&calc"], ["no-such-program"]):
+    assert shadow.run([r"R&D\tool", "it"], sandbox="none").stdout.strip() == b"got it"
+    for command in ([r"R&D\tool", "a&calc"], ["no-such-program"]):
         assert refused(shadow.run, command, sandbox="none").code == "cannot_run"
     assert contents(shop) == before
 
@@ -73,7 +73,13 @@ def test_commands_run_in_a_copy_and_a_sandbox_is_refused(daemon, shop):
 def test_an_editable_install_leads_to_the_shadow(daemon, ws):
     site = ".venv/Lib/site-packages"
     venv.create(ws / ".venv")
-    write(ws, {f"{site}/own.pth": f"{ws / 'code'}\n".encode("mbcs"), f"{site}/third.py": "n = 3\n"})
+    write(
+        ws,
+        {
+            f"{site}/own.pth": f"{ws / 'code'}\n".lower().encode("mbcs"),
+            f"{site}/third.py": "n = 3\n",
+        },
+    )
     write(ws, {"code/lib.py": "one = 1\n", "use.py": "from lib import one\nfrom third import n\n"})
     shadow = daemon.open(ws)
     shadow.write("code/lib.py", "two = 2\n")
@@ -81,6 +87,9 @@ def test_an_editable_install_leads_to_the_shadow(daemon, ws):
     report = shadow.lint()
     assert Path(report.python) == ws / ".venv/Scripts/python.exe"
     assert [(f.path, f.line) for f in report.introduced] == [("new.py", 1), ("use.py", 1)]
+    launcher = b'MZ\0#!"%b"\nPK' % bytes(ws / ".venv/Scripts/python.exe")
+    write(ws, {".venv/Scripts/tool.exe": launcher})
+    assert b"views" in shadow.run(r"type .venv\Scripts\tool.exe", sandbox="none").stdout
     assert b"'one'" in shadow.run(["python", "use.py"], sandbox="none").stderr
 
 

@@ -33,10 +33,12 @@ def test_names_that_windows_would_take_for_something_else(daemon, ws):
 
 def test_names_that_differ_only_in_case(daemon, ws):
     write(ws, {"Src/a.txt": "1", ".gitignore": "*.*v\n*.*V\n", "a.env": "key"})
-    shadow = daemon.open(write(ws, {".shadowignore": "a.env\n"}))
+    shadow = daemon.open(write(ws, {".shadowignore": "a.env\nkeys/\n", "Keys/k": ""}))
+    assert refused(shadow.read, "Keys/k").code == "hidden"
+    assert refused(shadow.mv, "Src", "src").code == "bad_path"
     for name in ("Src/A.txt", "src/b.txt"):
         assert "one name" in refused(shadow.write, name, b"2").message
-    assert refused(shadow.read, "A.ENV").code == "file_not_found"
+    assert refused(shadow.read, "A.ENV").code == "hidden"
     shadow.mv("Src/a.txt", "Src/A.txt")
     promotion = shadow.promote()
     assert os.listdir(ws / "Src") == ["A.txt"]

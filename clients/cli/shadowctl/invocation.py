@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
@@ -23,11 +24,15 @@ class Invocation:
         from shadowd_client import connect
 
         if self._daemon is None:
+            warnings.showwarning = self._show_warning
             self._daemon = connect(start=start, on_progress=self._progress)
         return self._daemon
 
     def shadow(self, arguments: argparse.Namespace) -> "Shadow":
         return self.daemon().shadow(arguments.id)
+
+    def _show_warning(self, message: object, *_: object, **__: object) -> None:
+        self.err.print([[styled("warning: ", "yellow"), str(message)]])
 
     def _progress(self, progress: "Progress") -> None:
         count = f" ({progress.done:,} of {progress.total:,})" if progress.total else ""

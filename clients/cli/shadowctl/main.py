@@ -23,6 +23,7 @@ from shadowctl.commands import (
 from shadowctl.exits import Exit, UsageError, for_error
 from shadowctl.invocation import Invocation
 from shadowd_client.errors import ShadowdError
+from shadowd_client.version import VERSION
 
 _EPILOG = """\
 An ID is a shadow's id, a unique prefix of it, or its name. `shadowctl COMMAND --help` has more.
@@ -89,9 +90,7 @@ def run(argv: Sequence[str]) -> int:
             invocation.as_json = getattr(arguments, "json", False)
             return int(arguments.run(arguments, invocation) or Exit.OK)
         if arguments.version:
-            import importlib.metadata
-
-            print(f"shadowctl {importlib.metadata.version('shadow-workspace')}")
+            print(f"shadowctl {VERSION}")
             return Exit.OK
         parser.print_help(sys.stderr)
         return Exit.USAGE

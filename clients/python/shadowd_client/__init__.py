@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "aio": ("AsyncDaemon", "AsyncShadow", "connect_async"),
-    "errors": ("NeedsAttention", "Refused", "ShadowdError", "Unavailable"),
+    "errors": ("NeedsAttention", "OldDaemon", "Refused", "ShadowdError", "Unavailable"),
     "holds": ("AsyncHold", "Hold"),
     "places": ("Places", "find_workspace"),
     "processes": ("AsyncProcess", "Process"),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from shadowd_client.results import Conflict, Promotion
 
-__all__ = ["NeedsAttention", "Refused", "ShadowdError", "Unavailable"]
+__all__ = ["NeedsAttention", "OldDaemon", "Refused", "ShadowdError", "Unavailable"]
 
 
 class ShadowdError(Exception):
@@ -37,6 +37,10 @@ class Refused(ShadowdError):
 
 class Unavailable(ShadowdError):
     """No answer came. If the daemon went away during a call, the call may or may not be done."""
+
+
+class OldDaemon(UserWarning):
+    """The running daemon is older than this client, as after an upgrade."""
 
 
 class NeedsAttention(ShadowdError):

@@ -81,7 +81,7 @@ def wait_until_gone(pid: int) -> None:
         ):
             if time.monotonic() > deadline:
                 message = f"shadowd (pid {pid}) has not stopped after {_STOP_TIMEOUT:g} s."
-                raise Unavailable("no_answer", message, f"`kill -9 {pid}` loses no work.")
+                raise Unavailable("no_answer", message, "Killing it loses no work.")
             time.sleep(0.005)
     except psutil.NoSuchProcess:
         pass

@@ -1,6 +1,7 @@
 """Carries calls to the daemon, blocking or with asyncio, and starts it when it is not there."""
 
 import asyncio
+import contextlib
 import threading
 from typing import Any, TypeVar
 
@@ -65,6 +66,9 @@ class Transport(_Endpoint):
                 # The old channel is dropped, not closed: another thread may be mid-call on it.
                 self._channel = grpc.insecure_channel(address.target, CHANNEL_OPTIONS)
                 self._use(self._channel, address)
+                with contextlib.suppress(grpc.RpcError):  # the call itself will tell
+                    greeting = daemon.greet()
+                    greeting.read(self._invoke(greeting))
 
     def send(self, call: Call[T], *, again: bool = True) -> T:
         self.reach()
@@ -123,6 +127,9 @@ class AsyncTransport(_Endpoint):
                 address = await asyncio.to_thread(ensure_running, self._places, start=self._start)
                 self._channel = grpc.aio.insecure_channel(address.target, CHANNEL_OPTIONS)
                 self._use(self._channel, address)
+                with contextlib.suppress(grpc.RpcError):
+                    greeting = daemon.greet()
+                    greeting.read(await self._invoke(greeting))
 
     async def send(self, call: Call[T], *, again: bool = True) -> T:
         await self.reach()

@@ -92,7 +92,7 @@ class Vet(_Go, CommandLinter):
         if not (covered := await self.files(place, tree)):
             return Checked([], covered)
         # vet names only a package's first type error; the compiler names them all.
-        findings = await self._run(place, "build", "-gcflags=-e", "-o", "/dev/null")
+        findings = await self._run(place, "build", "-gcflags=-e", "-o", os.devnull)
         known = {finding[:3] for finding in findings}
         findings += (f for f in await self._run(place, "vet") if f[:3] not in known)
         return Checked(findings, covered)

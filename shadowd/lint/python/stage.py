@@ -16,7 +16,7 @@ from shadowd.lint.python.source import PYTHON_SUFFIXES, as_utf8
 from shadowd.lint.python.standin import build_standin
 from shadowd.paths import RelPath, ancestors, basename, suffix
 from shadowd.store.store import Store
-from shadowd.system import remove_tree
+from shadowd.system import path_pattern, remove_tree
 from shadowd.views.mirror import Mirror
 from shadowd.workspace.scanner import Progress
 from shadowd.workspace.workspace import Workspace
@@ -86,8 +86,8 @@ class PythonStage:
             return (as_utf8(blobs.read(digest)),)
         if basename(path) in CONFIG_FILES:  # an absolute path in it would lead to the real files
             assert self.layout
-            names = map(re.escape, os.fsencode(self._workspace.as_posix()).split(b"/"))
-            real, staged = rb"[/\\]+".join(names), os.fsencode(self.layout.root.as_posix())
+            real = os.fsencode(path_pattern(self._workspace))
+            staged = os.fsencode(self.layout.root.as_posix())
             return (
                 re.sub(rb"(?<=[\"'])%b(?=[/\\\"'])" % real, lambda _: staged, blobs.read(digest)),
             )

@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 from shadowd.edits.formats.detect import FORMATS
 from shadowd.server import wire
 from shadowd.server.calls.base import Calls, Context, rpc
-from shadowd.server.info import FEATURES, containment, version
+from shadowd.server.info import FEATURES, containment
 from shadowd.settings import BUILT_IN_LINTERS
 from shadowd.shadows import lifecycle
 from shadowd.shadows.doctor import examine, examine_views
@@ -20,13 +20,15 @@ from shadowd.shadows.statistics import Usage, statistics
 from shadowd.shadows.watching import following
 from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
+from shadowd_client.version import VERSION
 
 
 class DaemonCalls(Calls):
     @functools.cached_property
     def _info(self) -> pb.GetInfoResponse:
         return pb.GetInfoResponse(
-            version=version(),
+            version=VERSION,
+            api_level=len(pb.DESCRIPTOR.serialized_pb),
             capabilities=[
                 *FEATURES,
                 *(["repair"] if self.core.settings.repair else []),

@@ -13,10 +13,9 @@ from shadowd.server.calls.base import Calls, Context, rpc
 from shadowd.server.streams import PART_BYTES
 from shadowd.shadows import editing, inspecting, prompting
 from shadowd.shadows.repairing import apply_or_repair
+from shadowd.workspace.files import MAX_FILE_BYTES
 from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
-
-MAX_WRITE_BYTES = 2 << 30
 
 
 class FileCalls(Calls):
@@ -37,8 +36,8 @@ class FileCalls(Calls):
             async for last in requests:
                 first = first or last
                 spool.write(last.data)
-                if spool.tell() > MAX_WRITE_BYTES:
-                    message = f"The file is larger than {MAX_WRITE_BYTES >> 30} GB."
+                if spool.tell() > MAX_FILE_BYTES:
+                    message = f"The file is larger than {MAX_FILE_BYTES >> 30} GB."
                     raise ShadowError(Code.TOO_LARGE, message, "Keep it out of the shadow.")
             if first is None or last is None or not last.finish:
                 message = "The stream ended before the file did."

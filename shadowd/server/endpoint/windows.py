@@ -24,6 +24,8 @@ from shadowd_client.places import Places
 
 log = logging.getLogger(__name__)
 
+_WAITING = 32  # a client that finds none of them free is told that the pipe is busy
+
 
 class Endpoint:
     def __init__(self, places: Places) -> None:
@@ -37,7 +39,9 @@ class Endpoint:
     async def serving(self, server: grpc.aio.Server) -> AsyncIterator[None]:
         port = server.add_insecure_port("127.0.0.1:0")
         await server.start()
-        self._tasks.add(asyncio.create_task(self._accept(new_pipe(self.name, first=True), port)))
+        for number in range(_WAITING):
+            pipe = new_pipe(self.name, first=not number)
+            self._tasks.add(asyncio.create_task(self._accept(pipe, port)))
         facts = {"pipe": self.name, "port": port, "token": self._check.token}
         try:
             with published(self._places.socket, json.dumps(facts).encode()):

@@ -15,6 +15,7 @@ assert sys.platform != "win32"
 
 __all__ = [
     "HAS_RUN_BITS",
+    "PRIVATE",
     "clone",
     "flush",
     "is_folder",
@@ -30,6 +31,8 @@ __all__ = [
 ]
 
 HAS_RUN_BITS = True
+PRIVATE = 0o700
+"""The mode for a new folder within a private one."""
 
 _FICLONE = 0x40049409
 _FEW = 64  # up to here, flushing each file is cheaper than flushing the file system

@@ -1,15 +1,21 @@
 """How paths are spelt."""
 
 import os
+import re
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
-__all__ = ["at", "name_fault", "path_of_uri", "with_slashes"]
+__all__ = ["at", "name_fault", "path_of_uri", "path_pattern", "with_slashes"]
 
 
 def at(root: Path, path: str) -> str:
     """A path below a folder, in the form that the system takes however long it is."""
     return f"{root}/{path}"
+
+
+def path_pattern(path: Path) -> str:
+    """A regular expression for each way in which a text may spell it."""
+    return re.escape(str(path))
 
 
 def with_slashes(text: str) -> str:

@@ -20,6 +20,7 @@ __all__ = [
     "Warden",
     "basic_environment",
     "command_line",
+    "variable_name",
 ]
 
 SCRIPTS = "bin"
@@ -33,6 +34,11 @@ def basic_environment(config_folder: Path | None = None) -> dict[str, str]:
     if config_folder:
         return {"PATH": os.defpath, "XDG_CONFIG_HOME": str(config_folder)}
     return {name: os.environ[name] for name in ("PATH", "HOME", "LANG") if name in os.environ}
+
+
+def variable_name(name: str) -> str:
+    """The one spelling of an environment variable's name."""
+    return name
 
 
 def command_line(

@@ -18,6 +18,7 @@ from shadowd.system.windows.security import close_to_others
 
 __all__ = [
     "HAS_RUN_BITS",
+    "PRIVATE",
     "clone",
     "flush",
     "is_folder",
@@ -33,6 +34,7 @@ __all__ = [
 ]
 
 HAS_RUN_BITS = False
+PRIVATE = 0o777  # it inherits; 0o700 would give what an elevated daemon makes to administrators
 
 _LINK_TAGS = (stat.IO_REPARSE_TAG_SYMLINK, stat.IO_REPARSE_TAG_MOUNT_POINT)
 

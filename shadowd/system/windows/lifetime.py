@@ -26,6 +26,8 @@ def begin(*, detach: bool) -> Callable[[], None]:
         os._exit(_start_another())
     win32job.AssignProcessToJobObject(job := new_job(), win32api.GetCurrentProcess())
     job.Detach()  # closing it would end this process too
+    # GitPython would set and unset this around each call, which races between threads.
+    os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     pending = [detach]
 
     def ready() -> None:

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-__all__ = ["at", "name_fault", "path_of_uri", "with_slashes"]
+__all__ = ["at", "name_fault", "path_of_uri", "path_pattern", "with_slashes"]
 
 _LITERAL = "\\\\?\\"
 _DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\..*)?", re.I)
@@ -29,6 +29,10 @@ def ordinary(text: str) -> str:
 def at(root: Path | str, path: str) -> str:
     top = literal(root)
     return top.rstrip("\\") + "\\" + path.replace("/", "\\") if path else top
+
+
+def path_pattern(path: Path) -> str:
+    return "(?i:" + r"[\\/]+".join(map(re.escape, path.as_posix().split("/"))) + ")"
 
 
 def with_slashes(text: str) -> str:

@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -24,6 +25,7 @@ __all__ = [
     "Warden",
     "basic_environment",
     "command_line",
+    "variable_name",
 ]
 
 SCRIPTS = "Scripts"
@@ -41,6 +43,10 @@ def basic_environment(config_folder: Path | None = None) -> dict[str, str]:
     return {name: os.environ[name] for name in names if name in os.environ} | own
 
 
+def variable_name(name: str) -> str:
+    return name.upper()
+
+
 def command_line(
     words: Sequence[str], cwd: Path, environment: Mapping[str, str]
 ) -> list[str] | str:
@@ -48,15 +54,17 @@ def command_line(
     name, *arguments = words
     if Path(name).stem.lower() == "cmd" and len(arguments) == 2 and arguments[0].lower() == "/c":
         return arguments[1]  # cmd.exe would not undo the quoting that other programs need
-    path = next((value for key, value in environment.items() if key.upper() == "PATH"), "")
+    path = environment.get("PATH", "")
     folders = [""] if os.path.dirname(name) else [folder for folder in path.split(";") if folder]
     endings = [""] if name.lower().endswith(_PROGRAMS) else [*_PROGRAMS, ""]
     files = (cwd / folder / f"{name}{ending}" for folder in folders for ending in endings)
     if not (program := next(filter(os.path.isfile, files), None)):
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
-    if program.suffix.lower() in (".bat", ".cmd") and any(map(_CMD_SYNTAX.search, arguments)):
-        reason = "it is a batch file, and cmd.exe would read an argument as syntax"
-        raise OSError(errno.EINVAL, reason, name)
+    if program.suffix.lower() in (".bat", ".cmd"):
+        if any(map(_CMD_SYNTAX.search, arguments)) or "%" in str(program):
+            reason = "it is a batch file, and cmd.exe would read an argument as syntax"
+            raise OSError(errno.EINVAL, reason, name)
+        return f'"{program}" {subprocess.list2cmdline(arguments)}'
     if program.suffix.lower() not in _PROGRAMS:
         with open(program, "rb") as file:
             if script := re.match(rb"#!\s*\S*/(?:env +)?(node|python|bash|sh)", file.read(100)):

@@ -1,6 +1,7 @@
 """start, stop, restart, doctor, gc, service install."""
 
 import argparse
+import warnings
 from typing import TYPE_CHECKING
 
 from shadowctl import arguments as shared
@@ -9,7 +10,7 @@ from shadowctl.invocation import Invocation, fields
 from shadowctl.service import install_unit
 from shadowctl.terminal import Line, styled
 from shadowctl.wording import count, size
-from shadowd_client.errors import Unavailable
+from shadowd_client.errors import OldDaemon, Unavailable
 from shadowd_client.places import Places, find_workspace
 
 if TYPE_CHECKING:
@@ -40,7 +41,8 @@ def _stop(arguments: argparse.Namespace, invocation: Invocation) -> None:
 
 
 def _restart(arguments: argparse.Namespace, invocation: Invocation) -> None:
-    invocation.daemon().stop()
+    with warnings.catch_warnings(action="ignore", category=OldDaemon):
+        invocation.daemon().stop()
     _start(arguments, invocation)
 
 

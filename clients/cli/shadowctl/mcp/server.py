@@ -1,6 +1,5 @@
 """Puts the tools together, and serves them on standard input and output."""
 
-import importlib.metadata
 import inspect
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -14,6 +13,7 @@ from shadowctl.mcp import looking, working
 from shadowctl.mcp.replies import refusal
 from shadowctl.mcp.scope import Scope
 from shadowd_client import Refused, ShadowdError, connect_async
+from shadowd_client.version import VERSION
 
 Tool = Callable[..., Awaitable[CallToolResult]]
 
@@ -94,7 +94,7 @@ async def serve(workspace: str, *, allow_promote: bool) -> None:
     server = _Server(
         "shadowd",
         instructions=_INSTRUCTIONS.format(workspace=ascii(workspace), end=end),
-        version=importlib.metadata.version("shadow-workspace"),
+        version=VERSION,
         log_level="WARNING",
     )
     for tool, annotations in tools.items():

@@ -193,7 +193,7 @@ class GetInfoRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class GetInfoResponse(_message.Message):
-    __slots__ = ("version", "capabilities", "pid", "log_path", "socket_path", "idle_timeout_seconds", "endpoint_path")
+    __slots__ = ("version", "capabilities", "pid", "log_path", "socket_path", "idle_timeout_seconds", "endpoint_path", "api_level")
     VERSION_FIELD_NUMBER: _ClassVar[int]
     CAPABILITIES_FIELD_NUMBER: _ClassVar[int]
     PID_FIELD_NUMBER: _ClassVar[int]
@@ -201,6 +201,7 @@ class GetInfoResponse(_message.Message):
     SOCKET_PATH_FIELD_NUMBER: _ClassVar[int]
     IDLE_TIMEOUT_SECONDS_FIELD_NUMBER: _ClassVar[int]
     ENDPOINT_PATH_FIELD_NUMBER: _ClassVar[int]
+    API_LEVEL_FIELD_NUMBER: _ClassVar[int]
     version: str
     capabilities: _containers.RepeatedScalarFieldContainer[str]
     pid: int
@@ -208,7 +209,8 @@ class GetInfoResponse(_message.Message):
     socket_path: str
     idle_timeout_seconds: float
     endpoint_path: str
-    def __init__(self, version: _Optional[str] = ..., capabilities: _Optional[_Iterable[str]] = ..., pid: _Optional[int] = ..., log_path: _Optional[str] = ..., socket_path: _Optional[str] = ..., idle_timeout_seconds: _Optional[float] = ..., endpoint_path: _Optional[str] = ...) -> None: ...
+    api_level: int
+    def __init__(self, version: _Optional[str] = ..., capabilities: _Optional[_Iterable[str]] = ..., pid: _Optional[int] = ..., log_path: _Optional[str] = ..., socket_path: _Optional[str] = ..., idle_timeout_seconds: _Optional[float] = ..., endpoint_path: _Optional[str] = ..., api_level: _Optional[int] = ...) -> None: ...
 
 class ListShadowsRequest(_message.Message):
     __slots__ = ("closed",)

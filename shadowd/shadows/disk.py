@@ -1,0 +1,54 @@
+"""Keeps the state folder within `max_disk`, by dropping what can be made again."""
+
+import contextlib
+import logging
+import os
+from pathlib import Path
+
+from shadowd.shadows.core import Core
+from shadowd.system import is_folder
+
+log = logging.getLogger(__name__)
+
+
+def disk_use(folder: Path) -> int:
+    total, waiting = 0, [str(folder)]
+    while waiting:
+        with contextlib.suppress(OSError), os.scandir(waiting.pop()) as items:
+            for item in items:
+                with contextlib.suppress(OSError):
+                    if is_folder(item):
+                        waiting.append(item.path)
+                    else:
+                        total += item.stat(follow_symlinks=False).st_size
+    return total
+
+
+async def make_room(core: Core, *, spare_after: float) -> int:
+    """Evicts views, then stages and caches, of the workspaces used longest ago. Returns the bytes.
+
+    What is in use stays, as do the workspaces used after the time given.
+    """
+
+    async def measure() -> int:
+        return await core.thread(lambda _: disk_use(core.store.folder))
+
+    async def drop_views(root: Path) -> bool:
+        return await core.thread(lambda _: core.views.drop_idle(root))
+
+    async def drop_stage(root: Path) -> bool:
+        was_warm = root in core.stages.folders()
+        await core.stages.cool(root.__eq__)
+        return await core.thread(lambda _: core.stages.drop_cold_caches()) or was_warm
+
+    core.disk_bytes = before = await measure()
+    known = {*core.views.workspaces(), *core.stages.folders()}
+    roots = sorted(known, key=core.activity.last_used)
+    for drop in (drop_views, drop_stage):
+        for root in roots or [core.store.folder]:  # caches outlast their workspaces
+            over = core.disk_bytes > core.settings.max_disk
+            if over and core.activity.last_used(root) <= spare_after and await drop(root):
+                core.disk_bytes = await measure()
+    if (freed := before - core.disk_bytes) > 0:
+        log.info("evicted %d bytes of views and caches", freed)
+    return max(freed, 0)
