@@ -4,13 +4,15 @@ import os
 import platform
 import sys
 
-from benchmarks import commands, edits, main_job, promotion, typescript
+from benchmarks import commands, edits, footprint, main_job, rivals, scale, typescript
 from benchmarks.harness import bench
 
 SUITES = {
     "main_job": main_job.run,
+    "rivals": rivals.run,
+    "scale": scale.run,
+    "footprint": footprint.run,
     "edits": edits.run,
-    "promotion": promotion.run,
     "commands": commands.run,
     "typescript": typescript.run,
 }

@@ -2,16 +2,15 @@
 
 import re
 import subprocess
-import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from benchmarks.harness import BIN
 from shadowd_client import Finding
 
 Place = tuple[str, int, int, str, str]
 """A path, line, column, linter and code."""
 
-_BIN = Path(sys.executable).parent
 _LINE = re.compile(r"^(.+?):(\d+):(\d+): (?:(?:error|warning|info)\[([\w-]+)\]|([\w-]+))", re.M)
 
 
@@ -22,7 +21,7 @@ def cold_findings(folder: Path, python: Path, ruff_options: Sequence[str] = ()) 
     }
     found = []
     for name, options in commands.items():
-        command = [str(_BIN / name), "check", "--output-format", "concise", *options]
+        command = [str(BIN / name), "check", "--output-format", "concise", *options]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         if done.returncode > 1:
             raise RuntimeError(f"{name} failed: {done.stderr}")

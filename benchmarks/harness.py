@@ -7,6 +7,7 @@ import re
 import shutil
 import statistics
 import subprocess
+import sys
 import tarfile
 import tempfile
 import time
@@ -22,7 +23,8 @@ from shadowd_client import Daemon, connect
 DJANGO = "django-5.2.20"
 _DJANGO_SHA256 = "37a2895b4039ad388ffc8fb62603aba497b0c2fe884eb40ead3e8ad7a3ccad57"
 _INDEX = "https://pypi.org/simple/django/"
-_CACHE = Path(__file__).resolve().parent.parent / ".cache"
+BIN = Path(sys.executable).parent
+CACHE = Path(__file__).resolve().parent.parent / ".cache"
 
 
 @dataclass(frozen=True)
@@ -72,12 +74,12 @@ def django(scratch: Path) -> Path:
 
 
 def _download() -> Path:
-    file = _CACHE / f"{DJANGO}.tar.gz"
+    file = CACHE / f"{DJANGO}.tar.gz"
     if not file.exists() or hashlib.sha256(file.read_bytes()).hexdigest() != _DJANGO_SHA256:
         with urllib.request.urlopen(_INDEX) as page:
             links = re.findall(r'href="([^"]+)"', page.read().decode())
         link = next(link for link in links if file.name in link.lower())
-        _CACHE.mkdir(exist_ok=True)
+        CACHE.mkdir(exist_ok=True)
         with (
             urllib.request.urlopen(urllib.parse.urljoin(_INDEX, html.unescape(link))) as source,
             file.open("wb") as target,

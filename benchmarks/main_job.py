@@ -14,7 +14,7 @@ from shadowd_client import Report, Shadow
 
 _ROUNDS = 7
 _RUFF_RULES = ("--select", "F")  # what shadowd checks where a project does not configure ruff
-_RENAMES = (
+RENAMES = (
     ("django/utils/text.py", "def slugify("),
     ("django/core/paginator.py", "class Paginator:"),
     ("django/utils/functional.py", "class cached_property:"),
@@ -48,10 +48,15 @@ def _opening(bench: Bench, root: Path) -> Iterator[Row]:
     yield faster("open, after a save", ours, "`git worktree add`", theirs, 40)
 
 
-def _rename(shadow: Shadow, path: str, start: str, *, quick: bool = False) -> Report:
-    line = next(line for line in shadow.read(path).decode().split("\n") if line.startswith(start))
-    renamed = line.replace(start, f"{start[:-1]}_renamed{start[-1]}")
-    shadow.apply(f"*** Begin Patch\n*** Update File: {path}\n-{line}\n+{renamed}\n*** End Patch")
+def renamed(start: str, number: int) -> str:
+    return f"{start[:-1]}_renamed{number}{start[-1]}"
+
+
+def rename(shadow: Shadow, path: str, start: str, new: str = "", *, quick: bool = False) -> Report:
+    text = Path(shadow.workspace, path).read_text()
+    line = next(line for line in text.split("\n") if line.startswith(start))
+    changed = line.replace(start, new or renamed(start, 0))
+    shadow.apply(f"*** Begin Patch\n*** Update File: {path}\n-{line}\n+{changed}\n*** End Patch")
     report = shadow.lint(quick)
     if not report.complete or not (quick or report.introduced):
         raise RuntimeError(f"the rename in {path} was not found to break anything: {report}")
@@ -60,23 +65,23 @@ def _rename(shadow: Shadow, path: str, start: str, *, quick: bool = False) -> Re
 
 def _linting(bench: Bench, root: Path) -> Iterator[Row]:
     whole, quick, cold = [], [], []
-    for rename in _RENAMES:  # each is new to the daemon, so no answer is remembered
-        whole.append(timed(functools.partial(_rename, bench.daemon.open(root), *rename)))
+    for each in RENAMES:  # each is new to the daemon, so no answer is remembered
+        whole.append(timed(functools.partial(rename, bench.daemon.open(root), *each)))
         cold.append(timed(lambda: cold_findings(root, root / ".venv", _RUFF_RULES)))
-    for path, start in _RENAMES:
+    for path, start in RENAMES:
         shadow = bench.daemon.open(root)
         shadow.write(path, shadow.read(path) + b"# new\n")
-        quick.append(timed(functools.partial(_rename, shadow, path, start, quick=True)))
+        quick.append(timed(functools.partial(rename, shadow, path, start, quick=True)))
     peer = "cold `ruff check` and `ty check`"
     yield faster("rename plus whole-project lint", whole, peer, cold, 5)
-    yield faster("rename plus `--quick` lint", quick, peer, cold, 0)
+    yield faster("rename plus `--quick` lint", quick, peer, cold, 50)
 
 
 def _agreement(bench: Bench, root: Path) -> Row:
     """A rename within one line moves nothing, so cold runs can be compared place by place."""
-    path, start = _RENAMES[2]
+    path, start = RENAMES[2]
     shadow = bench.daemon.open(root)
-    ours = Counter(warm_findings(_rename(shadow, path, start).introduced))
+    ours = Counter(warm_findings(rename(shadow, path, start).introduced))
 
     def cold() -> list[Counter[Place]]:
         return [Counter(cold_findings(root, root / ".venv", _RUFF_RULES)) for _ in range(2)]

@@ -26,10 +26,22 @@ def kill_the_daemon(world):
 
 
 def kill_the_language_servers(world):
-    for child in world.process().children():
-        with contextlib.suppress(psutil.NoSuchProcess):
-            if child.name() in ("ty", "ruff"):
-                child.kill()
+    before = world.counts()
+
+    def felt():
+        for child in world.process().children():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if child.name() in ("ty", "ruff"):
+                    child.kill()
+        time.sleep(0.2)
+        return (world.counts() - before)["incomplete"]
+
+    eventually(felt, PATIENCE)
+
+
+def collect_garbage(world):
+    for _ in range(3):
+        world.daemon.gc()
 
 
 def kill_clients(world):
@@ -108,6 +120,7 @@ RECOVERABLE = (
     kill_the_daemon,
     kill_the_language_servers,
     kill_clients,
+    collect_garbage,
     fill_the_disk,
     move_a_workspace,
     delete_a_workspace_and_restore_a_backup,

@@ -4,7 +4,6 @@ KEEP = 'idle_timeout = "3000d"\nkeep_closed = "36500d"\nkeep_promotions = "36500
 
 
 def facts(daemon):
-    """It restores what is closed."""
     found = {
         "history": [[p.id, p.name, p.changed_files, bool(p.undone_at)] for p in daemon.history()]
     }
@@ -17,4 +16,6 @@ def facts(daemon):
             [[entry.action, [file.path for file in entry.files]] for entry in log],
             [[hunk.id, hunk.state] for hunk in (*review.hunks, *review.rejected)],
         ]
+        if info.state == "closed":
+            shadow.close()
     return found

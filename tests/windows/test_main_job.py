@@ -89,7 +89,12 @@ def test_an_editable_install_leads_to_the_shadow(daemon, ws):
     assert [(f.path, f.line) for f in report.introduced] == [("new.py", 1), ("use.py", 1)]
     launcher = b'MZ\0#!"%b"\nPK' % bytes(ws / ".venv/Scripts/python.exe")
     write(ws, {".venv/Scripts/tool.exe": launcher})
-    assert b"views" in shadow.run(r"type .venv\Scripts\tool.exe", sandbox="none").stdout
+    assert (
+        b"views"
+        in shadow.run(
+            ["python", "-c", "print(open('.venv/Scripts/tool.exe', 'rb').read())"], sandbox="none"
+        ).stdout
+    )
     assert b"'one'" in shadow.run(["python", "use.py"], sandbox="none").stderr
 
 

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import importlib.metadata
+import sysconfig
 from collections.abc import Iterable, Sequence
 
 from shadowd.entries import Change
@@ -15,6 +16,8 @@ from shadowd.lint.python.source import PYTHON_SUFFIXES, decode_source
 from shadowd.lint.tools import Tool, from_python
 from shadowd.paths import RelPath, suffix
 from shadowd.system import basic_environment
+
+sysconfig.get_config_vars()  # finding a program uses these, and their first use is not thread-safe
 
 
 @functools.cache

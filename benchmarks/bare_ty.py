@@ -1,0 +1,79 @@
+"""The floor for a whole-project lint: ty's own server, asked the same with nothing in between."""
+
+import contextlib
+import itertools
+import json
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from benchmarks.harness import BIN
+
+# As shadowd sets it where a project does not.
+_CONFIG = 'environment.python-platform = "all"\nanalysis.respect-type-ignore-comments = false\n'
+_CAPABILITIES = {
+    "workspace": {"didChangeWatchedFiles": {"dynamicRegistration": True}},
+    "textDocument": {"diagnostic": {"relatedInformation": True}},
+}
+
+
+class BareTy:
+    def __init__(self, process: subprocess.Popen[bytes], root: Path) -> None:
+        self._process, self._root = process, root
+        self._ids = itertools.count(1)
+        self._known = {(root / "none.py").as_uri(): "0"}  # a stale result makes it answer
+        self._originals: dict[Path, bytes] = {}
+        options = {"diagnosticMode": "workspace"}
+        folders = [{"uri": root.as_uri(), "name": "bench"}]
+        given = {"capabilities": _CAPABILITIES, "initializationOptions": options}
+        self._request("initialize", given | {"workspaceFolders": folders})
+        self._send(method="initialized", params={})
+        self._pull()
+
+    def _send(self, **message: object) -> None:
+        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        self._process.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+        self._process.stdin.flush()
+
+    def _request(self, method: str, params: object) -> Any:
+        self._send(id=next(self._ids), method=method, params=params)
+        while True:
+            length = int(self._process.stdout.readline().split()[1])
+            self._process.stdout.readline()
+            message = json.loads(self._process.stdout.read(length))
+            if "method" not in message:
+                return message["result"]
+            if "id" in message:
+                self._send(id=message["id"], result=None)
+
+    def _pull(self) -> int:
+        known = [{"uri": uri, "value": value} for uri, value in self._known.items()]
+        items = self._request("workspace/diagnostic", {"previousResultIds": known})["items"]
+        for item in (item for item in items if not item["uri"].endswith("/none.py")):
+            self._known.pop(item["uri"], None)
+            self._known |= {item["uri"]: item["resultId"]} if item.get("resultId") else {}
+        return sum(bool(item.get("items")) for item in items)
+
+    def rename(self, path: str, old: str, new: str) -> None:
+        """It takes back the rename before, as a change of shadow does."""
+        file = self._root / path
+        texts, self._originals = self._originals, {file: file.read_bytes()}
+        texts[file] = file.read_bytes().replace(f"\n{old}".encode(), f"\n{new}".encode())
+        for each, text in texts.items():
+            each.write_bytes(text)
+        changes = [{"uri": each.as_uri(), "type": 2} for each in texts]
+        self._send(method="workspace/didChangeWatchedFiles", params={"changes": changes})
+        if not self._pull():
+            raise RuntimeError(f"ty found nothing after the rename in {path}")
+
+
+@contextlib.contextmanager
+def bare_ty(root: Path) -> Iterator[BareTy]:
+    (root / "ty.toml").write_text(_CONFIG)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([BIN / "ty", "server"], cwd=root, env={}, **pipes) as process:
+        try:
+            yield BareTy(process, root)
+        finally:
+            process.kill()
