@@ -40,9 +40,8 @@ def _line_of(root: Path, path: str, start: str) -> int:
 
 
 def _beside_agent_lsp(bench: Bench, root: Path, preview: Preview) -> Row:
-    """It is slower the first time that it sees a file, so each is shown to it beforehand."""
     ours, theirs = [], []
-    for path, _ in RENAMES:
+    for path, _ in RENAMES:  # warms it up
         preview(path, 1, 0, "\n")
     for number, (path, start) in enumerate(RENAMES * 2, 100):
         new, line = renamed(start, number), _line_of(root, path, start)

@@ -8,11 +8,10 @@ from enum import Enum, StrEnum, auto
 
 from shadowd.entries import Change, Digest, Entry, Kind
 from shadowd.paths import RelPath
-from shadowd.store.blobs import Blobs
+from shadowd.store.blobs import MAX_IN_MEMORY, Blobs
 from shadowd.text import Encoding, decode
 from shadowd.workspace.git import Git
 
-_MAX_MERGE_BYTES = 64 << 20
 _MARKED_UTF8 = Encoding(mark=codecs.BOM_UTF8)
 
 
@@ -159,7 +158,7 @@ class Merger:
 
     def _texts(self, *digests: Digest | None) -> tuple[list[bytes], Encoding | None] | ConflictKind:
         """The sides as git can merge them, and the encoding to go back to if they were recoded."""
-        if any(side and self._blobs.size(side) > _MAX_MERGE_BYTES for side in digests):
+        if any(side and self._blobs.size(side) > MAX_IN_MEMORY for side in digests):
             return ConflictKind.BINARY
         sides = [self._blobs.read(side) if side else b"" for side in digests]
         texts = [decoded for side in sides if (decoded := decode(side))]

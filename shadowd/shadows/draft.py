@@ -7,6 +7,7 @@ from shadowd.errors import Code, ShadowError
 from shadowd.paths import RelPath, ancestors, parent, parse_path
 from shadowd.shadows.core import Core
 from shadowd.shadows.events import EventKind
+from shadowd.store.blobs import MAX_IN_MEMORY
 from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Shadow
 from shadowd.system import HAS_RUN_BITS
@@ -74,8 +75,12 @@ class Draft:
         entry = self.find(path)
         if entry is None:
             return None
-        folder = entry.kind is Kind.FOLDER
-        return Content(Kind.FOLDER, b"") if folder else self._core.store.blobs.load(entry)
+        if entry.kind is Kind.FOLDER:
+            return Content(Kind.FOLDER, b"")
+        if self._core.store.blobs.size(entry.digest) > MAX_IN_MEMORY:
+            message = f"{path} has over {MAX_IN_MEMORY >> 20} MB, which is too much for edit text."
+            raise ShadowError(Code.TOO_LARGE, message, "Use `write`, `rm`, `mv` or a command.")
+        return self._core.store.blobs.load(entry)
 
     def put(self, path: RelPath, entry: Entry | None) -> None:
         if entry and entry.kind is Kind.EXECUTABLE and not HAS_RUN_BITS:

@@ -1,7 +1,6 @@
 """What happens by itself: idle shadows expire, idle linters stop, and garbage is collected."""
 
 import asyncio
-import functools
 import logging
 import math
 from dataclasses import replace
@@ -20,7 +19,7 @@ _TICK = 1.0
 _SPARED = 5.0  # evicting between an agent's calls would only make each start cold
 _MEASURING_SHARE = 0.01
 _FIRST_COLLECTION = 5 * 60.0
-_COLLECTION_INTERVAL = 60 * 60.0
+_COLLECTION_INTERVAL, _CROWDED_INTERVAL = 60 * 60.0, 30.0
 
 
 async def collect_garbage(core: Core, *, dry_run: bool) -> Collected:
@@ -65,22 +64,37 @@ async def tidy(core: Core) -> None:
             handle.cancelled.set()
 
 
+class _Chores:
+    """Those that are too costly for every tick."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._collected_at = core.clock() - _COLLECTION_INTERVAL + _FIRST_COLLECTION
+        self._measured_at = self._measure_at = 0.0
+
+    async def collect(self) -> None:
+        core, now = self._core, self._core.clock()
+        crowded = core.disk_bytes > core.settings.max_disk
+        due = now - self._collected_at >= (_CROWDED_INTERVAL if crowded else _COLLECTION_INTERVAL)
+        if core.wasted or (due and core.gate.quiet):
+            self._collected_at, self._measured_at, core.wasted = now, 0.0, False
+            log.info("%s", await core.perform(lambda: core.thread(_collect, False), alone=True))
+
+    async def measure(self) -> None:
+        core, now = self._core, self._core.clock()
+        if now >= self._measure_at and self._measured_at <= core.activity.last_used() + _SPARED:
+            await core.perform(lambda: make_room(core, spare_after=now - _SPARED))
+            self._measured_at, self._measure_at = now, now + (core.clock() - now) / _MEASURING_SHARE
+
+
 async def keep_house(core: Core) -> None:
     """Runs until cancelled."""
-    collect_at, measured_at, measure_at = core.clock() + _FIRST_COLLECTION, 0.0, 0.0
-    failure = ""
+    chores, failure = _Chores(core), ""
     while True:
         try:
-            # First, as on a full disk the rest may fail.
-            if core.wasted or (core.clock() >= collect_at and core.gate.quiet):
-                collect_at, core.wasted = core.clock() + _COLLECTION_INTERVAL, False
-                log.info("%s", await collect_garbage(core, dry_run=False))
+            await chores.collect()  # first, as on a full disk the rest may fail
             await core.perform(lambda: tidy(core))
-            if (
-                now := core.clock()
-            ) >= measure_at and measured_at <= core.activity.last_used() + _SPARED:
-                await core.perform(functools.partial(make_room, core, spare_after=now - _SPARED))
-                measured_at, measure_at = now, now + (core.clock() - now) / _MEASURING_SHARE
+            await chores.measure()
         except Exception as error:
             if failure != (failure := str(error)):  # or a lasting fault would flush out the log
                 log.exception("housekeeping failed")

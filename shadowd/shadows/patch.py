@@ -14,7 +14,7 @@ from shadowd.entries import Change, Digest, Kind
 from shadowd.linediff import changed_spans
 from shadowd.shadows.cell_diff import CellChange, cell_changes
 from shadowd.shadows.hunks import Hunk, HunkKind, text_hunks, unified_hunks, whole_hunk
-from shadowd.store.blobs import Blobs
+from shadowd.store.blobs import MAX_IN_MEMORY, Blobs
 from shadowd.store.renames import tree_changes
 from shadowd.store.store import Store
 from shadowd.text import decode
@@ -49,7 +49,9 @@ def _with_hunks(change: Change, blobs: Blobs) -> FilePatch:
     else:  # half of the changes to a notebook's JSON need not be a notebook
         divisible = old.digest == new.digest or not (patch.binary or is_notebook(change.path))
     if not divisible or len(patch.hunks) > _MAX_HUNKS:
-        shown = (patch.binary and _wide_text(change, blobs)) or patch.text
+        shown = (
+            patch.binary and not _is_huge(change, blobs) and _wide_text(change, blobs)
+        ) or patch.text
         return replace(patch, hunks=(whole_hunk(change, HunkKind.FILE, shown),))
     lines = list(_header(change))
     about = [
@@ -59,6 +61,10 @@ def _with_hunks(change: Change, blobs: Blobs) -> FilePatch:
         if line.startswith(start)
     ]
     return replace(patch, hunks=(*about, *patch.hunks))
+
+
+def _is_huge(change: Change, blobs: Blobs) -> bool:
+    return any(e and blobs.size(e.digest) > MAX_IN_MEMORY for e in (change.old, change.new))
 
 
 def _wide_text(change: Change, blobs: Blobs) -> bytes:
@@ -84,6 +90,9 @@ def _file_patch(change: Change, blobs: Blobs) -> FilePatch:
     text = b"".join(_header(change))
     if old and new and old.digest == new.digest:
         return FilePatch(change, text)
+    if _is_huge(change, blobs):  # as git without --binary, so `git apply` refuses it
+        sides = _label("a/", change.old_path), _label("b/", change.path)
+        return FilePatch(change, text + b"Binary files %b and %b differ\n" % sides, binary=True)
     before, after = (blobs.read(entry.digest) if entry else b"" for entry in (old, new))
     if b"\0" in before or b"\0" in after:
         ids = _git_id(before if old else None), _git_id(after if new else None)

@@ -13,6 +13,8 @@ from shadowd.errors import Code, ShadowError
 from shadowd.system import PRIVATE, flush, replace
 
 CHUNK = 1 << 20
+MAX_IN_MEMORY = 64 << 20
+"""A larger file is only ever streamed: never edited, diffed or merged."""
 
 
 def digest_of(data: bytes) -> Digest:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from shadowd.mounts import file_systems
-from shadowd.paths import ROOT, RelPath, basename, is_git_name, join
+from shadowd.paths import ROOT, RelPath, basename, is_git_name, is_too_long, join
 from shadowd.workspace.files import Signature, signature
 from shadowd.workspace.ignore import TOOL_MARKERS
 from shadowd.workspace.inotify import EventsLost, Inotify, Notice
@@ -51,7 +51,8 @@ class Lookout:
                 names = [item.name for item in scan if item.is_dir(follow_symlinks=False)]
         except (FileNotFoundError, NotADirectoryError):  # its parent has an event for that
             return []
-        return [join(folder, name) for name in names if not is_git_name(name)]
+        inner = (join(folder, name) for name in names if not is_git_name(name))
+        return [path for path in inner if not is_too_long(path)]
 
     def _look_around(self) -> object:
         status = os.stat(self._root)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from shadowd.workspace.files import signature
 from shadowd.workspace.git import Git, GitFailed
 
 
@@ -40,6 +41,18 @@ class Repository:
         with contextlib.suppress(GitFailed):
             personal = self.top / git.run(self.top, "config", "--path", "core.excludesFile")
         return [personal, self.common / "info/exclude"]
+
+    def head_state(self) -> object:
+        """Equal while the same branch and commit are checked out. None if we cannot tell."""
+        with contextlib.suppress(OSError):
+            head = _line(self.own / "HEAD")
+            if not head.startswith("ref: "):
+                return head
+            if (ref := self.common / head.removeprefix("ref: ")).is_file():
+                return None if (commit := _line(ref)).startswith("ref: ") else (head, commit)
+            if not (self.common / "reftable").exists():
+                return head, signature((self.common / "packed-refs").stat())
+        return None
 
     def config_files(self) -> list[Path]:
         personal = os.environ.get("GIT_CONFIG_GLOBAL") or os.path.expanduser("~/.gitconfig")

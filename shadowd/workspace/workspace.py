@@ -68,6 +68,7 @@ class Workspace:
         self._watchable = True
         self._watched: list[Repository] = []
         self._index_state: object = None
+        self._checkout: tuple[object, tuple[str, str]] = None, ("", "")
         self._followers: weakref.WeakSet[Follower] = weakref.WeakSet()
         self._surroundings = Surroundings({})
         self._stirred: set[RelPath] | None = None
@@ -220,10 +221,18 @@ class Workspace:
 
     def checkout(self) -> tuple[str, str]:
         """As `Git.checkout`; both are empty outside git."""
-        try:
-            return self._git.checkout(self.root) if self._lister.in_git() else ("", "")
-        except GitFailed:
+        if not self._lister.in_git():
             return "", ""
+        repository = Repository.around(self.root)
+        state, (known, answer) = repository and repository.head_state(), self._checkout
+        if state is None or state != known:  # starting git is a third of a warm open
+            try:
+                answer = self._git.checkout(self.root)
+            except GitFailed:
+                return "", ""
+            if repository and repository.head_state() == state:
+                self._checkout = state, answer
+        return answer
 
     def not_ignored(self, paths: Sequence[RelPath]) -> list[RelPath]:
         ignored = self._lister.which_ignored(paths)

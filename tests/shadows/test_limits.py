@@ -1,3 +1,4 @@
+import concurrent.futures
 import os
 import sqlite3
 
@@ -65,7 +66,7 @@ def test_a_huge_file_is_left_out_and_commands_still_see_it(shared, ws, view):
 @pytest.mark.parametrize("make", [write, repository])
 def test_a_path_that_is_too_deep_is_left_out(daemon, ws, make):
     folder = os.open(make(ws, {"a": "1", "d/" * (MAX_DEPTH - 1) + "f": "2"}), os.O_RDONLY)
-    for _ in range(600):
+    for _ in range(MAX_DEPTH + 20):
         os.mkdir("e", dir_fd=folder)
         inner = os.open("e", os.O_RDONLY, dir_fd=folder)
         os.close(folder)
@@ -125,3 +126,31 @@ def test_damage_that_nobody_has_noticed_does_not_cost_the_undo(home, ws):
     shadow.write("a", b"theirs")
     home.daemon.undo(shadow.promote().id)
     assert contents(ws) == {"a": b"mine"}
+
+
+def test_opens_that_are_cut_off_again_and_again_leave_nothing_for_long(home, ws):
+    home.configure('max_disk = "10MB"')
+    for _ in range(3):
+        write(ws, {f"data{n}": os.urandom(2_000_000) for n in range(20)})
+        home.daemon.info()
+        before = set(home.path.glob("state/blobs/*/*"))
+        with concurrent.futures.ThreadPoolExecutor() as threads:
+            opening = threads.submit(home.daemon.open, ws)
+            eventually(lambda before=before: set(home.path.glob("state/blobs/*/*")) - before)
+            home.kill()
+        if not opening.exception():
+            opening.result().close(purge=True)
+    home.daemon.close_all(purge=True)
+    home.daemon.stop()
+    eventually(lambda: home.daemon.stats().disk_bytes < 10_000_000)
+
+
+def test_a_large_file_is_streamed_and_never_diffed_or_edited(daemon, ws):
+    shadow = daemon.open(ws)
+    shadow.write("large.txt", b"line\n" * 14_000_000)
+    diff = shadow.diff()
+    assert diff.files[0].binary and diff.patch.endswith(b"b/large.txt differ\n")
+    edit = "*** Begin Patch\n*** Update File: large.txt\n+more\n*** End Patch"
+    assert refused(shadow.apply, edit).code == "too_large"
+    shadow.promote()
+    assert (ws / "large.txt").stat().st_size == 70_000_000

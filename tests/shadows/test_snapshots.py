@@ -156,3 +156,24 @@ def test_clean_up_follows_no_link(home, ws, tmp_path):
     home.daemon.gc()
     home.daemon.stop()
     assert state(outside, times=True) == before
+
+
+def test_the_checkout_is_followed_however_git_keeps_its_refs(daemon, ws):
+    repository(ws, {"a": "1"})
+    for number, step in enumerate(
+        (
+            ("status",),
+            ("commit", "--allow-empty", "-m", "loose"),
+            ("pack-refs", "--all"),
+            ("commit", "--allow-empty", "-m", "over the packed one"),
+            ("pack-refs", "--all"),
+            ("checkout", "-b", "other"),
+            ("checkout", "--detach", "HEAD~"),
+        )
+    ):
+        git(ws, *step)
+        shadow = daemon.open(ws)
+        shadow.write("a", b"2")
+        shadow.export(branch=f"export{number}")
+        assert git(ws, "rev-parse", f"export{number}~") == git(ws, "rev-parse", "HEAD")
+        assert shadow.info().branch == git(ws, "branch", "--show-current").decode().strip()

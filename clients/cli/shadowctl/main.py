@@ -1,6 +1,8 @@
 """The entry point: parse, run one command, and turn what happens into an exit status."""
 
 import argparse
+import contextlib
+import gc
 import itertools
 import os
 import sys
@@ -103,6 +105,7 @@ def run(argv: Sequence[str]) -> int:
 
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    gc.set_threshold(100_000)  # imports make many objects, and no garbage
     console.prepare()
     try:
         status = run(sys.argv[1:])
@@ -110,6 +113,8 @@ def main() -> None:
     except KeyboardInterrupt:
         status = 130
     except BrokenPipeError:  # as in `shadowctl ls ID | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 141
-    sys.exit(status)
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError):
+            stream.flush()
+    os._exit(status)  # taking the interpreter and gRPC apart would add a fifth

@@ -44,8 +44,7 @@ _HOMES = {
 
 def __getattr__(name: str) -> object:
     if name == "__all__":
-        found = vars(importlib.import_module(f"{__name__}.results"))
-        results = [key for key, value in found.items() if hasattr(value, "__dataclass_fields__")]
+        results = importlib.import_module(f"{__name__}.results").__all__
         return [*results, *(key for keys in _HOMES.values() for key in keys)]
     home = next((module for module, names in _HOMES.items() if name in names), "results")
     if home != "results" or name[:1].isupper():

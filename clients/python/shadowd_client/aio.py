@@ -1,5 +1,7 @@
 """The asyncio client. Generated from `sync.py` by `make stubs`: do not edit."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Generator, Iterable, Mapping
 from typing import Any, BinaryIO, Self, Unpack
 
@@ -16,7 +18,7 @@ from shadowd_client.transport import AsyncTransport
 
 def connect_async(
     home: PathLike | None = None, *, start: bool = True, on_progress: OnProgress | None = None
-) -> "AsyncDaemon":
+) -> AsyncDaemon:
     """Connects on first use, and starts the daemon if need be, unless `start` is false.
 
     `home` stands in for SHADOWD_HOME. `on_progress` hears what a slow call is doing.
@@ -61,7 +63,7 @@ class AsyncDaemon:
         idle_timeout: float | None = None,
         group: str | None = None,
         buffers: Mapping[str, bytes] | None = None,
-    ) -> "AsyncShadow":
+    ) -> AsyncShadow:
         """Opens a shadow of a folder as it is now, with an editor's unsaved `buffers` by path.
 
         `idle_timeout` is in seconds.
@@ -71,7 +73,7 @@ class AsyncDaemon:
         )
         return AsyncShadow(self._transport, info, warnings)
 
-    async def shadow(self, id: str) -> "AsyncShadow":
+    async def shadow(self, id: str) -> AsyncShadow:
         """Finds a shadow by its id, a unique prefix of that, or its name."""
         return AsyncShadow(self._transport, await self._transport.send(shadows.get_shadow(id)), [])
 
@@ -80,7 +82,7 @@ class AsyncDaemon:
         found, _ = await self._transport.send(shadows.list_shadows(closed=True))
         return found
 
-    async def restore(self, id: str) -> "AsyncShadow":
+    async def restore(self, id: str) -> AsyncShadow:
         """Reopens a closed or expired shadow."""
         found = await self._transport.send(shadows.get_shadow(id))
         return AsyncShadow(
@@ -412,7 +414,7 @@ class AsyncShadow:
         name: str | None = None,
         idle_timeout: float | None = None,
         group: str | None = None,
-    ) -> "AsyncShadow":
+    ) -> AsyncShadow:
         """Opens a shadow with the same base and changes."""
         call = shadows.open_shadow("", name, idle_timeout, group, self.id)
         info, warnings = await self._transport.send(call)

@@ -1,5 +1,7 @@
 """A command that is running in a shadow, for callers that talk to it."""
 
+from __future__ import annotations
+
 import asyncio
 import contextlib
 import queue

@@ -1,5 +1,7 @@
 """The blocking client. `aio.py` is generated from this file by `make stubs`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping
 from typing import BinaryIO, Self, Unpack
 
@@ -16,7 +18,7 @@ from shadowd_client.transport import Transport
 
 def connect(
     home: PathLike | None = None, *, start: bool = True, on_progress: OnProgress | None = None
-) -> "Daemon":
+) -> Daemon:
     """Connects on first use, and starts the daemon if need be, unless `start` is false.
 
     `home` stands in for SHADOWD_HOME. `on_progress` hears what a slow call is doing.
@@ -58,7 +60,7 @@ class Daemon:
         idle_timeout: float | None = None,
         group: str | None = None,
         buffers: Mapping[str, bytes] | None = None,
-    ) -> "Shadow":
+    ) -> Shadow:
         """Opens a shadow of a folder as it is now, with an editor's unsaved `buffers` by path.
 
         `idle_timeout` is in seconds.
@@ -68,7 +70,7 @@ class Daemon:
         )
         return Shadow(self._transport, info, warnings)
 
-    def shadow(self, id: str) -> "Shadow":
+    def shadow(self, id: str) -> Shadow:
         """Finds a shadow by its id, a unique prefix of that, or its name."""
         return Shadow(self._transport, self._transport.send(shadows.get_shadow(id)), [])
 
@@ -77,7 +79,7 @@ class Daemon:
         found, _ = self._transport.send(shadows.list_shadows(closed=True))
         return found
 
-    def restore(self, id: str) -> "Shadow":
+    def restore(self, id: str) -> Shadow:
         """Reopens a closed or expired shadow."""
         found = self._transport.send(shadows.get_shadow(id))
         return Shadow(self._transport, self._transport.send(shadows.restore(found.id)), [])
@@ -401,7 +403,7 @@ class Shadow:
         name: str | None = None,
         idle_timeout: float | None = None,
         group: str | None = None,
-    ) -> "Shadow":
+    ) -> Shadow:
         """Opens a shadow with the same base and changes."""
         call = shadows.open_shadow("", name, idle_timeout, group, self.id)
         info, warnings = self._transport.send(call)

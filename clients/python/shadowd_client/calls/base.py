@@ -1,5 +1,7 @@
 """What every call shares."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
@@ -12,7 +14,7 @@ from shadowd_client.v1 import shadow_pb2 as pb
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
-OnProgress = Callable[[results.Progress], None]
+OnProgress = Callable[["results.Progress"], None]
 
 CHANNEL_OPTIONS = (
     # By default a client that dialled just before the daemon came up waits a second.

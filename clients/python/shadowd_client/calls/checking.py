@@ -1,5 +1,7 @@
 """Calls that lint."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 
 from shadowd_client import results

@@ -1,5 +1,7 @@
 """Calls about the daemon as a whole."""
 
+from __future__ import annotations
+
 import re
 import warnings
 

@@ -1,5 +1,7 @@
 """Calls that read and change a shadow's files."""
 
+from __future__ import annotations
+
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO

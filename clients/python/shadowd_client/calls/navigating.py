@@ -1,5 +1,7 @@
 """Calls that find their way in a shadow's code."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import Any, Literal
 

@@ -1,5 +1,7 @@
 """Calls that write outside the store: promote, undo and export."""
 
+from __future__ import annotations
+
 from typing import Any, get_args
 
 from shadowd_client import results

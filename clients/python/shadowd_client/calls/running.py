@@ -1,5 +1,7 @@
 """Calls that run commands."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypedDict
@@ -109,7 +111,7 @@ class _Kept:
         return b"".join((self._start, self._end))
 
 
-class Run(Call[results.Completed]):
+class Run(Call["results.Completed"]):
     def __init__(
         self,
         first: pb.RunRequest,

@@ -1,5 +1,7 @@
 """Calls that open, list, move and close shadows."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
