@@ -1,5 +1,6 @@
 """Makes writing a plan all or nothing, across errors and crashes."""
 
+import contextlib
 import logging
 import secrets
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from shadowd.promote.writer import Writer
 from shadowd.store.plans import Plan
 from shadowd.store.promotions import Journal, JournalState
 from shadowd.store.store import Store
+from shadowd.system import open_folder
 
 log = logging.getLogger(__name__)
 
@@ -23,21 +25,22 @@ def write_plan(
     is PARTIAL_ROLLBACK. The caller holds the workspace's lock.
     """
     journal_id = secrets.token_hex(4)
-    store.promotions.begin_journal(journal_id, root, plan, now)
-    writer = Writer(root, plan, journal_id, store.blobs)
-    try:
-        writer.write()
-        with store.database.transaction():
-            record()
-            store.promotions.mark_journal(journal_id, JournalState.COMMITTED)
-    except BaseException as error:
-        failed_at = root / writer.at
-        if problem := _roll_back(store, journal_id, root, writer):
-            raise ShadowError(Code.PARTIAL_ROLLBACK, problem, _PARTIAL_HINT) from error
-        if isinstance(error, OSError):
-            raise from_os_error(error, f"write {failed_at}, so nothing was changed") from error
-        raise
-    _finish(store, journal_id, writer)
+    with open_folder(root, "") as top:
+        store.promotions.begin_journal(journal_id, root, plan, now)
+        writer = Writer(top, plan, journal_id, store.blobs)
+        try:
+            writer.write()
+            with store.database.transaction():
+                record()
+                store.promotions.mark_journal(journal_id, JournalState.COMMITTED)
+        except BaseException as error:
+            failed_at = root / writer.at
+            if problem := _roll_back(store, journal_id, root, writer):
+                raise ShadowError(Code.PARTIAL_ROLLBACK, problem, _PARTIAL_HINT) from error
+            if isinstance(error, OSError):
+                raise from_os_error(error, f"write {failed_at}, so nothing was changed") from error
+            raise
+        _finish(store, journal_id, writer)
 
 
 def recover(store: Store, root: Path | None = None) -> None:
@@ -52,12 +55,15 @@ def recover(store: Store, root: Path | None = None) -> None:
         except ShadowError:
             log.exception("the journal %s cannot be read", journal.id)
             continue
-        writer = Writer(journal.workspace, plan, journal.id, store.blobs)
-        if journal.state is JournalState.COMMITTED:
-            _finish(store, journal.id, writer)
-        else:
-            problem = _roll_back(store, journal.id, journal.workspace, writer)
-            log.warning(problem or f"rolled back an unfinished promotion in {journal.workspace}")
+        with contextlib.suppress(OSError), open_folder(journal.workspace, "") as top:
+            writer = Writer(top, plan, journal.id, store.blobs)
+            if journal.state is JournalState.COMMITTED:
+                _finish(store, journal.id, writer)
+            else:
+                problem = _roll_back(store, journal.id, journal.workspace, writer)
+                log.warning(
+                    problem or f"rolled back an unfinished promotion in {journal.workspace}"
+                )
 
 
 def require_settled(store: Store, root: Path) -> None:

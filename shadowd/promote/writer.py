@@ -9,7 +9,6 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeVar
 
 from shadowd.entries import Entry, Kind
@@ -47,7 +46,8 @@ class _Slot:
 
 
 class Writer:
-    def __init__(self, root: Path, plan: Plan, journal_id: str, blobs: Blobs) -> None:
+    def __init__(self, root: OpenFolder, plan: Plan, journal_id: str, blobs: Blobs) -> None:
+        """By its open root, it ends its work also in a workspace that is moved meanwhile."""
         self._root = root
         self._plan = plan
         self._blobs = blobs

@@ -127,6 +127,7 @@ def _plan(core: Core, order: Order, choice: OnConflict) -> Planned:
     unsaved = core.unsaved.within(root)
     survey = Survey(root, core.store.blobs, folding=folds_names(root))
     planned = Planner(survey, core.merger, choice).plan(order.transfers, unsaved)
+    require_workspace(root)  # or all in it seemed deleted
     survey.require_writable(planned.plan.paths)
     if choice is OnConflict.STASH:
         require_stashable(core.git, root, planned.overwritten)

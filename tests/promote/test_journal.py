@@ -217,3 +217,18 @@ def test_nothing_is_written_on_top_of_a_rollback_that_is_still_owed(store, ws):
         assert len(open_problems(store, lambda _: False)) == 1
     require_settled(store, ws)
     assert state(ws) == before
+
+
+def test_a_workspace_that_is_moved_at_any_step_is_still_written_whole(store, ws, tmp_path):
+    ends = []
+    for number in itertools.count():
+        fresh(ws)
+        plan, moved = planned(store, ws).plan, tmp_path / f"moved{number}"
+        with pytest.MonkeyPatch.context() as patch:
+            before_step(patch.setattr, number, functools.partial(os.replace, ws, moved))
+            write_plan(store, ws, plan, 0, lambda: None)
+        ends.append(state(moved if moved.exists() else ws))
+        if not moved.exists():
+            break
+        ws.mkdir()
+    assert len(ends) > 20 and all(end == ends[-1] for end in ends)

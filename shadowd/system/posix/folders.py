@@ -112,9 +112,11 @@ class OpenFolder:
 
 
 @contextlib.contextmanager
-def open_folder(root: Path, path: str, *, create: bool = False) -> Iterator[OpenFolder]:
+def open_folder(
+    root: Path | OpenFolder, path: str, *, create: bool = False
+) -> Iterator[OpenFolder]:
     """The folder `root/path`. A file or link on the way raises NotADirectoryError."""
-    descriptor = os.open(root, _FOLDER)
+    descriptor = os.dup(root._fd) if isinstance(root, OpenFolder) else os.open(root, _FOLDER)
     try:
         for name in path.split("/") if path else ():
             if create:

@@ -11,6 +11,7 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 assert sys.platform == "win32"
 
@@ -113,22 +114,25 @@ class OpenFolder:
 
 
 @contextlib.contextmanager
-def open_folder(root: Path, path: str, *, create: bool = False) -> Iterator[OpenFolder]:
-    here = at(root, "")
-    share = win32con.FILE_SHARE_READ | win32con.FILE_SHARE_WRITE
-    flags = win32con.FILE_FLAG_BACKUP_SEMANTICS | _THE_LINK_ITSELF
+def open_folder(
+    root: Path | OpenFolder, path: str, *, create: bool = False
+) -> Iterator[OpenFolder]:
+    here = root._path if isinstance(root, OpenFolder) else at(root, "")
     with contextlib.ExitStack() as held:
+        held.callback(_hold(here).Close)
         for name in path.split("/") if path else ():
             here = at(here, name)
             if create:
                 with contextlib.suppress(FileExistsError):
                     os.mkdir(here)
-            if stat.S_ISDIR(files.lstat(here).st_mode):
-                with os_errors(name):
-                    handle = win32file.CreateFile(
-                        here, _LIST, share, None, win32con.OPEN_EXISTING, flags, None
-                    )
-                held.callback(handle.Close)
+            held.callback(_hold(here).Close)
             if not stat.S_ISDIR(files.lstat(here).st_mode):
                 raise NotADirectoryError(errno.ENOTDIR, "Not a directory", name)
         yield OpenFolder(here)
+
+
+def _hold(path: str) -> Any:
+    share = win32con.FILE_SHARE_READ | win32con.FILE_SHARE_WRITE
+    flags = win32con.FILE_FLAG_BACKUP_SEMANTICS | _THE_LINK_ITSELF
+    with os_errors(path):
+        return win32file.CreateFile(path, _LIST, share, None, win32con.OPEN_EXISTING, flags, None)
