@@ -199,6 +199,10 @@ class Server(_TypeScript, ServerLinter):
     def command(self, place: Place) -> Sequence[str]:
         return place.seen(self.tool.program), "--lsp", "--stdio"
 
+    def environment(self, place: Place) -> dict[str, str]:
+        """Each lint makes new checkers. Collecting half as often trades memory for their speed."""
+        return {"GOGC": "200"} | super().environment(place)
+
     def settings(self) -> Mapping[str, object]:
         return {"reportStyleChecksAsWarnings": False, "disableAutomaticTypeAcquisition": True}
 
