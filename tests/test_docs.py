@@ -9,6 +9,7 @@ import sys
 import psutil
 import pytest
 
+from benchmarks.chart import CHART, chart
 from shadowd.errors import Code
 from shadowd.settings import LinterSettings, Settings, load_settings
 from shadowd.shadows.policies import resolve_policy
@@ -93,6 +94,11 @@ def test_the_settings_page_shows_the_defaults(tmp_path):
         linters={"ty": LinterSettings(enabled=True)},
     )
     assert resolve_policy(default.sandbox, shown, tmp_path, []) == Policy()
+
+
+def test_the_chart_shows_the_benchmark_table():
+    assert "git worktree add" in chart()
+    assert CHART.read_text() == chart(), "run python -m benchmarks.chart"
 
 
 def test_every_error_code_is_documented():
