@@ -67,9 +67,9 @@ def test_the_demo_shows_the_main_job_and_leaves_no_daemon(home):
 def test_the_best_of_n_example(shared, shop):
     require("bwrap")
     edits = [shop.parent / "edits" / name for name in ("rename.patch", "rename-all.md")]
-    tests = f"{sys.executable} -m pytest -q"
-    command = [sys.executable, "../best_of_n.py", ".", tests, *edits, "pyproject.toml"]
-    done = subprocess.run(command, cwd=shop, env=shared.env, capture_output=True, check=True)
+    env = shared.env | {"PATH": f"{BIN}:{shared.env['PATH']}"}
+    command = [sys.executable, "../best_of_n.py", ".", "pytest -q", *edits, "pyproject.toml"]
+    done = subprocess.run(command, cwd=shop, env=env, capture_output=True, check=True)
     assert re.search(rb"toml: refused.*patch: 1 new.*Promoted rename-all", done.stdout, re.S)
     assert "total_with_tax(" in (shop / "shop/cart.py").read_text()
 

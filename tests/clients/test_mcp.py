@@ -2,8 +2,8 @@
 
 import contextlib
 import json
+import os
 import shutil
-import sys
 
 import pytest
 from anyio.from_thread import start_blocking_portal
@@ -12,7 +12,7 @@ from mcp import Client, StdioServerParameters
 from tests.support import BIN, ROOT, Link, contents, eventually, require, state, write
 
 EDITS = ROOT / "examples/edits"
-PYTEST = f"{sys.executable} -m pytest -q -p no:cacheprovider"
+PYTEST = "pytest -q -p no:cacheprovider"
 
 
 class Agent:
@@ -43,7 +43,7 @@ def serving(home, workspace, *flags):
     server = StdioServerParameters(
         command=str(BIN / "shadowctl"),
         args=["mcp", "--workspace", str(workspace), *flags],
-        env={"SHADOWD_HOME": str(home.path)},
+        env={"SHADOWD_HOME": str(home.path), "PATH": f"{BIN}{os.pathsep}{home.env['PATH']}"},
         cwd="/",
     )
     with (
