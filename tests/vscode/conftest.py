@@ -44,6 +44,16 @@ class Editor:
     def row(self, text):
         return self.view.get_by_role("treeitem").filter(has_text=text).first
 
+    def checked(self, name, revision):
+        """Until its verdict is in, the view is redrawn, and a click can be lost."""
+        verdict = re.compile(rf"(clean|new error|incomplete).*revision {revision}")
+        expect(self.row(name)).to_contain_text(verdict)
+
+    def reload(self):
+        """The editor's own command saves its tabs first, which the browser's does not wait for."""
+        with self.page.expect_event("load"):
+            self.command("Developer: Reload Window")
+
     def press(self, text, button):
         self.row(text).hover()
         self.row(text).get_by_role("button", name=button).click()

@@ -70,6 +70,7 @@ def test_review_a_shadow_from_the_cli_promote_part_of_it_and_undo(editor):
     expect(editor.toast("Undid")).to_be_visible()
     assert contents(ws) == before
 
+    expect(editor.row("tidy-cart")).not_to_contain_text("promoted")
     editor.press("tidy-cart", "Close")
     expect(editor.status).to_contain_text("2 shadows")
     expect(editor.text.locator(".tab")).to_have_count(0)
@@ -77,15 +78,18 @@ def test_review_a_shadow_from_the_cli_promote_part_of_it_and_undo(editor):
 
 def test_only_the_revision_that_was_shown_is_promoted(editor):
     shadow = shadow_with(editor, "moving", taxed("0.25"))
+    editor.checked("moving", 1)
     editor.row("prices.py").click()
     expect(editor.text).to_contain_text("0.25")
     shadow.write("shop/prices.py", taxed("0.99")["shop/prices.py"])
     expect(editor.lens("show revision 2")).to_be_visible()
     expect(editor.text).to_contain_text("0.25")
+    editor.checked("moving", 2)
     editor.press("prices.py", "Accept")
     editor.answer("Cancel")
-    editor.page.reload()
+    editor.reload()
     expect(editor.lens("show revision 2")).to_be_visible()
+    editor.checked("moving", 2)
     editor.press("moving", "Promote")
     expect(editor.dialog).to_contain_text("has changed since you looked")
     editor.shoot("stale")
@@ -104,9 +108,11 @@ def test_a_notebook_is_shown_anew_and_a_part_of_a_shadow_is_promoted(editor):
 
     write(editor.workspace, {"n.ipynb": notebook(111)})
     shadow = shadow_with(editor, "cells", taxed("0.3") | {"n.ipynb": notebook(222)})
+    editor.checked("cells", 2)
     editor.row("n.ipynb").click()
     expect(editor.text).to_contain_text("222")
     shadow.write("n.ipynb", notebook(777))
+    editor.checked("cells", 3)
     editor.press("cells", "Promote")
     editor.answer("Show the New Revision")
     expect(editor.text).to_contain_text("777")
@@ -125,6 +131,8 @@ def test_conflicts_and_rivals(editor):
         shadow_with(editor, name, {"shop/prices.py": body.format(digits)}, group="digits")
     mine = {"shop/prices.py": body.format(1)}
     write(ws, mine)
+    for name in ("first", "second"):
+        editor.checked(name, 1)
 
     for button in ("Cancel", "Write Markers", "Overwrite", "Stash Mine"):
         editor.press("first", "Promote")
@@ -137,6 +145,8 @@ def test_conflicts_and_rivals(editor):
             editor.shoot("markers")
         elif button != "Cancel":
             on_disk(editor, {"shop/prices.py": body.format(3)})
+        if button != "Cancel":
+            expect(editor.row("first")).to_contain_text("promoted")
         if button in ("Write Markers", "Overwrite"):
             editor.press("first", "Undo")
             on_disk(editor, mine)
@@ -173,6 +183,7 @@ def test_a_reply_is_tried_on_unsaved_text_which_no_client_overwrites(editor):
     expect(editor.status).to_contain_text("stopped")
     editor.shoot("stopped")
     editor.view.get_by_role("button", name="Start shadowd").click()
+    editor.checked(shadow.id[:6], 1)
     editor.press(shadow.id[:6], "Promote")
     expect(editor.dialog).to_contain_text("unsaved changes")
     editor.shoot("unsaved")
@@ -211,15 +222,16 @@ def test_new_deleted_and_renamed_files_and_a_finding_in_an_untouched_one(editor)
     editor.row("shop/cart.py:3").click()
     expect(editor.text).to_contain_text("import total")
     editor.shoot("untouched")
-    for name, shown, lens in (
-        ("test_basket.py", "test_tax_is_added", "Reject the rename"),
-        ("pyproject.toml", "requires-python", "Reject the deletion"),
-        ("notes & é.md", "new words", "Reject the whole file"),
+    for revision, name, shown, lens in (
+        (5, "test_basket.py", "test_tax_is_added", "Reject the rename"),
+        (6, "pyproject.toml", "requires-python", "Reject the deletion"),
+        (7, "notes & é.md", "new words", "Reject the whole file"),
     ):
         editor.row(name).click()
         expect(editor.text).to_contain_text(shown)
         editor.shoot(name)
         editor.lens(lens).click()
+        editor.checked("reshape", revision)
         expect(editor.view).not_to_contain_text(name)
     editor.press("reshape", "Promote")
     expect(editor.dialog).to_contain_text("1 new error")

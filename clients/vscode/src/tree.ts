@@ -186,15 +186,33 @@ function rowsOf(model: Model): Row[] {
   ];
 }
 
+/** All that the rows show, and all that their commands act on. */
+function fingerprint(rows: Row[]): string {
+  return JSON.stringify(rows, (key, value: unknown) => {
+    if (key === "review") return [(value as Review).shadow.id, (value as Review).revision];
+    if (key === "arguments") return (value as unknown[]).slice(1); // the first is the review
+    return typeof value === "bigint" ? value.toString() : value;
+  });
+}
+
 export function showTree(model: Model): vscode.Disposable {
   // The view puts off redrawing for as long as it hears of changes in quick succession.
   const changed = new vscode.EventEmitter<void>();
-  const redraw = coalesced(REDRAW_MS, () => changed.fire());
+  // A click during a redraw is lost, so there is none unless the rows would differ.
+  let drawn = "";
+  const redraw = coalesced(REDRAW_MS, () => {
+    if (fingerprint(rowsOf(model)) !== drawn) changed.fire();
+  });
+  const draw = () => {
+    const rows = rowsOf(model);
+    drawn = fingerprint(rows);
+    return rows;
+  };
   const view = vscode.window.createTreeView<Row>("shadowd.shadows", {
     treeDataProvider: {
       onDidChangeTreeData: changed.event,
       getTreeItem: (row) => Object.assign(new vscode.TreeItem(""), row),
-      getChildren: (row) => (row ? row.children : rowsOf(model)),
+      getChildren: (row) => (row ? row.children : draw()),
     },
   });
   return vscode.Disposable.from(view, model.onChange(redraw));
