@@ -4,7 +4,8 @@ import signal
 import hypothesis
 import pytest
 
-from tests.support import ROOT, Home, ordinary_home
+from tests.fixtures import daemon, home, shared  # noqa: F401
+from tests.support import ROOT, ordinary_home
 
 for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "SHADOWD_HOME", "NO_COLOR"):
     os.environ.pop(name, None)
@@ -20,27 +21,6 @@ _QUIET = {"deadline": None, "database": None, "suppress_health_check": list(hypo
 hypothesis.settings.register_profile("quick", derandomize=True, max_examples=150, **_QUIET)
 hypothesis.settings.register_profile("long", max_examples=20_000, **_QUIET)
 hypothesis.settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
-
-
-@pytest.fixture(scope="session")
-def shared():
-    """One daemon for the tests that neither stop it nor count its shadows."""
-    home = Home()
-    yield home
-    home.remove()
-
-
-@pytest.fixture
-def daemon(shared):
-    return shared.daemon
-
-
-@pytest.fixture
-def home():
-    """A daemon for this test alone, started on first use."""
-    home = Home()
-    yield home
-    home.remove()
 
 
 @pytest.fixture(scope="session")

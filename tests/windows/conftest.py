@@ -5,28 +5,10 @@ import sys
 
 import pytest
 
-from tests.support import ROOT, Home
+from tests.fixtures import daemon, home, shared  # noqa: F401
+from tests.support import ROOT
 
 collect_ignore_glob = [] if sys.platform == "win32" else ["test_*.py"]
-
-
-@pytest.fixture(scope="session")
-def shared():
-    home = Home()
-    yield home
-    home.remove()
-
-
-@pytest.fixture
-def home():
-    home = Home()
-    yield home
-    home.remove()
-
-
-@pytest.fixture
-def daemon(shared):
-    return shared.daemon
 
 
 @pytest.fixture
