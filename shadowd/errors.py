@@ -4,6 +4,8 @@ import errno
 from collections.abc import Mapping
 from enum import StrEnum, auto
 
+FREE_SPACE = "Free some space, then try again."
+
 
 class Code(StrEnum):
     """Public: programs match on these values, so none is ever renamed."""
@@ -74,7 +76,7 @@ def from_os_error(error: OSError, doing: str) -> ShadowError:
     """Words an operating system failure; `doing` completes "Could not ..."."""
     message = f"Could not {doing}: {error.strerror or error}."
     if is_disk_full(error):
-        return ShadowError(Code.DISK_FULL, message, "Free some space, then try again.")
+        return ShadowError(Code.DISK_FULL, message, FREE_SPACE)
     if error.errno == errno.EBUSY:
         return ShadowError(Code.IO_ERROR, message, "Close it there, then try again.")
     return ShadowError(Code.IO_ERROR, message, "Check the permissions, then try again.")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from filelock import FileLock, Timeout
 
+from shadowd.store.reserve import Reserve
 from shadowd.system import make_private
 from shadowd_client.places import Places
 
@@ -26,6 +27,7 @@ def claim(places: Places) -> Iterator[None]:
                 stack.enter_context(FileLock(folder / "shadowd.lock", timeout=0))
             except Timeout:
                 raise AlreadyRunning(_describe(places)) from None
+        Reserve(places.state).release()  # until the daemon listens
         (places.state / "shadowd.pid").write_text(f"{os.getpid()}\n")
         stack.callback((places.state / "shadowd.pid").unlink, missing_ok=True)
         yield

@@ -3,14 +3,15 @@
 import argparse
 import os
 import sys
+from typing import NoReturn
 
-from shadowd.errors import ShadowError
+from shadowd.errors import FREE_SPACE, ShadowError, is_disk_full
 from shadowd.processes import GIT_LOCATIONS
 from shadowd.server.instance import AlreadyRunning, claim
 from shadowd.settings import load_settings
 from shadowd.system import begin, notify_systemd
 from shadowd_client.errors import ShadowdError
-from shadowd_client.launch import ALREADY_RUNNING
+from shadowd_client.launch import ALREADY_RUNNING, DISK_FULL
 from shadowd_client.places import Places
 from shadowd_client.version import VERSION
 
@@ -30,12 +31,18 @@ def main() -> None:
     try:
         _run(Places.find(), background=arguments.detach)
     except AlreadyRunning as error:
-        print(f"shadowd: {error}", file=sys.stderr)
-        sys.exit(ALREADY_RUNNING)
-    except (ShadowError, ShadowdError) as error:
-        sys.exit(f"shadowd: {error.message}\n{error.hint}")
-    except OSError as error:
-        sys.exit(f"shadowd: {error}.\nCheck that folder, or point SHADOWD_HOME at another.")
+        _fail(str(error), ALREADY_RUNNING)
+    except (ShadowError, ShadowdError, OSError) as error:
+        if is_disk_full(error):
+            _fail(f"The disk that holds {Places.find().state} is full.\n{FREE_SPACE}", DISK_FULL)
+        if isinstance(error, OSError):
+            _fail(f"{error}.\nCheck that folder, or point SHADOWD_HOME at another.")
+        _fail(f"{error.message}\n{error.hint}")
+
+
+def _fail(text: str, status: int = 1) -> NoReturn:
+    print(f"shadowd: {text}", file=sys.stderr)
+    sys.exit(status)
 
 
 def _run(places: Places, *, background: bool) -> None:

@@ -81,6 +81,7 @@ async def _serve(places: Places, settings: Settings, announce: Callable[[str], N
                 asyncio.create_task(_watch(places, stop)),
             ]
             log.info("shadowd %s (pid %d) listens on %s", VERSION, os.getpid(), endpoint.name)
+            core.store.reserve.refill()
             announce("READY=1")
 
             await stop.wait()

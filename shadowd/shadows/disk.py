@@ -24,14 +24,15 @@ def disk_use(folder: Path) -> int:
     return total
 
 
+def state_use(core: Core) -> int:
+    return max(disk_use(core.store.folder) - core.store.reserve.size(), 0)
+
+
 async def make_room(core: Core, *, spare_after: float) -> int:
     """Evicts views, then stages and caches, of the workspaces used longest ago. Returns the bytes.
 
     What is in use stays, as do the workspaces used after the time given.
     """
-
-    async def measure() -> int:
-        return await core.thread(lambda _: disk_use(core.store.folder))
 
     async def drop_views(root: Path) -> bool:
         return await core.thread(lambda _: core.views.drop_idle(root))
@@ -41,14 +42,14 @@ async def make_room(core: Core, *, spare_after: float) -> int:
         await core.stages.cool(root.__eq__)
         return await core.thread(lambda _: core.stages.drop_cold_caches()) or was_warm
 
-    core.disk_bytes = before = await measure()
+    core.disk_bytes = before = await core.thread(state_use)
     known = {*core.views.workspaces(), *core.stages.folders()}
     roots = sorted(known, key=core.activity.last_used)
     for drop in (drop_views, drop_stage):
         for root in roots or [core.store.folder]:  # caches outlast their workspaces
             over = core.disk_bytes > core.settings.max_disk
             if over and core.activity.last_used(root) <= spare_after and await drop(root):
-                core.disk_bytes = await measure()
+                core.disk_bytes = await core.thread(state_use)
     if (freed := before - core.disk_bytes) > 0:
         log.info("evicted %d bytes of views and caches", freed)
     return max(freed, 0)

@@ -1,10 +1,12 @@
 """What happens by itself: idle shadows expire, idle linters stop, and garbage is collected."""
 
 import asyncio
+import contextlib
 import logging
 import math
 from dataclasses import replace
 
+from shadowd.errors import ShadowError
 from shadowd.shadows.core import Core
 from shadowd.shadows.disk import make_room
 from shadowd.shadows.lifecycle import expire_idle
@@ -33,7 +35,8 @@ async def collect_garbage(core: Core, *, dry_run: bool) -> Collected:
 def _collect(core: Core, dry_run: bool) -> Collected:
     now, settings = core.clock(), core.settings
     if not dry_run:
-        expire_idle(core)
+        with contextlib.suppress(ShadowError):  # it writes, and the disk may be full
+            expire_idle(core)
         core.stages.drop_caches(now - max(settings.keep_closed, 2 * settings.idle_timeout))
     snapshots = [workspace.last_tree for workspace in core.workspaces()]
     return collect(

@@ -194,7 +194,8 @@ def _close(core: Core, shadow: Shadow, *, purge: bool, state: State = State.CLOS
         if shadow.state is State.OPEN:
             shadow = replace(core.activity.current(shadow), state=state, closed_at=core.clock())
         if purge:
-            core.store.shadows.remove(shadow.id)
+            with core.store.reserve.lent():
+                core.store.shadows.remove(shadow.id)
         else:
             core.store.shadows.save_state(shadow)
     log.info("%s %s", "purged" if purge else shadow.state, shadow.id)

@@ -9,7 +9,7 @@ import psutil
 
 from shadowd.entries import Digest
 from shadowd.shadows.core import Core
-from shadowd.shadows.disk import disk_use
+from shadowd.shadows.disk import disk_use, state_use
 from shadowd.store.collect import reach
 from shadowd.store.figures import Count, Survival
 
@@ -55,7 +55,7 @@ def statistics(core: Core) -> Statistics:
         usage.append(Usage(root, still_open[root], stored, *stage, sum(map(disk_use, views))))
     memory = psutil.Process().memory_info().rss
     return Statistics(
-        store.figures.counts(), store.figures.survival(), usage, memory, disk_use(store.folder)
+        store.figures.counts(), store.figures.survival(), usage, memory, state_use(core)
     )
 
 

@@ -49,17 +49,18 @@ def collect(
     dead_trees = {tree: size for tree, size in store.trees.sizes() if tree not in trees}
     dead_blobs = {blob: size for blob, size in store.blobs.sizes() if blob not in blobs}
     if not dry_run:
-        with store.database.transaction():
-            for shadow_id in shadows:
-                store.shadows.remove(shadow_id)
-            for promotion_id in promotions:
-                records.remove(promotion_id)
-            for journal_id in journals:
-                records.end_journal(journal_id)
-            store.trees.remove(dead_trees)
-        for blob in dead_blobs:
-            store.blobs.remove(blob)
-        store.database.compact()
+        with store.reserve.lent():
+            with store.database.transaction():
+                for shadow_id in shadows:
+                    store.shadows.remove(shadow_id)
+                for promotion_id in promotions:
+                    records.remove(promotion_id)
+                for journal_id in journals:
+                    records.end_journal(journal_id)
+                store.trees.remove(dead_trees)
+            for blob in dead_blobs:
+                store.blobs.remove(blob)
+            store.database.compact()
     freed = sum(dead_trees.values()) + sum(dead_blobs.values())
     return Collected(len(shadows), len(promotions), len(dead_blobs), freed)
 

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from shadowd.errors import Code, ShadowError
+from shadowd.errors import FREE_SPACE, Code, ShadowError
+from shadowd.store.reserve import is_scarce
 
 # Step N takes the schema from version N to N + 1. A released step is never edited: add one.
 # Paths are BLOBs, since a name need not be UTF-8.
@@ -182,8 +183,11 @@ class Database:
             if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
                 hint = "Stop shadowd and move that file away to start with an empty store."
                 raise ShadowError(Code.DAMAGED, message, hint) from error
-            if name == "SQLITE_FULL":
-                raise ShadowError(Code.DISK_FULL, message, "Free some space.") from error
+            # Outside a write to the database itself, a full disk is a mere I/O error to SQLite.
+            vague = name.startswith(("SQLITE_IOERR", "SQLITE_CANTOPEN"))
+            if name == "SQLITE_FULL" or (vague and is_scarce(self._file.parent)):
+                message = f"The database {self._file} cannot be written: its disk is full."
+                raise ShadowError(Code.DISK_FULL, message, FREE_SPACE) from error
             if isinstance(error, sqlite3.OperationalError):
                 hint = "Check that its disk has space and is writable."
                 raise ShadowError(Code.IO_ERROR, message, hint) from error

@@ -7,6 +7,7 @@ from shadowd.store.database import Database
 from shadowd.store.figures import Figures
 from shadowd.store.installs import Installs
 from shadowd.store.promotions import PromotionRecords
+from shadowd.store.reserve import Reserve
 from shadowd.store.reviews import ReviewRecords
 from shadowd.store.shadows import ShadowRecords
 from shadowd.store.trees import Trees
@@ -24,6 +25,7 @@ class Store:
         self.scratch = folder / "scratch"
         remove_tree(self.scratch)
         self.scratch.mkdir(mode=PRIVATE)
+        self.reserve = Reserve(folder)
         self.blobs = Blobs(folder / "blobs", self.scratch)
         self.trees = Trees(self.database)
         self.shadows = ShadowRecords(self.database)

@@ -6,7 +6,6 @@ import secrets
 import signal
 import subprocess
 import sys
-import tempfile
 import termios
 
 import psutil
@@ -16,10 +15,8 @@ from shadowd_client import Unavailable, connect_async
 from tests.support import (
     BIN,
     Executable,
-    as_ordinary_user,
     eventually,
     refused,
-    require,
     started,
     write,
 )
@@ -227,26 +224,3 @@ def test_the_asyncio_client_runs_several_at_once(able, ws):
             assert (await shadow.run("cat *")).stdout.split() == [b"%d" % n for n in range(6)]
 
     asyncio.run(job())
-
-
-def test_work_that_a_full_disk_cannot_record_is_kept_for_a_restart(ws):
-    require("bwrap")
-    code = """if True:
-        import pathlib, sys, shadowd_client
-        home, ws = map(pathlib.Path, sys.argv[1:])
-        (home / "ballast").write_bytes(bytes(10**7))
-        daemon = shadowd_client.connect(home)
-        try:
-            (shadow := daemon.open(ws)).run("head -c 6000000 /dev/urandom > big", view="copy")
-        except shadowd_client.Refused as refusal:
-            print(refusal.code)
-        finally:
-            daemon.stop()
-        (home / "ballast").unlink()
-        print(len(shadow.read("big")))
-        daemon.stop()
-    """
-    with tempfile.TemporaryDirectory(dir="/tmp") as disk:
-        prefix = as_ordinary_user(setup=f"mount -t tmpfs -o size=20m,mode=700 disk {disk}")
-        done = subprocess.run([*prefix, sys.executable, "-c", code, disk, ws], capture_output=True)
-    assert done.stdout == b"disk_full\n6000000\n", done.stderr

@@ -60,15 +60,17 @@ def slow_calls(world):
         opening.result().close(purge=True)
         (world.top / "faults").touch()
         world.daemon.stop()
+    world.go_on()
 
 
 def soak(top, short):
     world = World(top)
+    order = random.Random(0 if short else None)
     try:
         load(world, 2 if short else 25)
         slow_calls(world)
         for _ in range(1 if short else 6):
-            for fault in random.sample(faults.RECOVERABLE, len(faults.RECOVERABLE)):
+            for fault in order.sample(faults.RECOVERABLE, len(faults.RECOVERABLE)):
                 print(fault.__name__.replace("_", " "))
                 fault(world)
                 world.go_on()

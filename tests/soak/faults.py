@@ -66,6 +66,11 @@ def fill_the_disk(world):
     ballast.unlink()
 
 
+def stop_the_daemon_and_fill_the_disk(world):
+    world.daemon.stop()
+    fill_the_disk(world)
+
+
 @contextlib.contextmanager
 def _away(world):
     root = random.choice(world.workspaces)
@@ -122,6 +127,7 @@ RECOVERABLE = (
     kill_clients,
     collect_garbage,
     fill_the_disk,
+    stop_the_daemon_and_fill_the_disk,
     move_a_workspace,
     delete_a_workspace_and_restore_a_backup,
     damage_blobs,

@@ -11,6 +11,8 @@ from shadowd_client.system.address import Address
 
 ALREADY_RUNNING = 3
 """The exit status of a daemon that found another."""
+DISK_FULL = 4
+"""And of one that had no room to start."""
 
 _START_TIMEOUT = 30.0
 _STOP_TIMEOUT = 60.0
@@ -64,7 +66,8 @@ def _launch(places: Places) -> str:
     complaint: str = done.stderr.decode(errors="replace").strip().removeprefix("shadowd: ")
     if done.returncode not in (0, ALREADY_RUNNING):
         message, _, hint = complaint.partition("\n")
-        raise Unavailable("no_daemon", f"shadowd could not start. {message}", hint)
+        code = "disk_full" if done.returncode == DISK_FULL else "no_daemon"
+        raise Unavailable(code, f"shadowd could not start. {message}", hint)
     return complaint
 
 
