@@ -19,13 +19,8 @@ from typing import NamedTuple
 from shadowd.paths import RelPath, join
 
 _MODIFY, _ATTRIB, _CLOSE_WRITE, _MOVED, _CREATE, _DELETE = 0x2, 0x4, 0x8, 0xC0, 0x100, 0x200
-_UNMOUNT, _OVERFLOW, _ONLY_FOLDER, _NO_FOLLOW, _IS_FOLDER = (
-    0x2000,
-    0x4000,
-    1 << 24,
-    1 << 25,
-    1 << 30,
-)
+_UNMOUNT, _OVERFLOW, _WATCH_ENDED = 0x2000, 0x4000, 0x8000
+_ONLY_FOLDER, _NO_FOLLOW, _IS_FOLDER = 1 << 24, 1 << 25, 1 << 30
 # A write through mmap raises nothing until the file is closed, hence _CLOSE_WRITE.
 _WANTED = _MODIFY | _ATTRIB | _CLOSE_WRITE | _MOVED | _CREATE | _DELETE
 _HEADER = struct.Struct("iIII")
@@ -57,7 +52,7 @@ class Inotify:
         """Everything that happened before this call."""
         notices = set()
         for watch, mask, name in self._events():
-            if mask & (_OVERFLOW | _UNMOUNT):
+            if mask & (_OVERFLOW | _UNMOUNT | _WATCH_ENDED):
                 raise EventsLost
             if name:
                 notices.add(Notice(join(self._folders[watch], name), bool(mask & _IS_FOLDER)))

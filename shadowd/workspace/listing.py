@@ -1,6 +1,5 @@
 """Which of a workspace's files belong in a snapshot, and which are ignored."""
 
-import contextlib
 import functools
 import itertools
 import os
@@ -78,7 +77,9 @@ class Lister:
                 pass
         return self._walk(folder).ignored
 
-    def which_ignored(self, paths: Iterable[RelPath]) -> set[RelPath]:
+    def which_ignored(self, paths: Iterable[RelPath], *, strict: bool = False) -> set[RelPath]:
+        """Where git fails, the `.gitignore` files alone decide, unless `strict`."""
+
         @functools.cache
         def in_git(folder: RelPath) -> bool:
             apart = not folder or self.nested is None or folder in self.nested
@@ -90,11 +91,14 @@ class Lister:
         ignored: set[RelPath] = set()
         for top, inside in by_top.items():
             if top is not None:
-                with contextlib.suppress(GitFailed):
+                try:
                     names = (path[len(top) :].lstrip("/") for path in inside)
                     found = self._git.which_ignored(self._root / top, names)
                     ignored.update(join(top, name) for name in found)
                     continue
+                except GitFailed:
+                    if strict:
+                        raise
             ignored.update(path for path in inside if self._rules_ignore(top or ROOT, path))
         return ignored
 

@@ -54,9 +54,19 @@ class Repository:
                 return head, signature((self.common / "packed-refs").stat())
         return None
 
-    def config_files(self) -> list[Path]:
+    def config_files(self, git: Git) -> list[Path]:
+        """With those that they include. They need not exist."""
         personal = os.environ.get("GIT_CONFIG_GLOBAL") or os.path.expanduser("~/.gitconfig")
-        return [self.common / "config", Path(personal), _config_home() / "config"]
+        found = {self.common / "config", self.own / "config.worktree"}
+        found |= {Path(personal), _config_home() / "config"}
+        with contextlib.suppress(GitFailed):
+            fields = git.run(self.top, "config", "-z", "--show-origin", "--list").split("\0")
+            for origin, setting in zip(fields[::2], fields[1::2], strict=False):
+                key, _, value = setting.partition("\n")
+                found.add(file := self.top / origin.removeprefix("file:"))
+                if key.startswith("include") and key.endswith(".path"):
+                    found.add(file.parent / os.path.expanduser(value))
+        return sorted(found)
 
 
 def _config_home() -> Path:

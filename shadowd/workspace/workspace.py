@@ -4,6 +4,8 @@ import functools
 import itertools
 import logging
 import os
+import re
+import stat
 import threading
 import time
 import weakref
@@ -33,6 +35,15 @@ log = logging.getLogger(__name__)
 _RESCAN = 300.0  # bounds what no event tells of, such as a file that stays mapped for writing
 _MAX_NEW = 200
 _MAX_WARNINGS = 20
+_GLOB = re.compile(r"[*?[\\]")
+
+
+def _has_second_name(file: Path) -> bool:
+    try:
+        status = file.lstat()
+    except OSError:
+        return False
+    return status.st_nlink > 1 and not stat.S_ISDIR(status.st_mode)
 
 
 class Follower:
@@ -66,6 +77,8 @@ class Workspace:
         self._lookout: Lookout | None = None
         """Posted at the second snapshot, so that a workspace used once costs no watches."""
         self._watchable = True
+        self._awaiting: list[RelPath] = []
+        """The folders in which a tracked file is missing. Ignored or not, it may come back."""
         self._watched: list[Repository] = []
         self._index_state: object = None
         self._checkout: tuple[object, tuple[str, str]] = None, ("", "")
@@ -126,8 +139,16 @@ class Workspace:
         overdue = time.monotonic() - self._scanned_at > _RESCAN
         if overdue or self._warnings or len(new) > _MAX_NEW or self._indexes() != self._index_state:
             return False
+        # A new second name makes the first changeable too, and no event says which that is.
+        if any(path not in scanner.linked and _has_second_name(self.root / path) for path in files):
+            return False
         wanted = {path for path in files if path in scanner.seen or path in scanner.left_out}
-        wanted |= new - self._lister.which_ignored(new)
+        try:
+            wanted |= new - self._lister.which_ignored(new, strict=True)
+        except GitFailed:
+            return False
+        if any(_GLOB.search(path) for path in new):  # git matches those against its index
+            return False
         wanted |= scanner.linked - scanner.unchanged(scanner.linked)
         self._warnings = tuple(scanner.update(wanted, set())[1])
         if self._stirred is not None:
@@ -153,12 +174,14 @@ class Workspace:
         if self.folds_names and self._lister.in_git():
             paths = set(map(Spelling(self.root).as_on_disk, paths))
         _, warnings = self._scanner.scan(paths.difference(nested), unchanged, progress)
+        absent = paths.difference(nested, self._scanner.seen)
+        self._awaiting = self._scanner.folders_among({up for p in absent for up in ancestors(p)})
         self._scanned_at = time.monotonic()
         self._lister.nested, self._stirred = nested, None
         self._warnings = (*found.warnings, *warnings)
 
     def _folders(self) -> set[RelPath]:
-        return set(folders_of(self._store.trees, self._scanner.tree))
+        return {*folders_of(self._store.trees, self._scanner.tree), *self._awaiting}
 
     def _indexes(self) -> object:
         """A file that git tracks is never ignored."""
@@ -170,7 +193,7 @@ class Workspace:
         self._watched = self.repositories()
         rules = [up / name for up in self.root.parents for name in (".git", ".gitignore")]
         for repository in self._watched:
-            rules += (*repository.exclude_files(self._git), *repository.config_files())
+            rules += (*repository.exclude_files(self._git), *repository.config_files(self._git))
         try:
             return Lookout(self.root, self._lister, self._folders(), rules)
         except OSError as error:

@@ -12,7 +12,7 @@ from shadowd.settings import Limits
 from shadowd.store.store import Store
 from shadowd.workspace.git import Git
 from shadowd.workspace.workspace import Workspace
-from tests.support import git, repository, write
+from tests.support import Link, git, repository, write
 
 
 @pytest.fixture
@@ -57,7 +57,27 @@ def replace_root(ws):
     write(ws, {"other": "1"})
 
 
+def link_and_write(ws):
+    os.link(ws / "top", ws / "d/other name")
+    write(ws, {"d/other name": "changed"})
+
+
+def add_and_remove(ws):
+    git(ws, "add", "--force", "out/a")
+    write(ws, {"out/a": None})
+
+
+def exclude_by(ws, *where):
+    git(ws, "config", *where, "core.excludesFile", write(ws.parent, {"x": "untracked"}) / "x")
+
+
 CHANGES = {
+    "new hard link": link_and_write,
+    "tracked, ignored and missing": add_and_remove,
+    "included config": lambda ws: exclude_by(ws, "--file", "../included"),
+    "worktree config": lambda ws: exclude_by(ws, "--worktree"),
+    "name like a pattern": lambda ws: write(ws, {"[t]op": "1"}),
+    "git cannot answer": lambda ws: write(ws, {"module/a": "1", "excluded": "2"}),
     "mmap": mapped,
     "overflow": overflow,
     "root replaced": replace_root,
@@ -76,6 +96,11 @@ CHANGES = {
 def test_it_agrees_with_a_scan(ws, parts, name):
     repository(ws, {"d/a": "1", "top": "2", ".gitignore": "*.log\nout/\n", ".gitignore.bak": ""})
     write(ws, {"out/a": "3", "untracked": "4", "linked": "5"})
+    write(ws, {".git/info/exclude": "excluded\n?t?op\n"})
+    git(ws, "config", "include.path", "../../included")
+    git(ws, "config", "extensions.worktreeConfig", "true")
+    git(ws, "update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},module")
+    (ws / "module").mkdir()
     os.link(ws / "linked", ws.parent / "second name")
     (ws / "empty/deep").mkdir(parents=True)
     workspace = warm(ws, parts)
@@ -83,6 +108,27 @@ def test_it_agrees_with_a_scan(ws, parts, name):
     assert workspace.snapshot() == Workspace(ws, *parts, Limits()).snapshot()
     write(ws, {"out/a": "6", "d/b.log": "7"})
     assert workspace.snapshot() == Workspace(ws, *parts, Limits()).snapshot()
+
+
+def make_anew(ws):
+    """On ext4 it gets the same inode."""
+    ws.rmdir()
+    write(ws, {"a": "1"})
+
+
+@pytest.mark.parametrize(
+    ("files", "change"),
+    [
+        ({}, make_anew),
+        ({"rules": "a", ".gitignore": Link("rules"), "a": ""}, lambda ws: write(ws, {"rules": ""})),
+        ({"env/pyvenv.cfg": "", "env/a": ""}, lambda ws: write(ws, {"env/pyvenv.cfg": None})),
+    ],
+)
+def test_it_agrees_with_a_scan_outside_git(ws, parts, files, change):
+    workspace = warm(write(ws, files), parts)
+    before = workspace.snapshot()
+    change(ws)
+    assert before != workspace.snapshot() == Workspace(ws, *parts, Limits()).snapshot()
 
 
 @pytest.mark.parametrize("make", [write, repository])
