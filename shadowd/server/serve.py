@@ -65,7 +65,9 @@ async def _serve(places: Places, settings: Settings, announce: Callable[[str], N
         server = grpc.aio.server(options=_OPTIONS, interceptors=endpoint.interceptors)
         os.environ.pop("GRPC_ENABLE_FORK_SUPPORT", None)
         recover(core.store)
+        core.store.reserve.refill()  # or the commands' work would use it up
         recover_commands(core)
+        core.store.reserve.release()
         with contextlib.suppress(ShadowError):  # on a full disk, `gc` must still be reachable
             await tidy(core)
         servicer = Servicer(core, places, endpoint.name, stop)

@@ -28,14 +28,20 @@ def state_use(core: Core) -> int:
     return max(disk_use(core.store.folder) - core.store.reserve.size(), 0)
 
 
-async def make_room(core: Core, *, spare_after: float) -> int:
+def _drop_views(core: Core, root: Path) -> bool:
+    with core.store.reserve.lent():  # it makes new, empty cache folders
+        return core.views.drop_idle(root)
+
+
+async def make_room(core: Core, *, spare_after: float, limit: int | None = None) -> int:
     """Evicts views, then stages and caches, of the workspaces used longest ago. Returns the bytes.
 
-    What is in use stays, as do the workspaces used after the time given.
+    What is in use stays, as do the workspaces used after the time given. The limit is
+    `max_disk`, unless one is given.
     """
 
     async def drop_views(root: Path) -> bool:
-        return await core.thread(lambda _: core.views.drop_idle(root))
+        return await core.thread(_drop_views, root)
 
     async def drop_stage(root: Path) -> bool:
         was_warm = root in core.stages.folders()
@@ -47,7 +53,7 @@ async def make_room(core: Core, *, spare_after: float) -> int:
     roots = sorted(known, key=core.activity.last_used)
     for drop in (drop_views, drop_stage):
         for root in roots or [core.store.folder]:  # caches outlast their workspaces
-            over = core.disk_bytes > core.settings.max_disk
+            over = core.disk_bytes > (core.settings.max_disk if limit is None else limit)
             if over and core.activity.last_used(root) <= spare_after and await drop(root):
                 core.disk_bytes = await core.thread(state_use)
     if (freed := before - core.disk_bytes) > 0:

@@ -1,12 +1,12 @@
 """What happens by itself: idle shadows expire, idle linters stop, and garbage is collected."""
 
 import asyncio
-import contextlib
 import logging
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
-from shadowd.errors import ShadowError
+from shadowd.errors import ShadowError, is_disk_full
 from shadowd.shadows.core import Core
 from shadowd.shadows.disk import make_room
 from shadowd.shadows.lifecycle import expire_idle
@@ -14,6 +14,7 @@ from shadowd.shadows.staging import evict_views
 from shadowd.shadows.survival import take_samples
 from shadowd.shadows.watching import report_saves
 from shadowd.store.collect import Collected, collect
+from shadowd.store.reserve import is_scarce
 
 log = logging.getLogger(__name__)
 
@@ -25,18 +26,22 @@ _COLLECTION_INTERVAL, _CROWDED_INTERVAL = 60 * 60.0, 30.0
 
 
 async def collect_garbage(core: Core, *, dry_run: bool) -> Collected:
-    found = await core.perform(lambda: core.thread(_collect, dry_run), alone=True)
     if dry_run:
-        return found
-    evicted = await core.perform(lambda: make_room(core, spare_after=math.inf))
+        return await core.perform(lambda: core.thread(_collect, True), alone=True)
+    evicted = 0
+    if is_scarce(core.store.folder):  # views and stages go first, as they keep garbage alive
+        await core.call(evict_views)
+        evicted = await core.perform(lambda: make_room(core, spare_after=math.inf, limit=0))
+    found = await core.perform(lambda: core.thread(_collect, False), alone=True)
+    evicted += await core.perform(lambda: make_room(core, spare_after=math.inf))
     return replace(found, bytes_freed=found.bytes_freed + evicted)
 
 
 def _collect(core: Core, dry_run: bool) -> Collected:
     now, settings = core.clock(), core.settings
     if not dry_run:
-        with contextlib.suppress(ShadowError):  # it writes, and the disk may be full
-            expire_idle(core)
+        _if_there_is_room(core, expire_idle)
+        evict_views(core)
         core.stages.drop_caches(now - max(settings.keep_closed, 2 * settings.idle_timeout))
     snapshots = [workspace.last_tree for workspace in core.workspaces()]
     return collect(
@@ -48,15 +53,23 @@ def _collect(core: Core, dry_run: bool) -> Collected:
     )
 
 
+def _if_there_is_room(core: Core, chore: Callable[[Core], None]) -> None:
+    """On a full disk it waits, so that the chores that make room are reached."""
+    try:
+        chore(core)
+    except (ShadowError, OSError) as error:
+        if not is_disk_full(error):
+            raise
+
+
 def _keep_figures(core: Core) -> None:
     core.store.figures.save()
     take_samples(core)
 
 
 async def tidy(core: Core) -> None:
-    await core.thread(expire_idle)
-    await core.thread(_keep_figures)
-    await core.thread(report_saves)
+    for chore in (expire_idle, _keep_figures, report_saves):
+        await core.thread(_if_there_is_room, chore)
     idle = core.activity.take_idle_workspaces(core.clock() - core.settings.idle_timeout)
     await core.stages.cool(idle.__contains__)
     for root in idle:
@@ -95,7 +108,7 @@ async def keep_house(core: Core) -> None:
     chores, failure = _Chores(core), ""
     while True:
         try:
-            await chores.collect()  # first, as on a full disk the rest may fail
+            await chores.collect()
             await core.perform(lambda: tidy(core))
             await chores.measure()
         except Exception as error:

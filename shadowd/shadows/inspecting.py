@@ -38,6 +38,11 @@ def describe(core: Core, shadow: Shadow) -> Described:
 def problems(core: Core) -> list[str]:
     """What needs a person."""
     found = open_problems(core.store, lambda root: core.workspace(root).busy)
+    found += (
+        f"What a command changed in {work.shadow_id} is not recorded: {work.why}. It is kept in "
+        f"{work.written}. `shadowctl restart` tries again, and `close --purge` drops it."
+        for work in core.views.stranded()
+    )
     if core.disk_bytes > core.settings.max_disk:
         found.append(
             f"shadowd's state has {size_text(core.disk_bytes)}, which is over max_disk. What is in "

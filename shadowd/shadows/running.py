@@ -20,6 +20,7 @@ from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Shadow
 from shadowd.views.ignored import holds_dependencies, installed_since
 from shadowd.views.leases import end_lease
+from shadowd.views.pool import Stranded
 from shadowd.views.process import Process
 from shadowd.views.rules import Rules
 from shadowd.views.view import ViewKind
@@ -179,6 +180,7 @@ def _read_back(core: Core, setting: Setting, staged: Staged) -> Absorbed:
         if not (keep := is_disk_full(error)):
             raise
         message = "The command ran, but the disk is too full to record its changes."
+        core.views.strand(Stranded(shadow.id, view.folder, view.written, "The disk is full"))
         hint = "They are kept. Free some space, and `shadowctl restart` makes them a revision."
         raise ShadowError(Code.DISK_FULL, message, hint) from error
     finally:

@@ -189,4 +189,7 @@ def evict_views(core: Core) -> dict[str, bool]:
         shadow = core.store.shadows.get(shadow_id)
         found[shadow_id] = shadow is not None and shadow.state is State.OPEN
     core.views.evict({key for key, is_open in found.items() if not is_open}, core.is_cold)
+    for work in core.views.stranded():
+        if not core.store.shadows.get(work.shadow_id):
+            core.views.abandon(work)
     return found

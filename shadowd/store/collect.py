@@ -57,9 +57,9 @@ def collect(
                     records.remove(promotion_id)
                 for journal_id in journals:
                     records.end_journal(journal_id)
-                store.trees.remove(dead_trees)
-            for blob in dead_blobs:
+            for blob in dead_blobs:  # before the trees, whose removal takes room
                 store.blobs.remove(blob)
+            store.trees.remove(dead_trees)
             store.database.compact()
     freed = sum(dead_trees.values()) + sum(dead_blobs.values())
     return Collected(len(shadows), len(promotions), len(dead_blobs), freed)

@@ -1,6 +1,7 @@
 """The SQLite database: its schema, migrations and transactions."""
 
 import contextlib
+import shutil
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -9,6 +10,8 @@ from typing import Any
 
 from shadowd.errors import FREE_SPACE, Code, ShadowError
 from shadowd.store.reserve import is_scarce
+
+PAGE = 4096
 
 # Step N takes the schema from version N to N + 1. A released step is never edited: add one.
 # Paths are BLOBs, since a name need not be UTF-8.
@@ -165,9 +168,20 @@ class Database:
     def compact(self) -> None:
         """Returns free pages to the file system."""
         with self._lock, self._worded():
-            self._connection.executescript(
-                "PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);"
-            )
+            self.checkpoint()
+            ((free,),) = self.query("PRAGMA freelist_count")
+            while free > 0:
+                free -= (step := self.room() // (3 * PAGE))
+                self._connection.executescript(f"PRAGMA incremental_vacuum({min(step, 1 << 30)});")
+                self.checkpoint()
+
+    def checkpoint(self) -> None:
+        """Empties the write-ahead log."""
+        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def room(self) -> int:
+        """How many bytes one transaction can safely log."""
+        return max(shutil.disk_usage(self._file.parent).free // 2, 16 * PAGE)
 
     def close(self) -> None:
         with self._lock:

@@ -9,7 +9,7 @@ from shadowd.entries import Change, Digest, Entry, Kind
 from shadowd.errors import Code, ShadowError
 from shadowd.paths import ROOT, RelPath, ancestors, join
 from shadowd.store.blobs import digest_of
-from shadowd.store.database import Database
+from shadowd.store.database import PAGE, Database
 
 Listing = Mapping[str, Entry]
 Updates = Mapping[RelPath, Entry | None]
@@ -152,6 +152,14 @@ class Trees:
     def sizes(self) -> list[tuple[Digest, int]]:
         return self._database.query("SELECT digest, length(listing) FROM trees")
 
-    def remove(self, trees: Iterable[Digest]) -> None:
-        self._database.execute_many("DELETE FROM trees WHERE digest = ?", [(t,) for t in trees])
+    def remove(self, sizes: Mapping[Digest, int]) -> None:
+        """In steps that fit on the disk, as SQLite logs every page that it frees."""
+        waiting = list(sizes)
+        while waiting:
+            self._database.checkpoint()
+            room = self._database.room()
+            with self._database.transaction():
+                while waiting and room > 0:
+                    room -= sizes[tree := waiting.pop()] + 3 * PAGE
+                    self._database.execute("DELETE FROM trees WHERE digest = ?", tree)
         self.listing.cache_clear()

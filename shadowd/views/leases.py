@@ -66,6 +66,13 @@ def abandoned(folder: Path) -> Iterator[tuple[Path, Lease]]:
             yield file, lease
 
 
+def leased_trees(folder: Path) -> Iterator[Digest]:
+    """Work cannot be read back without the tree that its command started on."""
+    for file in folder.glob(f"*/{_NAME}"):
+        with contextlib.suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+            yield Digest(bytes.fromhex(json.loads(file.read_bytes())["tree"]))
+
+
 def read_abandoned(file: Path, lease: Lease, workspace: Path, store: Store, rules: Rules) -> Found:
     root, tree = Path(lease.written), Digest(bytes.fromhex(lease.tree))
     since, foreign = lstat(file).st_ctime_ns, set(lease.foreign)

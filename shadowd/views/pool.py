@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from shadowd.entries import Digest
 from shadowd.store.store import Store
@@ -12,6 +13,7 @@ from shadowd.system import remove_tree
 from shadowd.views.copy import CopyView
 from shadowd.views.frozen import FrozenLayers
 from shadowd.views.gitdirs import GitFolders
+from shadowd.views.leases import leased_trees
 from shadowd.views.overlay import OverlayView
 from shadowd.views.probe import Bubblewrap, probe_bubblewrap, probe_overlay
 from shadowd.views.view import View, ViewKind
@@ -35,6 +37,15 @@ class Quarters:
         return self.folder / "cache"
 
 
+class Stranded(NamedTuple):
+    """A command's work that could not be read back. Its view stays while its shadow does."""
+
+    shadow_id: str
+    folder: Path
+    written: Path
+    why: str
+
+
 class Views:
     def __init__(self, store: Store, git: Git) -> None:
         self.folder = store.folder / "views"
@@ -47,6 +58,7 @@ class Views:
         self._no_overlay: dict[Path, str] = {}
         self._spare: dict[Path, CopyView] = {}
         """A closed shadow's, since making a copy costs as much as a checkout."""
+        self._stranded: set[Stranded] = set()
 
     async def bubblewrap(self, *, again: bool = True) -> Bubblewrap:
         """After a failure it is tried again, so that the remedy needs no restart."""
@@ -105,6 +117,20 @@ class Views:
             quarters.leased.discard(view)
             if not sound:
                 quarters.views.remove(view)
+
+    def strand(self, work: Stranded) -> None:
+        with self._mutex:
+            self._stranded.add(work)
+
+    def stranded(self) -> list[Stranded]:
+        with self._mutex:
+            return sorted(self._stranded)
+
+    def abandon(self, work: Stranded) -> None:
+        with self._mutex:
+            if work in self._stranded:
+                remove_tree(work.folder)
+                self._stranded.remove(work)
 
     def shadow_ids(self) -> list[str]:
         with self._mutex:
@@ -171,4 +197,5 @@ class Views:
             views = (view for quarters in self._quarters.values() for view in quarters.views)
             frozen = (layer for _, layers in self._layers.values() for layer in layers.layers)
             spare = (view.tree for view in self._spare.values())
-            return [*(view.tree for view in views), *(layer.tree for layer in frozen), *spare]
+            held = [*(view.tree for view in views), *(layer.tree for layer in frozen), *spare]
+        return [*held, *leased_trees(self.folder)]

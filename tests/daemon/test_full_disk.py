@@ -70,14 +70,53 @@ def test_a_daemon_with_no_room_to_start_says_so(ws, left):
     assert on_a_small_disk(write(ws, {"a": "old"}), script) == [FULL, "old"]
 
 
-def test_work_that_cannot_be_recorded_is_kept_for_a_restart(ws):
+@pytest.mark.parametrize("view", ["copy", "overlay"])
+def test_gc_frees_what_a_command_and_many_revisions_have_left(ws, view):
+    require("bwrap")
+    script = f"""
+        kept, large = daemon.open(ws), daemon.open(ws)
+        for number in range(16):
+            large.write("d/a", b"%d" % number)
+        large.run("head -c 1000000 /dev/urandom > big", view="{view}")
+        daemon.gc()
+        fill()
+        kept.diff()
+        large.close(purge=True)
+        daemon.gc()
+        seen.append(refusal(kept.write, "c", os.urandom(6_000_000)))
+        seen.append((home / "state/reserve").stat().st_size)
+    """
+    write(ws, {f"d/{number:0250}": "" for number in range(1200)})
+    assert on_a_small_disk(ws, script) == [None, 4 << 20]
+
+
+@pytest.mark.parametrize("view", ["copy", "overlay"])
+def test_work_that_cannot_be_recorded_is_kept_until_there_is_room(ws, view):
+    require("bwrap")
+    script = f"""
+        ballast.write_bytes(bytes(10**7))
+        shadow = daemon.open(ws)
+        command = "head -c 6000000 /dev/urandom | split -b 100000"
+        seen.append(refusal(shadow.run, command, view="{view}")[0])
+        for _ in ("before a restart", "after it"):
+            seen.append([shadow.id in warning for warning in daemon.status().warnings])
+            daemon.gc()
+            daemon.stop()
+        ballast.unlink()
+        seen += [len(shadow.diff(stat=True).files), len(daemon.status().warnings)]
+    """
+    write(ws, {".shadowignore": "secret", "secret": ""})
+    assert on_a_small_disk(ws, script) == ["disk_full", [True], [True], 60, 0]
+
+
+def test_such_work_goes_with_its_shadow(ws):
     require("bwrap")
     script = """
         ballast.write_bytes(bytes(10**7))
         shadow = daemon.open(ws)
-        seen.append(refusal(shadow.run, "head -c 6000000 /dev/urandom > big", view="copy")[0])
-        daemon.stop()
-        ballast.unlink()
-        seen.append(len(shadow.read("big")))
+        seen.append(refusal(shadow.run, "head -c 6000000 /dev/urandom > big")[0])
+        shadow.close(purge=True)
+        daemon.gc()
+        seen += [len(daemon.status().warnings), len(list(home.rglob("big")))]
     """
-    assert on_a_small_disk(ws, script) == ["disk_full", 6_000_000]
+    assert on_a_small_disk(ws, script) == ["disk_full", 0, 0]
