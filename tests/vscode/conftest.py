@@ -3,6 +3,7 @@
 SCREENSHOTS=DIR keeps a picture of each state.
 """
 
+import contextlib
 import json
 import os
 import re
@@ -14,7 +15,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import BIN, ROOT, Home, Link, repository, require, write
+from tests.support import BIN, ROOT, Home, Link, eventually, repository, require, write
 
 PREFIX = ROOT / ".cache/editor/bin"
 SETTINGS = {
@@ -48,6 +49,13 @@ class Editor:
         """Until its verdict is in, the view is redrawn, and a click can be lost."""
         verdict = re.compile(rf"(clean|new error|incomplete).*revision {revision}")
         expect(self.row(name)).to_contain_text(verdict)
+
+    def show_view(self):
+        """A click is lost if the status bar is redrawn under it."""
+        self.status.click()
+        with contextlib.suppress(AssertionError):
+            expect(self.view.locator(".title-label")).to_contain_text("Shadows", timeout=10_000)
+            return True
 
     def reload(self):
         """The editor's own command saves its tabs first, which the browser's does not wait for."""
@@ -137,7 +145,9 @@ def launch(server, browser, tmp_path, request):
     def launch(machine_settings=None):
         editor.configure(machine_settings or {})
         editor.page.goto(f"{address}?folder={workspace}")
-        editor.status.click()
+        expect(editor.row("pyproject.toml")).to_be_visible()  # or the Explorer comes up over it
+        expect(editor.status).to_be_visible()
+        eventually(editor.show_view, 120)
         return editor
 
     yield launch
