@@ -131,6 +131,8 @@ class Rewrite:
     path: RelPath
     text: str
     may_be_fragment: bool = True
+    said: str = ""
+    """The prose just above it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,7 @@
 """Applies a whole file, a truncated one, or code at a cursor."""
 
+import re
+
 from shadowd.edits.document import Document, Splice
 from shadowd.edits.match.keys import indent_of, loose
 from shadowd.edits.match.substrings import line_at
@@ -18,6 +20,10 @@ from shadowd.errors import Code
 from shadowd.paths import RelPath
 from shadowd.text import Encoding
 
+_ADDITION = re.compile(
+    r"\b(?:append|prepend|(?:add|insert) (?:this|these|the following))\b", re.IGNORECASE
+)
+
 
 def apply_rewrite(bench: Workbench, rewrite: Rewrite) -> None:
     path = rewrite.path
@@ -32,7 +38,7 @@ def apply_rewrite(bench: Workbench, rewrite: Rewrite) -> None:
         splices = fill(document, path, lines)
         bench.result.warnings += _removals(document, path, splices)
     else:
-        if rewrite.may_be_fragment and (sign := _fragment_sign(document, lines)):
+        if rewrite.may_be_fragment and (sign := _fragment_sign(document, lines, rewrite.said)):
             hint = (
                 "Send the whole file, a diff, or mark what stays with a comment such as "
                 "`... existing code ...`. If this is the whole file, say --format whole."
@@ -46,7 +52,7 @@ def apply_rewrite(bench: Workbench, rewrite: Rewrite) -> None:
     document.splice(splices)
 
 
-def _fragment_sign(document: Document, lines: list[str]) -> str:
+def _fragment_sign(document: Document, lines: list[str], said: str) -> str:
     index = document.index
     solid = [line for line in lines if line.strip()]
     if not index.keys:
@@ -58,6 +64,8 @@ def _fragment_sign(document: Document, lines: list[str]) -> str:
     if len(index.keys) >= 6 and 2 * len(solid) < len(index.keys):
         return f"it has {len(solid)} lines of code where the file has {len(index.keys)}"
     kept = set(map(loose, solid))
+    if kept.isdisjoint(index.keys) and _ADDITION.search(said):
+        return "the text above it says to add it, and it has none of the file's lines"
     start = next(iter(index.find([loose(solid[0])])), 0)
     if sum(key not in kept for key in index.keys[:start]) >= 3:
         return f"it starts at the file's line {index.line(start) + 1}"

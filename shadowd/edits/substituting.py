@@ -1,5 +1,6 @@
 """Applies a tool call that replaces one string by another."""
 
+import re
 from collections.abc import Sequence
 
 from shadowd.edits.document import Document
@@ -16,6 +17,7 @@ from shadowd.edits.workbench import Workbench
 from shadowd.errors import Code
 
 _REMEDY = "Make the old text longer until only one place fits, or set replace_all."
+_MAYBE_ONE_CHARACTER = re.compile("[\udc81-\udcfe][@-~]")  # in Shift JIS, GBK or Big5
 
 
 def apply_substitute(bench: Workbench, call: Substitute) -> None:
@@ -80,6 +82,10 @@ def _exactly(
     if _stands_already(document, call, apart, old, new):
         raise explain.already_applied(call.path, number, apart[0][0])
     _check_count(call, number, [line for line, _ in apart])
+    for line, column in apart if document.encoding.unknown else ():
+        if column and _MAYBE_ONE_CHARACTER.match(document.lines[line], column - 1):
+            cause = f"this file is not UTF-8, and on line {line + 1} the match may cut a character."
+            raise refusal(Code.NOT_TEXT, call.path, cause, "Start the old text earlier.", number)
 
     groups: list[list[Place]] = []  # matches that share a line
     for place in apart:

@@ -1,5 +1,6 @@
 """The working copy that an edit's operations change, one after another."""
 
+import codecs
 import contextlib
 import re
 from collections import Counter
@@ -19,6 +20,9 @@ Reader = Callable[[RelPath], Content | None]
 """Gives what is at a path. A folder has the kind FOLDER and no bytes."""
 
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
+_DECLARED = re.compile(
+    rb"""(?:(?:.*\n)??[ \t]*#.*?coding[:=][ \t]*|<\?xml .*?encoding=["']|@charset ")([-\w.]+)"""
+)
 
 
 class File:
@@ -107,6 +111,8 @@ class Workbench:
         if file.document is None or not file.document.changed:
             return Content(file.kind, file.data)
         data = _encode(path, file.document)
+        if file.data and file.data.isascii() and not data.isascii():
+            _require_utf8(path, data)
         if file.view:
             data = file.view.written_back()
         elif is_notebook(path):
@@ -135,3 +141,13 @@ def _encode(path: RelPath, document: Document) -> bytes:
         cause = f"this file is not UTF-8, so {text[error.start]!r} cannot be written into it."
         hint = "Keep the new lines to ASCII, or replace the file with `write`."
         raise refusal(Code.NOT_TEXT, path, cause, hint) from None
+
+
+def _require_utf8(path: RelPath, data: bytes) -> None:
+    """A file that was all ASCII shows its encoding only by naming it."""
+    if named := _DECLARED.match(data):
+        with contextlib.suppress(LookupError):
+            if not codecs.lookup(name := named[1].decode()).name.startswith("utf-8"):
+                cause = f"this file declares the encoding {name}, and takes only ASCII edits."
+                hint = "Keep the new lines to ASCII, or change its declaration to UTF-8 too."
+                raise refusal(Code.NOT_TEXT, path, cause, hint)

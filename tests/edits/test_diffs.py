@@ -121,3 +121,18 @@ def test_blank_context_around_one_line_is_not_double_spacing():
     edit = "--- a\n+++ a\n@@ -2,4 +2,5 @@\n\nclass A:\n\n+    x = 1\n    y = 2\n\nDone.\n"
     files = apply({"a": "#\n\nclass A:\n\n    y = 2\n"}, edit).files
     assert files["a"].data == b"#\n\nclass A:\n\n    x = 1\n    y = 2\n"
+
+
+@pytest.mark.parametrize(("count", "warnings"), [(2, 0), (4, 1)])
+def test_a_bare_diff_that_ends_short_of_its_count_warns(count, warnings):
+    edit = f"--- a/a\n+++ b/a\n@@ -1,2 +1,{count} @@\n x\n-y\n+z"
+    result = check({"a": "x\ny\n"}, edit, {"a": "x\nz\n"})
+    assert ["cut off" in warning for warning in result.warnings] == [True] * warnings
+
+
+def test_the_closest_text_of_a_legacy_file_can_be_copied():
+    files = {"a": "café au lait\nprice = 1\n".encode("latin-1")}
+    edit = "--- a/a\n+++ b/a\n@@ @@\n {}\n-price = 1\n+price = 2\n"
+    refusal = check(files, edit.format("cafe con leche"), "no_match")
+    shown = refusal.hint.split("1 | ")[1].partition("\n")[0]
+    check(files, edit.format(shown), {"a": files["a"].replace(b"1", b"2")})

@@ -130,7 +130,7 @@ def _file(name: str) -> Parser:
             refuse_near_miss(block.lines)
         context.saw(name)
         fragment = suffix(path) != ".ipynb" and context.only_format != "whole"
-        yield Rewrite(path, "".join(f"{line}\n" for line in block.lines), fragment)
+        yield Rewrite(path, "".join(f"{line}\n" for line in block.lines), fragment, block.said)
 
     return parse
 

@@ -14,7 +14,17 @@ from shadowd.edits.formats.diff_paths import (
     strip_prefixes,
 )
 from shadowd.edits.formats.marked import Header, parse_header
-from shadowd.edits.operations import Add, Delete, Hunk, Move, Operation, Patch, SetMode
+from shadowd.edits.operations import (
+    ADDED,
+    REMOVED,
+    Add,
+    Delete,
+    Hunk,
+    Move,
+    Operation,
+    Patch,
+    SetMode,
+)
 from shadowd.edits.result import cut_off, malformed, refusal
 from shadowd.entries import Kind
 from shadowd.errors import Code
@@ -92,8 +102,11 @@ def parse_diff(
     for line in filter(_ONLY_IN.match, lines):
         context.warn(f"The diff gives no content for this, so it was passed over: {line}")
     files = _split([line for line in lines if not _ONLY_IN.match(line)], fenced=fenced)
-    if not fenced and files and files[-1].hunks and files[-1].hunks[-1].is_cut_off():
-        raise cut_off("on a removed line, short of the lines that its hunk header counts")
+    if not fenced and files and files[-1].hunks:
+        if (last := files[-1].hunks[-1]).stops_short(REMOVED):
+            raise cut_off("on a removed line, short of the lines that its hunk header counts")
+        if last.stops_short(ADDED):  # more often the count is wrong
+            context.warn("The diff may be cut off: it ends short of the lines its header counts.")
     for file in files:
         yield from _operations(file, context, default, fenced=fenced)
 

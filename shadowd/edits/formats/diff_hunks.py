@@ -16,9 +16,10 @@ class RawHunk:
     header: Header
     lines: list[str] = field(default_factory=list)
 
-    def is_cut_off(self) -> bool:
+    def stops_short(self, mark: str) -> bool:
+        """Whether it ends on a line with that mark, short of the new lines that it counts."""
         lines = without_blank_end(self.lines)
-        if not lines or not lines[-1].startswith(REMOVED) or self.header.new_count is None:
+        if not lines or not lines[-1].startswith(mark) or self.header.new_count is None:
             return False
         return (
             _prose_start(self.header, lines) is None and _counts(lines)[1] < self.header.new_count

@@ -19,6 +19,9 @@ _LISTS = ("replacements", "edits", "tool_calls")
 _WRAPPERS = ("arguments", "input", "patch", "function", "parameters", "args", "tool_input")
 # With one of these, `content` is something else than the whole file.
 _POSITIONAL = ("append", "insert_line", "line", "start_line", "startLine", "offset")
+# Likewise where one of these names such a tool or mode.
+_NAMES = ("name", "tool", "tool_name", "command", "action", "operation", "type", "mode")
+_ADDING = re.compile(r"^[\w-]*(?:append|prepend|insert)[\w-]*$", re.IGNORECASE)
 
 _KEYS = "|".join((*_PATH, *_OLD, *_LISTS, *_WRAPPERS, "file_text", "cells"))
 _START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
@@ -102,7 +105,7 @@ def _skip(text: str, at: int) -> int:
 
 
 def _walk(
-    value: Any, context: Context, path: RelPath | None, depth: int
+    value: Any, context: Context, path: RelPath | None, depth: int, adding: bool = False
 ) -> Iterator[Operation | str]:
     if isinstance(value, str) and _START.match(value):
         value = _decode(value, 0)[0]
@@ -110,18 +113,20 @@ def _walk(
         raise _no_edit_in(value)
     if isinstance(value, list):
         for item in value:
-            yield from _walk(item, context, path, depth + 1)
+            yield from _walk(item, context, path, depth + 1, adding)
         return
     if (named := _first(value, _PATH)) is not None:
         path = context.path(_string(named, "path"))
-    if operation := _operation(value, path):
+    names = (value.get(key) for key in _NAMES)
+    adding = adding or any(isinstance(name, str) and _ADDING.search(name) for name in names)
+    if operation := _operation(value, path, adding):
         yield operation
     elif (inner := _first(value, (*_LISTS, *_WRAPPERS))) is None:
         raise _no_edit_in(value)
     elif isinstance(inner, str) and not _START.match(inner):
         yield (f"{path}\n" if named else "") + _string(inner, "patch")
     else:
-        yield from _walk(inner, context, path, depth + 1)
+        yield from _walk(inner, context, path, depth + 1, adding)
 
 
 def _no_edit_in(value: Any) -> ShadowError:
@@ -129,7 +134,7 @@ def _no_edit_in(value: Any) -> ShadowError:
     return malformed(f"One of the JSON calls is not an edit{ascii(keys)[1:-1]}.", _SHAPE)
 
 
-def _operation(call: Mapping[str, Any], path: RelPath | None) -> Operation | None:
+def _operation(call: Mapping[str, Any], path: RelPath | None, adding: bool) -> Operation | None:
     old = _first(call, _OLD)
     if old is None and not isinstance(call.get("content", call.get("file_text")), str):
         return None
@@ -144,12 +149,8 @@ def _operation(call: Mapping[str, Any], path: RelPath | None) -> Operation | Non
         every = _first(call, _ALL) in (True, "true")
         new = _string(_first(call, _NEW), "new text")
         return Substitute(path, _string(old, "old text"), new, count or (None if every else 1))
-    if _first(call, _POSITIONAL) not in (None, False) or call.get("mode") in (
-        "append",
-        "insert",
-        "a",
-    ):
-        raise malformed(f"The call for {path} gives a position, which is not supported.", _SHAPE)
+    if adding or _first(call, _POSITIONAL) not in (None, False) or call.get("mode") == "a":
+        raise malformed(f"The call for {path} inserts or appends, which is not supported.", _SHAPE)
     if "file_text" in call:
         return Add(path, _string(call["file_text"], "file_text"))
     return Rewrite(path, _string(call["content"], "content"))

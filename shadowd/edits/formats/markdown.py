@@ -174,7 +174,11 @@ class Interpreter:
                 moves = name == "diff" and any(line.startswith("--- ") for line in block.lines[:9])
                 if not moves or any(line.startswith("--- /dev/null") for line in block.lines[:9]):
                     self._context.bench.require(path)
-            yield from self._parsed(name, block, path)
+            inherited = not first and not block.path and not any(path in s for s in block.lines)
+            for operation in self._parsed(name, block, path):
+                if inherited and isinstance(operation, Replace | Patch) and operation.path == path:
+                    refuse_other_file(operation, [block.said], self._context)
+                yield operation
 
     def _creation(self, name: str, block: Block, path: RelPath) -> list[Operation | str]:
         """A block under `New file:` is an edit only if all that it does is to create that file."""

@@ -10,7 +10,7 @@ from shadowd.edits.formats.markers import closes_pair, find_closing, is_divider,
 from shadowd.edits.formats.names import is_path
 from shadowd.edits.match.keys import indent_of
 from shadowd.edits.match.ladder import strict_matches
-from shadowd.edits.operations import Hunk, Replace, compare_sides
+from shadowd.edits.operations import Hunk, Patch, Replace, compare_sides
 from shadowd.edits.placeholders import PROSE_SUFFIXES, is_dots, is_placeholder
 from shadowd.edits.result import cut_off, malformed, refusal
 from shadowd.errors import Code
@@ -53,14 +53,15 @@ def parse_pairs(
         yield pair
 
 
-def refuse_other_file(pair: Replace, above: Sequence[str], context: Context) -> None:
-    """A pair keeps the previous one's file, unless the text above names another that it fits."""
+def refuse_other_file(edit: Replace | Patch, above: Sequence[str], context: Context) -> None:
+    """An edit keeps the previous one's file, unless the text above names another that it fits."""
+    hunks = edit.parts if isinstance(edit, Replace) else edit.hunks
     said = " ".join(above[-4:])[-1500:]
-    for word in re.findall(r"[\w./-]+\w", said) if pair.path not in said else ():
+    for word in re.findall(r"[\w./-]+\w", said) if hunks and edit.path not in said else ():
         document = context.document(word) if "." in word or "/" in word else None
-        if document and _fits(document, pair.parts[0].reading.old):
-            cause = f"It is not clear whether a pair is for {pair.path} or for {word}."
-            raise malformed(cause, "Put the path on a line of its own, just above the pair.")
+        if document and _fits(document, hunks[0].reading.old):
+            cause = f"It is not clear whether a change is for {edit.path} or for {word}."
+            raise malformed(cause, "Put the path on a line of its own, just above the change.")
 
 
 def _spans(lines: Sequence[str], margin: str) -> Iterator[tuple[int, int, int]]:

@@ -98,6 +98,8 @@ def _is_raw_file(lines: list[str], first: str, context: Context) -> bool:
 def _no_edit(context: Context) -> ShadowError:
     skipped = [warning for warning in context.bench.result.warnings if "passed over" in warning]
     hint = "Send a patch, a diff, SEARCH/REPLACE pairs, or a code block with its path above it."
+    if context.hint:
+        hint += " To take unfenced text as the whole file, fence it, or say --format whole."
     if skipped:
         hint = "Put the file's path on the line above each block. For one block, --path gives it."
     return ShadowError(Code.NO_EDIT, " ".join(["The text holds no edit.", *skipped]), hint)

@@ -9,6 +9,7 @@ from shadowd.edits.document import Document
 from shadowd.edits.match.keys import loose
 from shadowd.edits.result import refusal
 from shadowd.errors import Code, ShadowError
+from shadowd.text import readable
 
 _SHOWN_LINES = 16
 _SHOWN_WIDTH = 160
@@ -56,7 +57,12 @@ def _closest(document: Document, keys: list[str]) -> int | None:
 def excerpt(document: Document, start: int, end: int) -> str:
     shown = list(enumerate(document.lines[start:end], start + 1))
     width = len(str(end))
-    return "\n".join(f"{number:>{width}} | {line[:_SHOWN_WIDTH]}" for number, line in shown)
+    return "\n".join(f"{number:>{width}} | {_legible(line)}" for number, line in shown)
+
+
+def _legible(line: str) -> str:
+    """A legacy file's letters, as an edit must spell them."""
+    return readable(line[:_SHOWN_WIDTH].encode(errors="surrogateescape"))
 
 
 def ambiguous(path: str, hunk: int, starts: Sequence[int], remedy: str = "") -> ShadowError:

@@ -15,7 +15,7 @@ from shadowd_client.escapes import from_wire
 from shadowd_client.v1 import shadow_pb2 as pb
 
 _SYNC_HINT = (
-    "Change those files in the shadow or the workspace so that they agree, then sync again."
+    "Make those lines the same on both sides, or reject the shadow's hunks there; then sync."
 )
 
 
