@@ -2,10 +2,12 @@
 
 import asyncio
 import contextlib
+import functools
 import itertools
 import re
 import sys
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from shadowd.entries import Change, Digest
@@ -17,7 +19,7 @@ from shadowd.lint.report import Finding, Fix, Severity, TextEdit
 from shadowd.lint.session import Answers, Scope, Session
 from shadowd.paths import RelPath, ancestors, is_within
 
-_PULLS_AT_ONCE = 16
+_OPENED_AT_ONCE, _PULLS_AT_ONCE = 16, 256
 _MAX_OPENED = 200
 _CREATED, _CHANGED, _DELETED = 1, 2, 3
 _SEVERITIES = {1: Severity.ERROR, 2: Severity.WARNING, 3: Severity.INFORMATION}  # 4 is a hint
@@ -38,6 +40,11 @@ _CAPABILITIES = {
 }
 _LOGGED_ERROR = re.compile(r"^\S+ \S+ +ERROR (.*?)(?=^\d{4}-\d\d-\d\d |\Z)", re.M | re.S)
 _BOILERPLATE = re.compile(r"info: (  |Searched in|make sure your|Possible overloads|rule `)")
+
+
+@functools.lru_cache(4096)
+def _uri(root: Path, path: RelPath) -> str:
+    return (root / path).as_uri()
 
 
 class ServerSession(Session):
@@ -63,7 +70,7 @@ class ServerSession(Session):
         return self._connection
 
     def uri(self, path: RelPath) -> str:
-        return (self.place.root / path).as_uri()
+        return _uri(self.place.root, path)
 
     async def stop(self) -> str:
         await super().stop()
@@ -137,19 +144,20 @@ class ServerSession(Session):
         paths = set(await asyncio.to_thread(self._files, tree) if scope is None else scope)
         waiting = sorted(paths - answers.findings.keys(), reverse=True)
         texts = Texts(self.linter.store, tree)
+        opened = self.linter.asking is Asking.OPENED
 
         async def work() -> None:
             while waiting:
                 answers.findings[path := waiting.pop()] = ()
                 if self._project is None or path in self._project:
-                    opened = self.linter.asking is Asking.OPENED
                     text = await asyncio.to_thread(texts.text, path) if opened else None
                     with self.opened(path, text) as version:
                         diagnostics = await self._diagnostics(path, version)
                     answers.findings[path] = self._findings(texts, path, diagnostics)
                     answers.covered.add(path)
 
-        workers = [work() for _ in range(min(len(waiting), _PULLS_AT_ONCE))]
+        at_once = _OPENED_AT_ONCE if opened else _PULLS_AT_ONCE
+        workers = [work() for _ in range(min(len(waiting), at_once))]
         for result in await asyncio.gather(*workers, return_exceptions=True):
             if isinstance(result, BaseException):
                 raise result
