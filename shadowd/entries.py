@@ -1,5 +1,6 @@
 """What a snapshot holds at a path, and how two snapshots differ."""
 
+import hashlib
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple, NewType
@@ -8,6 +9,10 @@ from shadowd.paths import RelPath
 
 Digest = NewType("Digest", bytes)
 """The SHA-256 of a blob, or of a folder's encoded listing."""
+
+
+def git_id(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
 class Kind(Enum):

@@ -1,8 +1,9 @@
 """Paths inside a workspace. Text from a client becomes a `RelPath` once, in `parse_path`."""
 
 import os
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NewType
 
@@ -112,6 +113,21 @@ def ancestors(path: RelPath) -> Iterator[RelPath]:
     """The folders above a path, nearest first, without the root."""
     while path := parent(path):
         yield path
+
+
+def refuse_below_link(
+    path: RelPath, read_link: Callable[[RelPath], bytes | None], code: Code = Code.FILE_NOT_FOUND
+) -> None:
+    """Nothing is read or written through a link. The error gives the path to use instead."""
+    for above in ancestors(path):
+        if (link := read_link(above)) is not None:
+            target = with_slashes(os.fsdecode(link))
+            real = posixpath.normpath(posixpath.join(parent(above), target) + path[len(above) :])
+            hint = f"Name the real file: {real}"
+            if real.startswith("../"):
+                hint = "It leads out of the workspace. Open a shadow of the folder that it names."
+            message = f"{path} lies below {above}, which is a symlink to {target}."
+            raise ShadowError(code, message, hint, {"path": path})
 
 
 def is_within(path: str, folder: str) -> bool:

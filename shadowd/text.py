@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 _MARKS = (
@@ -54,6 +55,12 @@ def readable(data: bytes) -> str:
 def loosely(data: bytes) -> str:
     """As `os.fsdecode`, which on Windows fails on bytes that are not UTF-8."""
     return data.decode(errors="surrogateescape")
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    """The first few, for a message."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
 
 
 def size_text(size: int) -> str:

@@ -1,9 +1,11 @@
 """The way in: applies edit text, all or nothing."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from shadowd.edits.formats.context import Context
 from shadowd.edits.formats.reply import format_named, parse_reply
+from shadowd.edits.literal import hold_to
 from shadowd.edits.match.keys import loose
 from shadowd.edits.notebook.editing import is_notebook, views_for
 from shadowd.edits.notebook.views import view_of
@@ -67,13 +69,21 @@ def apply_edit(
     workspace: Path | None = None,
     hint: RelPath | None = None,
     only_format: str = "",
+    spelt: Callable[[RelPath], RelPath] = RelPath,
 ) -> EditResult:
-    """`hint` is the file for text that names none. `workspace` admits absolute paths inside it."""
+    """`hint` is the file for text that names none. `workspace` admits absolute paths inside it.
+
+    `spelt` gives a path as the reader knows it.
+    """
     bench = Workbench(read)
-    context = Context(bench, workspace, hint, format_named(only_format))
+    context = Context(bench, workspace, hint, format_named(only_format), spelt)
     try:
         for operation in parse_reply(text, context):
+            literal = operation.literal if isinstance(operation, Add | Patch) else None
+            before = bench.content(operation.path) if literal else None
             _run(bench, operation)
+            if literal:
+                hold_to(bench, operation.path, before.data if before else b"", literal)
         result = bench.finish()
     except ShadowError as error:
         if bench.result.formats:

@@ -66,11 +66,30 @@ class Hunk:
         return self.tiers[0][0]
 
 
+class CrlfLine(str):
+    """A line that ended in CRLF, in edit text whose other lines did not all do so."""
+
+
+@dataclass(frozen=True, slots=True)
+class Literal:
+    """What a diff says of a file's bytes, beyond the text of its lines."""
+
+    hunks: Sequence[tuple[int, bytes, bytes]] = ()
+    """Each one's first line from 0, old bytes and new bytes. Empty if they say nothing more."""
+    converts: bool = False
+    """Whether some line changes in its ending alone."""
+    ids: tuple[str, str] | None = None
+    """From git's `index` line."""
+    ends_text: bool = False
+    """Whether nothing follows it, so that it may have been cut off."""
+
+
 @dataclass(frozen=True, slots=True)
 class Add:
     path: RelPath
     text: str
     kind: Kind = Kind.FILE
+    literal: Literal | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +119,7 @@ class Patch:
     path: RelPath
     hunks: Sequence[Hunk]
     may_create: bool = False
+    literal: Literal | None = None
 
 
 @dataclass(frozen=True, slots=True)

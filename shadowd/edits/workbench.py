@@ -13,7 +13,7 @@ from shadowd.edits.notebook.views import View
 from shadowd.edits.result import EditResult, refusal
 from shadowd.entries import Content, Kind
 from shadowd.errors import Code, ShadowError
-from shadowd.paths import RelPath
+from shadowd.paths import RelPath, refuse_below_link
 from shadowd.text import Encoding
 
 Reader = Callable[[RelPath], Content | None]
@@ -59,11 +59,16 @@ class Workbench:
     def require(self, path: RelPath) -> File:
         file = self.get(path)
         if file is None:
+            refuse_below_link(path, self._read_link)
             hint = "Paths start at the workspace's root. A new file has to be added as one."
             raise refusal(Code.FILE_NOT_FOUND, path, "there is no such file.", hint)
         if file.kind is Kind.FOLDER:
             raise refusal(Code.NOT_A_FILE, path, "this is a folder.", "Name each file in it.")
         return file
+
+    def _read_link(self, path: RelPath) -> bytes | None:
+        file = self.get(path)
+        return file.data if file and file.kind is Kind.SYMLINK else None
 
     def require_free(self, path: RelPath) -> None:
         """A folder may yet be emptied by the same edit, so that is judged at the end."""

@@ -39,31 +39,41 @@ def _tree(
     git: Git, blobs: Blobs, repository: Path, parent: str, files: Mapping[str, Entry | None]
 ) -> str:
     """Bytes are converted as `git add` would, by the repository's line-ending rules and filters."""
-    removals, additions = b"", b""
-    unseen = _unseen_modes(git, repository) if parent else []
-    for path, entry in files.items():
-        if entry:
-            mode = _MODES[entry.kind]
-            if unseen and entry.kind is Kind.FILE:
-                listed = git.run(repository, "--literal-pathspecs", "ls-tree", parent, "--", path)
-                mode = listed[:6] if listed[:6] in unseen else mode
-            rules = "--no-filters" if mode == _MODES[Kind.SYMLINK] else f"--path={path}"
-            data = blobs.read(entry.digest)
-            blob = git.run(repository, "hash-object", "-w", "--stdin", rules, data=data)
-            additions += os.fsencode(f"{mode} {blob}\t{path}\0")
-        elif parent:
-            removals += os.fsencode(f"0 {'0' * len(parent)}\t{path}\0")
+    unseen = _unseen_modes(git, repository)
     with tempfile.TemporaryDirectory(dir=git.scratch) as folder:
 
         def run(*arguments: str, data: bytes = b"") -> str:
             env = {"GIT_INDEX_FILE": f"{folder}/index"}
-            return git.run(
-                repository, "-c", "core.splitIndex=false", *arguments, data=data, env=env
-            )
+            options = ("-c", "core.splitIndex=false", "--literal-pathspecs")
+            return git.run(repository, *options, *arguments, data=data, env=env)
 
         run("read-tree", parent or "--empty")
+        removals, additions = b"", b""
+        for path, entry in files.items():
+            if entry:
+                old = run("ls-files", "--stage", "--eol", "--", path)
+                keeps_mode = entry.kind is Kind.FILE and old[:6] in unseen
+                mode = old[:6] if keeps_mode else _MODES[entry.kind]
+                hashing = _hashing(path, old, is_link=mode == _MODES[Kind.SYMLINK])
+                blob = git.run(repository, *hashing, data=blobs.read(entry.digest))
+                additions += os.fsencode(f"{mode} {blob}\t{path}\0")
+            elif parent:
+                removals += os.fsencode(f"0 {'0' * len(parent)}\t{path}\0")
         run("update-index", "-z", "--index-info", data=removals + additions)
         return run("write-tree")
+
+
+def _hashing(path: str, old: str, *, is_link: bool) -> tuple[str, ...]:
+    """`old` is from `ls-files --stage --eol`.
+
+    Automatic conversion spares a file that was committed with CRLF, but `hash-object` does not
+    look at what was committed.
+    """
+    command, facts = ("hash-object", "-w", "--stdin"), old.rpartition("\t")[0]
+    had_crlf = "i/crlf" in facts or "i/mixed" in facts
+    if is_link or (had_crlf and "attr/text=auto" in facts):
+        return *command, "--no-filters"
+    return *(("-c", "core.autocrlf=false") if had_crlf else ()), *command, f"--path={path}"
 
 
 def _commit(git: Git, repository: Path, tree: str, parents: list[str], message: str) -> str:
@@ -142,7 +152,8 @@ def create_branch(
             return _tree(git, blobs, repository, parent, inside)
 
         listing = ("diff-tree", "-r", "-z", "--name-only", "--no-renames")
-        mixed = git.run(repository, *listing, tree({}), tree(before)).split("\0")[:-1]
+        known = {path: old for path, old in before.items() if old and blobs.is_sound(old.digest)}
+        mixed = git.run(repository, *listing, tree({}), tree(known)).split("\0")[:-1]
         commit = _commit(git, repository, tree(after), [parent] if parent else [], message)
         git.run(
             repository, "update-ref", "-m", "shadowd export", f"refs/heads/{branch}", commit, ""

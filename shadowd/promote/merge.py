@@ -103,10 +103,14 @@ class Merger:
         return ConflictKind.ADD_ADD if taken else result
 
     def _theirs(self, change: Change, ours: Callable[[RelPath], Entry | None]) -> Entry | None:
-        """Where only a rename's target is in the way, our edits to its source still follow it."""
-        source = ours(change.renamed_from) if change.renamed_from else None
-        result = self._entry(change.old, source, change.new) if source else change.new
+        """Their side wherever the two conflict. Our other edits to the file stay."""
+        mine = ours(change.old_path) or ours(change.path)
+        result = self._entry(change.old, mine, change.new, theirs_win=True) if mine else change.new
         return change.new if isinstance(result, ConflictKind) else result
+
+    def holds(self, change: Change, ours: Entry | None) -> bool:
+        """Whether a file has a change already, so that merging it in would do nothing."""
+        return self._entry(change.old, ours, change.new) == ours
 
     def _marked(
         self, change: Change, ours: Callable[[RelPath], Entry | None], label: str
@@ -128,7 +132,12 @@ class Merger:
         return Entry(_kind(base, mine, theirs), digest), line
 
     def _entry(
-        self, base: Entry | None, ours: Entry | None, theirs: Entry | None
+        self,
+        base: Entry | None,
+        ours: Entry | None,
+        theirs: Entry | None,
+        *,
+        theirs_win: bool = False,
     ) -> Entry | ConflictKind | None:
         if ours == base:
             return theirs
@@ -140,12 +149,14 @@ class Merger:
             return ConflictKind.MODIFY_DELETE
         if Kind.SYMLINK in (base.kind, ours.kind, theirs.kind):
             return ConflictKind.CONTENT
-        digest = self._bytes(base.digest, ours.digest, theirs.digest)
+        digest = self._bytes(base.digest, ours.digest, theirs.digest, theirs_win)
         return (
             digest if isinstance(digest, ConflictKind) else Entry(_kind(base, ours, theirs), digest)
         )
 
-    def _bytes(self, base: Digest, ours: Digest, theirs: Digest) -> Digest | ConflictKind:
+    def _bytes(
+        self, base: Digest, ours: Digest, theirs: Digest, theirs_win: bool
+    ) -> Digest | ConflictKind:
         if ours == base:
             return theirs
         if theirs in (base, ours):
@@ -153,7 +164,7 @@ class Merger:
         texts = self._texts(base, ours, theirs)
         if isinstance(texts, ConflictKind):
             return texts
-        data, clean = self._git.merge_text(*texts[0], labels=("ours", "theirs"))
+        data, clean = self._git.merge_text(*texts[0], theirs_win=theirs_win)
         return self._store(data, texts[1]) if clean else ConflictKind.CONTENT
 
     def _texts(self, *digests: Digest | None) -> tuple[list[bytes], Encoding | None] | ConflictKind:

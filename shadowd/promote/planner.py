@@ -37,6 +37,10 @@ class Planned:
     """What the last transfer does, had those before it been written by themselves."""
     overwritten: Mapping[RelPath, Entry | None] = field(default_factory=dict)
     """The user's side, where it gives way."""
+    inseparable: bool = False
+    """Whether the earlier transfers met a conflict. `last` is then the whole plan."""
+    hard_linked: tuple[RelPath, ...] = ()
+    """The files to be replaced that have another name."""
 
     @property
     def blocked(self) -> bool:
@@ -59,14 +63,16 @@ class Planner:
         self._versions: Versions = {}
         self._conflicts: dict[RelPath, Conflict] = {}
         self._overwritten: set[RelPath] = set()
-        self._contested: set[RelPath] = set()
 
     def plan(self, transfers: Sequence[Transfer], unsaved: Collection[RelPath] = ()) -> Planned:
         earlier: Versions = {}
+        inseparable = False
         for transfer in transfers:
-            earlier = dict(self._versions)
+            earlier, inseparable = dict(self._versions), bool(self._conflicts)
             self._merge(transfer)
+        merged = dict(self._versions)
         self._make_room()
+        inseparable |= bool(earlier) and merged != self._versions
         self._spare(unsaved)
         conflicts = tuple(self._conflicts[path] for path in sorted(self._conflicts))
         if Planned(conflicts).blocked:
@@ -74,11 +80,10 @@ class Planner:
         plan = self._with_folders(self._steps({}), transfers)
         # A folder that an undone plan made, and this one fills again, goes when this is undone.
         inherited = [f for t in transfers[:-1] if t.undoing for f in t.undoing.made]
-        # Where the user's side met a conflict, undo must lead back to it as it really was.
-        earlier = {path: v for path, v in earlier.items() if path not in self._contested}
         last = replace(plan, steps=self._steps(earlier), made=(*inherited, *plan.made))
         theirs = ((path, self._survey.version(path)) for path in sorted(self._overwritten))
-        return Planned(conflicts, plan, last, {p: v.entry if v else None for p, v in theirs})
+        overwritten = {path: version.entry if version else None for path, version in theirs}
+        return Planned(conflicts, plan, plan if inseparable else last, overwritten, inseparable)
 
     def _current(self, path: RelPath) -> Version | None:
         return self._versions[path] if path in self._versions else self._survey.version(path)
@@ -97,18 +102,16 @@ class Planner:
                 Conflict(conflict.path, kind) if nested else replace(conflict, kind=kind)
             )
             self._overwritten |= {conflict.path} if self._choice.overwrites else set()
-        for change in transfer.changes:
-            if self._conflicts.keys() & (paths := {change.path, change.old_path}):
-                self._contested |= paths
         sources = {change.path: change.old_path for change in transfer.changes}
         undone = {step.path: step for step in transfer.undoing.steps} if transfer.undoing else {}
+
+        def version(path: RelPath, entry: Entry) -> Version:
+            current = self._current(path) or self._current(sources[path])
+            mode = _mode(entry, current, undone.get(path))
+            return Version(entry, self._survey.new_mode(path, entry.kind) if mode is None else mode)
+
         self._versions |= {
-            path: entry
-            and Version(
-                entry,
-                _mode(entry, self._current(path) or self._current(sources[path]), undone.get(path)),
-            )
-            for path, entry in merged.updates.items()
+            path: entry and version(path, entry) for path, entry in merged.updates.items()
         }
 
     def _make_room(self) -> None:
@@ -159,7 +162,6 @@ class Planner:
         if resolved:
             self._versions |= dict.fromkeys(blockers)
             self._overwritten.update(blockers)
-            self._contested.update(blockers)
 
     def _steps(self, earlier: Versions) -> tuple[Step, ...]:
         steps = (
@@ -193,10 +195,11 @@ class Planner:
                 ):
                     if old in emptied:
                         modes.setdefault(new, survey.folder(old).mode)
+        made = (folder for folder in sorted(needed) if not survey.is_folder(folder))
         return Plan(
             steps,
             tuple(map(survey.folder, sorted(cleared, reverse=True))),
-            tuple(Folder(f, modes.get(f)) for f in sorted(needed) if not survey.is_folder(f)),
+            tuple(Folder(f, modes.get(f) or survey.new_mode(f, Kind.FOLDER)) for f in made),
             tuple(map(survey.folder, sorted(emptied, reverse=True))),
         )
 

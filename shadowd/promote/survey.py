@@ -11,18 +11,19 @@ from shadowd.errors import Code, ShadowError, from_os_error
 from shadowd.paths import ROOT, RelPath, ancestors, join
 from shadowd.store.blobs import Blobs
 from shadowd.store.plans import Folder, Version
-from shadowd.system import at, open_folder
+from shadowd.system import at, creation_mode, open_folder
 from shadowd.workspace.files import capture, kind_of, status_of
 from shadowd.workspace.spelling import Spelling
 
 
 class Survey:
-    def __init__(self, root: Path, blobs: Blobs, *, folding: bool) -> None:
+    def __init__(self, root: Path, blobs: Blobs, umask: int | None, *, folding: bool) -> None:
         self.spelling = Spelling(root) if folding else None
         self.status = functools.cache(self._status)
         self.version = functools.cache(self._version)
         self._root = root
         self._blobs = blobs
+        self._umask = umask
 
     def _status(self, path: RelPath) -> os.stat_result | None:
         return None if self.spelling and self.spelling.twin(path) else status_of(self._root, path)
@@ -44,9 +45,23 @@ class Survey:
         status = self.status(path)
         return Folder(path, stat.S_IMODE(status.st_mode) if status else None)
 
+    def new_mode(self, path: RelPath, kind: Kind) -> int | None:
+        """The permissions that something new would get if the client made it."""
+        if kind is Kind.SYMLINK:
+            return None
+        folder = at(self._root, self._nearest_folder(path))
+        return creation_mode(folder, 0o666 if kind is Kind.FILE else 0o777, self._umask)
+
+    def _nearest_folder(self, path: RelPath) -> RelPath:
+        return next(filter(self.is_folder, ancestors(path)), ROOT)
+
+    def hard_linked(self, paths: Iterable[RelPath]) -> list[RelPath]:
+        statuses = ((path, self.status(path)) for path in paths)
+        return [p for p, s in statuses if s and stat.S_ISREG(s.st_mode) and s.st_nlink > 1]
+
     def require_writable(self, paths: Iterable[RelPath]) -> None:
         """Refuses early, so that a dry run tells of it too."""
-        for folder in {next(filter(self.is_folder, ancestors(path)), ROOT) for path in paths}:
+        for folder in set(map(self._nearest_folder, paths)):
             if not os.access(at(self._root, folder), os.W_OK):
                 message = f"The folder {self._root / folder} is read-only, so nothing was changed."
                 raise ShadowError(Code.IO_ERROR, message, "Make it writable, then try again.")

@@ -285,4 +285,4 @@ def _unlink(folder: OpenFolder, name: str) -> bool:
 
 def _make_folder(above: OpenFolder, folder: Folder) -> None:
     with contextlib.suppress(FileExistsError):
-        above.make_folder(basename(folder.path), 0o777 if folder.mode is None else folder.mode)
+        above.make_folder(basename(folder.path), folder.mode)

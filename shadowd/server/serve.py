@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 _SERVICE = shadow_pb2.DESCRIPTOR.services_by_name["ShadowService"].full_name
 _OPTIONS = (("grpc.max_receive_message_length", 2 * MAX_EDIT_BYTES), ("grpc.so_reuseport", 0))
-_GRACE = 3.0
+_GRACE, _TIDYING = 3.0, 3.0
 _THREADS = 64  # by default, a few workspaces being staged would use them all
 _LOG_BYTES = 2 << 20
 _LOG_BACKUPS = 3
@@ -92,12 +92,21 @@ async def _serve(places: Places, settings: Settings, announce: Callable[[str], N
                 chore.cancel()
             core.unsaved.close()
             core.events.close()
-            await core.commands.stop()
+            await core.finish_writing()
+            loop.call_later(_GRACE + _TIDYING, _leave, core)
             await checks.enter_graceful_shutdown()
             await server.stop(_GRACE)
     finally:
         await core.close()
     log.info("stopped")
+
+
+def _leave(core: Core) -> None:
+    """No cancellation reaches a thread that copies a stage. The next start removes what is left."""
+    with contextlib.suppress(ShadowError):
+        core.save()
+    log.info("stopped without waiting for the linters")
+    os._exit(0)
 
 
 async def _watch(places: Places, stop: asyncio.Event) -> None:

@@ -30,6 +30,10 @@ def if_revision(request: Any) -> int | None:
     return int(request.if_revision) if request.HasField("if_revision") else None
 
 
+def umask(request: Any) -> int | None:
+    return int(request.umask) & 0o777 if request.HasField("umask") else None
+
+
 def open_options(request: pb.OpenRequest) -> OpenOptions:
     return OpenOptions(
         from_wire(request.workspace),

@@ -42,6 +42,7 @@ def command(message: pb.Command, terminal: Size | None = None) -> Command:
         terminal,
         wishes,
         wire.choice(ViewKind, message.view, "view"),
+        wire.umask(message),
     )
 
 

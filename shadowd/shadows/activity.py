@@ -1,5 +1,6 @@
 """Which shadows are in use, and when each last was. Safe from any thread."""
 
+import asyncio
 import contextlib
 import threading
 import weakref
@@ -20,6 +21,9 @@ class Activity:
         self._locks: weakref.WeakValueDictionary[str, threading.RLock] = (
             weakref.WeakValueDictionary()
         )
+        self._queues: weakref.WeakValueDictionary[tuple[Path, str], asyncio.Lock] = (
+            weakref.WeakValueDictionary()
+        )
         self._users: Counter[str] = Counter()
         self._unsaved: dict[str, float] = {}
         self._workspaces: dict[Path, float] = {}
@@ -33,6 +37,10 @@ class Activity:
     def promotion_lock(self, root: Path) -> threading.RLock:
         """Taken first by a promotion or an undo, as those may hold several shadows' locks."""
         return self.lock(str(root))
+
+    def queue(self, root: Path, purpose: str) -> asyncio.Lock:
+        """First come, first served. For the event loop only, and taken before any other lock."""
+        return self._queues.setdefault((root, purpose), asyncio.Lock())
 
     @contextlib.contextmanager
     def using(self, shadow: Shadow) -> Iterator[None]:

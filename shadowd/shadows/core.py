@@ -19,7 +19,7 @@ from shadowd.settings import Settings
 from shadowd.shadows.activity import Activity
 from shadowd.shadows.commands import Commands
 from shadowd.shadows.events import Events
-from shadowd.shadows.gate import Gate
+from shadowd.shadows.gate import Gate, Writing
 from shadowd.shadows.unsaved import Unsaved
 from shadowd.store.store import Store
 from shadowd.views.leases import remove_unleased
@@ -69,6 +69,7 @@ class Core:
         """None for a workspace that cannot be watched."""
         self.gate = Gate()
         self.stopping = False
+        self.writing = Writing()
         self.disk_bytes = 0
         """The state folder's, as last measured."""
         self.wasted = False
@@ -143,6 +144,16 @@ class Core:
         if not task.cancelled():
             task.exception()  # marks it as seen, where no client is left to hear of it
 
+    async def finish_writing(self) -> None:
+        """Afterwards the process may end at any moment, and nothing is lost or left half done."""
+        self.stopping = True
+        await self.commands.stop()
+        await asyncio.to_thread(self.writing.end)
+
+    def save(self) -> None:
+        self.store.figures.save()
+        self.activity.save(self.store.shadows.save_activity)
+
     async def close(self) -> None:
         """Ends lints and scans. A promotion under way is finished first."""
         self.stopping = True
@@ -157,6 +168,5 @@ class Core:
             watcher.stop()
         remove_unleased(self.views.folder)
         self.git.close()
-        self.store.figures.save()
-        self.activity.save(self.store.shadows.save_activity)
+        self.save()
         self.store.close()

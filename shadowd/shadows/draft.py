@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 from shadowd.entries import Change, Content, Digest, Entry, Kind
 from shadowd.errors import Code, ShadowError
-from shadowd.paths import RelPath, ancestors, parent, parse_path
+from shadowd.paths import RelPath, ancestors, parent, parse_path, refuse_below_link
 from shadowd.shadows.core import Core
 from shadowd.shadows.events import EventKind
 from shadowd.store.blobs import MAX_IN_MEMORY
 from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Shadow
 from shadowd.system import HAS_RUN_BITS
-from shadowd.workspace.spelling import twins
+from shadowd.workspace.spelling import composed, in_existing_form, twins
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,11 @@ class Draft:
         self._updates: dict[RelPath, Entry | None] = {}
 
     def path(self, text: str, *, root_ok: bool = False) -> RelPath:
-        return parse_path(text, self.shadow.workspace, root_ok=root_ok)
+        return self.spelt(parse_path(text, self.shadow.workspace, root_ok=root_ok))
+
+    def spelt(self, path: RelPath) -> RelPath:
+        """In the Unicode form that the shadow's names have, as no reader can tell forms apart."""
+        return in_existing_form(self._trees, self.shadow.head, path)
 
     def find(self, path: RelPath) -> Entry | None:
         """What the shadow held at a path before this draft. An ignored file is read live."""
@@ -57,11 +61,19 @@ class Draft:
     def require(self, path: RelPath) -> Entry:
         if entry := self.find(path):
             return entry
+        refuse_below_link(path, self.read_link)
         raise ShadowError(
             Code.FILE_NOT_FOUND,
             f"The shadow has no file {path}.",
             "Paths start at the workspace's root. Files saved after `open` are not in the shadow.",
         )
+
+    def read_link(self, path: RelPath) -> bytes | None:
+        return self._target(self.find(path))
+
+    def _target(self, entry: Entry | None) -> bytes | None:
+        is_link = entry and entry.kind is Kind.SYMLINK
+        return self._core.store.blobs.read(entry.digest) if entry and is_link else None
 
     def files_under(self, path: RelPath) -> list[tuple[RelPath, Entry]]:
         """The file at a path, or the files of the folder there that are not hidden."""
@@ -93,6 +105,8 @@ class Draft:
         if not self._updates:
             return Revised(shadow, ())
         self._check_shape()
+        new = [path for path, entry in self._updates.items() if entry and not self.find(path)]
+        self._core.workspace(shadow.workspace).refuse_sparse(new)
         # An ignored file that is changed joins the base, as it was just before.
         adopted = {path: self._ignored[path] for path in self._updates if self._ignored.get(path)}
         with self._core.store.database.transaction():
@@ -103,7 +117,7 @@ class Draft:
                 )
                 self.shadow = replace(shadow, base=base, head=head, promoted=promoted)
             head = trees.update(self.shadow.head, self._updates)
-            self._check_spelling(head)
+            self._check_spelling(head, new)
             revised = self._record(head, action)
         return self._announce(revised, action)
 
@@ -123,7 +137,11 @@ class Draft:
         self._core.events.publish(EventKind.CHANGED, shadow, action, (c.path for c in changes))
         return Revised(shadow, changes)
 
-    def _check_spelling(self, head: Digest) -> None:
+    def _check_spelling(self, head: Digest, new: list[RelPath]) -> None:
+        for path, other in twins(self._trees, head, (p for p in new if not p.isascii()), composed):
+            if not self._trees.find(self.shadow.head, path):
+                message = f"{path!a} and {other!a} differ only in their Unicode form."
+                raise ShadowError(Code.BAD_PATH, message, "Spell them the same.")
         if self._core.workspace(self.shadow.workspace).folds_names:
             written = [path for path, entry in self._updates.items() if entry]
             # A promotion can respell a file, but not a folder.
@@ -136,11 +154,16 @@ class Draft:
 
     def _check_shape(self) -> None:
         """No file may end up inside another file or a link, or in the place of a folder."""
+
+        def read_link(path: RelPath) -> bytes | None:
+            return (
+                self._target(self._updates[path]) if path in self._updates else self.read_link(path)
+            )
+
+        for path in (path for path, entry in self._updates.items() if entry):
+            refuse_below_link(path, read_link, Code.BAD_PATH)
         for path, other in self._trees.clashes(self.shadow.head, self._updates):
             if len(other) > len(path):
                 raise ShadowError(Code.NOT_A_FILE, f"{path} is a folder.", "Name a file in it.")
-            blocker = self._updates.get(other) or self.find(other)
-            link = blocker is not None and blocker.kind is Kind.SYMLINK
-            what = "a symlink" if link else "a file"
-            hint = "Name the real file." if link else "Remove that file first."
-            raise ShadowError(Code.BAD_PATH, f"{path} cannot be written: {other} is {what}.", hint)
+            message = f"{path} cannot be written: {other} is a file."
+            raise ShadowError(Code.BAD_PATH, message, "Remove that file first.")

@@ -8,7 +8,7 @@ from shadowd.edits.apply import apply_edit
 from shadowd.edits.result import EditResult
 from shadowd.entries import Entry, Kind
 from shadowd.errors import Code, ShadowError
-from shadowd.paths import is_within
+from shadowd.paths import is_within, parse_path
 from shadowd.shadows.core import Core
 from shadowd.shadows.draft import Draft, Revised
 from shadowd.shadows.lookup import changing
@@ -37,7 +37,7 @@ def apply(core: Core, reference: str, edit: Edit, if_revision: int | None = None
     with changing(core, reference, if_revision) as shadow:
         draft = Draft(core, shadow)
         hint = draft.path(edit.path) if edit.path else None
-        result = apply_edit(edit.text, draft.read, shadow.workspace, hint, edit.format)
+        result = apply_edit(edit.text, draft.read, shadow.workspace, hint, edit.format, draft.spelt)
         return Applied(commit_result(core, draft, result, "apply"), result)
 
 
@@ -83,6 +83,8 @@ def move(core: Core, reference: str, old: str, new: str, if_revision: int | None
     with changing(core, reference, if_revision) as shadow:
         draft = Draft(core, shadow)
         source, target = draft.path(old), draft.path(new)
+        if target == source:  # it may be meant to change the name's Unicode form
+            target = parse_path(new, shadow.workspace)
         files = draft.files_under(source)
         if draft.find(target):
             hint = "Give the whole new path, or remove what is there first."
@@ -91,7 +93,7 @@ def move(core: Core, reference: str, old: str, new: str, if_revision: int | None
             message = f"The folder {source} cannot be moved into itself."
             raise ShadowError(Code.BAD_PATH, message, "Move its files instead.")
         for path, entry in files:
-            destination = draft.path(target + path[len(source) :])
+            destination = parse_path(target + path[len(source) :])
             if draft.find(destination):
                 hint = "It is an ignored file of the workspace. Choose another path."
                 raise ShadowError(Code.FILE_EXISTS, f"{destination} already exists.", hint)

@@ -10,10 +10,7 @@ from shadowd.processes import GIT_LOCATIONS
 from shadowd.settings import Sandbox
 from shadowd.system import SCRIPTS
 from shadowd.views.links import Redirection
-from shadowd.views.sandbox import CACHE, Policy
-
-# These tools fail when their cache is read-only. By variable, with its usual place.
-_CACHES = {"npm_config_cache": ".npm", "GOCACHE": ".cache/go-build", "UV_CACHE_DIR": ".cache/uv"}
+from shadowd.views.sandbox import Policy, sandbox_environment
 
 
 def command_environment(
@@ -32,15 +29,7 @@ def command_environment(
     if venv := next((p.parent for p in first if os.path.isfile(p.parent / "pyvenv.cfg")), None):
         env["VIRTUAL_ENV"] = str(venv)
     env |= {"PWD": str(workspace / cwd), "SHADOWD_SHADOW": shadow_id}
-    if policy.sandbox is Sandbox.NONE:
-        return env
-    if policy.private_tmp:
-        env |= {name: "/tmp" for name in ("TMPDIR", "TMP", "TEMP") if name in env}
-    for name, usual in _CACHES.items():
-        place = Path(env.get(name) or f"{env.get('HOME', '')}/{usual}")
-        if not any(map(place.is_relative_to, (workspace, *policy.writable))):
-            env[name] = str(CACHE / name.lower())
-    return env
+    return env if policy.sandbox is Sandbox.NONE else sandbox_environment(env, policy, workspace)
 
 
 def redirected(

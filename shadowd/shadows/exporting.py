@@ -7,17 +7,20 @@ import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
-from shadowd.entries import Kind
+from shadowd.entries import Digest, Kind
 from shadowd.errors import Code, ShadowError, from_os_error
-from shadowd.paths import basename, is_git_name, parent
+from shadowd.paths import ROOT, RelPath, basename, is_git_name, parent
 from shadowd.promote.commits import create_branch
 from shadowd.shadows.core import Core
 from shadowd.shadows.lookup import check_revision, find_open, reading
 from shadowd.shadows.model import NoAnswer, ask
 from shadowd.shadows.patch import FilePatch, tree_patches
 from shadowd.store.shadows import Shadow
-from shadowd.system import at, open_folder, remove_tree
+from shadowd.store.store import Store
+from shadowd.system import at, creation_mode, open_folder, remove_tree
+from shadowd.text import some
 from shadowd.workspace.files import require_workspace
+from shadowd.workspace.surroundings import folders_of
 
 _TASK = (
     "Write a git commit message for this patch: an imperative subject of at most 72 characters, "
@@ -33,9 +36,12 @@ class Exported:
     commit: str = ""
     message: str = ""
     warnings: tuple[str, ...] = ()
+    damaged: tuple[RelPath, ...] = ()
 
 
-def to_folder(core: Core, reference: str, folder: str, if_revision: int | None) -> Exported:
+def to_folder(
+    core: Core, reference: str, folder: str, umask: int | None, if_revision: int | None
+) -> Exported:
     """Every file of the shadow. A new folder appears whole or not at all."""
     target = Path(os.path.realpath(folder.replace("\0", "")))
     private = any(target.is_relative_to(own) for own in core.private)
@@ -46,24 +52,12 @@ def to_folder(core: Core, reference: str, folder: str, if_revision: int | None) 
     if os.path.lexists(target) and (not target.is_dir() or any(target.iterdir())):
         message = f"{target} already exists, and is not an empty folder."
         raise ShadowError(Code.FILE_EXISTS, message, "Name a new folder.")
-    with reading(core, reference) as shadow:
+    with reading(core, reference) as shadow, core.writing.outside():
         check_revision(shadow, if_revision)
-        files = list(core.store.trees.walk(shadow.head))
         building = target.with_name(f".shadowd-{secrets.token_hex(4)}")
         try:
-            building.mkdir(parents=True)
-            for path, entry in files:  # in one tree no file lies below a link
-                os.makedirs(at(building, parent(path)), exist_ok=True)
-                if entry.kind is Kind.SYMLINK:
-                    with open_folder(building, parent(path)) as above:
-                        link = os.fsdecode(core.store.blobs.read(entry.digest))
-                        above.make_link(basename(path), link)
-                    continue
-                mode = 0o777 if entry.kind is Kind.EXECUTABLE else 0o666
-                with open(
-                    at(building, path), "xb", opener=functools.partial(os.open, mode=mode)
-                ) as out:
-                    out.writelines(core.store.blobs.chunks(entry.digest))
+            _make_folders(building, umask)
+            count, damaged = _fill(core.store, building, shadow.head, umask)
             if target.is_dir():  # someone may be standing in it
                 for inner in building.iterdir():
                     inner.rename(target / inner.name)
@@ -74,7 +68,44 @@ def to_folder(core: Core, reference: str, folder: str, if_revision: int | None) 
         finally:
             with contextlib.suppress(OSError):
                 remove_tree(building)
-        return Exported(shadow, len(files))
+        return Exported(shadow, count, warnings=_damage(damaged), damaged=damaged)
+
+
+def _make_folders(folder: Path, umask: int | None) -> None:
+    if not folder.is_dir():
+        _make_folders(folder.parent, umask)
+        with open_folder(folder.parent, ROOT) as above:
+            above.make_folder(folder.name, creation_mode(folder.parent, 0o777, umask))
+
+
+def _fill(
+    store: Store, top: Path, tree: Digest, umask: int | None
+) -> tuple[int, tuple[RelPath, ...]]:
+    """The number of files written, and those that are damaged."""
+    for folder in filter(None, folders_of(store.trees, tree)):
+        with open_folder(top, parent(folder)) as above:
+            above.make_folder(basename(folder), creation_mode(top, 0o777, umask))
+    count, damaged = 0, []
+    for path, entry in store.trees.walk(tree):
+        if not store.blobs.is_sound(entry.digest):
+            damaged.append(path)
+            continue
+        count += 1
+        if entry.kind is Kind.SYMLINK:
+            with open_folder(top, parent(path)) as above:
+                above.make_link(basename(path), os.fsdecode(store.blobs.read(entry.digest)))
+            continue
+        mode = 0o777 if entry.kind is Kind.EXECUTABLE else 0o666
+        with open(at(top, path), "xb", opener=functools.partial(os.open, mode=mode)) as out:
+            if (exact := creation_mode(top, mode, umask)) is not None:
+                with contextlib.suppress(PermissionError):  # FAT has no permissions
+                    os.chmod(at(top, path), exact)
+            out.writelines(store.blobs.chunks(entry.digest))
+    return count, tuple(damaged)
+
+
+def _damage(paths: tuple[RelPath, ...]) -> tuple[str, ...]:
+    return (f"{some(paths)} was left out: its stored copy is damaged.",) if paths else ()
 
 
 async def to_branch(
@@ -84,7 +115,7 @@ async def to_branch(
     shadow = await core.thread(find_open, reference)
     check_revision(shadow, if_revision)
     with core.activity.using(shadow):
-        patches, warnings = await core.thread(_committable, shadow)
+        patches, damaged, warnings = await core.thread(_committable, shadow)
         if not message.strip() and core.settings.repair and not plain:
             text = b"".join(patch.text for patch in patches)[:_MAX_PATCH_SENT].decode(
                 errors="replace"
@@ -98,19 +129,31 @@ async def to_branch(
         message = message.replace("\0", "").strip() or _summary(patches)
         commit, mixed = await core.thread(_commit, shadow, patches, branch, message)
     warnings += (f"{path} also holds work that was uncommitted at the opening." for path in mixed)
-    return Exported(shadow, len(patches), commit, message, tuple(warnings))
+    return Exported(shadow, len(patches), commit, message, tuple(warnings), damaged)
 
 
-def _committable(core: Core, shadow: Shadow) -> tuple[list[FilePatch], list[str]]:
+def _committable(
+    core: Core, shadow: Shadow
+) -> tuple[list[FilePatch], tuple[RelPath, ...], list[str]]:
     require_workspace(shadow.workspace)
     patches = tree_patches(core.store, shadow.base, shadow.head)
-    tracked = set(core.workspace(shadow.workspace).not_ignored([p.change.path for p in patches]))
+    workspace, is_sound = core.workspace(shadow.workspace), core.store.blobs.is_sound
+    changes = [patch.change for patch in patches]
+    workspace.refuse_sparse(
+        change.path for change in changes if change.path != change.old_path or not change.old
+    )
+    tracked = set(workspace.not_ignored([change.path for change in changes]))
     if not tracked:
         message = f"The shadow {shadow.id} has no change that git would track."
         raise ShadowError(Code.NO_EDIT, message, "Export to a folder with --dir.")
     ignored = [patch.change.path for patch in patches if patch.change.path not in tracked]
     warnings = [f"{path} is ignored by git, and was left out." for path in ignored]
-    return [patch for patch in patches if patch.change.path in tracked], warnings
+    damaged = tuple(c.path for c in changes if c.new and not is_sound(c.new.digest))
+    if not (tracked := tracked.difference(damaged)):
+        message = f"No branch was made: the stored copy of {some(damaged)} is damaged."
+        raise ShadowError(Code.DAMAGED, message, "Make that change again.")
+    kept = [patch for patch in patches if patch.change.path in tracked]
+    return kept, damaged, [*warnings, *_damage(damaged)]
 
 
 def _summary(patches: list[FilePatch]) -> str:
@@ -125,4 +168,5 @@ def _commit(
 ) -> tuple[str, list[str]]:
     changes = [patch.change for patch in patches]
     root, start = shadow.workspace, shadow.commit_id
-    return create_branch(core.git, core.store.blobs, root, start, changes, branch, message)
+    with core.writing.outside():
+        return create_branch(core.git, core.store.blobs, root, start, changes, branch, message)

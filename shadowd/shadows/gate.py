@@ -1,8 +1,11 @@
-"""Lets calls run side by side, and garbage collection run alone."""
+"""Lets calls run side by side, garbage collection run alone, and stopping wait for writes."""
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+import threading
+from collections.abc import AsyncIterator, Iterator
+
+from shadowd.errors import Code, ShadowError
 
 _HOLD_BACK = 0.2
 
@@ -44,3 +47,31 @@ class Gate:
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._empty.wait(), seconds)
         return self.quiet
+
+
+class Writing:
+    """Counts the threads that are writing outside the store."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._writers = 0
+        self._ended = False
+
+    @contextlib.contextmanager
+    def outside(self) -> Iterator[None]:
+        with self._changed:
+            if self._ended:
+                raise ShadowError(Code.IO_ERROR, "shadowd is stopping.", "Try again.")
+            self._writers += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._writers -= 1
+                self._changed.notify_all()
+
+    def end(self) -> None:
+        """Waits for those under way, and lets no other begin."""
+        with self._changed:
+            self._ended = True
+            self._changed.wait_for(lambda: self._writers == 0)

@@ -43,7 +43,7 @@ def _collect(core: Core, dry_run: bool) -> Collected:
         _if_there_is_room(core, expire_idle)
         evict_views(core)
         core.stages.drop_caches(now - max(settings.keep_closed, 2 * settings.idle_timeout))
-    snapshots = [workspace.last_tree for workspace in core.workspaces()]
+    snapshots = [tree for workspace in core.workspaces() for tree in workspace.trees_in_use()]
     return collect(
         core.store,
         closed_before=now - settings.keep_closed,

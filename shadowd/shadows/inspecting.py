@@ -10,7 +10,8 @@ from shadowd.promote.journal import open_problems
 from shadowd.shadows.core import Core
 from shadowd.shadows.draft import Draft
 from shadowd.shadows.lookup import find, reading
-from shadowd.store.shadows import Shadow
+from shadowd.shadows.standing import as_shown, standing_tree
+from shadowd.store.shadows import Shadow, State
 from shadowd.text import size_text
 
 
@@ -29,10 +30,15 @@ class Listed:
 
 
 def describe(core: Core, shadow: Shadow) -> Described:
-    counts = {shadow.base: 0, shadow.promoted: 0}
+    described, trees = Described(core.activity.current(shadow)), core.store.trees
     with contextlib.suppress(ShadowError):  # a damaged shadow must still be listed, and closed
-        counts = {old: sum(1 for _ in core.store.trees.diff(old, shadow.head)) for old in counts}
-    return Described(core.activity.current(shadow), counts[shadow.base], counts[shadow.promoted])
+        promoted = standing_tree(core, shadow) if shadow.state is State.OPEN else shadow.promoted
+        changed, unpromoted = (
+            {change.path for change in trees.diff(old, shadow.head)}
+            for old in (shadow.base, promoted)
+        )
+        return Described(described.shadow, len(changed | unpromoted), len(unpromoted))
+    return described
 
 
 def problems(core: Core) -> list[str]:
@@ -43,6 +49,7 @@ def problems(core: Core) -> list[str]:
         f"{work.written}. `shadowctl restart` tries again, and `close --purge` drops it."
         for work in core.views.stranded()
     )
+    found += core.store.orphans.warnings()
     if core.disk_bytes > core.settings.max_disk:
         found.append(
             f"shadowd's state has {size_text(core.disk_bytes)}, which is over max_disk. What is in "
@@ -68,7 +75,8 @@ def find_file(
 ) -> tuple[Shadow, Entry]:
     with reading(core, reference) as latest:
         shadow = latest if revision is None else _as_of(core, latest, revision)
-        draft = Draft(core, replace(shadow, head=shadow.base) if base else shadow)
+        old = as_shown(core, shadow).base if base and shadow == latest else shadow.base
+        draft = Draft(core, replace(shadow, head=old) if base else shadow)
         entry = draft.require(path := draft.path(name))
         if entry.kind is Kind.FOLDER:
             raise ShadowError(Code.NOT_A_FILE, f"{path} is a folder.", "`shadowctl ls` lists it.")

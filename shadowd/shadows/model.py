@@ -2,8 +2,12 @@
 
 import asyncio
 import importlib
+from urllib.parse import urlsplit
 
 from shadowd.settings import RepairSettings
+
+# Besides OpenAI's word, those of compatible servers. Any other reason has cut the answer short.
+_FINISHED = (None, "", "stop", "eos", "eos_token", "end_turn", "stop_sequence")
 
 
 class NoAnswer(Exception):
@@ -18,13 +22,15 @@ async def ask(settings: RepairSettings, system: str, question: str) -> str:
     import openai
 
     try:
-        # An explicit key keeps the library from sending OPENAI_API_KEY to some other endpoint.
+        # The library would send what OPENAI_* variables hold to any endpoint.
         async with (
             asyncio.timeout(settings.timeout),
             openai.AsyncOpenAI(
                 base_url=settings.base_url, api_key=settings.api_key or "none", max_retries=0
             ) as client,
         ):
+            if urlsplit(settings.base_url).hostname != "api.openai.com":
+                client.organization = client.project = None
             reply = await client.chat.completions.create(
                 model=settings.model,
                 messages=[
@@ -33,7 +39,7 @@ async def ask(settings: RepairSettings, system: str, question: str) -> str:
                 ],
             )
         choice = reply.choices[0]
-        text, finished = choice.message.content, choice.finish_reason != "length"
+        text, finished = choice.message.content, choice.finish_reason in _FINISHED
     except TimeoutError:
         raise NoAnswer(f"the model gave no answer in {settings.timeout:g} s") from None
     except openai.APIStatusError as error:  # its text may repeat the key

@@ -1,7 +1,6 @@
 """Writes changes as a patch that `git apply` takes."""
 
 import base64
-import hashlib
 import io
 import os
 import re
@@ -10,7 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from shadowd.edits.notebook.editing import is_notebook
-from shadowd.entries import Change, Digest, Kind
+from shadowd.entries import Change, Digest, Kind, git_id
+from shadowd.errors import Code, ShadowError
 from shadowd.linediff import changed_spans
 from shadowd.shadows.cell_diff import CellChange, cell_changes
 from shadowd.shadows.hunks import Hunk, HunkKind, text_hunks, unified_hunks, whole_hunk
@@ -23,6 +23,8 @@ _MODES = {Kind.FILE: b"100644", Kind.EXECUTABLE: b"100755", Kind.SYMLINK: b"1200
 _NEEDS_QUOTING = re.compile(rb'[\x00-\x1f"\\\x7f-\xff]')
 _ESCAPES = {b"\t": b"\\t", b"\n": b"\\n", b"\r": b"\\r", b'"': b'\\"', b"\\": b"\\\\"}
 _MAX_HUNKS = 5000  # in one file; more are reviewed as one
+_MAX_DIFF_BYTES = 64 << 20
+_TOO_LARGE = f"the diff has over {_MAX_DIFF_BYTES >> 20} MB without it"
 _LENGTH_LETTERS = b" ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 
@@ -35,10 +37,33 @@ class FilePatch:
     binary: bool = False
     cells: tuple[CellChange, ...] = ()
     hunks: tuple[Hunk, ...] = ()
+    omitted: str = ""
+    """Why it is only named."""
 
 
 def tree_patches(store: Store, base: Digest, head: Digest) -> list[FilePatch]:
-    return [_with_hunks(change, store.blobs) for change in tree_changes(store, base, head)]
+    patches, room = [], _MAX_DIFF_BYTES
+    for change in tree_changes(store, base, head):
+        try:
+            patch = _with_hunks(change, store.blobs) if room > 0 else _omitted(change, _TOO_LARGE)
+        except ShadowError as error:
+            if error.code is not Code.DAMAGED:
+                raise
+            patch = _omitted(change, "its stored copy is damaged")
+        patches.append(patch)
+        room -= len(patch.text)
+    return patches
+
+
+def _omitted(change: Change, why: str) -> FilePatch:
+    text = _only_named(change)
+    return FilePatch(change, text, hunks=(whole_hunk(change, HunkKind.FILE, text),), omitted=why)
+
+
+def _only_named(change: Change) -> bytes:
+    """As git without --binary, so `git apply` refuses it."""
+    sides = _label("a/", change.old_path), _label("b/", change.path)
+    return b"".join(_header(change)) + b"Binary files %b and %b differ\n" % sides
 
 
 def _with_hunks(change: Change, blobs: Blobs) -> FilePatch:
@@ -90,9 +115,8 @@ def _file_patch(change: Change, blobs: Blobs) -> FilePatch:
     text = b"".join(_header(change))
     if old and new and old.digest == new.digest:
         return FilePatch(change, text)
-    if _is_huge(change, blobs):  # as git without --binary, so `git apply` refuses it
-        sides = _label("a/", change.old_path), _label("b/", change.path)
-        return FilePatch(change, text + b"Binary files %b and %b differ\n" % sides, binary=True)
+    if _is_huge(change, blobs):
+        return FilePatch(change, _only_named(change), binary=True)
     before, after = (blobs.read(entry.digest) if entry else b"" for entry in (old, new))
     if b"\0" in before or b"\0" in after:
         ids = _git_id(before if old else None), _git_id(after if new else None)
@@ -136,10 +160,7 @@ def _label(prefix: str, path: str) -> bytes:
 
 
 def _git_id(data: bytes | None) -> bytes:
-    if data is None:
-        return b"0" * 40
-    framed = b"blob %d\0%b" % (len(data), data)
-    return hashlib.sha1(framed, usedforsecurity=False).hexdigest().encode()
+    return b"0" * 40 if data is None else git_id(data).encode()
 
 
 def _literal(data: bytes) -> bytes:

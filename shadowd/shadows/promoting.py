@@ -12,8 +12,10 @@ from shadowd.shadows.core import Core
 from shadowd.shadows.events import EventKind
 from shadowd.shadows.lookup import changing, find_open, new_id
 from shadowd.shadows.reviewing import accepted_tree
+from shadowd.shadows.standing import standing
 from shadowd.shadows.undoing import Undoing
 from shadowd.shadows.writing import Order, Outcome, WriteOptions, carry_out
+from shadowd.store.installs import COMMITS
 from shadowd.store.plans import Plan
 from shadowd.store.promotions import Promotion
 from shadowd.store.renames import tree_changes
@@ -37,8 +39,9 @@ class PromoteOptions:
 async def promote(
     core: Core, reference: str, options: PromoteOptions, progress: Progress
 ) -> Outcome:
+    root = (await core.thread(find_open, reference)).workspace
     return await carry_out(
-        core, lambda _: _order(core, reference, options), options.write, progress
+        core, root, lambda _: _order(core, reference, options), options.write, progress
     )
 
 
@@ -51,6 +54,8 @@ def _order(core: Core, reference: str, options: PromoteOptions) -> Iterator[Orde
         contextlib.ExitStack() as locks,
     ):
         branch = _branch(core, shadow, ignore=options.ignore_branch)
+        on_disk = standing(core, shadow)
+        shadow = replace(shadow, promoted=on_disk.tree)
         target = accepted_tree(core, shadow) if options.accepted_only else shadow.head
         rivals = Undoing(core, _rivals(core, shadow, undo=options.undo_rivals), locks)
         # A fork of a rival counts that rival's promotion as its own past, which is now undone.
@@ -70,7 +75,7 @@ def _order(core: Core, reference: str, options: PromoteOptions) -> Iterator[Orde
         )
 
         def record(planned: Planned) -> None:
-            rivals.record()
+            rivals.record(promotion.id if planned.inseparable and planned.last.steps else "")
             core.store.shadows.save_promoted(replace(shadow, promoted=target))
             if planned.last.steps:
                 core.store.promotions.add(promotion, planned.last)
@@ -93,16 +98,23 @@ def _order(core: Core, reference: str, options: PromoteOptions) -> Iterator[Orde
             True,
             undone,
             shadow.python_prefix,
-            warnings=(*_built_on(core, shadow, rivals.promotions), *_left_behind(core, shadow)),
+            warnings=(
+                *on_disk.warnings(),
+                *_built_on(core, shadow, rivals.promotions),
+                *_left_behind(core, shadow),
+            ),
         )
 
 
 def _left_behind(core: Core, shadow: Shadow) -> Iterator[str]:
     for folder in core.store.installs.of(shadow.id):
-        yield (
-            f"What was installed into {folder} stays behind in the shadow, as it is ignored. "
-            "Run the install again in the workspace."
-        )
+        if folder == COMMITS:
+            yield "The commits made in the shadow are not promoted, only its files."
+        else:
+            yield (
+                f"What was installed into {folder} stays behind in the shadow, as it is ignored. "
+                "Run the install again in the workspace."
+            )
 
 
 def _built_on(core: Core, shadow: Shadow, rivals: list[Promotion]) -> Iterator[str]:
@@ -156,4 +168,6 @@ def _rivals(core: Core, shadow: Shadow, *, undo: bool) -> list[Promotion]:
             f"has been promoted, as {rival.id}.",
             "--undo-rivals undoes that and promotes this one, as one step.",
         )
+    for rival in rivals:  # it grows, as undoing one may bring back those that it replaced
+        rivals += (p for p in reversed(core.store.promotions.undone_by(rival.id)) if p.undone_at)
     return rivals

@@ -102,7 +102,7 @@ def _apply_answer(
     with changing(core, shadow_id, if_revision) as shadow:
         draft = Draft(core, shadow)
         hint = draft.path(edit.path) if edit.path else None
-        result = apply_edit(answer, draft.read, shadow.workspace, hint)
+        result = apply_edit(answer, draft.read, shadow.workspace, hint, "", draft.spelt)
         second = repair.read_intent(answer, draft.read, shadow.workspace, hint)
         if why := repair.objection(intent, second, result, draft.read):
             raise NoAnswer(f"the model's answer is another change, as {why}")

@@ -13,6 +13,7 @@ from shadowd.shadows.events import EventKind
 from shadowd.shadows.hunks import Hunk, applied
 from shadowd.shadows.lookup import changing, could_be_id, reading
 from shadowd.shadows.patch import FilePatch, tree_patches
+from shadowd.shadows.standing import as_shown
 from shadowd.store.reviews import Decision, Verdict
 from shadowd.store.shadows import Shadow
 
@@ -37,7 +38,7 @@ def _hunks(core: Core, base: Digest, head: Digest) -> list[Hunk]:
 
 
 def review_state(core: Core, shadow: Shadow) -> Reviewed:
-    patches = tree_patches(core.store, shadow.base, shadow.head)
+    patches = tree_patches(core.store, as_shown(core, shadow).base, shadow.head)
     present = {hunk.id for patch in patches for hunk in patch.hunks}
     decisions = core.store.reviews.of(shadow.id).values()
     accepted = {d.hunk_id for d in decisions if d.verdict is Verdict.ACCEPTED}
@@ -55,7 +56,8 @@ def review(core: Core, reference: str, wishes: Wishes, if_revision: int | None) 
     with changing(core, reference, if_revision) as shadow:
         if not any(wishes.values()):
             return review_state(core, shadow)
-        hunks = _hunks(core, shadow.base, shadow.head)
+        shown = as_shown(core, shadow)
+        hunks = _hunks(core, shown.base, shadow.head)
         verdicts = _verdicts(shadow, hunks, wishes)
         decisions = [
             Decision(
@@ -67,7 +69,7 @@ def review(core: Core, reference: str, wishes: Wishes, if_revision: int | None) 
         kept = [hunk for hunk in hunks if verdicts.get(hunk.id) is not Verdict.REJECTED]
         with core.store.database.transaction():
             if len(kept) < len(hunks):
-                shadow = Draft(core, shadow).become(_tree(core, shadow, kept), "reject").shadow
+                shadow = Draft(core, shadow).become(_tree(core, shown, kept), "reject").shadow
             core.store.reviews.save(shadow.id, decisions)
         core.events.publish(
             EventKind.CHANGED, shadow, "review", sorted({d.path for d in decisions})
@@ -117,7 +119,7 @@ def _tree(core: Core, shadow: Shadow, hunks: list[Hunk]) -> Digest:
 
 def accepted_tree(core: Core, shadow: Shadow) -> Digest:
     """The base with the accepted hunks. Where a hunk is pending, what was promoted stays."""
-    state = review_state(core, shadow)
+    state, shadow = review_state(core, shadow), as_shown(core, shadow)
     chosen = [hunk for hunk in state.hunks if hunk.id in state.accepted]
     pending: dict[str, list[Hunk]] = defaultdict(list)
     for hunk in state.hunks:

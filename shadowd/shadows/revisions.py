@@ -8,14 +8,17 @@ from shadowd.entries import Change, Digest, Entry
 from shadowd.errors import Code, ShadowError
 from shadowd.paths import RelPath
 from shadowd.promote.journal import require_settled
-from shadowd.promote.merge import Conflict, ConflictKind
+from shadowd.promote.merge import Conflict, ConflictKind, OnConflict
 from shadowd.shadows.core import Core
 from shadowd.shadows.draft import Draft, Revised
 from shadowd.shadows.events import EventKind
 from shadowd.shadows.lookup import changing, find, new_id
 from shadowd.shadows.reviewing import review_state
+from shadowd.shadows.standing import standing
+from shadowd.store.installs import COMMITS
 from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Revision, Shadow
+from shadowd.text import some
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,13 +54,25 @@ def log(core: Core, reference: str) -> tuple[Shadow, list[Logged]]:
 def rewind(core: Core, reference: str, number: int, if_revision: int | None) -> Revised:
     with changing(core, reference, if_revision) as shadow:
         revisions = core.store.shadows.revisions(shadow.id)
-        floor = max((r.number for r in revisions if r.action == "sync"), default=0)
-        if not floor <= number <= shadow.revision:
-            why = "lies before a sync" if number < floor else "does not exist"
-            hint = f"It can go back to revisions {floor} to {shadow.revision}."
-            raise ShadowError(Code.BAD_ARGUMENT, f"Revision {number} of {shadow.id} {why}.", hint)
-        head = _on_base(core, revisions[number:])
-        return Draft(core, shadow).become(head, f"rewind to {number}")
+        if not 0 <= number <= shadow.revision:
+            hint = f"It can go back to revisions 0 to {shadow.revision}."
+            message = f"Revision {number} of {shadow.id} does not exist."
+            raise ShadowError(Code.BAD_ARGUMENT, message, hint)
+        if any(later.action == "sync" for later in revisions[number + 1 :]):
+            head, warnings = _rebased(core, revisions[number], shadow.base)
+        else:
+            head, warnings = _on_base(core, revisions[number:]), ()
+        return replace(Draft(core, shadow).become(head, f"rewind to {number}"), warnings=warnings)
+
+
+def _rebased(core: Core, past: Revision, base: Digest) -> tuple[Digest, tuple[str, ...]]:
+    """A revision's changes on a later base, and warnings."""
+    trees, changes = core.store.trees, tree_changes(core.store, past.base, past.head)
+    merged = core.merger.merge(changes, lambda path: trees.file(base, path), OnConflict.OVERWRITE)
+    paths = [conflict.path for conflict in merged.conflicts]
+    paths += (other for _, other in trees.clashes(base, merged.updates))
+    warning = f"This replaces changes to {some(paths)} that a sync brought in. `diff` shows how."
+    return trees.update(base, merged.updates), (warning,) if paths else ()
 
 
 def sync(core: Core, reference: str, if_revision: int | None) -> tuple[Revised, list[Conflict]]:
@@ -68,7 +83,7 @@ def sync(core: Core, reference: str, if_revision: int | None) -> tuple[Revised, 
         ignored: dict[RelPath, Entry | None] = {}
         with workspace.lock:
             require_settled(store, shadow.workspace)
-            snapshot = workspace.snapshot()
+            snapshot, on_disk = workspace.snapshot(), standing(core, shadow)
 
             def now(path: RelPath) -> Entry | None:
                 if (entry := trees.file(snapshot.tree, path)) is None and path not in ignored:
@@ -78,7 +93,7 @@ def sync(core: Core, reference: str, if_revision: int | None) -> tuple[Revised, 
             for change in trees.diff(shadow.promoted, snapshot.tree):
                 with contextlib.suppress(ShadowError):  # unless it has grown too large,
                     now(change.path)  # an ignored file that has joined the base stays in it
-            merged = core.merger.merge(tree_changes(store, shadow.promoted, shadow.head), now)
+            merged = core.merger.merge(tree_changes(store, on_disk.tree, shadow.head), now)
         base = trees.update(snapshot.tree, ignored)
         clashes = (
             Conflict(p, ConflictKind.FILE_FOLDER) for p, _ in trees.clashes(base, merged.updates)
@@ -101,6 +116,13 @@ def sync(core: Core, reference: str, if_revision: int | None) -> tuple[Revised, 
         changes = tuple(tree_changes(store, shadow.head, head))
         core.events.publish(EventKind.CHANGED, synced, "sync", [change.path for change in changes])
         warnings = _pending_again(core, shadow, synced)
+        if COMMITS in store.installs.of(shadow.id):
+            warnings += ("The commits made in the shadow are gone from its view. Its files stay.",)
+        if on_disk.altered:
+            warnings += (
+                f"What was promoted to {some(on_disk.altered)} has been changed in the workspace, "
+                f"and now in the shadow too. Revision {shadow.revision} has it as it was.",
+            )
         return Revised(synced, changes, warnings), []
 
 

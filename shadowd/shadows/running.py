@@ -16,13 +16,16 @@ from shadowd.shadows.core import Core
 from shadowd.shadows.lookup import new_id
 from shadowd.shadows.policies import resolve_policy
 from shadowd.shadows.staging import Command, Setting, Staged, stage
+from shadowd.store.installs import COMMITS
 from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Shadow
 from shadowd.views.ignored import holds_dependencies, installed_since
 from shadowd.views.leases import end_lease
+from shadowd.views.order import Output
 from shadowd.views.pool import Stranded
 from shadowd.views.process import Process
 from shadowd.views.rules import Rules
+from shadowd.views.sandbox import explain
 from shadowd.views.view import ViewKind
 from shadowd.workspace.files import require_workspace
 
@@ -30,6 +33,11 @@ TIMED_OUT = 124
 
 _TAIL_BYTES = 4096
 _SETTING = 'policy = "none" under [sandbox] in config.toml'
+_PRIVATE_COMMITS = (
+    "The command's commits, branches and stashes are in a private copy of the repository. They are "
+    "never promoted, and go when the shadow is closed or synced or the daemon stops. Only its "
+    "files are kept, of which `export --branch` makes a commit."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,15 +55,23 @@ class Ran:
         return self.exit_code == 0 and not self.cancelled
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Run:
     id: str
     setting: Setting
     process: Process
     _task: asyncio.Task[Ran]
+    _remedy: str = ""
+
+    async def output(self) -> AsyncIterator[Output]:
+        end = b""
+        async for output in self.process.output():
+            self._remedy = self._remedy or explain(end + output.data, self.setting.policy)
+            end = (end + output.data[-100:])[-100:]
+            yield output
 
     async def result(self) -> Ran:
-        """Read the process's output first."""
+        """Read its output first."""
         ran = await asyncio.shield(self._task)
         if not ran.cancelled and (complaint := self.process.complaint()):
             command = self.setting.command
@@ -64,6 +80,9 @@ class Run:
             hint = "Give a program and its arguments. For shell syntax, use sh -c or cmd /c."
             hint += " --cwd takes a folder of the shadow." * bool(command.cwd)
             raise ShadowError(Code.CANNOT_RUN, message, hint)
+        if ran.exit_code and self._remedy:
+            warnings = (*ran.absorbed.warnings, self._remedy)
+            return replace(ran, absorbed=replace(ran.absorbed, warnings=warnings))
         return ran
 
 
@@ -174,6 +193,9 @@ def _read_back(core: Core, setting: Setting, staged: Staged) -> Absorbed:
             if known and installed_since(view.written, folder, staged.since):
                 view.installs[folder] = staged.since
                 store.installs.add(shadow.id, folder)
+        if setting.keep and any(folder.refs() != refs for folder, refs in staged.refs):
+            store.installs.add(shadow.id, COMMITS)
+            found.warnings.insert(0, _PRIVATE_COMMITS)
         sound = True
         return replace(absorbed, warnings=(*absorbed.warnings, *found.warnings[:20]))
     except (ShadowError, OSError) as error:
@@ -196,7 +218,7 @@ async def run_to_the_end(core: Core, setting: Setting, cancel: asyncio.Event) ->
         try:
             await run.process.end_input()
             tail = b""
-            async for output in run.process.output():
+            async for output in run.output():
                 tail = (tail + output.data)[-_TAIL_BYTES:]
             return replace(await run.result(), tail=tail)
         finally:

@@ -14,7 +14,7 @@ from shadowd.shadows.core import Core
 from shadowd.shadows.environments import command_environment, redirected
 from shadowd.store.shadows import Shadow, State
 from shadowd.store.trees import Updates
-from shadowd.views.gitdirs import GitFolder
+from shadowd.views.gitdirs import GitFolder, Since
 from shadowd.views.handover import take_installs
 from shadowd.views.layer import Layer, Stamp
 from shadowd.views.leases import note_lease
@@ -37,6 +37,7 @@ class Command:
     terminal: Size | None = None
     wishes: SandboxSettings = field(default_factory=SandboxSettings)
     view: ViewKind | None = None
+    umask: int | None = None
 
     @property
     def action(self) -> str:
@@ -68,6 +69,8 @@ class Staged:
     """The file system's time when the view was ready."""
     lent: frozenset[RelPath]
     """Shown as part of the tree, though they are ignored."""
+    refs: list[tuple[GitFolder, object]]
+    """As they were before a command that may change them."""
 
 
 def stage(core: Core, setting: Setting) -> Staged:
@@ -98,11 +101,14 @@ def stage(core: Core, setting: Setting) -> Staged:
             order = _order(
                 core, setting, cwd, Site(workspace.root, mounting, git, quarters.cache), view, lease
             )
+            refs = [(folder, folder.refs()) for folder in git if setting.policy.git_writes]
             since = lease.stat().st_ctime_ns
         except BaseException:
             core.views.release(quarters, view, sound=False)
             raise
-    return Staged(quarters, view, order, since, frozenset(lent))
+    return Staged(
+        quarters, view, replace(order, umask=setting.command.umask), since, frozenset(lent), refs
+    )
 
 
 def _ignored_by_the_base(
@@ -146,6 +152,13 @@ def _git_folders(
 ) -> Iterator[GitFolder]:
     workspace = core.workspace(setting.shadow.workspace)
     hidden = workspace.hidden().files(setting.shadow.base)
+
+    def since() -> Since:
+        revisions = core.store.shadows.revisions(setting.shadow.id)
+        taken = max((r.made_at for r in revisions if r.action in ("open", "sync")), default=0)
+        saved = core.store.trees.diff(setting.shadow.base, scene.live)
+        return Since(taken, checkout, {workspace.root / change.path for change in saved})
+
     for repository in workspace.repositories():
         place = relative(repository.top, workspace.root)
         if workspace.root in repository.top.parents:
@@ -153,7 +166,7 @@ def _git_folders(
             if not entry or entry.kind is not Kind.FOLDER:
                 continue
         top = None if view.bound else Path(os.path.normpath(view.written / place))
-        yield quarters.git.get(repository, setting.shadow, checkout, hidden, top)
+        yield quarters.git.get(repository, setting.shadow, since, hidden, top)
 
 
 def _order(

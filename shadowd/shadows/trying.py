@@ -25,6 +25,7 @@ class Trial:
     promote: bool = False
     keep: bool = False
     tests: Tests | None = None
+    umask: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +63,8 @@ async def try_edit(core: Core, trial: Trial, cancel: asyncio.Event, progress: Pr
         if trial.promote and passed and not (held_back := _objection(applied, linted)):
             # The user may have saved meanwhile, so the merged result is judged too.
             options = PromoteOptions(
-                WriteOptions(require_clean=True, lint=trial.lint), shadow.revision
+                WriteOptions(require_clean=True, lint=trial.lint, umask=trial.umask),
+                shadow.revision,
             )
             promoted = await promote(core, shadow_id, options, progress)
             if promoted.linted and not promoted.linted.report.clean:

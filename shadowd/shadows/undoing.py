@@ -9,6 +9,7 @@ from pathlib import Path
 
 from shadowd.entries import Change, Digest
 from shadowd.errors import Code, ShadowError
+from shadowd.promote.merge import OnConflict
 from shadowd.promote.planner import Planned, Transfer, reverse
 from shadowd.shadows.core import Core
 from shadowd.shadows.events import EventKind
@@ -34,33 +35,55 @@ class Undoing:
         """The new promoted tree of each shadow that counted on one of them."""
         self._bases: dict[str, Digest] = {}
         self._core = core
+        self._locks = locks
         self._shadows: dict[str, Shadow] = {}
+        self._turned: dict[str, Promotion] = {}
+        """Those that are undone or stand again, as they will be."""
         for promotion in promotions:
             plan = core.store.promotions.plan(promotion.id)
             changes = with_renames(reverse(plan), core.store.blobs)
             self.transfers.append(Transfer(changes, f"undo of {promotion.id}", plan))
-            for shadow in self._heirs(promotion, locks):
-                self._shadows[shadow.id] = shadow
-                tree = self.promoted.get(shadow.id, shadow.promoted)
-                sure = shadow.id == promotion.shadow_id or shadow.opened_at >= promotion.made_at
-                self.promoted[shadow.id] = _taken_back(core, tree, promotion, force=sure)
-                if shadow.family != promotion.family:  # a sync has put it into the base
-                    base = self._bases.get(shadow.id, shadow.base)
-                    self._bases[shadow.id] = _taken_back(core, base, promotion, force=True)
+            self._turn(promotion, undone=True)
 
-    def _heirs(self, promotion: Promotion, locks: contextlib.ExitStack) -> Iterator[Shadow]:
+    def _turn(self, promotion: Promotion, *, undone: bool) -> None:
+        """Notes that it is undone or stands again, and the opposite of those that it undid."""
+        core = self._core
+        if undone == (self._turned.get(promotion.id, promotion).undone_at is not None):
+            return
+        self._turned[promotion.id] = replace(promotion, undone_at=core.clock() if undone else None)
+        sides = promotion.promoted_before, promotion.promoted_after
+        changes = list(core.store.trees.diff(*(reversed(sides) if undone else sides)))
+        for shadow in self._heirs(promotion):
+            self._shadows[shadow.id] = shadow
+            tree = self.promoted.get(shadow.id, shadow.promoted)
+            sure = shadow.id == promotion.shadow_id or shadow.opened_at >= promotion.made_at
+            self.promoted[shadow.id] = _merged(core, tree, changes, force=sure)
+            if shadow.family != promotion.family:  # a sync has put it into the base
+                base = self._bases.get(shadow.id, shadow.base)
+                self._bases[shadow.id] = _merged(core, base, changes, force=True)
+        for other in core.store.promotions.undone_by(promotion.id):
+            self._turn(other, undone=not undone)
+
+    def _heirs(self, promotion: Promotion) -> Iterator[Shadow]:
         """Its shadow, and the forks that may count it as promoted."""
         records = self._core.store.shadows
         relatives = {shadow.id for shadow in records.of_family(promotion.family)}
         for shadow_id in sorted({promotion.shadow_id, *relatives}) if promotion.shadow_id else ():
-            locks.enter_context(self._core.activity.lock(shadow_id))
+            self._locks.enter_context(self._core.activity.lock(shadow_id))
             if shadow := records.get(shadow_id):
                 yield shadow
 
-    def record(self) -> None:
+    def warnings(self) -> tuple[str, ...]:
+        again = (each for each in self._turned.values() if each.undone_at is None)
+        return tuple(f"The promotion {each.id} stands again." for each in again)
+
+    def record(self, undone_by: str) -> None:
+        """`undone_by` is the promotion whose plan holds this undoing, if any does."""
         store, now = self._core.store, self._core.clock()
         for promotion in self.promotions:
-            store.promotions.mark_undone(promotion.id, now)
+            self._turned[promotion.id] = replace(self._turned[promotion.id], undone_by=undone_by)
+        for promotion in self._turned.values():
+            store.promotions.save_undone(promotion)
         for shadow_id, tree in self.promoted.items():
             shadow = replace(self._shadows[shadow_id], promoted=tree)
             if (base := self._bases.get(shadow_id, shadow.base)) == shadow.base:
@@ -85,8 +108,9 @@ async def undo(
     if_revision: int | None,
     progress: Progress,
 ) -> Outcome:
+    root = (await core.thread(_find_promotion, reference, cwd)).workspace
     return await carry_out(
-        core, lambda _: _order(core, reference, cwd, if_revision), options, progress
+        core, root, lambda _: _order(core, reference, cwd, if_revision), options, progress
     )
 
 
@@ -112,7 +136,7 @@ def _order(core: Core, reference: str, cwd: str, if_revision: int | None) -> Ite
         def record(planned: Planned) -> None:
             if not planned.plan.steps:
                 _require_same_branch(core, promotion)
-            undoing.record()
+            undoing.record(backup.id if planned.overwritten else "")
             if planned.overwritten:  # the user's side must stay within reach
                 core.store.promotions.add(backup, planned.plan)
 
@@ -123,6 +147,7 @@ def _order(core: Core, reference: str, cwd: str, if_revision: int | None) -> Ite
             lambda _: undoing.announce(),
             False,
             backup_id=backup.id,
+            warnings=undoing.warnings(),
         )
 
 
@@ -151,13 +176,11 @@ def history(core: Core, root: Path | None) -> list[Past]:
     return found
 
 
-def _taken_back(core: Core, promoted: Digest, promotion: Promotion, *, force: bool) -> Digest:
-    """A shadow's promoted tree without one promotion, and with any that came after it."""
-    trees = core.store.trees
-    changes = list(trees.diff(promotion.promoted_after, promotion.promoted_before))
-    merged = core.merger.merge(changes, lambda path: trees.file(promoted, path))
-    before = {c.path: trees.file(promotion.promoted_before, c.path) for c in merged.conflicts}
-    return trees.update(promoted, merged.updates | (before if force else {}))
+def _merged(core: Core, tree: Digest, changes: list[Change], *, force: bool) -> Digest:
+    """Without `force`, a file that conflicts stays as it is."""
+    trees, choice = core.store.trees, OnConflict.OVERWRITE if force else OnConflict.CANCEL
+    merged = core.merger.merge(changes, lambda path: trees.file(tree, path), choice)
+    return trees.update(tree, merged.updates)
 
 
 def _find_promotion(core: Core, reference: str, cwd: str) -> Promotion:

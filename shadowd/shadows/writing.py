@@ -2,8 +2,9 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from shadowd.entries import Change, Digest
 from shadowd.errors import Code, ShadowError
@@ -19,13 +20,13 @@ from shadowd.shadows.linting import Linted, Subject, lint_trees
 from shadowd.store.plans import Plan
 from shadowd.store.promotions import Promotion
 from shadowd.store.renames import with_renames
+from shadowd.text import some
 from shadowd.workspace.files import require_workspace
 from shadowd.workspace.git import GitFailed
 from shadowd.workspace.scanner import Progress
 from shadowd.workspace.spelling import folds_names
 
 _ATTEMPTS = 3
-_NAMED_CONFLICTS = 5
 
 Trees = tuple[Digest, Digest]
 """The workspace now, and as a plan would leave it."""
@@ -37,6 +38,7 @@ class WriteOptions:
     dry_run: bool = False
     require_clean: bool = False
     lint: LintOptions = field(default_factory=LintOptions)
+    umask: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,40 +79,52 @@ class Outcome:
 
 
 async def carry_out(
-    core: Core, prepare: Prepare, options: WriteOptions, progress: Progress
+    core: Core, root: Path, prepare: Prepare, options: WriteOptions, progress: Progress
 ) -> Outcome:
-    if not options.dry_run and not options.require_clean:
-        written = await core.thread(_write, prepare, options, None)
+    if options.dry_run:
+        return (await _judge(core, prepare, options, progress))[0]
+    judging, writing = core.activity.queue(root, "judging"), core.activity.queue(root, "writing")
+    if not options.require_clean:
+        async with writing:
+            written = await core.thread(_write, prepare, options, None)
         assert written
         return written
-    for _ in range(_ATTEMPTS):
-        order, planned, trees = await core.thread(_preview, prepare, options)
-        outcome = await core.thread(
-            _outcome, order, planned, dry_run=options.dry_run, written=False
-        )
-        if planned.blocked:
-            return outcome
-        if options.require_clean and (marked := [c for c in planned.conflicts if c.line]):
-            unsettled = tuple(Conflict(conflict.path, conflict.kind) for conflict in marked)
-            refusal = conflict_error(unsettled, "A file with conflict markers is never clean.")
-            return replace(outcome, changes=(), undone=(), conflicts=unsettled, refusal=refusal)
-        promotion = order.promotion
-        lint = replace(
-            options.lint, python_prefix=options.lint.python_prefix or order.python_prefix
-        )
-        subject = Subject(promotion.workspace, promotion.shadow_id, promotion.revision, *trees)
-        linted = await lint_trees(core, subject, lint, progress)
-        if options.require_clean and not linted.report.clean:
-            return replace(
-                outcome, changes=(), undone=(), linted=linted, refusal=_not_clean(linted)
-            )
-        if options.dry_run:
-            return replace(outcome, linted=linted)
-        # What is written must be what was judged; the user may have saved during the lint.
-        if written := await core.thread(_write, prepare, options, trees):
-            return replace(written, linted=linted)
+    if judging.locked():
+        progress("Waiting for another promotion", 0, 0)
+    # Each write outdates the verdicts under way, so those who need one take turns.
+    async with judging, contextlib.AsyncExitStack() as others_wait:
+        for attempt in range(_ATTEMPTS):
+            if attempt == 1:
+                await others_wait.enter_async_context(writing)
+            outcome, trees = await _judge(core, prepare, options, progress)
+            if outcome.refusal:
+                return outcome
+            # What is written must be what was judged; the user may have saved during the lint.
+            if written := await core.thread(_write, prepare, options, trees):
+                return replace(written, linted=outcome.linted)
     message = "Nothing was written: the workspace kept changing while the result was checked."
     raise ShadowError(Code.NOT_CLEAN, message, "Try again when it is at rest.")
+
+
+async def _judge(
+    core: Core, prepare: Prepare, options: WriteOptions, progress: Progress
+) -> tuple[Outcome, Trees]:
+    order, planned, trees = await core.thread(_preview, prepare, options)
+    outcome = await core.thread(_outcome, order, planned, dry_run=options.dry_run, written=False)
+    if planned.blocked:
+        return outcome, trees
+    refused = replace(outcome, changes=(), undone=(), warnings=())
+    if options.require_clean and (marked := [c for c in planned.conflicts if c.line]):
+        unsettled = tuple(Conflict(conflict.path, conflict.kind) for conflict in marked)
+        refusal = conflict_error(unsettled, "A file with conflict markers is never clean.")
+        return replace(refused, conflicts=unsettled, refusal=refusal), trees
+    promotion = order.promotion
+    lint = replace(options.lint, python_prefix=options.lint.python_prefix or order.python_prefix)
+    subject = Subject(promotion.workspace, promotion.shadow_id, promotion.revision, *trees)
+    linted = await lint_trees(core, subject, lint, progress)
+    if options.require_clean and not linted.report.clean:
+        outcome = replace(refused, refusal=_not_clean(linted))
+    return replace(outcome, linted=linted), trees
 
 
 def _not_clean(linted: Linted) -> ShadowError:
@@ -120,18 +134,21 @@ def _not_clean(linted: Linted) -> ShadowError:
     return ShadowError(Code.NOT_CLEAN, message, hint)
 
 
-def _plan(core: Core, order: Order, choice: OnConflict) -> Planned:
-    root = order.promotion.workspace
+def _plan(core: Core, order: Order, options: WriteOptions) -> Planned:
+    root, choice = order.promotion.workspace, options.on_conflict
     require_workspace(root)
     require_settled(core.store, root)
     unsaved = core.unsaved.within(root)
-    survey = Survey(root, core.store.blobs, folding=folds_names(root))
+    survey = Survey(root, core.store.blobs, options.umask, folding=folds_names(root))
     planned = Planner(survey, core.merger, choice).plan(order.transfers, unsaved)
     require_workspace(root)  # or all in it seemed deleted
     survey.require_writable(planned.plan.paths)
     if choice is OnConflict.STASH:
         require_stashable(core.git, root, planned.overwritten)
-    return planned
+    steps = planned.plan.steps
+    core.workspace(root).refuse_sparse(step.path for step in steps if not step.before)
+    linked = survey.hard_linked(step.path for step in steps if step.after)
+    return replace(planned, hard_linked=tuple(linked))
 
 
 def _trees(core: Core, order: Order, plan: Plan) -> Trees:
@@ -143,7 +160,7 @@ def _trees(core: Core, order: Order, plan: Plan) -> Trees:
 
 def _preview(core: Core, prepare: Prepare, options: WriteOptions) -> tuple[Order, Planned, Trees]:
     with prepare(core) as order, core.workspace(order.promotion.workspace).lock:
-        planned = _plan(core, order, options.on_conflict)
+        planned = _plan(core, order, options)
         return order, planned, _trees(core, order, planned.plan)
 
 
@@ -153,13 +170,14 @@ def _write(
     """None if the result is not the one judged. A save that gets in between is merged anew."""
     with prepare(core) as order, core.workspace(order.promotion.workspace).lock:
         for _ in range(_ATTEMPTS):
-            planned = _plan(core, order, options.on_conflict)
+            planned = _plan(core, order, options)
             if planned.blocked:
                 return _outcome(core, order, planned, dry_run=False, written=False)
             if judged and _trees(core, order, planned.plan) != judged:
                 return None
             try:
-                warnings = _commit(core, order, planned, options.on_conflict)
+                with core.writing.outside():
+                    warnings = _commit(core, order, planned, options.on_conflict)
             except Raced as raced:
                 planned = Planned((Conflict(raced.path, ConflictKind.CONTENT),))
             else:
@@ -204,9 +222,17 @@ def _outcome(
         dry_run,
         () if planned.blocked else order.undone,
         refusal=conflict_error(planned.conflicts, _CHOICES) if planned.blocked else None,
-        warnings=order.warnings,
+        warnings=(*order.warnings, *_unlinked(planned)),
         backup_id=order.backup_id if written and planned.overwritten else "",
     )
+
+
+def _unlinked(planned: Planned) -> Iterator[str]:
+    if planned.hard_linked:
+        yield (
+            f"Writing {some(planned.hard_linked)} breaks a hard link: the file's other names keep "
+            "the old content. `ln -f` links them again."
+        )
 
 
 _CHOICES = (
@@ -217,9 +243,8 @@ _CHOICES = (
 
 def conflict_error(conflicts: Sequence[Conflict], hint: str) -> ShadowError:
     left = [conflict for conflict in conflicts if not conflict.resolved]
-    named = ", ".join(f"{c.path} ({c.kind})" for c in left[:_NAMED_CONFLICTS])
-    more = f" and {len(left) - _NAMED_CONFLICTS} more" if left[_NAMED_CONFLICTS:] else ""
-    message = f"Nothing was changed: the workspace has conflicting changes in {named}{more}."
+    named = some([f"{conflict.path} ({conflict.kind})" for conflict in left])
+    message = f"Nothing was changed: the workspace has conflicting changes in {named}."
     if any(conflict.kind is ConflictKind.UNSAVED for conflict in left):
         hint = "An editor holds changes to the unsaved ones. Save or revert them, then try again."
     return ShadowError(Code.CONFLICT, message, hint)

@@ -153,4 +153,5 @@ class Blobs:
             Code.DAMAGED,
             f"The stored file {self._path(digest)} is missing or damaged.",
             "If the workspace still has those bytes, opening a new shadow mends it.",
+            {"digest": digest.hex()},
         )

@@ -30,7 +30,7 @@ def collect(
     records = store.promotions
     shadows = {s.id for s in store.shadows.closed() if (s.closed_at or 0) <= closed_before}
     roots = {tree for shadow, tree in store.shadows.trees() if shadow not in shadows} | set(in_use)
-    blobs: set[Digest] = set()
+    blobs = store.orphans.digests()
     promotions, journals = [], []
     for promotion in records.with_prefix(""):
         if promotion.made_at <= promoted_before:

@@ -105,23 +105,26 @@ MIGRATIONS = (
         PRIMARY KEY (promotion, seconds)
     ) WITHOUT ROWID;
     """,
+    "ALTER TABLE promotions ADD COLUMN undone_by TEXT NOT NULL DEFAULT '';",
 )
 
 
 class Database:
-    def __init__(self, file: Path, before_commit: Callable[[], None]) -> None:
+    def __init__(
+        self, file: Path, before_commit: Callable[[], None], before_new: Callable[[], None]
+    ) -> None:
         self._file = file
         self._before_commit = before_commit
         self._lock = threading.RLock()
         with self._worded():
             self._connection = sqlite3.connect(file, isolation_level=None, check_same_thread=False)
             try:
-                self._migrate()
+                self._migrate(before_new)
             except BaseException:
                 self._connection.close()
                 raise
 
-    def _migrate(self) -> None:
+    def _migrate(self, before_new: Callable[[], None]) -> None:
         (version,) = self._connection.execute("PRAGMA user_version").fetchone()
         if version > len(MIGRATIONS):
             raise ShadowError(
@@ -129,6 +132,8 @@ class Database:
                 f"{self._file} has format {version}; this shadowd reads up to {len(MIGRATIONS)}.",
                 "Upgrade shadowd. The store was left as it is.",
             )
+        if version == 0:
+            before_new()
         self._connection.executescript(
             "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
             "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"

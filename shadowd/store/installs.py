@@ -1,9 +1,11 @@
-"""The dependency folders that a shadow's commands have written, which no promotion carries."""
+"""What a shadow's commands have written that no promotion carries: dependencies and commits."""
 
 import os
 
 from shadowd.paths import RelPath
 from shadowd.store.database import Database
+
+COMMITS = RelPath(".git")
 
 
 class Installs:

@@ -27,6 +27,8 @@ class Promotion:
     branch: str
     family: str
     undone_at: float | None = None
+    undone_by: str = ""
+    """The promotion whose plan holds the undoing of this one, so that undoing it redoes this."""
 
 
 class JournalState(StrEnum):
@@ -59,7 +61,7 @@ class PromotionRecords:
     def _select(self, where: str, *parameters: object) -> list[Promotion]:
         rows = self._database.query(
             "SELECT id, shadow, workspace, revision, promoted_before, promoted_after, made_at, "
-            "name, group_name, branch, family, undone_at "
+            "name, group_name, branch, family, undone_at, undone_by "
             f"FROM promotions WHERE {where} ORDER BY rowid",
             *parameters,
         )
@@ -74,6 +76,12 @@ class PromotionRecords:
 
     def of_workspace(self, root: Path) -> list[Promotion]:
         return self._select("workspace = ?", os.fsencode(root))
+
+    def undone_by(self, promotion_id: str) -> list[Promotion]:
+        return self._select("undone_by = ?", promotion_id)
+
+    def of_family(self, family: str) -> list[Promotion]:
+        return self._select("family = ?", family)
 
     def since(self, time: float) -> list[Promotion]:
         return self._select("made_at >= ?", time)
@@ -93,10 +101,9 @@ class PromotionRecords:
             *(os.fsencode(promotion.branch), promotion.family),
         )
 
-    def mark_undone(self, promotion_id: str, now: float) -> None:
-        self._database.execute(
-            "UPDATE promotions SET undone_at = ? WHERE id = ?", now, promotion_id
-        )
+    def save_undone(self, promotion: Promotion) -> None:
+        sql = "UPDATE promotions SET undone_at = ?, undone_by = ? WHERE id = ?"
+        self._database.execute(sql, promotion.undone_at, promotion.undone_by, promotion.id)
 
     def remove(self, promotion_id: str) -> None:
         self._database.execute("DELETE FROM promotions WHERE id = ?", promotion_id)

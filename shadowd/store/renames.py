@@ -1,16 +1,21 @@
 """Finds renames among changes by content, so it does not matter how the files were moved."""
 
+import contextlib
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from rapidfuzz.distance import Indel
+
 from shadowd.entries import Change, Digest, Entry, Kind
+from shadowd.errors import ShadowError
 from shadowd.paths import RelPath, basename
 from shadowd.store.blobs import Blobs, digest_of
 from shadowd.store.store import Store
 
 _MIN_SIMILARITY = 0.5
 _MAX_SIZE = 1 << 20
-_MAX_PAIRS = 40_000  # past this, only files of the same name are compared
+_CANDIDATES = 32
 _EMPTY = digest_of(b"")
 
 
@@ -62,31 +67,55 @@ def _identity(path: RelPath, entry: Entry, by_name: bool) -> tuple[Digest, bool,
 def _similar(
     gone: dict[RelPath, Entry], come: dict[RelPath, Entry], blobs: Blobs
 ) -> dict[RelPath, RelPath]:
+    """Each new file is compared with a few old ones only, so time grows with their number."""
     if not gone or not come:
         return {}
-    by_name = len(gone) * len(come) > _MAX_PAIRS
-    olds: dict[str, list[tuple[RelPath, Counter[int]]]] = defaultdict(list)
-    for path, entry in gone.items():
-        olds[basename(path) if by_name else ""].append((path, _lines(entry, blobs)))
+    olds = {path: _lines(entry, blobs) for path, entry in gone.items()}
+    holders: dict[object, list[RelPath]] = defaultdict(list)
+    for path, lines in olds.items():
+        for feature in (*lines, *_path_parts(path)):
+            holders[feature].append(path)
     scored = []
-    for path, entry in come.items():
+    for number, (path, entry) in enumerate(come.items()):
         new = _lines(entry, blobs)
-        for source, old in olds[basename(path) if by_name else ""]:
-            score = (old & new).total() / max(old.total(), new.total(), 1)
+        groups = (holders[feature] for feature in (*_path_parts(path), *new) if feature in holders)
+        for source in _candidates(groups, number / len(come)):
+            score = len(olds[source] & new) / max(len(olds[source]), len(new), 1)
             if score >= _MIN_SIMILARITY:
-                scored.append((-score, basename(source) != basename(path), path, source))
+                renamed = basename(source) != basename(path)
+                scored.append((-score, renamed, Indel.distance(source, path), path, source))
     sources: dict[RelPath, RelPath] = {}
     used: set[RelPath] = set()
-    for _, _, path, source in sorted(scored):
+    for *_, path, source in sorted(scored):
         if path not in sources and source not in used:
             sources[path] = source
             used.add(source)
     return sources
 
 
-def _lines(entry: Entry, blobs: Blobs) -> Counter[int]:
-    if entry.kind is Kind.SYMLINK or blobs.size(entry.digest) > _MAX_SIZE:
-        return Counter()
-    return Counter(
-        hash(text) for line in blobs.read(entry.digest).splitlines() if (text := line.strip())
-    )
+def _candidates(groups: Iterable[list[RelPath]], position: float) -> set[RelPath]:
+    """From the smallest groups. Of a large one, those at about the same position in the order."""
+    found: set[RelPath] = set()
+    for group in sorted(groups, key=len):
+        start = max(int(position * len(group)) - _CANDIDATES // 2, 0)
+        found.update(group if len(group) <= _CANDIDATES else group[start : start + _CANDIDATES])
+        if len(found) >= _CANDIDATES:
+            break
+    return found
+
+
+def _path_parts(path: RelPath) -> list[str]:
+    """Its name, that with its folder, and so on."""
+    names = path.split("/")
+    return ["/".join(names[start:]) for start in range(len(names))]
+
+
+def _lines(entry: Entry, blobs: Blobs) -> frozenset[int]:
+    """A number for each line that is not blank. Equal lines are told apart by their count."""
+    with contextlib.suppress(ShadowError):  # a damaged file must not keep the others from view
+        if entry.kind is not Kind.SYMLINK and blobs.size(entry.digest) <= _MAX_SIZE:
+            counts = Counter(filter(None, map(bytes.strip, blobs.read(entry.digest).splitlines())))
+            return frozenset(
+                zlib.crc32(text, n) for text, times in counts.items() for n in range(times)
+            )
+    return frozenset()

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from shadowd.store.blobs import Blobs
+from shadowd.store.damage import Orphans
 from shadowd.store.database import Database
 from shadowd.store.figures import Figures
 from shadowd.store.installs import Installs
@@ -20,8 +21,9 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.orphans = Orphans(folder)
         # First, so that a store of a newer format is refused before anything in it is touched.
-        self.database = Database(folder / "shadowd.db", self._flush_blobs)
+        self.database = Database(folder / "shadowd.db", self._flush_blobs, self.orphans.note)
         self.scratch = folder / "scratch"
         remove_tree(self.scratch)
         self.scratch.mkdir(mode=PRIVATE)

@@ -4,21 +4,30 @@ Each has its own HEAD, index, refs and config, no hooks, and borrows the real re
 """
 
 import contextlib
+import itertools
 import os
+import re
 import shutil
 import threading
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from shadowd.paths import RelPath
+from shadowd.paths import ROOT, RelPath
 from shadowd.store.shadows import Shadow
 from shadowd.system import remove_tree
+from shadowd.views.ignored import walk
 from shadowd.workspace.git import DETACHED, Git, GitFailed
 from shadowd.workspace.repository import Repository
 
-BORROWED = "borrowed-objects"
+LFS = "lfs"
 
+_BORROWED = "borrowed"  # Git LFS looks for its own objects beside those that git borrows
 _COMMON = ("refs", "packed-refs", "reftable", "shallow", "info", "config")
+_UNDER_WAY = re.compile(r"(?!FETCH|ORIG)\w+_HEAD|MERGE_\w+|AUTO_MERGE|rebase-\w+|sequencer")
+# Any other folder is some tool's, such as git-crypt's, whose filter may need it.
+_NOT_OF_TOOLS = {*_COMMON, LFS, _BORROWED, "objects", "hooks", "logs", "worktrees", "modules"}
+_MAX_COPIED_FILES, _MAX_COPIED_BYTES = 200, 5 << 20
 # A copy has other inodes and change times, and would be hashed whole at every `git status`.
 _CONFIG = """
 [core]
@@ -42,9 +51,51 @@ def _quoted(text: str) -> str:
 
 
 @dataclass(frozen=True, slots=True)
+class Since:
+    """How the workspace has moved on since a shadow's snapshot."""
+
+    time: float
+    checkout: tuple[str, str]
+    """Its branch and commit now."""
+    saved: set[Path]
+
+
+@dataclass(frozen=True, slots=True)
 class GitFolder:
     real: Repository
     private: Path
+    seen_at: Path
+    """Where it is mounted, if the view is at the workspace's own path."""
+    shared: dict[str, Path] = field(default_factory=dict)
+    """The real folders to mount in it, read-only."""
+
+    def refs(self) -> object:
+        """Changes with every commit, branch, tag and stash."""
+        files = [self.private / "HEAD", self.private / "packed-refs"]
+        files += (f for name in ("refs", "reftable") for f in (self.private / name).rglob("*"))
+        return {
+            file: file.read_bytes() for file in files if file.is_file() and not file.is_symlink()
+        }
+
+
+def _copy(source: Path, target: Path) -> None:
+    with contextlib.suppress(FileNotFoundError, shutil.Error):  # git may be at work there
+        if source.is_dir():
+            skip = shutil.ignore_patterns("*.lock")
+            shutil.copytree(source, target, ignore=skip, dirs_exist_ok=True)
+        else:
+            shutil.copy2(source, target)
+
+
+def _is_small(folder: Path) -> bool:
+    sizes = [s.st_size for _, s in itertools.islice(walk(folder, ROOT), _MAX_COPIED_FILES)]
+    return len(sizes) < _MAX_COPIED_FILES and sum(sizes) < _MAX_COPIED_BYTES
+
+
+def _begun_before(file: Path, time: float) -> bool:
+    with contextlib.suppress(OSError):
+        return file.stat().st_mtime <= time
+    return False
 
 
 class GitFolders:
@@ -60,47 +111,61 @@ class GitFolders:
         self,
         real: Repository,
         shadow: Shadow,
-        checkout: tuple[str, str],
+        since: Callable[[], Since],
         hidden: tuple[RelPath, ...],
         top: Path | None,
     ) -> GitFolder:
-        """`checkout` is the workspace's now. `top` is the work tree, if not at its real path."""
+        """`top` is the work tree, if not at its real path."""
         key = real, shadow.family, hidden, top
         with self._lock:
             if key not in self._made:
-                made = GitFolder(real, self._folder / str(len(self._made)))
-                remove_tree(made.private)
-                self._copy(made, top)
-                if real.top in shadow.workspace.parents and (real.own / "modules").is_dir():
-                    (made.private / "modules").mkdir()  # for submodules beside the workspace
-                self._adjust(made, shadow, checkout, hidden, whole=top is None)
+                # The `.git` of a repository above the workspace may be a file, which names `own`.
+                above = real.top in shadow.workspace.parents
+                private = self._folder / str(len(self._made))
+                made = GitFolder(real, private, real.own if above else real.top / ".git")
+                if above and (real.own / "modules").is_dir():  # submodules beside the workspace
+                    made.shared["modules"] = real.own / "modules"
+                remove_tree(private)
+                self._fill(made, top)
+                self._adjust(made, shadow, since(), hidden, whole=top is None)
                 self._made[key] = made
             return self._made[key]
 
-    def _copy(self, made: GitFolder, top: Path | None) -> None:
+    def _fill(self, made: GitFolder, top: Path | None) -> None:
         real, private = made.real, made.private
-        for folder in ("objects/info", "refs"):
+        for folder in ("objects/info", "refs", LFS):
             (private / folder).mkdir(parents=True)
-        own = [real.own / "HEAD", real.own / "index", *real.own.glob("sharedindex.*")]
+        own = [real.own / name for name in ("HEAD", "index", "info", "config.worktree")]
+        own += real.own.glob("sharedindex.*")
         for source in (*(real.common / name for name in _COMMON), *own):
-            with contextlib.suppress(FileNotFoundError, shutil.Error):  # git may be at work there
-                if source.is_dir():
-                    skip = shutil.ignore_patterns("*.lock")
-                    shutil.copytree(source, private / source.name, ignore=skip, dirs_exist_ok=True)
+            _copy(source, private / source.name)
+        for source in (
+            *real.common.iterdir(),
+            *(real.own.iterdir() if real.own != real.common else ()),
+        ):
+            name = source.name
+            if source.is_dir() and name not in _NOT_OF_TOOLS and not _UNDER_WAY.fullmatch(name):
+                if _is_small(source):
+                    _copy(source, private / name)
                 else:
-                    shutil.copy2(source, private / source.name)
-        objects = (real.common / "objects").as_posix() if top else f"../{BORROWED}"
+                    made.shared[name] = source
+        for name in ("objects", LFS):
+            if (real.common / name).is_dir():
+                made.shared[f"{_BORROWED}/{name}"] = real.common / name
+        for name in () if top else made.shared:
+            (private / name).mkdir(parents=True, exist_ok=True)
+        objects = ((real.common if top else made.seen_at / _BORROWED) / "objects").as_posix()
         (private / "objects/info/alternates").write_bytes(os.fsencode(f'"{_quoted(objects)}"\n'))
-        if not top:
-            (private / BORROWED).mkdir()
         with open(private / "config", "ab") as config:
+            with contextlib.suppress(FileNotFoundError):  # as for a sparse checkout
+                config.write(b"\n" + (private / "config.worktree").read_bytes())
             config.write(os.fsencode(_CONFIG.format(top=_quoted(str(top or real.top)))))
 
     def _adjust(
         self,
         made: GitFolder,
         shadow: Shadow,
-        checkout: tuple[str, str],
+        since: Since,
         hidden: tuple[RelPath, ...],
         *,
         whole: bool,
@@ -113,11 +178,19 @@ class GitFolders:
             env["GIT_OBJECT_DIRECTORY"] = str(real.common / "objects")
             return self._git.run(real.top, *arguments, data=data, env=env)
 
+        own = shadow.workspace.is_relative_to(real.top) and bool(shadow.commit_id)
+        moved = own and since.checkout != (shadow.branch, shadow.commit_id)
+        under_way = [file for file in real.own.iterdir() if _UNDER_WAY.fullmatch(file.name)]
+        as_then = not moved and all(_begun_before(file, since.time) for file in under_way)
+        for file in under_way if as_then or not own else ():
+            _copy(file, made.private / file.name)
         with contextlib.suppress(GitFailed):  # its commit may have been pruned since
-            if shadow.workspace.is_relative_to(real.top) and shadow.commit_id:
-                moved = checkout != (shadow.branch, shadow.commit_id)
-                if moved or (index.exists() and index.stat().st_mtime > shadow.opened_at):
+            if own:
+                if not as_then:
                     git("read-tree", "--reset", "-i", shadow.commit_id)
+                elif since.saved and not _begun_before(index, since.time):
+                    staged = git("diff-index", "--cached", "-z", "--no-renames", shadow.commit_id)
+                    git("update-index", "-z", "--index-info", data=_unstaged(staged, real, since))
                 if moved or real.own != real.common:
                     if shadow.branch != DETACHED:
                         git("symbolic-ref", "HEAD", f"refs/heads/{shadow.branch}")
@@ -135,3 +208,13 @@ class GitFolders:
                 git("update-index", "-z", "--skip-worktree", "--stdin", data=data)
         if index.exists():  # git then reads every file that was saved in that second
             os.utime(index, (seconds, seconds))
+
+
+def _unstaged(staged: str, real: Repository, since: Since) -> bytes:
+    """From `diff-index` to the entries that take back what was saved and staged since."""
+    fields, entries = staged.split("\0"), []
+    for facts, name in zip(fields[::2], fields[1::2], strict=False):
+        mode, _, object_id, _, status = facts[1:].split()
+        if status != "U" and real.top / name in since.saved:
+            entries.append(os.fsencode(f"{mode} {object_id}\t{name}\0"))
+    return b"".join(entries)

@@ -57,6 +57,8 @@ def _become(order: "dict[str, Any]", complaints: int) -> None:
         for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
             signal.signal(number, signal.SIG_DFL)
         os.chdir(order["cwd"])
+        if order["umask"] is not None:
+            os.umask(order["umask"])
         command = order["command"]
         if order["reports"]:
             os.set_inheritable(complaints, True)

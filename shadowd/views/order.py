@@ -26,6 +26,7 @@ class Order:
     overlay: Sequence[Path] = ()
     """The mount point, the work folder, then the layers from the top."""
     lock: Path | None = None
+    umask: int | None = None
 
 
 class Ended(NamedTuple):

@@ -82,6 +82,7 @@ class Process:
                 },
                 "overlay": [os.fsencode(folder) for folder in order.overlay],
                 "lock": order.lock and os.fsencode(order.lock),
+                "umask": order.umask,
                 "take_terminal": self._terminal and not order.bubblewrap,
                 "reports": bool(order.bubblewrap),
             }

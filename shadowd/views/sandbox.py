@@ -1,13 +1,14 @@
 """A policy, and the bubblewrap command line that enforces it."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from shadowd.settings import Sandbox
-from shadowd.views.gitdirs import BORROWED, GitFolder
+from shadowd.views.gitdirs import LFS, GitFolder
 from shadowd.views.view import Mounting
 
 CACHE = Path("/run/shadowd-cache")
@@ -20,6 +21,17 @@ _CREDENTIALS = (
     *(".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".git-credentials"),
     *(".pypirc", ".password-store", ".config/gh", ".config/gcloud", ".local/share/keyrings"),
 )
+# These tools fail when their cache is read-only. By variable, with its usual place.
+_CACHES = {
+    "npm_config_cache": ".npm",
+    "GOCACHE": ".cache/go-build",
+    "UV_CACHE_DIR": ".cache/uv",
+    "CCACHE_DIR": ".cache/ccache",
+    "SCCACHE_DIR": ".cache/sccache",
+    "GOLANGCI_LINT_CACHE": ".cache/golangci-lint",
+    "STATICCHECK_CACHE": ".cache/staticcheck",
+}
+_PROXY = re.compile(r"(npm_config_)?(https?|ftp|grpc|all)_proxy|npm_config_proxy", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +63,29 @@ class _Mount(NamedTuple):
     option: str
     target: Path
     source: Path | None = None
+
+
+def sandbox_environment(
+    given: Mapping[str, str], policy: Policy, workspace: Path
+) -> dict[str, str]:
+    """Without the variables that lead to what the sandbox keeps out of reach."""
+    # A proxy would be asked even for the command's own servers.
+    env = {k: v for k, v in given.items() if policy.network or not _PROXY.fullmatch(k)}
+    if policy.private_tmp:
+        env |= {name: "/tmp" for name in ("TMPDIR", "TMP", "TEMP") if name in env}
+    for name, usual in _CACHES.items():
+        place = Path(env.get(name) or f"{env.get('HOME', '')}/{usual}")
+        if not any(map(place.is_relative_to, (workspace, *policy.writable))):
+            env[name] = str(CACHE / name.lower())
+    return env
+
+
+def explain(output: bytes, policy: Policy) -> str:
+    """The remedy, if a command's words suggest that the sandbox refused it a write."""
+    if policy.sandbox is Sandbox.NONE or b"read-only file system" not in output.lower():
+        return ""
+    ways = "--writable PATH allows a folder outside the workspace, and --git-writes commits"
+    return f"The sandbox ({policy.sandbox}) refused a write. {ways}."
 
 
 def bubblewrap_arguments(policy: Policy, site: Site) -> list[str]:
@@ -131,13 +166,12 @@ def _view(policy: Policy, site: Site) -> Iterator[_Mount]:
         if not (root / path).is_symlink():
             yield _Mount("--ro-bind", root / path, root / path)
     for folder in site.git:
-        real = folder.real
-        # The `.git` of a repository above the workspace may be a file, which names `own`.
-        target = real.top / ".git" if real.top.is_relative_to(root) else real.own
+        target = folder.seen_at
         yield _Mount("--bind" if policy.git_writes else "--ro-bind", target, folder.private)
-        yield _Mount("--ro-bind", target / BORROWED, real.common / "objects")
-        if target == real.own != root / ".git" and (folder.private / "modules").is_dir():
-            yield _Mount("--ro-bind", target / "modules", real.own / "modules")
+        yield from (_Mount("--ro-bind", target / n, source) for n, source in folder.shared.items())
+        yield _Mount(
+            "--bind", target / LFS, folder.private / LFS
+        )  # its filter stores what it reads
 
 
 def programs(env: Mapping[str, str], command: str) -> Iterator[Path]:

@@ -7,7 +7,7 @@ its stateless `Git` wrapper: a `Repo` leaks children and is unsafe across thread
 import os
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -102,6 +102,22 @@ class Git:
             raise GitFailed(complaint)
         return {name.removeprefix("./") for name in os.fsdecode(found).split("\0")[:-1]}
 
+    def object_sizes(self, folder: Path, names: Iterable[str]) -> dict[str, int]:
+        """Of those that exist."""
+        data = "".join(f"{name}\n" for name in names).encode()
+        lines = self.run(folder, "cat-file", "--batch-check", data=data).splitlines()
+        return {words[0]: int(words[2]) for words in map(str.split, lines) if len(words) == 3}
+
+    def objects(self, folder: Path, sizes: Mapping[str, int]) -> Iterator[tuple[str, bytes]]:
+        data = "".join(f"{name}\n" for name in sizes).encode()
+        status, output, complaint = _finish(self._spawn(folder, "cat-file", "--batch=-"), data)
+        if status != 0:
+            raise GitFailed(complaint)
+        at = 0
+        for name, size in sizes.items():  # each is "-", a line break, its bytes and another
+            yield name, output[at + 2 : at + 2 + size]
+            at += size + 3
+
     def checkout(self, folder: Path) -> tuple[str, str]:
         """The branch, which is DETACHED if there is none, and its commit, if it has one yet."""
         try:
@@ -112,11 +128,19 @@ class Git:
         return branch.removeprefix("refs/heads/"), commit
 
     def merge_text(
-        self, base: bytes, ours: bytes, theirs: bytes, *, labels: tuple[str, str]
+        self,
+        base: bytes,
+        ours: bytes,
+        theirs: bytes,
+        *,
+        labels: tuple[str, str] = ("ours", "theirs"),
+        theirs_win: bool = False,
     ) -> tuple[bytes, bool]:
         """The three-way merge, and whether it is clean. If not, it holds markers."""
         # The user's merge.conflictStyle must not decide what counts as a conflict.
-        command = ("-c", "merge.conflictStyle=merge", "merge-file", "--stdout")
+        command = ["-c", "merge.conflictStyle=merge", "merge-file", "--stdout"]
+        if theirs_win:
+            command.append("--theirs")
         named = ("-L", labels[0], "-L", "base", "-L", labels[1], "ours", "base", "theirs")
         with tempfile.TemporaryDirectory(dir=self.scratch) as name:
             folder = Path(name)

@@ -54,6 +54,7 @@ class Scanner:
         """Those whose status the last scan found changed."""
         self.left_out: dict[RelPath, str] = {}
         """The files that are beyond a limit, each with why."""
+        self.unreadable: dict[RelPath, str] = {}
         self.tree = EMPTY_TREE
 
     def unchanged(self, among: Collection[RelPath] | None = None) -> set[RelPath]:
@@ -112,8 +113,9 @@ class Scanner:
         seen: dict[RelPath, Signature] = {}
         unsettled, linked = set(), set()
         warnings: list[str] = []
+        unreadable: dict[RelPath, str] = {}
         for folder, members in by_folder.items():
-            for path, entry, status in self._read(folder, members, warnings):
+            for path, entry, status in self._read(folder, members, warnings, unreadable):
                 updates[path] = entry
                 seen[path] = signature(status)
                 unsettled |= set() if _settled(status, started) else {path}
@@ -125,6 +127,7 @@ class Scanner:
         self.seen |= seen
         self._bytes = kept + sum(status[2] for status in seen.values())
         self.left_out = {p: why for p, why in self.left_out.items() if p not in touched} | beyond
+        self.unreadable = unreadable  # after any, the next update is a whole scan
         for marked, now in ((self._unsettled, unsettled), (self.linked, linked)):
             marked.difference_update(updates)
             marked |= now
@@ -134,7 +137,11 @@ class Scanner:
         return self._store.trees.find(self.tree, path) is not None
 
     def _read(
-        self, folder: RelPath, paths: list[RelPath], warnings: list[str]
+        self,
+        folder: RelPath,
+        paths: list[RelPath],
+        warnings: list[str],
+        unreadable: dict[RelPath, str],
     ) -> list[tuple[RelPath, Entry, os.stat_result]]:
         found = []
         try:
@@ -147,8 +154,10 @@ class Scanner:
                         if error.filename != basename(path) or error.errno in _OUR_FAULT:
                             raise from_os_error(error, f"store {path}") from error
                         warnings.append(f"{path} was left out: {error.strerror}.")
+                        unreadable[path] = "it cannot be read"
         except (FileNotFoundError, NotADirectoryError):
             pass
         except PermissionError as error:
             warnings.append(f"{folder}/ was left out: {error.strerror}.")
+            unreadable |= dict.fromkeys(paths, "its folder cannot be read")
         return found

@@ -3,7 +3,7 @@
 import functools
 import os
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from shadowd.entries import Digest, Kind
@@ -12,8 +12,25 @@ from shadowd.store.trees import Trees
 from shadowd.system import open_folder
 
 
+def composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)
+
+
 def fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return composed(name).casefold()
+
+
+def in_existing_form(trees: Trees, tree: Digest, path: RelPath) -> RelPath:
+    """Each name that the tree has only in another Unicode form is given that form."""
+    if path.isascii():
+        return path
+    found = ROOT
+    for name in path.split("/"):
+        folder = trees.find(tree, found)
+        names = trees.listing(folder.digest) if folder and folder.kind is Kind.FOLDER else {}
+        alike = (other for other in names if composed(other) == composed(name))
+        found = join(found, name if name in names else next(alike, name))
+    return found
 
 
 def folds_names(root: Path) -> bool:
@@ -28,12 +45,14 @@ def folds_names(root: Path) -> bool:
         return False
 
 
-def twins(trees: Trees, tree: Digest, paths: Iterable[RelPath]) -> Iterator[tuple[str, str]]:
+def twins(
+    trees: Trees, tree: Digest, paths: Iterable[RelPath], key: Callable[[str], str] = fold
+) -> Iterator[tuple[str, str]]:
     """The pairs of names on the way to these files that such a file system takes for one."""
     for step in {step for path in paths for step in (path, *ancestors(path))}:
         folder, name = trees.find(tree, parent(step)), basename(step)
         for other in trees.listing(folder.digest) if folder and folder.kind is Kind.FOLDER else ():
-            if other != name and fold(other) == fold(name):
+            if other != name and key(other) == key(name):
                 yield step, join(parent(step), other)
 
 

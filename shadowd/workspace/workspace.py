@@ -9,13 +9,13 @@ import stat
 import threading
 import time
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.entries import Digest, Entry
 from shadowd.errors import Code, ShadowError
-from shadowd.paths import ROOT, RelPath, ancestors, is_git_name
+from shadowd.paths import ROOT, RelPath, ancestors, is_git_name, parent
 from shadowd.settings import Limits
 from shadowd.store.store import Store
 from shadowd.system import at
@@ -27,6 +27,7 @@ from shadowd.workspace.listing import Lister
 from shadowd.workspace.lookout import Lookout, can_watch, signatures
 from shadowd.workspace.repository import Repository
 from shadowd.workspace.scanner import Progress, Scanner, no_progress
+from shadowd.workspace.sparse import Sparse
 from shadowd.workspace.spelling import Spelling, folds_names
 from shadowd.workspace.surroundings import Surroundings, folders_of
 
@@ -71,6 +72,7 @@ class Workspace:
         self._git = git
         self._lister = Lister(root, git, limits)
         self._scanner = Scanner(root, store, limits)
+        self._sparse = Sparse(root, store, git)
         self._damage = store.damage
         self._warnings: tuple[str, ...] = ()
         self._scanned_at = 0.0
@@ -98,10 +100,8 @@ class Workspace:
     def folds_names(self) -> bool:
         return os.path.isdir(self.root) and folds_names(self.root)
 
-    @property
-    def last_tree(self) -> Digest:
-        """The tree that the next snapshot is built on."""
-        return self._scanner.tree
+    def trees_in_use(self) -> list[Digest]:
+        return [self._scanner.tree, self._sparse.tree]
 
     def snapshot(self, progress: Progress = no_progress) -> Snapshot:
         with self.lock:
@@ -232,6 +232,32 @@ class Workspace:
         own = Repository.around(self.root) if self._lister.in_git() else None
         inner = (Repository.at(self.root / folder) for folder in self._lister.nested or ())
         return [repository for repository in (own, *inner) if repository]
+
+    def _checkouts(self) -> list[Repository]:
+        """As `repositories`, without asking git whether the outer one ignores the workspace."""
+        inner = (Repository.at(self.root / folder) for folder in self._lister.nested or ())
+        return [repository for repository in (Repository.around(self.root), *inner) if repository]
+
+    def refuse_sparse(self, paths: Iterable[RelPath]) -> None:
+        """A new file must not take the place of one that the user cannot see."""
+        if not (absent := self._sparse.paths(self._checkouts())):
+            return
+        folders = {above for path in absent for above in ancestors(path)}
+        for path in paths:
+            taken = next((p for p in (path, *ancestors(path)) if p in absent), None)
+            if taken or path in folders:
+                message = f"git already tracks {taken or path}, outside the sparse checkout."
+                folder = parent(taken) if taken else path
+                hint = f"`git sparse-checkout add {folder}` brings it in; then `sync` the shadow."
+                raise ShadowError(Code.FILE_EXISTS, message, hint)
+
+    def unseen(self) -> tuple[Digest, dict[RelPath, str]]:
+        """The project's files that no snapshot holds: a tree of some, and the others with why."""
+        tree, unread = self._sparse.read(self._checkouts())
+        if not self._scanned_at:
+            self.snapshot()
+        others = self._scanner.left_out | self._scanner.unreadable
+        return tree, dict.fromkeys(unread, "it is outside the sparse checkout") | others
 
     def _repositories(self, paths: set[RelPath], unchanged: set[RelPath]) -> list[RelPath]:
         """The submodules and nested repositories in a listing, which git names but does not enter.

@@ -1,4 +1,5 @@
 import concurrent.futures
+import hashlib
 import os
 import shutil
 import signal
@@ -6,13 +7,15 @@ import socket
 import stat
 import subprocess
 
+import platformdirs
 import psutil
 import pytest
 
 from shadowctl.service import unit_text
 from shadowd_client import Unavailable, connect
+from shadowd_client.places import Places
 from tests.lint.support import SHOP
-from tests.support import BIN, ROOT, eventually, gone, require, write
+from tests.support import BIN, ROOT, SHADOWCTL, eventually, gone, require, started, write
 
 
 def in_foreground(home, tmp_path):
@@ -148,3 +151,37 @@ def test_sessions_with_different_runtime_folders_share_the_daemon(home):
     (home.path / "a").mkdir(mode=0o700)
     pid = home.json("start", env=first)["pid"]
     assert home.json("stop", env=second)["pid"] == pid
+
+
+def test_a_suspended_daemon_is_named_with_the_remedy(home):
+    (process := home.process()).suspend()
+    try:
+        eventually(lambda: process.status() == psutil.STATUS_STOPPED)
+        for command in ("status", "stop", "doctor"):
+            done = home.run(command)
+            assert (
+                done.returncode,
+                b"kill -CONT %d" % process.pid in done.stdout + done.stderr,
+            ) == (4, True)
+    finally:
+        process.resume()
+
+
+def test_stop_does_not_wait_for_a_lint_that_is_stuck_in_a_thread(home, ws):
+    shadow = home.daemon.open(write(ws, {"a.py": "x = 1\n", "slow.txt": "slow"}))
+    name = hashlib.sha256(b"slow").hexdigest()
+    (blob := home.path / "state/blobs" / name[:2] / name[2:]).unlink()
+    os.mkfifo(blob)  # staging it takes for ever, as on a slow disk
+    linting = started([*SHADOWCTL, "lint", shadow.id], env=home.env, stderr=subprocess.DEVNULL)
+    with linting, open(blob, "wb"):
+        assert home.run("stop").returncode == 0
+    assert shadow.read("a.py") == b"x = 1\n"
+
+
+def test_a_runtime_folder_that_platformdirs_refuses(monkeypatch, tmp_path):
+    def refuse(_):
+        raise PermissionError("runtime directory is owned by another user")
+
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    monkeypatch.setattr(platformdirs.PlatformDirs, "user_runtime_dir", property(refuse))
+    assert Places.find().run == tmp_path / "shadowd/run"

@@ -1,5 +1,6 @@
 import difflib
 import os
+import re
 import subprocess
 
 import pytest
@@ -136,3 +137,46 @@ def test_the_closest_text_of_a_legacy_file_can_be_copied():
     refusal = check(files, edit.format("cafe con leche"), "no_match")
     shown = refusal.hint.split("1 | ")[1].partition("\n")[0]
     check(files, edit.format(shown), {"a": files["a"].replace(b"1", b"2")})
+
+
+BOM = b"\xef\xbb\xbf"
+
+
+@pytest.mark.parametrize("options", [[], ["-U0"]])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b"1\n2\n", b"1\r\n2\r\n"),
+        (b"1\r\n2\r\n", b"1\n2\n"),
+        (b"1\r\n2\r\n3", b"1\n4\n3"),
+        (b"1\r\n2\n3\r\n", b"1\r\n2\r\n3\r\n4\n"),
+        (None, b"1\r\n2\r\n"),
+        (BOM + b"1\n2\n", b"1\n2\n"),
+        (b"1\r\n2\r\n", BOM + b"1\r\n2\r\n"),
+    ],
+)
+def test_a_diff_that_a_program_made_changes_line_endings_and_marks(ws, old, new, options):
+    before = {"f": old} if old else {}
+    git(write(repository(ws, before), {"f": new}), "add", "-A")
+    diff = edit_text(git(ws, "diff", "HEAD", *options))
+    for text in (diff, re.sub(r"index .*\n", "", diff)):
+        assert apply(before, text).files["f"].data == new
+
+
+def test_a_change_of_line_endings_that_cannot_be_placed_is_refused():
+    check({"f": b"1\r\n2\n"}, "--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n-1\n-2\n+1\r\n+2\r\n", "no_match")
+
+
+@pytest.mark.parametrize("change", ["edit", "add", "rename"])
+def test_a_git_diff_that_is_cut_off_anywhere_is_refused(ws, change):
+    old = "".join(f"line {n}\n" for n in range(30))
+    new = old.replace("line 2\n", "two\nmore\n").replace("line 20", "twenty") + "the end\n"
+    before = {} if change == "add" else {"f": old}
+    write(repository(ws, before), {"f": None, "g": new} if change == "rename" else {"f": new})
+    git(ws, "add", "-A")
+    diff = git(ws, "diff", "HEAD").decode()
+    # Nothing shows that a new file's last line is short: models make such ids up.
+    last = diff.rindex("+the end") if change == "add" else len(diff) - 2
+    for end in range(diff.index("\n", diff.index("\nindex ") + 1), last + 1):
+        with pytest.raises(ShadowError):
+            apply(before, diff[:end])

@@ -13,13 +13,14 @@ from tests.support import Home, repository, write
 FILES = {"a.py": "def f():\n    return 1\n", "b.py": "x = 1\nx = 1\n", ".gitignore": ".env\n"}
 STALE = update("a.py", "-    return 0", "+    return 2")
 MENDED = update("a.py", "-    return 1", "+    return 2")
+OPENAI = ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY")
 
 
 class Model(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.path, self.headers["Authorization"], body))
-        answer = self.server.answer
+        self.server.headers, answer = self.headers, self.server.answer
         choice = {"message": {"role": "assistant", "content": answer}, "finish_reason": "stop"}
         status, reply = answer if isinstance(answer, tuple) else (200, {"choices": [choice]})
         data = json.dumps(reply).encode()
@@ -40,7 +41,7 @@ def served():
         home = Home()
         url = f"http://127.0.0.1:{server.server_port}/v1"
         home.configure(f'[repair]\nbase_url = "{url}"\nmodel = "mender"\napi_key_env = "MY_KEY"')
-        home.run("start", env={"MY_KEY": "secret", "OPENAI_API_KEY": "another"})
+        home.run("start", env={"MY_KEY": "secret", **dict.fromkeys(OPENAI, "another")})
         yield home, server
         home.remove()
         server.shutdown()
@@ -145,3 +146,19 @@ def test_the_model_words_a_commit_and_a_summary_stands_in_when_it_fails(served, 
     server.answer = (400, {})
     done = shadow.export(branch="two")
     assert (done.message.split("\n")[0], len(done.warnings)) == ("Change a.py", 1)
+
+
+@pytest.mark.parametrize("reason", ["content_filter", "length", "tool_calls", "error"])
+def test_an_answer_that_did_not_finish_is_not_taken(setup, reason):
+    _, server, shadow = setup
+    server.answer = 200, {"choices": [{"message": {"content": MENDED}, "finish_reason": reason}]}
+    with pytest.raises(Refused) as refusal:
+        shadow.apply(STALE, repair=True)
+    assert "cut off" in refusal.value.hint
+
+
+def test_another_endpoint_gets_nothing_of_the_users_openai_account(setup):
+    _, server, shadow = setup
+    server.answer = MENDED
+    assert shadow.apply(STALE, repair=True).repaired
+    assert "another" not in server.headers.values()

@@ -1,7 +1,9 @@
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from shadowd_client import Refused
 from tests.support import (
     Executable,
     Link,
@@ -212,3 +214,38 @@ def test_undo_by_name_stays_in_the_workspace_that_one_stands_in(shared, tmp_path
     promotion, _ = here.promote(), there.promote()
     here.close(purge=True)
     assert shared.json("undo", "job", cwd=here.workspace)["promotion_id"] == promotion.id
+
+
+@pytest.mark.parametrize("choice", ["overwrite", "stash"])
+@pytest.mark.parametrize("name", ["a", "renamed"])
+def test_the_users_other_edits_to_a_conflicting_file_stay(daemon, ws, choice, name):
+    agent = {"a": None, name: AGENTS}
+    shadow = collide(daemon, ws, {"a": TEXT}, agent, {"a": Executable(f"{USERS}mine\n".encode())})
+    shadow.promote(on_conflict=choice)
+    assert ((ws / name).read_text(), os.access(ws / name, os.X_OK)) == (f"{AGENTS}mine\n", True)
+
+
+def test_a_hard_link_is_not_broken_without_a_word(daemon, ws):
+    shadow = collide(daemon, ws, {"a": TEXT}, {"a": AGENTS}, {})
+    os.link(ws / "a", ws.parent / "twin")
+    for dry_run in (True, False):
+        assert "Writing a breaks a hard link" in shadow.promote(dry_run=dry_run).warnings[0]
+
+
+def test_agents_that_each_need_a_verdict_all_get_through(daemon, ws):
+    shadows = [daemon.open(write(ws, {"lib.py": "def f(): ...\n"})) for _ in range(12)]
+    for number, shadow in enumerate(shadows):
+        shadow.write(f"m{number}.py", "x = 1\n")
+    shadows[0].write("lib.py", "def g(): ...\n")
+    shadows[1].write("use.py", "from lib import f\n\nf()\n")
+
+    def promote(number):
+        try:
+            return bool(shadows[number].promote(require_clean=number < 8).id)
+        except Refused as refusal:
+            return [f.path for f in refusal.promotion.report.introduced]
+
+    with ThreadPoolExecutor(12) as pool:
+        results = list(pool.map(promote, range(12)))
+    assert results[:2] in ([True, ["use.py"]], [["use.py"], True])
+    assert results[2:] == [True] * 10

@@ -54,7 +54,9 @@ def planned(store, ws, updates=UPDATES, *, folding=False):
         }
         changes = list(store.trees.diff(base, store.trees.update(base, entries)))
         return Planner(
-            Survey(ws, store.blobs, folding=folding), Merger(store.blobs, git), OnConflict.CANCEL
+            Survey(ws, store.blobs, None, folding=folding),
+            Merger(store.blobs, git),
+            OnConflict.CANCEL,
         ).plan([Transfer(changes, "")])
     finally:
         git.close()

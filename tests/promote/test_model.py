@@ -46,13 +46,13 @@ def put(tree, key, value):
 
 
 def merge(base, ours, theirs):
-    """The merged tree, with their file wherever there is a conflict; and those paths."""
+    """The merged tree, with their side wherever there is a conflict; and those paths."""
     merged, conflicts = ours, set()
     for key in SLOTS:
         if get(theirs, key) not in (get(base, key), get(ours, key)):
             merged = put(merged, key, get(theirs, key))
             conflicts |= {key[0]} if get(ours, key) != get(base, key) else set()
-    return merged | {path: theirs[path] for path in conflicts}, sorted(conflicts)
+    return merged, sorted(conflicts)
 
 
 class Turns(RuleBasedStateMachine):
@@ -62,24 +62,48 @@ class Turns(RuleBasedStateMachine):
         self.root = write(Path(tempfile.mkdtemp(dir=folder)), rendered(START))
         self.shadow = home.daemon.open(self.root)
         self.workspace = self.base = self.promoted = START
-        self.revisions, self.floor = [START], 0
-        self.verdicts, self.promotions = {}, []
+        self.revisions, self.bases, self.floor = [START], [START], 0
+        self.verdicts, self.promotions, self.backups = {}, [], {}
         self.texts = (f"text {n}" for n in itertools.count())
-        self.restarted = False
+        self.restarted, self.order = False, {}
 
     @property
     def head(self):
         return self.revisions[-1]
 
     def revise(self, tree):
-        self.revisions += [tree] * (tree != self.head)
+        if tree != self.head:
+            self.record(tree)
+
+    def record(self, tree):
+        self.revisions.append(tree)
+        self.bases.append(self.base)
+
+    @property
+    def standing(self):
+        """What was promoted, without the promotions that are wholly gone from a file."""
+        own = [p[3] for p in self.promotions if p[5] == self.floor and p[0] not in self.backups]
+        tree = self.promoted
+        for path in START:
+            now, real = ({**START, path: side[path]} for side in (self.promoted, self.workspace))
+            earlier = ({**START, path: side[path]} for side in (self.base, *own))
+            gone = (old for old in earlier if old != now and merge(now, real, old) == (real, []))
+            tree = tree | {path: now[path] if real == now else next(gone, now)[path]}
+        return tree
+
+    @property
+    def shown(self):
+        """The base, but for the files in which the shadow has taken promoted work back."""
+        standing, sides = self.standing, (self.base, self.head)
+        back = (k[0] for k in SLOTS if all(get(standing, k) != get(side, k) for side in sides))
+        return self.base | {path: standing[path] for path in back}
 
     def changed(self, tree, key, delete):
         removable = delete and tree[key[0]] and len(tree[key[0]]) == 1
         return put(tree, key, None if removable else next(self.texts))
 
     def hunk(self, tree, key):
-        return key, get(self.base, key), get(tree, key)
+        return key, get(self.shown, key), get(tree, key)
 
     @rule(key=st.sampled_from(SLOTS), delete=st.booleans())
     def edit(self, key, delete):
@@ -92,10 +116,10 @@ class Turns(RuleBasedStateMachine):
         self.workspace = self.changed(self.workspace, key, delete)
         write(self.root, {key[0]: rendered(self.workspace).get(key[0])})
 
-    @precondition(lambda self: self.head != self.base)
+    @precondition(lambda self: self.head != self.shown)
     @rule(pick=st.integers(0, 20), verdict=st.sampled_from(["accept", "reject"]))
     def review(self, pick, verdict):
-        keys = [key for key in SLOTS if get(self.head, key) != get(self.base, key)]
+        keys = [key for key in SLOTS if get(self.head, key) != get(self.shown, key)]
         hunks = self.shadow.review().hunks
         for key, hunk in zip(keys, hunks, strict=True):
             accepted = self.verdicts.get(self.hunk(self.head, key)) == "accept"
@@ -104,14 +128,14 @@ class Turns(RuleBasedStateMachine):
         self.shadow.review(**{verdict: [hunks[pick % len(keys)].id]})
         self.verdicts[self.hunk(self.head, key)] = verdict
         if verdict == "reject":
-            self.revise(put(self.head, key, get(self.base, key)))
+            self.revise(put(self.head, key, get(self.shown, key)))
 
     def accepted(self):
         tree = self.head
         for key in SLOTS:
-            is_hunk = get(self.head, key) != get(self.base, key)
+            is_hunk = get(self.head, key) != get(self.shown, key)
             if is_hunk and self.verdicts.get(self.hunk(self.head, key)) != "accept":
-                tree = put(tree, key, get(self.promoted, key))
+                tree = put(tree, key, get(self.standing, key))
         return tree
 
     def expect_conflicts(self, paths, call, **options):
@@ -120,51 +144,63 @@ class Turns(RuleBasedStateMachine):
     @rule(choice=CHOICES, accepted_only=st.booleans())
     def promote(self, choice, accepted_only):
         target = self.accepted() if accepted_only else self.head
-        merged, conflicts = merge(self.promoted, self.workspace, target)
+        standing, shown = self.standing, self.shown
+        merged, conflicts = merge(standing, self.workspace, target)
+        written = (key for key in SLOTS if get(merged, key) != get(self.workspace, key))
+        assert all(get(shown, key) != get(self.head, key) for key in written)
         if conflicts and choice == "cancel":
             self.expect_conflicts(conflicts, self.shadow.promote, accepted_only=accepted_only)
             return
         done = self.shadow.promote(on_conflict=choice, accepted_only=accepted_only)
         assert bool(done.id) == (merged != self.workspace)
         if done.id:
-            self.promotions.append(
-                (done.id, self.workspace, merged, self.promoted, target, self.floor)
-            )
+            self.order[done.id] = len(self.order)
+            self.promotions.append((done.id, self.workspace, merged, standing, target, self.floor))
         self.workspace, self.promoted = merged, target
 
     @precondition(lambda self: self.promotions)
     @rule(pick=st.integers(0, 20), choice=CHOICES)
     def undo(self, pick, choice):
         promotion = self.promotions[pick % len(self.promotions)]
-        promotion_id, before, after, promoted_before, promoted_after, floor = promotion
+        promotion_id, before, after, *_ = promotion
         merged, conflicts = merge(after, self.workspace, before)
         if conflicts and choice == "cancel":
             self.expect_conflicts(conflicts, self.home.daemon.undo, id=promotion_id)
             return
-        done = self.home.daemon.undo(promotion_id, on_conflict=choice)
-        self.promotions.remove(promotion)
-        self.promoted, _ = merge(promoted_after, self.promoted, promoted_before)
-        base, _ = merge(promoted_after, self.base, promoted_before)
-        if floor != self.floor and base != self.base:  # a sync had put it into the base
-            self.base = base
-            self.revisions.append(self.head)
+        done, base = self.home.daemon.undo(promotion_id, on_conflict=choice), self.base
+        self.turn(promotion, undone=True)
+        if base != self.base:
+            self.record(self.head)
+        self.backups = {key: p for key, p in self.backups.items() if p != promotion} | {
+            key: None for key, p in self.backups.items() if p == promotion
+        }
         if conflicts:  # what gave way comes back by undoing the undo
-            kept = self.promoted
-            self.promotions.append((done.backup_id, self.workspace, merged, kept, kept, self.floor))
+            self.promotions.append((done.backup_id, self.workspace, merged, START, START, None))
+            self.backups[done.backup_id] = promotion
         self.workspace = merged
+
+    def turn(self, promotion, *, undone):
+        promotion_id, _, _, before, after, floor = promotion
+        if undone != (promotion in self.promotions):
+            return
+        self.promotions.remove(promotion) if undone else self.promotions.append(promotion)
+        self.promotions.sort(key=lambda p: self.order.setdefault(p[0], len(self.order)))
+        old, new = (after, before) if undone else (before, after)
+        self.promoted, _ = merge(old, self.promoted, new)
+        if floor != self.floor:  # a sync had put it into the base
+            self.base, _ = merge(old, self.base, new)
+        if other := self.backups.get(promotion_id):
+            self.turn(other, undone=not undone)
 
     @rule(pick=st.integers(0, 50))
     def rewind(self, pick):
-        number = pick % len(self.revisions)
-        if number < self.floor:
-            assert refused(self.shadow.rewind, number).code == "bad_argument"
-        else:
-            self.shadow.rewind(number)
-            self.revise(self.revisions[number])
+        self.shadow.rewind(number := pick % len(self.revisions))
+        then = self.revisions[number]
+        self.revise(merge(self.bases[number], self.base, then)[0] if number < self.floor else then)
 
     @rule()
     def sync(self):
-        merged, conflicts = merge(self.promoted, self.workspace, self.head)
+        merged, conflicts = merge(self.standing, self.workspace, self.head)
         if conflicts:
             self.expect_conflicts(conflicts, self.shadow.sync)
             return
@@ -172,7 +208,7 @@ class Turns(RuleBasedStateMachine):
         if not self.base == self.promoted == self.workspace:
             self.base = self.promoted = self.workspace
             self.floor = len(self.revisions)
-            self.revisions.append(merged)
+            self.record(merged)
 
     @precondition(lambda self: self.promotions and not self.restarted)
     @rule(kill=st.booleans())

@@ -48,3 +48,9 @@ def test_rivals_run_side_by_side(able, ws, tmp_path):
         able.daemon.open(ws, name=name, group="pair").write("script.txt", script)
     found = able.daemon.compare("pair", "sh script.txt", jobs=2, writable=[meeting], timeout=30)
     assert [c.run.output_tail for c in found.ranking] == [b"", b"hello\n"]
+
+
+def test_a_try_whose_command_fails_never_says_clean(able, ws):
+    done = able.run("try", "--run", "false", stdin="a.py\n```\nx = 1\n```\n", cwd=ws)
+    assert (done.returncode, b"Clean" in done.stdout) == (1, False)
+    assert done.stdout.startswith(b"The command failed")

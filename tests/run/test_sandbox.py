@@ -127,3 +127,25 @@ def test_an_environment_in_the_temporary_folder_stays_usable(shadow, tmp_path):
     environment = {**os.environ, "PATH": f"{tmp_path}/env/bin:{os.defpath}"}
     command = ["python", "-c", "import sys; print(sys.prefix)"]
     assert shadow.sh(command, env=environment) == f"{tmp_path}/env\n"
+
+
+def test_a_proxy_is_passed_on_only_with_the_network(sandboxed, ws):
+    env = {"PATH": os.defpath, **dict.fromkeys(("http_proxy", "ALL_PROXY"), "http://127.0.0.1:9")}
+    shadow, script = sandboxed.open(ws), "env | grep -ci ^[a-z]*_proxy=; true"
+    assert [shadow.sh(script, env=env, network=on) for on in (False, True)] == ["0\n", "2\n"]
+
+
+def test_ccache_gets_a_cache_that_it_can_write(sandboxed, ws, tmp_path):
+    require("ccache")
+    user = write(tmp_path / "user", {".cache/ccache/keep": ""})
+    shadow = sandboxed.open(write(ws, {"m.c": "int main(void) { return 0; }\n"}))
+    env = {"PATH": os.environ["PATH"], "HOME": str(user)}
+    assert [f.path for f in shadow.run("ccache cc -c m.c", env=env, readable=[user]).files] == [
+        "m.o"
+    ]
+
+
+def test_a_refused_write_is_told_its_remedy(sandboxed, ws, tmp_path):
+    folder, shadow = write(tmp_path / "cache", {"keep": ""}), sandboxed.open(ws)
+    assert "--writable" in shadow.run(f"touch {folder}/a", readable=[folder]).warnings[0]
+    assert shadow.run(f"touch {folder}/a; true", readable=[folder]).warnings == []

@@ -5,9 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from shadowd.entries import Change, Entry, Kind
+from shadowd.store import renames
+from shadowd.store.blobs import Blobs
 from shadowd_client import Refused
 from tests.shadows.test_snapshots import ODD_NAMES
-from tests.support import Executable, Link, change, git, repository, state, write
+from tests.support import Executable, Link, change, git, refused, repository, state, write
 
 
 @pytest.mark.parametrize(
@@ -121,3 +124,57 @@ def test_replies_larger_than_a_grpc_message_arrive_whole(daemon, ws):
     shadow.write("big.txt", data)
     assert shadow.read("big.txt") == data
     assert shadow.diff().patch.count(b"\n+") == 700_001
+
+
+@pytest.mark.parametrize("ignored", ["", "link"])
+def test_a_path_below_a_linked_folder_is_told_its_real_name(daemon, ws, ignored):
+    files = {"real/a": "1\n", "d/link": Link("../real"), ".gitignore": ignored}
+    shadow = daemon.open(write(ws, files))
+    edit = '{"path": "d/link/a", "old_string": "1", "new_string": "2"}'
+    for call, argument in (
+        (shadow.apply, edit),
+        (shadow.read, "d/link/a"),
+        (shadow.rm, "d/link/a"),
+    ):
+        refusal = refused(call, argument)
+        assert "d/link, which is a symlink" in refusal.message
+        assert refusal.hint == "Name the real file: real/a"
+    assert refused(shadow.write, "d/link/b", "3").hint == "Name the real file: real/b"
+
+
+@pytest.mark.parametrize("forms", [("caf\xe9", "cafe\u0301"), ("cafe\u0301", "caf\xe9")])
+def test_a_name_in_another_unicode_form_means_the_file_that_is_there(daemon, ws, forms):
+    own, other = forms
+    shadow = daemon.open(write(ws, {f"{own}/{own}": "1\n"}))
+    shadow.apply(f"--- a/{other}/{other}\n+++ b/{other}/{other}\n@@ -1 +1 @@\n-1\n+2\n")
+    shadow.write(f"{other}/b", "3")
+    assert [(f.path, f.change) for f in shadow.diff().files] == [
+        (f"{own}/b", "added"),
+        (f"{own}/{own}", "modified"),
+    ]
+    add = "--- /dev/null\n+++ b/{}\n@@ -0,0 +1 @@\n+4\n".format
+    assert refused(shadow.apply, add(f"{other}/{other}")).code == "file_exists"
+    assert refused(shadow.apply, add(f"x{own}") + add(f"x{other}")).code == "bad_path"
+    shadow.mv(own, other)
+    assert [f.path for f in shadow.ls().files] == [f"{other}/b", f"{other}/{own}"]
+
+
+def test_moving_many_files_of_one_name_takes_few_comparisons(tmp_path, monkeypatch):
+    blobs, compared = Blobs(tmp_path / "blobs", tmp_path), []
+    header = "".join(f"# licence {n}\n" for n in range(20))
+
+    def entry(text):
+        return Entry(Kind.FILE, blobs.put(f"{header}{text}\n".encode()))
+
+    class Counted(frozenset):
+        def __and__(self, other):
+            compared.append(1)
+            return super().__and__(other)
+
+    lines = renames._lines
+    monkeypatch.setattr(renames, "_lines", lambda *given: Counted(lines(*given)))
+    changes = [Change(f"old/p{n}/index.js", entry(f"old {n}"), None) for n in range(400)]
+    changes += (Change(f"new/p{n}/index.js", None, entry(f"new {n}")) for n in range(400))
+    found = renames.with_renames(changes, blobs)
+    assert [c.renamed_from for c in found] == [f"old/p{n}/index.js" for n in range(400)]
+    assert 400 <= len(compared) <= 400 * 64

@@ -89,7 +89,8 @@ def test_log_fork_and_sync(shadow, ws):
     fork.sync()
     assert fork.read("a") == BOTH.replace("line 15", "middle").encode()
     assert b"middle" not in fork.diff().patch
-    assert refused(fork.rewind, 1).code == "bad_argument"
+    fork.rewind(0)
+    assert (fork.read("a"), fork.diff().files) == (TEXT.replace("line 15", "middle").encode(), [])
 
 
 def test_with_all_accepted_the_workspace_ends_as_the_shadow_is(shadow, ws):

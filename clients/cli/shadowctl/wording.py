@@ -97,7 +97,7 @@ def stat_lines(diff: "Diff") -> Iterator[Line]:
         counts.append(styled(f"-{file.removed}", "red"))
         yield [
             f"{file_name(file):<{width}}  {file.change:<8}  ",
-            *(["binary"] if file.binary else counts),
+            *(["left out"] if file.omitted else ["binary"] if file.binary else counts),
         ]
         yield from (f"  cell {cell.number}  {_cell_change(cell)}" for cell in file.cells)
     added, removed = (sum(getattr(f, key) for f in diff.files) for key in ("added", "removed"))

@@ -1,5 +1,6 @@
 """Where the socket, the state and the settings are."""
 
+import contextlib
 import os
 import stat
 from collections.abc import Mapping
@@ -28,10 +29,16 @@ class Places(NamedTuple):
         import platformdirs
 
         folders = platformdirs.PlatformDirs("shadowd", appauthor=False)
-        with warnings.catch_warnings(action="ignore"):
+        try:
+            state, config = folders.user_state_path, folders.user_config_path
+        except (OSError, RuntimeError) as error:
+            message = f"There is no place for shadowd's state: {error}."
+            raise Unavailable("bad_config", message, "Set HOME or SHADOWD_HOME.") from None
+        run = state / "run"
+        # platformdirs refuses a runtime folder that others could write to.
+        with warnings.catch_warnings(action="ignore"), contextlib.suppress(OSError):
             run = folders.user_runtime_path
-        state = folders.user_state_path
-        found = cls(run, state, folders.user_config_path / "config.toml")
+        found = cls(run, state, config / "config.toml")
         if (found.run_link / found.socket.name).exists():
             return found._replace(run=found.run_link.readlink())
         # Containers and cron jobs have no runtime folder.

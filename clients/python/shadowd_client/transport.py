@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import threading
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import grpc
@@ -19,6 +20,8 @@ from shadowd_client.system.address import Address
 from shadowd_client.v1.shadow_pb2_grpc import ShadowServiceStub
 
 T = TypeVar("T")
+
+_GREETING = 15.0
 
 
 class _Endpoint:
@@ -39,9 +42,23 @@ class _Endpoint:
         self._stub = ShadowServiceStub(channel)
         self._address, self._metadata = address, address.metadata
 
-    def _invoke(self, call: Call[Any]) -> Any:
+    def _invoke(self, call: Call[Any], timeout: float | None = None) -> Any:
         call.on_progress = self._on_progress
-        return getattr(self._stub, call.method)(call.request, metadata=self._metadata)
+        return getattr(self._stub, call.method)(
+            call.request, metadata=self._metadata, timeout=timeout
+        )
+
+    @contextlib.contextmanager
+    def _greeting(self) -> Iterator[Call[None]]:
+        """A daemon that does not answer this would leave any call waiting."""
+        try:
+            yield daemon.greet()
+        except grpc.RpcError as failure:  # of any other failure, the call itself will tell
+            if failure.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
+                self._address = None
+                message = f"shadowd has not answered at {self._places.socket} in {_GREETING:g} s."
+                hint = f"It may be suspended or overloaded. {self._places.log} names its pid."
+                raise Unavailable("no_answer", message, hint) from None
 
     def _never_sent(self, failure: Any, call: Call[Any]) -> bool:
         """Only then may a call be repeated. It happens after the daemon was killed."""
@@ -66,9 +83,8 @@ class Transport(_Endpoint):
                 # The old channel is dropped, not closed: another thread may be mid-call on it.
                 self._channel = grpc.insecure_channel(address.target, CHANNEL_OPTIONS)
                 self._use(self._channel, address)
-                with contextlib.suppress(grpc.RpcError):  # the call itself will tell
-                    greeting = daemon.greet()
-                    greeting.read(self._invoke(greeting))
+                with self._greeting() as greeting:
+                    greeting.read(self._invoke(greeting, _GREETING))
 
     def send(self, call: Call[T], *, again: bool = True) -> T:
         self.reach()
@@ -127,9 +143,8 @@ class AsyncTransport(_Endpoint):
                 address = await asyncio.to_thread(ensure_running, self._places, start=self._start)
                 self._channel = grpc.aio.insecure_channel(address.target, CHANNEL_OPTIONS)
                 self._use(self._channel, address)
-                with contextlib.suppress(grpc.RpcError):
-                    greeting = daemon.greet()
-                    greeting.read(await self._invoke(greeting))
+                with self._greeting() as greeting:
+                    greeting.read(await self._invoke(greeting, _GREETING))
 
     async def send(self, call: Call[T], *, again: bool = True) -> T:
         await self.reach()

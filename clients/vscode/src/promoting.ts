@@ -44,7 +44,7 @@ export class Promoting {
     if (acceptedOnly === undefined) return;
     const request = { shadowId: shadow.id, ifRevision: revision, acceptedOnly };
     const done = await this.write(shadow.workspace, (rpc, choices) =>
-      rpc.call("promote", { ...request, ...choices }),
+      rpc.call("promote", { ...request, ...choices, umask: umask() }),
     );
     if (!done) return;
     const message = `Promoted ${count(done.files.length, "file")} from ${nameOf(shadow)}.`;
@@ -56,7 +56,7 @@ export class Promoting {
 
   async undo(workspace: string, id: string): Promise<void> {
     const done = await this.write(workspace, (rpc, { onConflict }) =>
-      rpc.call("undo", { id, onConflict }),
+      rpc.call("undo", { id, onConflict, umask: umask() }),
     );
     if (!done) return;
     await this.announce(
@@ -119,6 +119,13 @@ export class Promoting {
       choices = { ...choices, ...more };
     }
   }
+}
+
+/** Setting it is the only way to read it that Node has not deprecated. */
+function umask(): number {
+  const found = process.umask(0o077);
+  process.umask(found);
+  return found;
 }
 
 async function settle(

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,7 @@ class Context:
     workspace: Path | None
     hint: RelPath | None
     only_format: str = ""
+    spelt: Callable[[RelPath], RelPath] = RelPath
 
     def path(self, text: str) -> RelPath:
         """Backslashes are slashes, unless a file really has one in its name."""
@@ -29,12 +31,15 @@ class Context:
                 Code.BAD_PATH, f"The path {text[:200]!r} is outside the workspace.", hint
             )
         if "\\" in text and self.exists(text):
-            return parse_path(text, self.workspace)
-        return parse_path(text.replace("\\", "/"), self.workspace)
+            return self._parse(text)
+        return self._parse(text.replace("\\", "/"))
+
+    def _parse(self, text: str) -> RelPath:
+        return self.spelt(parse_path(text, self.workspace))
 
     def exists(self, text: str) -> bool:
         try:
-            return self.bench.exists(parse_path(text, self.workspace))
+            return self.bench.exists(self._parse(text))
         except ShadowError:
             return False
 

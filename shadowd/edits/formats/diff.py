@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from shadowd.edits.formats.context import Context
-from shadowd.edits.formats.diff_hunks import RawHunk, build_hunk, counts_met
+from shadowd.edits.formats.diff_hunks import RawHunk, build_hunk, counts_met, literal_bytes
 from shadowd.edits.formats.diff_paths import (
     NO_FILE,
     git_line_paths,
@@ -18,15 +18,17 @@ from shadowd.edits.operations import (
     ADDED,
     REMOVED,
     Add,
+    CrlfLine,
     Delete,
     Hunk,
+    Literal,
     Move,
     Operation,
     Patch,
     SetMode,
 )
 from shadowd.edits.result import cut_off, malformed, refusal
-from shadowd.entries import Kind
+from shadowd.entries import Kind, git_id
 from shadowd.errors import Code
 from shadowd.paths import RelPath
 
@@ -51,6 +53,16 @@ class _FileDiff:
     git_paths: tuple[str, str] | None = None
     facts: dict[str, str] = field(default_factory=dict)
     hunks: list[RawHunk] = field(default_factory=list)
+    ends_text: bool = False
+
+    @property
+    def ids(self) -> tuple[str, str] | None:
+        found = re.match(r"([0-9a-f]{7,})\.\.([0-9a-f]{7,})", self.facts.get("index", ""))
+        return (found[1], found[2]) if found else None
+
+    def literal(self) -> Literal | None:
+        found = replace(literal_bytes(self.hunks), ids=self.ids, ends_text=self.ends_text)
+        return found if found.hunks or found.ids else None
 
 
 def _next_solid(lines: Sequence[str], at: int) -> int:
@@ -102,13 +114,28 @@ def parse_diff(
     for line in filter(_ONLY_IN.match, lines):
         context.warn(f"The diff gives no content for this, so it was passed over: {line}")
     files = _split([line for line in lines if not _ONLY_IN.match(line)], fenced=fenced)
-    if not fenced and files and files[-1].hunks:
-        if (last := files[-1].hunks[-1]).stops_short(REMOVED):
-            raise cut_off("on a removed line, short of the lines that its hunk header counts")
-        if last.stops_short(ADDED):  # more often the count is wrong
-            context.warn("The diff may be cut off: it ends short of the lines its header counts.")
+    if not fenced and files:
+        files[-1].ends_text = True
+        _refuse_cut_off(files, context)
     for file in files:
         yield from _operations(file, context, default, fenced=fenced)
+
+
+def _refuse_cut_off(files: list[_FileDiff], context: Context) -> None:
+    file, short = files[-1], "short of the lines that its hunk header counts"
+    if not file.hunks:
+        # Half of a `+++` line seems to start another file.
+        new_ids = (each.ids[1] for each in files[-2:] if each.ids and not each.hunks)
+        if any(new.strip("0") and not git_id(b"").startswith(new) for new in new_ids):
+            raise cut_off("before the first hunk of a file")
+    elif (last := file.hunks[-1]).stops_short(REMOVED):
+        raise cut_off(f"on a removed line, {short}")
+    elif "index" in file.facts and not "".join(last.lines).strip():
+        raise cut_off("on a hunk header")
+    elif last.stops_short(ADDED):
+        if "index" in file.facts:  # git counts right; a model often does not
+            raise cut_off(f"on an added line, {short}")
+        context.warn("The diff may be cut off: it ends short of the lines its header counts.")
 
 
 def _split(lines: Sequence[str], *, fenced: bool) -> list[_FileDiff]:
@@ -129,7 +156,9 @@ def _split(lines: Sequence[str], *, fenced: bool) -> list[_FileDiff]:
             files[-1].paths, hunk = paths, None
         elif line.startswith("@@"):
             files = files or [_FileDiff()]
-            files[-1].hunks.append(hunk := RawHunk(parse_header(line)))
+            files[-1].hunks.append(
+                hunk := RawHunk(parse_header(line), [], not isinstance(line, CrlfLine))
+            )
         elif _PREAMBLE.match(line) and any(l.startswith("--- ") for l in lines[at + 1 : at + 3]):  # noqa: E741
             hunk = None
         elif _BINARY.match(line):
@@ -188,7 +217,7 @@ def _operations(
         cause = f"mode {mode} cannot be set."
         raise refusal(Code.MALFORMED_EDIT, path, cause, "Use 100644, or 100755 for a program.")
     if old == NO_FILE:
-        yield Add(path, _new_text(path, hunks), _KINDS[mode or "100644"])
+        yield Add(path, _new_text(path, hunks), _KINDS[mode or "100644"], file.literal())
         return
     if new == NO_FILE:
         yield Delete(path, [line for hunk in hunks for line in hunk.tiers[-1][0].old])
@@ -200,7 +229,7 @@ def _operations(
     if target != path:
         yield Move(path, target, keep_source="copy to" in file.facts)
     if hunks:
-        yield Patch(target, hunks, may_create=_only_adds(hunks))
+        yield Patch(target, hunks, may_create=_only_adds(hunks), literal=file.literal())
     if mode:
         yield SetMode(target, _KINDS[mode])
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from shadowd.edits.formats.marked import Header, readings, without_blank_end
-from shadowd.edits.operations import ADDED, REMOVED, Hunk, Insertion, Reading
+from shadowd.edits.operations import ADDED, REMOVED, CrlfLine, Hunk, Insertion, Literal, Reading
 
 _NO_NEWLINE = re.compile(r" ?\\ No newline", re.IGNORECASE)
 _BULLET_OR_RULE = re.compile(r"- \S|-{2,} ?$")
@@ -15,6 +15,22 @@ _BULLET_OR_RULE = re.compile(r"- \S|-{2,} ?$")
 class RawHunk:
     header: Header
     lines: list[str] = field(default_factory=list)
+    own_endings: bool = True
+    """False if its header ended in CRLF, so that its lines' endings are not the file's."""
+
+    def exact_lines(self) -> list[tuple[str, bytes]] | None:
+        """Each line's mark and bytes, if it is as a program writes it."""
+        lines = self.lines[: _counted_end(self.header, self.lines)]
+        if not self.own_endings or not counts_met(self.header, lines):
+            return None
+        found: list[tuple[str, bytes]] = []
+        for line in lines:
+            if found and _NO_NEWLINE.match(line):
+                found[-1] = found[-1][0], found[-1][1].removesuffix(b"\n")
+            else:
+                ending = b"\r\n" if isinstance(line, CrlfLine) else b"\n"
+                found.append((line[:1], line[1:].encode(errors="surrogateescape") + ending))
+        return found
 
     def stops_short(self, mark: str) -> bool:
         """Whether it ends on a line with that mark, short of the new lines that it counts."""
@@ -24,6 +40,27 @@ class RawHunk:
         return (
             _prose_start(self.header, lines) is None and _counts(lines)[1] < self.header.new_count
         )
+
+
+def literal_bytes(hunks: Sequence[RawHunk]) -> Literal:
+    """Only a diff that holds a CR or a byte-order mark says more than its text does."""
+    lines = (line for hunk in hunks for line in hunk.lines)
+    if not any(isinstance(line, CrlfLine) or line[1:2] == "\ufeff" for line in lines):
+        return Literal()
+    exact, converts = [], False
+    for hunk in hunks:
+        if (marked := hunk.exact_lines()) is None:
+            return Literal()
+        old, new = (b"".join(d for m, d in marked if m != other) for other in (ADDED, REMOVED))
+        exact.append((max((hunk.header.line or 0) - (1 if old else 0), 0), old, new))
+        removed = {data for mark, data in marked if mark == REMOVED}
+        added = {data for mark, data in marked if mark == ADDED}
+        converts |= any(
+            data.replace(b"\r\n", b"\n") in other - own
+            for own, other in ((removed, added), (added, removed))
+            for data in own - other
+        )
+    return Literal(exact, converts)
 
 
 def _counts(lines: Sequence[str]) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from shadowd.edits.formats.markdown import Interpreter
 from shadowd.edits.formats.names import path_in_comment
 from shadowd.edits.formats.scanner import Item, scan
 from shadowd.edits.formats.v4a import find_end, starts_v4a
-from shadowd.edits.operations import Operation
+from shadowd.edits.operations import CrlfLine, Operation
 from shadowd.edits.result import cut_off
 from shadowd.errors import Code, ShadowError
 
@@ -54,8 +54,13 @@ def parse_reply(text: str, context: Context, nesting: int = 0) -> Iterator[Opera
 
 
 def _lines(text: str) -> list[str]:
-    text = text.removeprefix("\ufeff")
-    text = text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
+    text, mixed = text.removeprefix("\ufeff"), False
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
+    elif text.count("\r\n") == text.count("\n"):
+        text = text.replace("\r\n", "\n")
+    else:
+        mixed = "\r\n" in text
     if "\x1b" in text and _COLOURED_DIFF.search(text):
         text = _COLOUR.sub("", text)
     if thought := _THOUGHT.match(text):
@@ -63,7 +68,8 @@ def _lines(text: str) -> list[str]:
         if not closing:
             raise cut_off(f"inside its <{thought[1]}> block")
         text = "\n" * before.count("\n") + after  # messages give the reply's own line numbers
-    return text.removesuffix("\n").split("\n") if text else []
+    lines = text.removesuffix("\n").split("\n") if text else []
+    return [CrlfLine(s[:-1]) if s.endswith("\r") else s for s in lines] if mixed else lines
 
 
 def _items(lines: list[str], context: Context) -> list[Item]:

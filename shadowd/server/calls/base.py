@@ -8,9 +8,11 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import Message
 
+from shadowd.errors import Code, ShadowError
 from shadowd.server.statuses import abort
 from shadowd.server.streams import parts
 from shadowd.shadows.core import Core
+from shadowd.store.damage import with_file_names
 from shadowd_client.places import Places
 from shadowd_client.v1 import shadow_pb2 as pb
 
@@ -31,6 +33,10 @@ def rpc(
     async def handle(self: C, request: R, context: Context) -> Message | None:
         try:
             reply = await handler(self, request, context)
+        except ShadowError as error:
+            if error.code is Code.DAMAGED:
+                error = await asyncio.to_thread(with_file_names, self.core.store, error)
+            await abort(context, error, str(self.places.log))
         except Exception as error:
             await abort(context, error, str(self.places.log))
         if not streams or reply is None:

@@ -40,9 +40,8 @@ class CheckingCalls(Calls):
     async def TryEdit(self, request: pb.TryEditRequest, context: Context) -> Message:
         options = wire.lint_options(request.options, "")
         opening, edit = wire.open_options(request.open), wire.edit(request.edit)
-        trial = Trial(
-            opening, edit, options, request.promote, request.keep, wire_commands.tests(request)
-        )
+        tests, umask = wire_commands.tests(request), wire.umask(request)
+        trial = Trial(opening, edit, options, request.promote, request.keep, tests, umask)
         with _until_the_client_leaves() as left:
             work = functools.partial(try_edit, self.core, trial, left)
             tried = await with_progress(self.core, context, pb.TryEditResponse, work)

@@ -73,8 +73,8 @@ class PromotingCalls(Calls):
     async def Export(self, request: pb.ExportRequest, context: Context) -> Message:
         shadow_id, revision = request.shadow_id, wire.if_revision(request)
         if request.HasField("dir"):
-            folder = from_wire(request.dir)
-            found = await self.core.call(exporting.to_folder, shadow_id, folder, revision)
+            folder, umask = from_wire(request.dir), wire.umask(request)
+            found = await self.core.call(exporting.to_folder, shadow_id, folder, umask, revision)
         elif request.HasField("branch"):
             texts = from_wire(request.branch), request.message
             found = await self.core.perform(
@@ -93,6 +93,7 @@ class PromotingCalls(Calls):
             commit=found.commit,
             message=to_wire(found.message),
             warnings=wire.texts(found.warnings[:100]),
+            damaged=wire.texts(found.damaged),
         )
 
 
@@ -104,6 +105,7 @@ def _write_options(request: pb.PromoteRequest | pb.UndoRequest) -> WriteOptions:
         dry_run=request.dry_run,
         require_clean=request.require_clean,
         lint=wire.lint_options(lint, request.python_prefix),
+        umask=wire.umask(request),
     )
 
 

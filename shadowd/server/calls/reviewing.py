@@ -61,6 +61,7 @@ def _file(patch: FilePatch, accepted: set[str], room: int) -> pb.FileDiff:
         added=patch.added,
         removed=patch.removed,
         binary=patch.binary,
+        omitted=patch.omitted,
         cells=map(_cell, patch.cells),
         hunks=_hunks(patch, accepted, room),
     )

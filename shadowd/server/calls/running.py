@@ -27,7 +27,7 @@ class RunningCalls(Calls):
             feeding = asyncio.create_task(_feed(run.process, first, requests))
             try:
                 await context.write(pb.RunResponse(run_id=run.id))
-                async for data, is_error in run.process.output():
+                async for data, is_error in run.output():
                     part = pb.RunResponse(stderr=data) if is_error else pb.RunResponse(stdout=data)
                     await context.write(part)
                 ran = await run.result()

@@ -17,6 +17,7 @@ __all__ = [
     "HAS_RUN_BITS",
     "PRIVATE",
     "clone",
+    "creation_mode",
     "flush",
     "is_folder",
     "link",
@@ -82,6 +83,15 @@ def remove_tree(path: Path) -> None:
 def make_private(folder: Path) -> None:
     """Closes it, and what is in it, to other users."""
     folder.chmod(0o700)
+
+
+def creation_mode(folder: Path | str, mode: int, umask: int | None) -> int | None:
+    """The mode of something new in a folder, under a umask. None leaves it to the system."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            os.getxattr(folder, "system.posix_acl_default")  # it takes the place of any umask
+            return None
+    return None if umask is None else mode & ~umask
 
 
 def stamp(file: BinaryIO, mode: int, mtime: int) -> None:

@@ -71,8 +71,13 @@ class OpenFolder:
     def make_link(self, name: str, target: str) -> None:
         os.symlink(target, name, dir_fd=self._fd)
 
-    def make_folder(self, name: str, mode: int = 0o777) -> None:
-        os.mkdir(name, mode, dir_fd=self._fd)
+    def make_folder(self, name: str, mode: int | None = None) -> None:
+        """The umask does not apply to a mode that is given."""
+        os.mkdir(name, 0o777 if mode is None else mode | stat.S_IRUSR, dir_fd=self._fd)
+        if mode is not None:
+            # FAT has no permissions.
+            with contextlib.suppress(PermissionError), open_folder(self, name) as made:
+                os.fchmod(made._fd, mode | os.fstat(made._fd).st_mode & stat.S_ISGID)
 
     def remove_folder(self, name: str) -> None:
         os.rmdir(name, dir_fd=self._fd)

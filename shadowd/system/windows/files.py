@@ -20,6 +20,7 @@ __all__ = [
     "HAS_RUN_BITS",
     "PRIVATE",
     "clone",
+    "creation_mode",
     "flush",
     "is_folder",
     "link",
@@ -124,6 +125,10 @@ def remove_tree(path: Path | str) -> None:
 def make_private(folder: Path) -> None:
     with os_errors(str(folder)):
         close_to_others(folder)
+
+
+def creation_mode(folder: Path | str, mode: int, umask: int | None) -> int | None:
+    return None
 
 
 def stamp(file: BinaryIO, mode: int, mtime: int) -> None:

@@ -74,7 +74,7 @@ class OpenFolder:
         if not files.true_link(at(self._path, name), target):
             raise OSError(errno.EPERM, "it is a symlink, which takes Developer Mode to make", name)
 
-    def make_folder(self, name: str, mode: int = 0o777) -> None:
+    def make_folder(self, name: str, mode: int | None = None) -> None:
         with self._at(name) as path:
             os.mkdir(path)
 

@@ -96,9 +96,12 @@ def _try(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     invocation.warn([*trial.result.warnings, *(promotion.warnings if promotion else ())])
     failed = trial.run is not None and not trial.run.passed
     lines: list[Line] = [*report_lines(report), ""]
-    if trial.run:  # the worse news comes first
+    if trial.run:
         ran = [*test_lines(trial.run, "The command"), ""]
-        lines = [*ran, *lines] if failed and report.clean else [*lines, *ran]
+        if failed and report.clean:  # the worse news comes first, and nothing says "Clean"
+            lines = [*ran, "The linters found nothing new.", *lines[1:]]
+        else:
+            lines += ran
     if promotion and promotion.refusal:
         if not invocation.as_json:
             invocation.out.print(lines)

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from shadowctl import arguments as shared
+from shadowctl.exits import Exit
 from shadowctl.invocation import Invocation, fields
 from shadowctl.terminal import Line
-from shadowctl.wording import cell_lines, count, diff_lines, file_lines, stat_lines
+from shadowctl.wording import cell_lines, count, diff_lines, file_lines, some_files, stat_lines
 
 if TYPE_CHECKING:
     from shadowctl.arguments import Commands
@@ -110,7 +111,7 @@ def _ls(arguments: argparse.Namespace, invocation: Invocation) -> None:
     invocation.result(fields(listing), (file.path for file in listing.files))
 
 
-def _diff(arguments: argparse.Namespace, invocation: Invocation) -> None:
+def _diff(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     diff = invocation.shadow(arguments).diff(stat=arguments.stat)
     if arguments.stat or invocation.as_json:
         invocation.result(fields(diff), stat_lines(diff))
@@ -120,6 +121,11 @@ def _diff(arguments: argparse.Namespace, invocation: Invocation) -> None:
         invocation.out.print(diff_lines(diff))
     else:
         _pass_through(diff.patch)
+    omitted = [file for file in diff.files if file.omitted]
+    for why in dict.fromkeys(file.omitted for file in omitted):
+        files = [file for file in omitted if file.omitted == why]
+        invocation.warn([f"The content of {some_files(files, len(files))} is left out: {why}."])
+    return Exit.NEEDS_ATTENTION if omitted else Exit.OK
 
 
 def _prompt(arguments: argparse.Namespace, invocation: Invocation) -> None:

@@ -139,7 +139,7 @@ def _history(arguments: argparse.Namespace, invocation: Invocation) -> None:
     invocation.result({"promotions": found}, table(rows) if found else ["No promotion is kept."])
 
 
-def _export(arguments: argparse.Namespace, invocation: Invocation) -> None:
+def _export(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     if (arguments.branch is None) == (arguments.dir is None):
         raise UsageError("Give either --branch or --dir.", "usage: shadowctl export ID --branch B")
     if arguments.dir is not None and (arguments.message or arguments.plain):
@@ -155,3 +155,4 @@ def _export(arguments: argparse.Namespace, invocation: Invocation) -> None:
     target = f"the branch {done.branch}: {done.commit[:12]} {subject}" if done.commit else done.dir
     invocation.warn(done.warnings)
     invocation.result(fields(done), [f"Exported {count(done.file_count, 'file')} to {target}"])
+    return Exit.NEEDS_ATTENTION if done.damaged else Exit.OK

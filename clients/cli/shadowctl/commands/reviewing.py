@@ -97,7 +97,9 @@ def _answer(place: str, invocation: Invocation) -> str:
 
 def _hunk_lines(file: "FileDiff", hunk: "Hunk") -> Iterator[Line]:
     yield [styled(file_name(file), "bold"), styled(f"  {file.change}, hunk {hunk.id}", "dim")]
-    if hunk.kind == "file" and file.binary and not hunk.patch.startswith(b"@@"):
+    if file.omitted:
+        yield [styled(f"It cannot be shown: {file.omitted}.", "yellow")]
+    elif hunk.kind == "file" and file.binary and not hunk.patch.startswith(b"@@"):
         yield "A binary file."
     elif hunk.kind == "file" and file.cells:
         yield from cell_lines(file)

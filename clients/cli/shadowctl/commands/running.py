@@ -82,6 +82,7 @@ def test_lines(run: "CommandResult", subject: str) -> Iterator[Line]:
     ]
     tail = run.output_tail.decode(errors="replace").splitlines()
     yield from (f"  | {line}" for line in tail[-(3 if run.passed else _TAIL_LINES) :])
+    yield from ([styled(warning, "yellow")] for warning in run.warnings)
     if tests := run.changed_tests:
         more = f" and {len(tests) - 3} more" if tests[3:] else ""
         yield [styled("It changes or deletes tests: ", "yellow"), ", ".join(tests[:3]), more]

@@ -14,6 +14,7 @@ from shadowd_client.calls.base import (
 )
 from shadowd_client.decode import decode
 from shadowd_client.places import active_python
+from shadowd_client.system import umask
 from shadowd_client.v1 import shadow_pb2 as pb
 
 Ranges = Iterable[tuple[PathLike, int, int]]
@@ -57,7 +58,13 @@ def try_edit(
 ) -> Call[results.Trial]:
     options = pb.LintOptions(quick=quick, allow_unchecked=allow_unchecked)
     request = pb.TryEditRequest(
-        open=opening, edit=edit, options=options, promote=promote, keep=keep, tests=tests
+        open=opening,
+        edit=edit,
+        options=options,
+        promote=promote,
+        keep=keep,
+        tests=tests,
+        umask=umask(),
     )
     return Call("TryEdit", request, lambda reply: decode(results.Trial, reply))
 

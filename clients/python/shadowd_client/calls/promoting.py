@@ -16,6 +16,7 @@ from shadowd_client.calls.base import (
 from shadowd_client.decode import decode
 from shadowd_client.errors import Refused
 from shadowd_client.places import active_python
+from shadowd_client.system import umask
 from shadowd_client.v1 import shadow_pb2 as pb
 
 
@@ -30,7 +31,8 @@ def _shared(on_conflict: str) -> dict[str, Any]:
         message = f"{on_conflict!r} is no way to handle a conflict."
         raise Refused("bad_argument", message, f"Choose one of {', '.join(choices)}.")
     python = wire_folder(active_python())
-    return {"on_conflict": f"ON_CONFLICT_{on_conflict.upper()}", "python_prefix": python}
+    choice = f"ON_CONFLICT_{on_conflict.upper()}"
+    return {"on_conflict": choice, "python_prefix": python, "umask": umask()}
 
 
 def promote(shadow_id: str, on_conflict: str, **options: Any) -> Call[results.Promotion]:
@@ -68,6 +70,7 @@ def export(
         dir=None if folder is None else wire_folder(folder),
         message=message.encode(errors="replace").decode(),
         plain=plain,
+        umask=umask(),
         if_revision=if_revision,
     )
     return Call("Export", request, lambda reply: decode(results.Export, reply))

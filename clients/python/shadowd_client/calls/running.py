@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 from shadowd_client import results
 from shadowd_client.calls.base import Call, PathLike, encoded, wire_folder, wire_text
 from shadowd_client.decode import decode
-from shadowd_client.system import shell
+from shadowd_client.system import shell, umask
 from shadowd_client.v1 import shadow_pb2 as pb
 
 Words = str | Sequence[PathLike]
@@ -53,6 +53,7 @@ def command(words: Words, options: RunOptions) -> pb.Command:
         cwd=wire_text(options.get("cwd")),
         timeout_seconds=options.get("timeout"),
         view=options.get("view"),
+        umask=umask(),
         policy=pb.Policy(
             sandbox=options.get("sandbox"),
             network=options.get("network"),

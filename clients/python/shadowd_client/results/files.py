@@ -86,6 +86,8 @@ class FileDiff(FileChange):
     binary: bool
     cells: list[CellDiff]
     hunks: list[Hunk]
+    omitted: str = ""
+    """Why its content is not in the patch, if it is not."""
 
 
 @dataclass(frozen=True)

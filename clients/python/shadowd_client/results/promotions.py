@@ -1,6 +1,6 @@
 """What was written outside the store."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -85,3 +85,5 @@ class Export:
     commit: str
     message: str
     warnings: list[str]
+    damaged: list[str] = field(default_factory=list)
+    """The files that were left out."""

@@ -20,6 +20,7 @@ __all__ = [
     "quiet_start",
     "shell",
     "socket_target",
+    "umask",
 ]
 
 ENDPOINT = "shadowd.json"
@@ -44,6 +45,10 @@ def locate(endpoint: Path) -> Address | None:
             return Address(f"ipv4:127.0.0.1:{found['port']}", metadata, found["pipe"])
     except (OSError, ValueError):
         pass
+    return None
+
+
+def umask() -> int | None:
     return None
 
 

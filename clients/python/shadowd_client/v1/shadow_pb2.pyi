@@ -551,7 +551,7 @@ class Hunk(_message.Message):
     def __init__(self, id: _Optional[str] = ..., path: _Optional[str] = ..., kind: _Optional[str] = ..., state: _Optional[_Union[HunkState, str]] = ..., old_start: _Optional[int] = ..., new_start: _Optional[int] = ..., patch: _Optional[bytes] = ..., cut: _Optional[bool] = ...) -> None: ...
 
 class FileDiff(_message.Message):
-    __slots__ = ("path", "change", "old_path", "added", "removed", "binary", "cells", "hunks")
+    __slots__ = ("path", "change", "old_path", "added", "removed", "binary", "cells", "hunks", "omitted")
     PATH_FIELD_NUMBER: _ClassVar[int]
     CHANGE_FIELD_NUMBER: _ClassVar[int]
     OLD_PATH_FIELD_NUMBER: _ClassVar[int]
@@ -560,6 +560,7 @@ class FileDiff(_message.Message):
     BINARY_FIELD_NUMBER: _ClassVar[int]
     CELLS_FIELD_NUMBER: _ClassVar[int]
     HUNKS_FIELD_NUMBER: _ClassVar[int]
+    OMITTED_FIELD_NUMBER: _ClassVar[int]
     path: str
     change: ChangeKind
     old_path: str
@@ -568,7 +569,8 @@ class FileDiff(_message.Message):
     binary: bool
     cells: _containers.RepeatedCompositeFieldContainer[CellDiff]
     hunks: _containers.RepeatedCompositeFieldContainer[Hunk]
-    def __init__(self, path: _Optional[str] = ..., change: _Optional[_Union[ChangeKind, str]] = ..., old_path: _Optional[str] = ..., added: _Optional[int] = ..., removed: _Optional[int] = ..., binary: _Optional[bool] = ..., cells: _Optional[_Iterable[_Union[CellDiff, _Mapping]]] = ..., hunks: _Optional[_Iterable[_Union[Hunk, _Mapping]]] = ...) -> None: ...
+    omitted: str
+    def __init__(self, path: _Optional[str] = ..., change: _Optional[_Union[ChangeKind, str]] = ..., old_path: _Optional[str] = ..., added: _Optional[int] = ..., removed: _Optional[int] = ..., binary: _Optional[bool] = ..., cells: _Optional[_Iterable[_Union[CellDiff, _Mapping]]] = ..., hunks: _Optional[_Iterable[_Union[Hunk, _Mapping]]] = ..., omitted: _Optional[str] = ...) -> None: ...
 
 class DiffResponse(_message.Message):
     __slots__ = ("shadow_id", "revision", "files", "patch")
@@ -759,20 +761,22 @@ class LintResponse(_message.Message):
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ..., result: _Optional[_Union[Revision, _Mapping]] = ...) -> None: ...
 
 class TryEditRequest(_message.Message):
-    __slots__ = ("open", "edit", "options", "promote", "keep", "tests")
+    __slots__ = ("open", "edit", "options", "promote", "keep", "tests", "umask")
     OPEN_FIELD_NUMBER: _ClassVar[int]
     EDIT_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     PROMOTE_FIELD_NUMBER: _ClassVar[int]
     KEEP_FIELD_NUMBER: _ClassVar[int]
     TESTS_FIELD_NUMBER: _ClassVar[int]
+    UMASK_FIELD_NUMBER: _ClassVar[int]
     open: OpenRequest
     edit: Edit
     options: LintOptions
     promote: bool
     keep: bool
     tests: Tests
-    def __init__(self, open: _Optional[_Union[OpenRequest, _Mapping]] = ..., edit: _Optional[_Union[Edit, _Mapping]] = ..., options: _Optional[_Union[LintOptions, _Mapping]] = ..., promote: _Optional[bool] = ..., keep: _Optional[bool] = ..., tests: _Optional[_Union[Tests, _Mapping]] = ...) -> None: ...
+    umask: int
+    def __init__(self, open: _Optional[_Union[OpenRequest, _Mapping]] = ..., edit: _Optional[_Union[Edit, _Mapping]] = ..., options: _Optional[_Union[LintOptions, _Mapping]] = ..., promote: _Optional[bool] = ..., keep: _Optional[bool] = ..., tests: _Optional[_Union[Tests, _Mapping]] = ..., umask: _Optional[int] = ...) -> None: ...
 
 class TryEditResponse(_message.Message):
     __slots__ = ("progress", "result", "report", "promotion", "run")
@@ -827,7 +831,7 @@ class Promotion(_message.Message):
     def __init__(self, promotion_id: _Optional[str] = ..., shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., files: _Optional[_Iterable[_Union[FileChange, _Mapping]]] = ..., conflicts: _Optional[_Iterable[_Union[Conflict, _Mapping]]] = ..., dry_run: _Optional[bool] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ..., undone: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., backup_id: _Optional[str] = ...) -> None: ...
 
 class PromoteRequest(_message.Message):
-    __slots__ = ("shadow_id", "dry_run", "if_revision", "on_conflict", "accepted_only", "undo_rivals", "require_clean", "ignore_branch", "allow_unchecked", "python_prefix")
+    __slots__ = ("shadow_id", "dry_run", "if_revision", "on_conflict", "accepted_only", "undo_rivals", "require_clean", "ignore_branch", "allow_unchecked", "python_prefix", "umask")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     IF_REVISION_FIELD_NUMBER: _ClassVar[int]
@@ -838,6 +842,7 @@ class PromoteRequest(_message.Message):
     IGNORE_BRANCH_FIELD_NUMBER: _ClassVar[int]
     ALLOW_UNCHECKED_FIELD_NUMBER: _ClassVar[int]
     PYTHON_PREFIX_FIELD_NUMBER: _ClassVar[int]
+    UMASK_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     dry_run: bool
     if_revision: int
@@ -848,7 +853,8 @@ class PromoteRequest(_message.Message):
     ignore_branch: bool
     allow_unchecked: bool
     python_prefix: str
-    def __init__(self, shadow_id: _Optional[str] = ..., dry_run: _Optional[bool] = ..., if_revision: _Optional[int] = ..., on_conflict: _Optional[_Union[OnConflict, str]] = ..., accepted_only: _Optional[bool] = ..., undo_rivals: _Optional[bool] = ..., require_clean: _Optional[bool] = ..., ignore_branch: _Optional[bool] = ..., allow_unchecked: _Optional[bool] = ..., python_prefix: _Optional[str] = ...) -> None: ...
+    umask: int
+    def __init__(self, shadow_id: _Optional[str] = ..., dry_run: _Optional[bool] = ..., if_revision: _Optional[int] = ..., on_conflict: _Optional[_Union[OnConflict, str]] = ..., accepted_only: _Optional[bool] = ..., undo_rivals: _Optional[bool] = ..., require_clean: _Optional[bool] = ..., ignore_branch: _Optional[bool] = ..., allow_unchecked: _Optional[bool] = ..., python_prefix: _Optional[str] = ..., umask: _Optional[int] = ...) -> None: ...
 
 class PromoteResponse(_message.Message):
     __slots__ = ("progress", "promotion")
@@ -859,7 +865,7 @@ class PromoteResponse(_message.Message):
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., promotion: _Optional[_Union[Promotion, _Mapping]] = ...) -> None: ...
 
 class UndoRequest(_message.Message):
-    __slots__ = ("id", "cwd", "dry_run", "if_revision", "on_conflict", "require_clean", "allow_unchecked", "python_prefix")
+    __slots__ = ("id", "cwd", "dry_run", "if_revision", "on_conflict", "require_clean", "allow_unchecked", "python_prefix", "umask")
     ID_FIELD_NUMBER: _ClassVar[int]
     CWD_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
@@ -868,6 +874,7 @@ class UndoRequest(_message.Message):
     REQUIRE_CLEAN_FIELD_NUMBER: _ClassVar[int]
     ALLOW_UNCHECKED_FIELD_NUMBER: _ClassVar[int]
     PYTHON_PREFIX_FIELD_NUMBER: _ClassVar[int]
+    UMASK_FIELD_NUMBER: _ClassVar[int]
     id: str
     cwd: str
     dry_run: bool
@@ -876,7 +883,8 @@ class UndoRequest(_message.Message):
     require_clean: bool
     allow_unchecked: bool
     python_prefix: str
-    def __init__(self, id: _Optional[str] = ..., cwd: _Optional[str] = ..., dry_run: _Optional[bool] = ..., if_revision: _Optional[int] = ..., on_conflict: _Optional[_Union[OnConflict, str]] = ..., require_clean: _Optional[bool] = ..., allow_unchecked: _Optional[bool] = ..., python_prefix: _Optional[str] = ...) -> None: ...
+    umask: int
+    def __init__(self, id: _Optional[str] = ..., cwd: _Optional[str] = ..., dry_run: _Optional[bool] = ..., if_revision: _Optional[int] = ..., on_conflict: _Optional[_Union[OnConflict, str]] = ..., require_clean: _Optional[bool] = ..., allow_unchecked: _Optional[bool] = ..., python_prefix: _Optional[str] = ..., umask: _Optional[int] = ...) -> None: ...
 
 class UndoResponse(_message.Message):
     __slots__ = ("progress", "promotion")
@@ -1077,23 +1085,25 @@ class CompareResponse(_message.Message):
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., group: _Optional[str] = ..., ranking: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ...) -> None: ...
 
 class ExportRequest(_message.Message):
-    __slots__ = ("shadow_id", "branch", "dir", "message", "plain", "if_revision")
+    __slots__ = ("shadow_id", "branch", "dir", "message", "plain", "if_revision", "umask")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     BRANCH_FIELD_NUMBER: _ClassVar[int]
     DIR_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     PLAIN_FIELD_NUMBER: _ClassVar[int]
     IF_REVISION_FIELD_NUMBER: _ClassVar[int]
+    UMASK_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     branch: str
     dir: str
     message: str
     plain: bool
     if_revision: int
-    def __init__(self, shadow_id: _Optional[str] = ..., branch: _Optional[str] = ..., dir: _Optional[str] = ..., message: _Optional[str] = ..., plain: _Optional[bool] = ..., if_revision: _Optional[int] = ...) -> None: ...
+    umask: int
+    def __init__(self, shadow_id: _Optional[str] = ..., branch: _Optional[str] = ..., dir: _Optional[str] = ..., message: _Optional[str] = ..., plain: _Optional[bool] = ..., if_revision: _Optional[int] = ..., umask: _Optional[int] = ...) -> None: ...
 
 class ExportResponse(_message.Message):
-    __slots__ = ("shadow_id", "revision", "file_count", "dir", "branch", "commit", "message", "warnings")
+    __slots__ = ("shadow_id", "revision", "file_count", "dir", "branch", "commit", "message", "warnings", "damaged")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     FILE_COUNT_FIELD_NUMBER: _ClassVar[int]
@@ -1102,6 +1112,7 @@ class ExportResponse(_message.Message):
     COMMIT_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    DAMAGED_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     revision: int
     file_count: int
@@ -1110,7 +1121,8 @@ class ExportResponse(_message.Message):
     commit: str
     message: str
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., file_count: _Optional[int] = ..., dir: _Optional[str] = ..., branch: _Optional[str] = ..., commit: _Optional[str] = ..., message: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    damaged: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., file_count: _Optional[int] = ..., dir: _Optional[str] = ..., branch: _Optional[str] = ..., commit: _Optional[str] = ..., message: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ..., damaged: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class EventsRequest(_message.Message):
     __slots__ = ("workspace", "after", "without_saves")
@@ -1287,20 +1299,22 @@ class Policy(_message.Message):
     def __init__(self, sandbox: _Optional[str] = ..., network: _Optional[bool] = ..., git_writes: _Optional[bool] = ..., private_tmp: _Optional[bool] = ..., writable: _Optional[_Iterable[str]] = ..., readable: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Command(_message.Message):
-    __slots__ = ("arguments", "environment", "cwd", "timeout_seconds", "policy", "view")
+    __slots__ = ("arguments", "environment", "cwd", "timeout_seconds", "policy", "view", "umask")
     ARGUMENTS_FIELD_NUMBER: _ClassVar[int]
     ENVIRONMENT_FIELD_NUMBER: _ClassVar[int]
     CWD_FIELD_NUMBER: _ClassVar[int]
     TIMEOUT_SECONDS_FIELD_NUMBER: _ClassVar[int]
     POLICY_FIELD_NUMBER: _ClassVar[int]
     VIEW_FIELD_NUMBER: _ClassVar[int]
+    UMASK_FIELD_NUMBER: _ClassVar[int]
     arguments: _containers.RepeatedScalarFieldContainer[str]
     environment: _containers.RepeatedCompositeFieldContainer[Variable]
     cwd: str
     timeout_seconds: float
     policy: Policy
     view: str
-    def __init__(self, arguments: _Optional[_Iterable[str]] = ..., environment: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., cwd: _Optional[str] = ..., timeout_seconds: _Optional[float] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ..., view: _Optional[str] = ...) -> None: ...
+    umask: int
+    def __init__(self, arguments: _Optional[_Iterable[str]] = ..., environment: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., cwd: _Optional[str] = ..., timeout_seconds: _Optional[float] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ..., view: _Optional[str] = ..., umask: _Optional[int] = ...) -> None: ...
 
 class Variable(_message.Message):
     __slots__ = ("name", "value")
