@@ -33,6 +33,8 @@ class LinterSettings:
     config_files: tuple[str, ...] = ()
     command: tuple[str, ...] = ()
     output: str = "gcc"
+    exit_codes: tuple[int, ...] = ()
+    """Those of a command that has run to its end. Empty is the usual ones."""
     columns: str = ""
     server: tuple[str, ...] = ()
     language: str = ""
@@ -157,6 +159,12 @@ def _texts(value: object) -> tuple[str, ...]:
     return tuple(value)
 
 
+def _exit_codes(value: object) -> tuple[int, ...]:
+    if not isinstance(value, list) or not all(type(v) is int and 0 <= v < 126 for v in value):
+        raise ValueError("must be a list of numbers from 0 to 125")
+    return tuple(value)
+
+
 def _one_of(*choices: str) -> Callable[[object], str]:
     def choose(value: object) -> str:
         if value not in choices:
@@ -203,6 +211,7 @@ _LINTER_KEYS: _Keys = {"enabled": _flag, "ignore": _texts, "timeout": _time_limi
 _LINTER_KEYS |= {"files": _patterns, "config_files": _patterns, "whole_project": _flag}
 _LINTER_KEYS |= {"command": _texts, "output": _one_of("gcc", "sarif"), "server": _texts}
 _LINTER_KEYS |= {"columns": _one_of("characters", "utf-16", "bytes"), "language": _text}
+_LINTER_KEYS["exit_codes"] = _exit_codes
 
 
 def _overlay(

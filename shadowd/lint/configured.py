@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -13,15 +13,25 @@ from shadowd.lint.outputs import gcc_findings, sarif_findings
 from shadowd.lint.place import Place, Said
 from shadowd.lint.positions import Texts, Unit
 from shadowd.lint.project import Project
-from shadowd.lint.report import Finding
+from shadowd.lint.report import Finding, LinterFailed, Outcome
 from shadowd.lint.tools import Tool, search_path
-from shadowd.paths import RelPath
+from shadowd.paths import RelPath, relative
 from shadowd.settings import LinterSettings
 from shadowd.system import SCRIPTS
+from shadowd.workspace.lookout import signatures
 
 _FILES = "{files}"
 _OWN_PROGRAMS = (f".venv/{SCRIPTS}", "node_modules/.bin")
 _UNITS = {"characters": Unit.CODE_POINTS, "utf-16": Unit.UTF16, "bytes": Unit.BYTES}
+# The programs that tell of findings by more than the status 1.
+_EXIT_CODES: dict[str, Container[int]] = {
+    "pylint": range(2, 32, 2),
+    "phpcs": (1, 2, 3),
+    "checkstyle": range(1, 126),
+    **dict.fromkeys(("tsc", "vue-tsc", "yamllint", "luacheck"), (1, 2)),
+    **dict.fromkeys(("psalm", "perlcritic"), (2,)),
+    **dict.fromkeys(("stylelint", "swiftlint", "detekt", "tflint", "ansible-lint", "make"), (2,)),
+}
 
 
 def find(project: Project) -> Iterator[Linter]:
@@ -53,12 +63,21 @@ class _Configured(Linter):
         self._settings = settings
         self._files = GitIgnoreSpec.from_lines(settings.files)
         self._config = GitIgnoreSpec.from_lines(settings.config_files)
+        # An ignored one may be a link, or lie in a folder that is too large to follow.
+        named = (project.workspace / name.lstrip("/") for name in settings.config_files)
+        staged = project.job.store.trees
+        self._outside = signatures(
+            file
+            for file in named
+            if file.is_symlink()
+            or not staged.find(project.job.base, relative(file, project.workspace))
+        )
         usual = _FILES not in settings.command
         self.crosses_files = usual if settings.whole_project is None else settings.whole_project
 
     @property
     def identity(self) -> object:
-        return super().identity, self._settings
+        return super().identity, self._settings, tuple(self._outside)
 
     def checks(self, path: RelPath) -> bool:
         return self._files.match_file(path)
@@ -101,10 +120,23 @@ class Command(_Configured, CommandLinter):
             said = await place.run([program, *words], "", self.environment(place), writes=True)
             found = list(self._read(place, Texts(self.store, tree), said))
             found = [finding for finding in found if self.store.trees.file(tree, finding.path)]
-            if said.status and not found:  # a failure that names no place is not a clean result
+            # A failure that names no place is not a clean result.
+            if said.crashed or (said.status and not found):
                 raise said.failure()
+            if said.status and said.status not in self._exit_codes():
+                setting = f"linters.{self.name}.exit_codes"
+                remedy = f"If that status only means findings, list it in {setting}."
+                raise LinterFailed(Outcome.CRASHED, f"{said.failure().detail}\n{remedy}")
             findings += found
         return Checked(findings)
+
+    def _exit_codes(self) -> Container[int]:
+        names = (Path(word).stem for word in self._settings.command)
+        return self._settings.exit_codes or next(filter(None, map(_EXIT_CODES.get, names)), (1,))
+
+    def is_outdated_by(self, path: RelPath) -> bool:
+        """Nothing tells which files it reads."""
+        return True
 
     def _read(self, place: Place, texts: Texts, said: Said) -> Iterator[Finding]:
         chosen = _UNITS.get(self._settings.columns)

@@ -16,7 +16,11 @@ _MAX_FILES = 200
 async def with_fixes(stage: Stage, turns: list[Turn], report: Report, progress: Progress) -> Report:
     """A linter that fails at this leaves its findings without any."""
     fixes: dict[Finding, tuple[Fix, ...]] = {}
-    turns = [turn for turn in turns if turn.outcome is Outcome.OK]
+    turns = [
+        turn
+        for turn in turns
+        if turn.outcome is Outcome.OK and not turn.session.linter.is_supplement
+    ]
     await stage.show(((turn.session, turn.trees[1]) for turn in turns), progress)
     for turn in turns:
         session, by_path = turn.session, defaultdict[RelPath, list[Finding]](list)

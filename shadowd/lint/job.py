@@ -1,6 +1,7 @@
 """One lint: the two trees to compare, and what is known of their difference."""
 
 import functools
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,12 +51,15 @@ class Job:
         options: LintOptions,
         settings: Settings,
         originals: tuple[Digest, Digest],
+        absent: Mapping[RelPath, str],
     ) -> None:
         self.store = store
         self.base = base
         self.head = head
         self.originals = originals
         """The two trees before their notebooks were swapped for scripts."""
+        self.absent = absent
+        """The project's files that neither tree has, each with why."""
         self.options = options
         self.settings = settings
         changes = tree_changes(store, base, head)

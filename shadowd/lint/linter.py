@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -32,6 +32,8 @@ class Linter(ABC):
     """Where it has several, which a server loads only once a file of theirs is open."""
     lints = True
     """False for a server that only navigates."""
+    is_supplement = False
+    """Whether it only looks where another linter of its name does not."""
     optional = False
     """Whether the project can do without it, so that its absence is no failure."""
 
@@ -66,6 +68,10 @@ class Linter(ABC):
         """A running server says nothing when a new config is broken, so a fresh one reads it."""
         return self.changes_config(change) or basename(change.path) in self.manifests
 
+    def is_outdated_by(self, path: RelPath) -> bool:
+        """Whether a change to this ignored file may change what it has found."""
+        return self.depends_on(Change(path, None, None))
+
     def depends_on(self, change: Change) -> bool:
         """Whether a report on the change is incomplete without it."""
         return any(map(self.reads, (change.path, change.old_path))) or self.needs_restart(change)
@@ -89,6 +95,10 @@ class Linter(ABC):
     def helper_files(self, tree: Digest) -> Mapping[RelPath, bytes]:
         """Files to stage beside the tree's own."""
         return {}
+
+    def hidden_files(self, job: Job) -> Collection[RelPath]:
+        """Files to keep from its sight."""
+        return ()
 
     def judge(
         self, job: Job, tree: Digest, findings: list[Finding], before: Findings | None
@@ -155,6 +165,14 @@ class ServerLinter(Linter):
     async def files(self, place: Place, tree: Digest) -> set[RelPath] | None:
         """Those that its project holds. None is all that it `checks`."""
         return None
+
+    def passes_over(self, path: RelPath) -> bool:
+        """Whether its answer for the whole workspace lacks a file that it `checks`."""
+        return not path.isprintable()  # as for a name that is not UTF-8
+
+    def asks_about(self, path: RelPath) -> bool:
+        """For a file among its project's `files`."""
+        return self.checks(path)
 
     def alters_files(self, change: Change, files: set[RelPath]) -> bool:
         return self.is_affected_by(change)

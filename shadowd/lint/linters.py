@@ -9,11 +9,15 @@ from shadowd.lint.project import Project
 from shadowd.lint.python import checkers
 from shadowd.lint.python.ruff import Ruff
 from shadowd.lint.python.ty import Ty
+from shadowd.lint.python.ty_supplement import TySupplement
 
 
 def _python(project: Project) -> Iterator[Linter]:
     # Cheapest first: that is the order in which they are asked whether they cover a file.
-    return (kind(project, root) for root in project.layout.roots for kind in (Ruff, Ty))
+    for root in project.layout.roots:
+        yield from (Ruff(project, root), Ty(project, root))
+        if (supplement := TySupplement(project, root)).has_work:
+            yield supplement
 
 
 FINDERS: tuple[Callable[[Project], Iterable[Linter]], ...] = (

@@ -14,6 +14,7 @@ from shadowd.processes import Child
 from shadowd.system import path_of_uri
 
 _ERROR_MESSAGE = 1
+_CONTENT_MODIFIED, _SERVER_CANCELLED = -32801, -32802
 _DECODE_IN_THREAD = 1 << 20
 _UNUSED = ("codeDescription", "relatedInformation", "data", "tags")
 
@@ -65,6 +66,18 @@ class Connection:
         self._send({"method": method, "params": params})
 
     async def request(self, method: str, params: object, *, frugal: bool = False) -> Any:
+        """Asks again for as long as the server says to. The caller sets the time limit."""
+        pause = 0.01
+        while error := (reply := await self._exchange(method, params, frugal)).get("error"):
+            data = error.get("data")
+            declined = isinstance(data, dict) and data.get("retriggerRequest") is False
+            if declined or error.get("code") not in (_CONTENT_MODIFIED, _SERVER_CANCELLED):
+                raise RequestFailed(Outcome.CRASHED, f"{method} failed: {error.get('message')}")
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, 0.5)
+        return reply.get("result")
+
+    async def _exchange(self, method: str, params: object, frugal: bool) -> dict[str, Any]:
         if self.failure:
             raise self.failure
         number = next(self._ids)
@@ -72,18 +85,14 @@ class Connection:
         self._frugal = frugal
         try:
             self._send({"id": number, "method": method, "params": params})
-            reply = await waiter
+            reply: dict[str, Any] | None = await waiter
         finally:
             del self._pending[number]
             self._frugal = False
         if reply is None:
             assert self.failure
             raise self.failure
-        if "error" in reply:
-            raise RequestFailed(
-                Outcome.CRASHED, f"{method} failed: {reply['error'].get('message')}"
-            )
-        return reply.get("result")
+        return reply
 
     async def published(self, uri: str, version: int) -> list[Any]:
         """Waits for the diagnostics of the version that was just opened."""

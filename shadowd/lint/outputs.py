@@ -13,18 +13,19 @@ from shadowd.paths import RelPath
 Locate = Callable[[str], RelPath | None]
 
 _GCC = re.compile(
-    r"(?P<path>[^\s:][^:\n]*):(?P<line>\d+)(?::(?P<column>\d+)(?::(?P<end_line>\d+):(?P<end>\d+))?)?:"
+    r"(?P<path>[^\s:].*?):(?P<line>\d+)(?::(?P<column>\d+)(?::(?P<end_line>\d+):(?P<end>\d+))?)?:"
     r" *(?:(?P<level>(?:fatal )?error|warning|note|info|style|remark): *)?(?P<message>.*?)"
     r"(?: +\[(?P<code>[^\]\s]+)\])?",
     re.IGNORECASE,
 )
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _LEADING_CODE = re.compile(r"[A-Z]+\d+\b")
 _LEVELS = {"error": Severity.ERROR, "fatal error": Severity.ERROR, "warning": Severity.WARNING}
 
 
 def gcc_findings(text: str, source: str, locate: Locate) -> Iterator[Finding]:
     """`FILE:LINE[:COLUMN]: [LEVEL:] MESSAGE [CODE]`. A line without a level is an error."""
-    for found in filter(None, map(_GCC.fullmatch, text.splitlines())):
+    for found in filter(None, map(_GCC.fullmatch, _COLOUR.sub("", text).splitlines())):
         if path := locate(found["path"]):
             line, column = max(int(found["line"]), 1), int(found["column"] or 1)
             end = (

@@ -16,10 +16,25 @@ from shadowd.settings import Sandbox
 from shadowd.system import path_of_uri, with_slashes
 from shadowd.text import loosely
 from shadowd.views.links import Redirection
-from shadowd.views.sandbox import CACHE, Policy, Site, bubblewrap_arguments, programs
+from shadowd.views.sandbox import (
+    CACHE,
+    Policy,
+    Site,
+    bubblewrap_arguments,
+    programs,
+    sandbox_environment,
+)
 
 _MAX_OUTPUT = 256 << 20
 _SECRET = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
+_CRASH = (
+    re.compile(  # as Python, Go, Rust, Java, Node, Ruby and PHP tell of one, and some compilers
+        r"^(Traceback \(most recent call last\)|panic: |thread '.*panicked at|Exception in thread )"
+        r"|^Node\.js v\d|^\tfrom \S+\.rb:\d+:in |^PHP Fatal error: +Uncaught"
+        r"|error: INTERNAL ERROR|internal compiler error",
+        re.MULTILINE,
+    )
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +55,11 @@ class Said(NamedTuple):
     status: int
     out: str
     err: str
+
+    @property
+    def crashed(self) -> bool:
+        """Many programs exit from a crash as they do after findings."""
+        return bool(self.status and _CRASH.search(self.err))
 
     def failure(self, outcome: Outcome = Outcome.CRASHED) -> LinterFailed:
         words = (self.err.strip() or self.out.strip())[:1200]
@@ -94,7 +114,10 @@ class Place:
         """Without secrets: what a linter says reaches the agent."""
         given = self.host.environment
         kept = {k: v for k, v in given.items() if not _SECRET.search(k) and k not in GIT_LOCATIONS}
-        kept |= {"TMPDIR": "/tmp"} if self.site else {"PYTHONDONTWRITEBYTECODE": "1"}
+        if self.site:
+            kept = sandbox_environment(kept, Policy(), self.cache) | {"TMPDIR": "/tmp"}
+        else:
+            kept["PYTHONDONTWRITEBYTECODE"] = "1"
         return kept | {"PATH": search_path(given), "NO_COLOR": "1"}
 
     async def spawn(

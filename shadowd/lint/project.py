@@ -2,6 +2,7 @@
 
 import functools
 import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from shadowd.entries import Digest, Kind
 from shadowd.lint.job import Job
 from shadowd.lint.layout import Layout
 from shadowd.lint.place import Host
-from shadowd.lint.tools import Tool, on_path, search_path
+from shadowd.lint.python.passed_over import PassedOver
+from shadowd.lint.tools import Tool, from_node, on_path, search_path
 from shadowd.paths import RelPath, basename, join, parent
 from shadowd.store.store import Store
 
@@ -24,6 +26,7 @@ class Markers:
     """Finds the files that tell of a project. What it has seen of a folder, it remembers."""
 
     def __init__(self, store: Store) -> None:
+        self.passed_over = PassedOver(store)
         self._store = store
         self._in = functools.lru_cache(1 << 16)(self._search)
 
@@ -61,6 +64,12 @@ class Project:
     def read(self, path: str) -> bytes:
         """The head's, or else the base's."""
         return self.job.read(self.job.head, path) or self.job.read(self.job.base, path)
+
+    def from_node(self, folder: RelPath, package: str, name: str) -> Tool:
+        tool = from_node(self.workspace / folder, package, name)
+        if tool.program and not shutil.which("node", path=search_path(self.host.environment)):
+            return Tool(install="install Node.js, or start shadowd with `node` on its PATH")
+        return tool
 
     def on_path(self, name: str, install: str, ask: str = "--version") -> Tool:
         return on_path(name, search_path(self.host.environment), self.workspace, install, ask)

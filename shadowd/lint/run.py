@@ -18,6 +18,7 @@ from shadowd.lint.report import (
 from shadowd.lint.session import Session
 from shadowd.lint.stage import Stage
 from shadowd.lint.turn import Turn
+from shadowd.lint.unseen import unseen_users
 from shadowd.lint.verdict import build_report
 from shadowd.paths import suffix
 from shadowd.workspace.scanner import Progress
@@ -56,8 +57,9 @@ async def _run(stage: Stage, job: Job, turns: list[Turn], progress: Progress) ->
     ):
         turn.trees = trees
     for side in (_BASE, _HEAD):
-        await _check_side(stage, active, side, progress)
+        await _check_side(stage, job, active, side, progress)
     unchecked = [found for change in job.changes if (found := await _gap(job, turns, change))]
+    unchecked += await asyncio.to_thread(unseen_users, job, turns)
     notices = [notice for turn in turns if (notice := await _exclusions(job, turn))]
     report = await asyncio.to_thread(build_report, stage, job, turns, unchecked, notices)
     return await with_fixes(stage, active, report, progress) if job.options.fixes else report
@@ -99,7 +101,9 @@ def _turn(session: Session, job: Job) -> Turn:
     return turn(Outcome.OK, (old | unchanged, new | unchanged))
 
 
-async def _check_side(stage: Stage, turns: list[Turn], side: int, progress: Progress) -> None:
+async def _check_side(
+    stage: Stage, job: Job, turns: list[Turn], side: int, progress: Progress
+) -> None:
     pending = []
     for turn in turns:
         if turn.outcome is not Outcome.OK:
@@ -113,8 +117,14 @@ async def _check_side(stage: Stage, turns: list[Turn], side: int, progress: Prog
             pending.append(turn)
         else:
             turn.findings.append(known)
-    if not pending:
-        return
+    # A stage shows one tree at a time, and some are shown a tree that lacks a few files.
+    apart = [turn for turn in pending if turn.session.linter.hidden_files(job)]
+    for together in (apart, [turn for turn in pending if turn not in apart]):
+        if together:
+            await _check_together(stage, together, side, progress)
+
+
+async def _check_together(stage: Stage, pending: list[Turn], side: int, progress: Progress) -> None:
     await stage.show(((turn.session, turn.trees[side]) for turn in pending), progress)
     names = " and ".join(dict.fromkeys(turn.session.linter.name for turn in pending))
     progress(f"Checking the {('base', 'change')[side]} with {names}", 0, 0)

@@ -142,6 +142,9 @@ class ServerSession(Session):
         if self._project is None:
             self._project = await self.linter.files(self.place, tree)
         paths = set(await asyncio.to_thread(self._files, tree) if scope is None else scope)
+        if scope is None and self._project:
+            known = (p for p in self._project if self.linter.asks_about(p))
+            paths.update(p for p in known if self.linter.store.trees.file(tree, p))
         waiting = sorted(paths - answers.findings.keys(), reverse=True)
         texts = Texts(self.linter.store, tree)
         opened = self.linter.asking is Asking.OPENED
@@ -161,6 +164,11 @@ class ServerSession(Session):
         for result in await asyncio.gather(*workers, return_exceptions=True):
             if isinstance(result, BaseException):
                 raise result
+
+    def looked_at(self, tree: Digest, path: RelPath) -> bool:
+        if self.linter.asking is Asking.WORKSPACE:
+            return self.linter.checks(path) and not self.linter.passes_over(path)
+        return super().looked_at(tree, path)
 
     async def covers(self, tree: Digest, path: RelPath, timeout: float) -> bool:
         """A server is as silent on an excluded file as on a clean one, so we show it a fault."""

@@ -79,6 +79,10 @@ class Session(ABC):
 
     async def covers(self, tree: Digest, path: RelPath, timeout: float) -> bool:
         """Whether its check of the tree took in this file."""
+        return self.looked_at(tree, path)
+
+    def looked_at(self, tree: Digest, path: RelPath) -> bool:
+        """As `covers`, as far as is known without asking."""
         return tree in self._answers and path in self._answers[tree].covered
 
     async def fixes(self, tree: Digest, findings: list[Finding]) -> list[tuple[Fix, ...]]:

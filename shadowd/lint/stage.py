@@ -130,8 +130,16 @@ class Stage:
             if not all(bundled):
                 news, installed = await asyncio.to_thread(self._general_stage().refresh)
                 others = (s for s in self.sessions if not isinstance(s.linter, BundledLinter))
-                await _stop(s for s in others if installed or any(map(s.linter.reads, news)))
-        return [python if is_bundled else job.originals for is_bundled in bundled]
+                await _stop(
+                    s for s in others if installed or any(map(s.linter.is_outdated_by, news))
+                )
+
+        def sides(linter: Linter) -> tuple[Digest, Digest]:
+            hidden = dict.fromkeys(linter.hidden_files(job))
+            base, head = python if isinstance(linter, BundledLinter) else job.originals
+            return job.store.trees.update(base, hidden), job.store.trees.update(head, hidden)
+
+        return await asyncio.to_thread(lambda: [sides(session.linter) for session in sessions])
 
     async def show(self, wanted: Iterable[tuple[Session, Digest]], progress: Progress) -> None:
         by_half = {isinstance(session.linter, BundledLinter): tree for session, tree in wanted}

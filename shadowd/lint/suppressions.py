@@ -25,7 +25,17 @@ _DIRECTIVE = re.compile(
       | !?\[(?:allow|expect)\([^)]*\)\]
     ) | @(?:\w+\.)?no_type_check\b | @ts-(?:ignore|expect-error|nocheck)\b
     | \beslint-disable[\w-]* | /\*\s*eslint\s+[\w@/-]+\s*:
-    | //\s*nolint\w* | //go:build\s+ignore\b""",
+    | (?://|/\*|\#)\s*(?:no(?:lint\w*|sec|semgrep|sonar)\b | @?[a-z]+-suppress\b)
+    | //go:build\s+ignore\b | //\s*ignore(?:_for_file)?:\s*\w+
+    # Most tools: a name and a verb, as in `rubocop:disable`, `biome-ignore` and `pylint: disable=`.
+    | (?:\#|//|/\*+|--|^\s*\*|;|%)\s*@?(?-i:[a-z])[\w.-]*(?:
+        [:-](?:disable|ignore|todo|skip|off)\b[\w-]*(?![ ]+(?:this|the|it|for|all\s+the)\b)
+      | :\s*(?:disable[\w-]*|skip-file)(?==|\s*$)
+    )(?:[ =(\[]+[\w@/:.-]+(?:,\s*[\w@/:.-]+)*)?
+    | \#\s*(?:hadolint\s+(?:global\s+)?ignore=[\w,]+ | yamllint\s+disable[\w-]*)
+    | \#\s*pyright:\s*(?:basic|report\w+\s*=\s*(?:false|none)) | --\s*luacheck:\s*(?:ignore|push)
+    | \#\s*pragma\s+(?:warning\W+disable|(?:GCC|clang)\s+diagnostic\s+ignored)[^\n]*
+    | @Suppress(?:Warnings|Lint)?\([^)]*\) | \[SuppressMessage\b | \#\#\s*no\s+critic\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 

@@ -14,8 +14,20 @@ from pathlib import Path
 from shadowd.lint.python.environment import PythonEnvironment
 from shadowd.system import SCRIPTS
 
-# A daemon that systemd started has few of these on its PATH.
-_USUAL_FOLDERS = ("~/.cargo/bin", "~/go/bin", "/usr/local/go/bin", "~/.local/bin")
+# A daemon that systemd started has few of these on its PATH. From the home folder.
+_USUAL_FOLDERS = (".cargo/bin", "go/bin", "/usr/local/go/bin", ".local/bin")
+# Version managers: the variable that moves each, its usual places, and its default's folder there.
+_MANAGERS = (
+    ("VOLTA_HOME", [".volta"], "bin"),
+    (
+        "FNM_DIR",
+        [".local/share/fnm", ".fnm", "Library/Application Support/fnm"],
+        "aliases/default/bin",
+    ),
+    ("ASDF_DATA_DIR", [".asdf"], "shims"),
+    ("MISE_DATA_DIR", [".local/share/mise"], "shims"),
+    ("NODENV_ROOT", [".nodenv"], "shims"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,12 +47,30 @@ class Tool:
 
 def search_path(environment: Mapping[str, str]) -> str:
     """No relative folder: it would find a program in the shadow."""
-    usual = (
-        folder.replace("~", environment.get("HOME") or os.path.expanduser("~"))
-        for folder in _USUAL_FOLDERS
-    )
-    folders = (*environment.get("PATH", os.defpath).split(os.pathsep), *usual)
+    home = Path(environment.get("HOME") or os.path.expanduser("~"))
+
+    def tops(variable: str, usual: list[str]) -> list[Path]:
+        return [
+            home / name
+            for name in ([environment[variable]] if environment.get(variable) else usual)
+        ]
+
+    managed = [top / rest for name, usual, rest in _MANAGERS for top in tops(name, usual)]
+    managed += (found for top in tops("NVM_DIR", [".nvm", ".config/nvm"]) for found in _nvm(top))
+    usual = [*(home / name for name in _USUAL_FOLDERS), *filter(os.path.isdir, managed)]
+    folders = (*environment.get("PATH", os.defpath).split(os.pathsep), *map(str, usual))
     return os.pathsep.join(folder for folder in dict.fromkeys(folders) if os.path.isabs(folder))
+
+
+def _nvm(top: Path) -> list[Path]:
+    """The folder of its default version, or else of its newest. Aliases name each other."""
+    wanted = "default"
+    with contextlib.suppress(OSError, ValueError):
+        for _ in range(8):
+            wanted = (top / "alias" / wanted).read_text().strip()
+    versions = sorted(top.glob("versions/node/v*"), key=lambda v: Tool(version=v.name).numbers)
+    chosen = [v for v in versions if f"{v.name}.".startswith(f"v{wanted.removeprefix('v')}.")]
+    return [version / "bin" for version in (chosen or versions)[-1:]]
 
 
 def on_path(name: str, path: str, workspace: Path, install: str, ask: str = "--version") -> Tool:

@@ -13,7 +13,7 @@ from shadowd.paths import RelPath
 from shadowd.store.trees import EMPTY_TREE
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Turn:
     session: Session
     timeout: float

@@ -39,14 +39,14 @@ def build_report(
         unchecked += _hidden_by_old_errors(
             job, linter, [*found.existing, *(new for _, new in found.altered)]
         )
-        total.introduced += _finish(job, turn, job.head, found.introduced, before)
-        total.fixed += _finish(job, turn, job.base, found.fixed)
         worse, same = _split_altered(job, turn, found.altered)
-        total.introduced += worse
-        wanted = [finding for finding in found.existing if _is_wanted(job, finding)]
-        total.existing += [f for f in same if _is_wanted(job, f)] + _finish(
-            job, turn, job.head, wanted
-        )
+        old = _finish(job, turn, job.head, [f for f in found.existing if _is_wanted(job, f)])
+        for gathered, findings in (
+            (total.introduced, _finish(job, turn, job.head, found.introduced, before) + worse),
+            (total.fixed, _finish(job, turn, job.base, found.fixed)),
+            (total.existing, [f for f in same if _is_wanted(job, f)] + old),
+        ):
+            gathered += _supplementing(gathered, findings) if linter.is_supplement else findings
 
     assert stage.python.layout
     python, hidden = stage.python.layout.python, stage.workspace.hidden()
@@ -65,10 +65,23 @@ def build_report(
         existing=in_order(total.existing),
         unchecked=tuple(dict.fromkeys(unchecked)),
         suppressions=tuple(find_suppressions(job, [turn.session.linter for turn in turns])),
-        linters=tuple(map(_run_of, turns)),
+        linters=tuple(_run_of(turn) for turn in turns if _is_listed(turn, turns)),
         notices=tuple(dict.fromkeys(notices)),
         python=str(python.interpreter) if python else "",
     )
+
+
+def _supplementing(known: list[Finding], more: list[Finding]) -> list[Finding]:
+    """Its errors, but for those at a place where the linter that it supplements has one too."""
+    places = {(*f[:3], f.source) for f in known if f.severity is not Severity.INFORMATION}
+    return [f for f in more if f.severity is Severity.ERROR and (*f[:3], f.source) not in places]
+
+
+def _is_listed(turn: Turn, turns: list[Turn]) -> bool:
+    """A supplement is listed only for a failure that is its own."""
+    linter = turn.session.linter
+    failed = [t for t in turns if t.outcome.failed and t.session.linter.name == linter.name]
+    return not linter.is_supplement or failed[:1] == [turn]
 
 
 def _run_of(turn: Turn) -> LinterRun:

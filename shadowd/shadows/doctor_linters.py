@@ -59,7 +59,7 @@ def _checks(core: Core, root: Path, host: Host, python_prefix: str) -> Iterator[
     for folder, python in project.layout.packages:
         yield Check("python", True, f"{python.interpreter}, for {folder}")
     linters = find_linters(project)
-    for linter in linters:
+    for linter in (each for each in linters if not each.is_supplement):
         tool, hint = linter.tool, ""
         state = f"{tool.version} at {tool.program}".strip()
         if job.settings.linter(linter.name).enabled is False:

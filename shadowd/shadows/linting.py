@@ -9,7 +9,7 @@ from shadowd.errors import Code, ShadowError
 from shadowd.lint.job import Job, LintOptions
 from shadowd.lint.report import Report, Severity
 from shadowd.lint.run import run_lint
-from shadowd.paths import parse_path
+from shadowd.paths import RelPath, ancestors, parse_path
 from shadowd.settings import workspace_settings
 from shadowd.shadows.core import Core
 from shadowd.shadows.events import EventKind
@@ -85,8 +85,19 @@ def make_job(core: Core, subject: Subject, options: LintOptions) -> Job:
         if not core.store.trees.file(subject.head, lines.path):
             message = f"The shadow has no file {lines.path}."
             raise ShadowError(Code.FILE_NOT_FOUND, message, "Paths start at the workspace's root.")
-    base, head = core.scripted.tree(subject.base), core.scripted.tree(subject.head)
-    return Job(core.store, base, head, options, settings, (subject.base, subject.head))
+    trees, sides = core.store.trees, (subject.base, subject.head)
+    # CI sees all of a repository, whatever a sparse checkout leaves out.
+    sparse, absent = core.workspace(subject.workspace).unseen()
+
+    def is_free(path: RelPath) -> bool:
+        blocked = (trees.file(tree, up) for tree in sides for up in ancestors(path))
+        return not any(trees.find(tree, path) for tree in sides) and not any(blocked)
+
+    rest = {path: entry for path, entry in trees.walk(sparse) if is_free(path)}
+    base, head = (trees.update(tree, rest) for tree in sides)
+    absent = {path: why for path, why in absent.items() if is_free(path)}
+    scripted = core.scripted.tree(base), core.scripted.tree(head)
+    return Job(core.store, *scripted, options, settings, (base, head), absent)
 
 
 def _finish(core: Core, subject: Subject, report: Report) -> tuple[Report, int]:

@@ -1,10 +1,12 @@
 import os
+import sys
 
 import pytest
 
 from tests.support import ROOT, Link, change, write
 
 TOOLS = ROOT / "tests/lint/tools/node_modules"
+SITE = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
 
 SHOP = {
     "shop/__init__.py": "",

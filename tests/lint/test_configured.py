@@ -1,9 +1,12 @@
 """Linters that the settings define, and staying right when linters fail."""
 
+import os
+
 import pytest
 
+from shadowd.lint.outputs import gcc_findings
 from tests.lint.support import brief, lint
-from tests.support import BIN, Executable, change, refused, require, write
+from tests.support import BIN, Executable, Link, change, refused, require, write
 
 GREP = b"#!/bin/sh\ngrep -Hn TODO \"$@\" | sed 's/: *TODO/:3: warning: left [T1] /; s/\\] .*/]/'\n"
 
@@ -80,3 +83,103 @@ def test_without_a_sandbox_it_runs_only_after_trust(unable, ws):
 )
 def test_a_half_defined_linter_is_refused(daemon, ws, table):
     assert refused(daemon.open, write(ws, {".shadowd.toml": table})).code == "bad_config"
+
+
+SUPPRESSIONS = (
+    *("# rubocop:disable Style/X", "# rubocop:todo all", "# pylint: disable=C0103", "// NOLINT"),
+    *("// swiftlint:disable:next x", "// phpcs:ignore", "/** @phpstan-ignore-next-line */"),
+    *("// biome-ignore lint: x", "/* stylelint-disable */", '@SuppressWarnings("all")', "# nosec"),
+    *("#pragma warning disable CS0168", "# hadolint ignore=DL3008", "// cppcheck-suppress x"),
+)
+OLD = "echo old.note:1: warning: old"
+
+
+@pytest.mark.parametrize(
+    ("end", "more", "clean"),
+    [
+        ("exit 2", "", False),
+        ("python3 -c 1/0", "", False),
+        ("exit 1", "", True),
+        ("exit 2", "exit_codes = [2]", True),
+        ("exit 1", "exit_codes = [2]", False),
+    ],
+)
+def test_a_crash_after_an_old_finding_is_not_clean(daemon, ws, end, more, clean):
+    files = settings(f'["sh", "-c", "{OLD}; {end}"]', more) | {"old.note": ""}
+    assert lint(daemon, ws, files, {"a.note": ""}).clean == clean
+
+
+def test_pylint_needs_no_setting_for_its_statuses(daemon, ws):
+    files = {"pylint": Executable(f"#!/bin/sh\n{OLD}; exit 20".encode()), "old.note": ""}
+    assert lint(daemon, ws, settings('["./pylint"]') | files, {"a.note": ""}).clean
+
+
+@pytest.mark.parametrize("kind", ["file", "link", "large folder", "in the shadow"])
+def test_a_change_to_an_ignored_config_file_counts(daemon, ws, kind):
+    command = '["sh", "-c", "! grep -Hnf local/words a.note"]'
+    files = settings(command, 'config_files = ["local/words"]') | {".gitignore": "local\n"}
+    real = ws / ("local/real" if kind == "link" else "local/words")
+    write(ws, files | {real: "bad\n", "a.note": "good\n"})
+    if kind == "link":
+        write(ws, {"local/words": Link("real")})
+    if kind == "large folder":
+        os.truncate(write(ws, {"local/data": ""}) / "local/data", 60 << 20)
+    shadow = daemon.open(ws)
+    shadow.write("a.note", "good\nworse\n")
+    assert shadow.lint().clean
+    shadow.write("local/words", "worse\n") if kind == "in the shadow" else real.write_text(
+        "worse\n"
+    )
+    report = shadow.lint()
+    assert (len(report.introduced), len(report.suppressions)) == (1, kind == "in the shadow")
+
+
+@pytest.mark.parametrize(
+    ("comment", "count"),
+    [
+        *((f"x {text}", 1) for text in SUPPRESSIONS),
+        *((text, 0) for text in ("# we ignore this", "// TODO: disable", "# auto-skip the rest")),
+    ],
+)
+def test_other_tools_suppression_comments(daemon, ws, comment, count):
+    assert len(lint(daemon, ws, settings('["true"]'), {"a.note": comment}).suppressions) == count
+
+
+@pytest.mark.parametrize("path", [r"C:\ws\a.c", "c:/ws/a b.c", "a:b.c", r"\\host\share\a.c"])
+@pytest.mark.parametrize("line", ["{}:3:4: error: no [X]", "\x1b[1m{}:3:4:\x1b[0m error: no [X]"])
+def test_the_gcc_format_takes_any_path(path, line):
+    (found,) = gcc_findings(line.format(path), "own", str)
+    assert (*found[:3], found.code, found.message) == (path, 3, 4, "X", "no")
+
+
+SERVER = """
+import json, sys
+refusals = 2
+while line := sys.stdin.buffer.readline():
+    sys.stdin.buffer.readline()
+    asked = json.loads(sys.stdin.buffer.read(int(line.split()[1])))
+    reply = {"result": {"items": []}}
+    if asked["method"] == "initialize":
+        reply = {"result": {"capabilities": {"diagnosticProvider": {}}}}
+    elif asked["method"] == "textDocument/diagnostic" and (refusals := refusals - 1) >= 0:
+        reply = {"error": ERROR}
+    if "id" in asked:
+        body = json.dumps({"id": asked["id"], **reply})
+        print(f"Content-Length: {len(body)}\\r\\n\\r\\n{body}", end="", flush=True)
+"""
+
+
+@pytest.mark.parametrize(
+    ("error", "clean"),
+    [
+        ({"code": -32802, "data": {"retriggerRequest": True}}, True),
+        ({"code": -32802}, True),
+        ({"code": -32801}, True),
+        ({"code": -32802, "data": {"retriggerRequest": False}}, False),
+        ({"code": -32603}, False),
+    ],
+)
+def test_a_server_that_cancels_is_asked_again(daemon, ws, error, clean):
+    table = '[linters.own]\nfiles = ["*.note"]\nserver = ["python3", "server"]'
+    files = {".shadowd.toml": table, "server": SERVER.replace("ERROR", repr(error))}
+    assert lint(daemon, ws, files, {"a.note": ""}).clean == clean

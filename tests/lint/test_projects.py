@@ -2,18 +2,17 @@
 
 import json
 import shutil
-import sys
 import venv
 
 import pytest
 
 from tests.lint.languages import LANGUAGES, TYPESCRIPT
-from tests.lint.support import brief, lint, node_modules
+from tests.lint.support import SITE, brief, lint, node_modules
 from tests.support import BIN, Link, require, write
 
 pytestmark = pytest.mark.tools
 
-SITE = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
+MANAGERS = ("NVM_DIR", "FNM_DIR", "VOLTA_HOME", "ASDF_DATA_DIR", "MISE_DATA_DIR")
 OPTIONS = {"types": [], "lib": ["es5"], "module": "preserve"}
 
 
@@ -201,3 +200,81 @@ def test_doctor_says_what_to_install(daemon, ws):
     hints = {check.detail: check.hint for check in checks}
     assert "clangd" in hints[".c: 1 file"]
     assert shutil.which("tsc") or "npm install" in hints["tsc in web: not installed"]
+
+
+def typescript(ws, version, files, config=None, **options):
+    node_modules(ws, typescript=version)
+    config = {"compilerOptions": OPTIONS | options, **(config or {})}
+    return files | {"tsconfig.json": json.dumps(config)}
+
+
+def test_a_project_that_emits_only_declarations(daemon, ws):
+    options = {"declaration": True, "emitDeclarationOnly": True}
+    files = typescript(ws, "typescript-5.4", {"a.ts": "export const a = 1\n"}, **options)
+    report = lint(daemon, ws, files, {"a.ts": "export const a: string = 1\n"})
+    assert (brief(report.introduced), report.complete) == (["a.ts:1 TS2322"], True)
+
+
+@pytest.mark.parametrize("version", ["typescript", "typescript-5"])
+def test_a_syntax_error_in_imported_json_is_a_finding(daemon, ws, version):
+    files = {"a.ts": 'import d from "./d.json"\nexport const a = d.a\n', "d.json": '{"a": 1}'}
+    report = lint(daemon, ws, typescript(ws, version, files), {"d.json": '{"a": 1\n"b": 2}'})
+    assert (brief(report.introduced), report.complete) == (["d.json:2 TS1005"], True)
+
+
+@pytest.mark.parametrize("version", ["typescript", "typescript-5"])
+def test_a_user_that_the_config_leaves_out_is_named(daemon, ws, version):
+    files = {"src/money.ts": "export const total = 1\n"}
+    files["test/a.ts"] = 'import { total } from "../src/money"\n'
+    files = typescript(ws, version, files, {"include": ["src"]})
+    (unchecked,) = lint(daemon, ws, files, {"src/money.ts": "export const sum = 1\n"}).unchecked
+    assert "test/a.ts mentions `total`" in unchecked.reason
+    assert lint(daemon, ws, {}, {"src/money.ts": "export const total = 2\n"}).clean
+
+
+def test_a_user_behind_a_build_constraint_is_named(daemon, ws):
+    require("go")
+    files = {"go.mod": "module m\n", "a.go": "package m\n\nfunc Total() {}\n"}
+    files["a_plan9.go"] = "package m\n\nvar _ = Total\n"
+    report = lint(daemon, ws, files, {"a.go": "package m\n\nfunc Sum() {}\n"})
+    assert not report.complete and "a_plan9.go mentions `Total`" in report.unchecked[0].reason
+
+
+def test_node_modules_that_are_borrowed_from_another_checkout(daemon, ws, tmp_path):
+    files = packages("src/index.ts")
+    node_modules(main := write(tmp_path / "main", files), typescript="typescript-5")
+    del files["node_modules/lib"]
+    files |= {"node_modules": Link(main / "node_modules"), ".gitignore": "node_modules"}
+    report = lint(daemon, ws, files, {"lib/src/index.ts": "export const y = 1\n"})
+    assert not report.complete and f"its package from {main}/lib" in report.unchecked[0].reason
+
+
+def test_mending_what_eslints_list_suppresses_is_clean(daemon, ws):
+    node_modules(ws, eslint="eslint")
+    files = {"eslint.config.mjs": 'export default [{rules: {"no-var": "error"}}]'}
+    files["eslint-suppressions.json"] = '{"a.js": {"no-var": {"count": 2}}}'
+    report = lint(daemon, ws, files | {"a.js": "var a;\nvar b;\n"}, {"a.js": "let a;\nvar b;\n"})
+    assert (report.clean, brief(report.introduced, notes=True)) == (True, ["a.js:1 unpruned"])
+    assert not lint(daemon, ws, {}, {"a.js": "var a;\nvar b;\nvar c;\n"}).clean
+
+
+@pytest.mark.parametrize(
+    "folder",
+    [".nvm/versions/node/v20.1.0/bin", ".local/share/fnm/aliases/default/bin", ".volta/bin", ""],
+)
+def test_a_daemon_without_node_on_its_path(home, ws, tmp_path, folder):
+    require("node")
+    programs = {f"bin/{name}": Link(shutil.which(name)) for name in ("git", "bwrap", "sh")}
+    programs[f"{folder or 'elsewhere'}/node"] = Link(shutil.which("node"))
+    programs |= {".nvm/alias/default": "lts/*", ".nvm/alias/lts/*": "v20.1.0"}
+    user = write(tmp_path / "user", programs | {".nvm/versions/node/v21.0.0/bin/other": ""})
+    home.run(
+        "start", env={"HOME": str(user), "PATH": str(user / "bin"), **dict.fromkeys(MANAGERS, "")}
+    )
+    report = lint(home.daemon, ws, typescript(ws, "typescript-5", {}), {"a.ts": "let a = 1\n"})
+    (check,) = (c for c in home.daemon.doctor(ws) if c.detail.startswith("tsc"))
+    assert (report.clean, check.ok, "Node.js" in check.hint) == (
+        bool(folder),
+        bool(folder),
+        not folder,
+    )

@@ -243,12 +243,6 @@ def test_a_namespace_package_that_cannot_be_followed_is_unchecked(daemon, ws, us
     assert '"backend"' in report.unchecked[0].reason
 
 
-def test_a_file_that_only_ty_leaves_out_gets_a_notice(daemon, ws):
-    files = {"ty.toml": 'src.include = ["src"]\n', "src/a.py": ""}
-    report = lint(daemon, ws, files, {"m.py": "x = 1\n", "src/a.py": "y = 1\n"})
-    assert "leaves out m.py. " in report.notices[0]
-
-
 def test_an_absolute_path_in_the_config_leads_to_the_shadow(daemon, ws):
     files = {"ty.toml": f'environment.extra-paths = ["{ws}/lib"]\n', "lib/m.py": "X = 1\n"}
     files["a.py"] = "from m import X\n\nprint(X)\n"

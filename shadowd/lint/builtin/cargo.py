@@ -86,6 +86,8 @@ class Cargo(CommandLinter):
         findings = [f for message in messages if (f := self._finding(place, tree, message))]
         if said.status and not any(finding.severity is Severity.ERROR for finding in findings):
             raise said.failure(Outcome.CRASHED if records else Outcome.BAD_CONFIG)
+        if said.crashed:  # a build script, perhaps, beside an old error in another crate
+            raise said.failure()
         units = {
             unit for r in records for name in r.get("filenames", ()) for unit in _UNIT.findall(name)
         }

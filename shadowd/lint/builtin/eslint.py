@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -12,8 +13,7 @@ from shadowd.lint.place import Place
 from shadowd.lint.positions import Texts, Unit
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, Fix, Outcome, Severity, TextEdit
-from shadowd.lint.tools import from_node
-from shadowd.paths import RelPath, is_within
+from shadowd.paths import RelPath, is_within, join
 
 _CONFIG = r"eslint\.config\.\w+|\.eslintrc(\.\w+)?"
 
@@ -21,7 +21,7 @@ _CONFIG = r"eslint\.config\.\w+|\.eslintrc(\.\w+)?"
 def find(project: Project) -> Iterator[Linter]:
     folders = project.folders(_CONFIG)
     for root in folders:
-        tool = from_node(project.workspace / root, "eslint", "eslint")
+        tool = project.from_node(root, "eslint", "eslint")
         linter = Eslint(project.job.store, tool, root)
         linter.inner = tuple(other for other in folders if other != root and is_within(other, root))
         linter.alone = not project.files(r"[tj]sconfig\.json")
@@ -56,14 +56,26 @@ class Eslint(CommandLinter):
             said = await place.run(words, self.root, self.environment(place))
             if "couldn't find a" in said.err and "config" in said.err:  # the other tree has it
                 break
-            if said.status > 1:
+            unpruned = "--prune-suppressions" in said.err  # it has reported all the same
+            if said.status > 1 and not unpruned:
                 raise said.failure(Outcome.BAD_CONFIG)
             for result in json.loads(said.out[said.out.rfind('[{"filePath"') :]):
                 path, messages = place.relative(result["filePath"]), result["messages"]
                 if path and not any(m["message"].startswith("File ignored") for m in messages):
                     covered.add(path)
                     findings += (self._finding(texts, path, message) for message in messages)
+                    findings += self._unpruned(texts, path, result)
         return Checked(findings, covered)
+
+    def _unpruned(self, texts: Texts, path: RelPath, result: Any) -> Iterator[Finding]:
+        """Mending a suppressed violation is a good edit, but eslint then wants its list pruned."""
+        listed = json.loads(texts.text(join(self.root, "eslint-suppressions.json")) or "{}")
+        said = (*result["messages"], *result.get("suppressedMessages", ()))
+        found = Counter(message["ruleId"] for message in said)
+        for rule, entry in listed.get(path[len(self.root) :].lstrip("/"), {}).items():
+            if found[rule] < entry["count"]:
+                text = f"{rule} needs fewer suppressions now: run `eslint --prune-suppressions`."
+                yield Finding(path, 1, 1, 1, 1, Severity.INFORMATION, self.name, "unpruned", text)
 
     def _finding(self, texts: Texts, path: RelPath, said: Any) -> Finding:
         def fix(title: str, safe: bool, given: Any) -> Fix:

@@ -112,7 +112,7 @@ class Vet(_Go, CommandLinter):
                 line.removeprefix("vet: "), self.name, lambda n: place.relative(n, self.root)
             )
             findings += (finding._replace(severity=severity, code=code) for finding in found)
-        if said.status and not findings:
+        if said.crashed or (said.status and not findings):
             raise said.failure()
         return findings
 

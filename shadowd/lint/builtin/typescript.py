@@ -2,6 +2,7 @@
 
 import asyncio
 import fnmatch
+import functools
 import json
 import os
 import posixpath
@@ -19,8 +20,8 @@ from shadowd.lint.place import Place, Said
 from shadowd.lint.positions import Unit
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, LinterFailed, Outcome, Severity, Unchecked
-from shadowd.lint.tools import Tool, from_node, node_package
-from shadowd.paths import RelPath, ancestors, basename, is_within, join, parent, suffix
+from shadowd.lint.tools import Tool, node_package
+from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, join, parent, suffix
 from shadowd.text import loosely
 
 SUFFIXES = frozenset({".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"})
@@ -30,6 +31,8 @@ _DIAGNOSTIC = re.compile(r"^(?:(.+?)\((\d+),(\d+)\): )?error (TS\d+): (.*(?:\n .
 # No inputs; a reference is not built; the build's notes cannot be written.
 _HARMLESS = {"TS18002", "TS18003", "TS6305", "TS5033", "TS6310"}
 _PROJECTS_AT_ONCE = 4
+_DEPENDENCIES = ("dependencies", "devDependencies")
+_NO_EMIT = ("--noEmit", "--emitDeclarationOnly", "false")  # up to 5.4, the two exclude each other
 # The parser's codes, but for the common ones in that range that the checker gives.
 _SYNTAX = re.compile(r"TS(?!1(192|20[58]|259|343|3[67]1|37[58]|479|484)$)(1[78]?\d{3}|8\d{3}|2657)")
 
@@ -42,7 +45,7 @@ def find(project: Project) -> Iterator[Linter]:
         by_package[package and package.resolve()].append(folder)
     for package, folders in by_package.items():
         root = RelPath(os.path.commonpath(folders))
-        tool = from_node(project.workspace / folders[0], "typescript", "tsc")
+        tool = project.from_node(folders[0], "typescript", "tsc")
         if package is None:
             tool = replace(project.on_path("tsc", tool.install), install=tool.install)
         if tool.numbers >= (7,):
@@ -51,7 +54,7 @@ def find(project: Project) -> Iterator[Linter]:
             continue
         yield Compiler(project, tool, root, folders)
         name = "typescript-language-server"
-        helper = from_node(project.workspace / root, name, name)
+        helper = project.from_node(root, name, name)
         helper = helper if helper.program else project.on_path(name, helper.install, "")
         yield Navigator(project, helper, root, folders)
 
@@ -65,6 +68,7 @@ class _TypeScript(Linter):
     def __init__(self, project: Project, tool: Tool, root: RelPath, folders: list[RelPath]) -> None:
         super().__init__(project.job.store, tool, root)
         self._markers = project.markers
+        self._workspace = project.workspace
         self.projects = tuple(folders)
 
     @property
@@ -120,48 +124,76 @@ class _TypeScript(Linter):
         for said in results:
             if isinstance(said, BaseException):
                 raise said
-            if said.status and not _DIAGNOSTIC.search(said.out):
+            if said.crashed or (said.status and not _DIAGNOSTIC.search(said.out)):
                 raise said.failure()
-            findings += self._findings(place, said.out)
             listed = (place.relative(line) for line in said.out.splitlines() if os.path.isabs(line))
             covered.update(filter(None, listed))
+            findings += self._findings(place, said.out, covered)
         return Checked(findings, covered)
 
-    def _findings(self, place: Place, text: str) -> Iterator[Finding]:
+    def _findings(self, place: Place, text: str, sources: set[RelPath]) -> Iterator[Finding]:
         for name, line, column, code, message in _DIAGNOSTIC.findall(text):
             if code in _HARMLESS:
                 continue
-            if not name or name.endswith(".json"):
+            if not name or (name.endswith(".json") and place.relative(name) not in sources):
                 raise LinterFailed(Outcome.BAD_CONFIG, f"{name or 'its config'}: {code} {message}")
             if path := place.relative(name):
                 start = int(line), int(column)
                 yield Finding(path, *start, *start, Severity.ERROR, self.name, code, message)
 
     def blind_spots(self, job: Job, findings: Findings) -> list[Unchecked]:
-        """A package that others import by its built files does not change until it is built."""
+        """Another package may import this one by files that do not change with the shadow."""
         packages = {
             parent(p): _manifest(self._read(job.head, p))
             for p in self._markers.named(job.head, r"package\.json")
         }
-        unseen = []
-        for change in (c for c in job.changes if suffix(c.path) in SUFFIXES and packages):
-            folder = next((up for up in ancestors(change.path) if up in packages), None)
-            if folder is None or not self._is_built(job.head, folder, packages[folder]):
-                continue
-            for other, about in packages.items():
-                needs = (about.get(key) or {} for key in ("dependencies", "devDependencies"))
-                if (
-                    other in self.projects
-                    and any(packages[folder].get("name") in n for n in needs)
-                    and not self._sees_sources(job.head, other, folder, packages[folder]["name"])
-                ):
-                    reason = (
-                        f"{other or 'the root'} imports its package's built files, so what this "
-                        "breaks there is not seen; add a project reference to its tsconfig.json"
+
+        @functools.cache
+        def why_unseen(folder: RelPath) -> str:
+            name = str(packages[folder].get("name"))
+            for user, about in packages.items():
+                needs = any(name in (about.get(key) or {}) for key in _DEPENDENCIES)
+                if user == folder or not any(is_within(user, top) for top in self.projects):
+                    continue
+                built = (
+                    needs
+                    and user in self.projects
+                    and self._is_built(job.head, folder, packages[folder])
+                )
+                elsewhere = self._other_checkout(user, folder, name)
+                if (built or elsewhere) and not self._sees_sources(job.head, user, folder, name):
+                    how, remedy = (
+                        (
+                            f"its package from {elsewhere}",
+                            "install the dependencies in this checkout",
+                        )
+                        if elsewhere
+                        else (
+                            "its package's built files",
+                            "add a project reference to its tsconfig.json",
+                        )
                     )
-                    unseen.append(Unchecked(change.path, reason, True))
-                    break
-        return [] if job.options.quick else unseen
+                    unseen = "so what this breaks there is not seen"
+                    return f"{user or 'the root'} imports {how}, {unseen}; {remedy}"
+            return ""
+
+        changed = (
+            c.path for c in job.changes if suffix(c.path) in SUFFIXES and not job.options.quick
+        )
+        owners = {
+            p: next((up for up in (*ancestors(p), ROOT) if up in packages), None) for p in changed
+        }
+        reasons = {
+            path: why_unseen(folder) for path, folder in owners.items() if folder is not None
+        }
+        return [Unchecked(path, reason, True) for path, reason in reasons.items() if reason]
+
+    def _other_checkout(self, user: RelPath, folder: RelPath, name: str) -> Path | None:
+        """A borrowed `node_modules` links the project's own packages to where it was installed."""
+        found = node_package(self._workspace / user, name)
+        real = found and found.resolve()
+        ours = not real or real == self._workspace / folder or "node_modules" in real.parts
+        return None if ours else real
 
     def _is_built(self, tree: Digest, folder: RelPath, about: Mapping[str, Any]) -> bool:
         entries = json.dumps([about.get(key) for key in ("types", "typings", "main", "exports")])
@@ -214,6 +246,9 @@ class Server(_TypeScript, ServerLinter):
         runs = [["-p", f"./{config}", "--noCheck", "--noEmit"] for config in self._configs(tree)]
         return (await self._compile(place, runs)).covered
 
+    def asks_about(self, path: RelPath) -> bool:
+        return self.checks(path) or suffix(path) == ".json"
+
     def alters_files(self, change: Change, files: set[RelPath]) -> bool:
         return self.reads(change.path) and not (change.old and change.new and change.path in files)
 
@@ -226,7 +261,7 @@ class Compiler(_TypeScript, CommandLinter):
         # A project that is referenced must be built, which happens in the stage alone.
         built = [config for config, references in configs.items() if references]
         inside = {*built, *(other for config in built for other in configs[config])}
-        runs = [["-p", f"./{config}", "--noEmit"] for config in configs if config not in inside]
+        runs = [["-p", f"./{config}", *_NO_EMIT] for config in configs if config not in inside]
         runs[:0] = [["--build", *(f"./{config}" for config in built), "--force"]] * bool(built)
         return await self._compile(place, runs, writes=bool(built))
 

@@ -17,7 +17,7 @@ from shadowd.lint.python.config import lookup, parse
 from shadowd.lint.python.environment import PythonEnvironment
 from shadowd.lint.python.source import PYTHON_SUFFIXES
 from shadowd.lint.report import Finding, Outcome, Severity
-from shadowd.lint.tools import from_node, from_python
+from shadowd.lint.tools import from_python
 from shadowd.paths import RelPath, basename, join
 
 _LEVELS = {"error": Severity.ERROR, "warning": Severity.WARNING}
@@ -31,7 +31,7 @@ def find(project: Project) -> Iterator[Linter]:
             if any(kind.config(n, project.read(join(root, n))) is not None for n in kind.files):
                 found = (
                     from_python(python, kind.name),
-                    from_node(project.workspace / root, kind.name, kind.name),
+                    project.from_node(root, kind.name, kind.name),
                 )
                 tool = next((t for t in found if t.program), None) or project.on_path(
                     kind.name, found[0].install, ""
@@ -70,6 +70,9 @@ class _Checker(CommandLinter):
             return self.config(basename(path), source_bytes(self.store, entry)) if known else None
 
         return part(change.old_path, change.old) != part(change.path, change.new)
+
+    def is_outdated_by(self, path: RelPath) -> bool:
+        return super().is_outdated_by(path) or basename(path) in self.files
 
     def _configs(self, tree: Digest) -> list[bytes]:
         entries = (
@@ -110,6 +113,8 @@ class Mypy(_Checker):
         words += ["--show-column-numbers", "--show-error-end", "--no-pretty", "--no-color-output"]
         words += ["--hide-error-context", "--cache-dir", str(place.cache / cache / self.root)]
         said = await place.run([*words, *rest], self.root, self.environment(place))
+        if said.crashed:
+            raise said.failure()
         found = gcc_findings(said.out, self.name, lambda name: place.relative(name, self.root))
         return said, [finding for finding in found if finding.severity is not Severity.INFORMATION]
 

@@ -11,7 +11,7 @@ from shadowd.lint.report import Finding, Severity
 
 # What breaks a program whether or not its authors type-check it: syntax, names, imports, members
 # and call arguments. Beside each rule stand mypy's codes for the same fault.
-_BREAKING: dict[str, tuple[str, ...]] = {
+BREAKING: dict[str, tuple[str, ...]] = {
     "invalid-syntax": (),
     "unresolved-reference": ("name-defined", "used-before-def"),
     UNRESOLVED: ("import", "import-not-found", "import-untyped"),
@@ -32,6 +32,7 @@ _BREAKING: dict[str, tuple[str, ...]] = {
     "invalid-argument-type": ("arg-type", "type-var", "index"),
     "no-matching-overload": ("call-overload", "arg-type"),
 }
+_BY_TYPE = ("invalid-argument-type", "no-matching-overload")
 _TYPE_IGNORE = re.compile(r"#\s*type:\s*ignore\b(?:\[([^\]]*)\])?")
 _FILE_IGNORE = re.compile(rb"\A(?:[ \t]*(?:#.*)?\r?\n){0,5}#\s*type:\s*ignore\s*$", re.MULTILINE)
 # The argument is a union: ty could not tell which member arrives, which is no proof of a fault.
@@ -65,6 +66,15 @@ class TyJudge:
             return finding.severity
         return Severity.ERROR if self._breaks(finding) else Severity.INFORMATION
 
+    def is_certain(self, finding: Finding) -> bool:
+        """Whether it counts even in code that its authors do not want type-checked."""
+        if finding.code in _BY_TYPE:
+            return False
+        if self._broken_from_elsewhere(finding):
+            return True
+        imported = finding.code == UNRESOLVED or finding.summary.startswith("Module `")
+        return imported and finding.summary not in self._old_summaries
+
     @functools.cached_property
     def _old_summaries(self) -> set[str]:
         return {finding.summary for found in (self._before or {}).values() for finding in found}
@@ -84,7 +94,7 @@ class TyJudge:
         return bool(_SCRIPT_METADATA.search(self._source(finding.path)))  # it brings its own
 
     def _breaks(self, finding: Finding) -> bool:
-        if finding.code not in _BREAKING:
+        if finding.code not in BREAKING:
             return False
         if finding.code == "invalid-argument-type" and _UNION_ARGUMENT.search(finding.summary):
             return False
@@ -103,7 +113,7 @@ class TyJudge:
         if not (comment := _TYPE_IGNORE.search(finding.line_text)):
             return bool(_FILE_IGNORE.match(self._source(finding.path)))
         codes = {code.strip().removeprefix("ty:") for code in (comment[1] or "").split(",")}
-        return not comment[1] or not codes.isdisjoint((finding.code, *_BREAKING[finding.code]))
+        return not comment[1] or not codes.isdisjoint((finding.code, *BREAKING[finding.code]))
 
     def _set_at_run_time(self, finding: Finding) -> bool:
         """Whether there is evidence that an object gets this attribute out of ty's sight."""

@@ -12,6 +12,7 @@ from shadowd.lint.layout import Layout
 from shadowd.lint.python.environment import PythonEnvironment
 from shadowd.paths import RelPath
 from shadowd.system import SITE_PACKAGES, link, remove_tree
+from shadowd.workspace.repository import Repository
 
 _NEWEST_PYTHON = "3.14"
 
@@ -58,8 +59,18 @@ def _redirect(layout: Layout, python: PythonEnvironment | None, path: Path) -> l
     """The folders to search in place of a real one."""
     assert python
     real, workspace = Path(os.path.realpath(path)), layout.workspace
+    real = _in_this_checkout(real, workspace)
     if real.is_relative_to(workspace):
         prefix = python.prefix.resolve()
         installed = real.is_relative_to(prefix) and workspace in prefix.parents
         return [real if installed else layout.staged(real)]
     return [layout.staged(real), real] if workspace.is_relative_to(real) else [real]
+
+
+def _in_this_checkout(path: Path, workspace: Path) -> Path:
+    """An environment borrowed from another worktree has that one's sources installed."""
+    ours, theirs = Repository.around(workspace), Repository.around(path)
+    if not ours or not theirs or ours.common != theirs.common or "site-packages" in path.parts:
+        return path
+    here = ours.top / path.relative_to(theirs.top)
+    return here if here.exists() else path

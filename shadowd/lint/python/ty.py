@@ -11,8 +11,6 @@ from shadowd.lint.python.config import (
     TY_TABLES,
     config_changed,
     configures,
-    lookup,
-    parse,
     ty_config,
 )
 from shadowd.lint.python.environment import NO_ENVIRONMENT
@@ -52,13 +50,13 @@ class Ty(BundledLinter):
         return linked or self.changes_config(change)
 
     def settings(self) -> Mapping[str, object]:
+        return {"diagnosticMode": "workspace", "configuration": self.configuration()}
+
+    def configuration(self) -> dict[str, object]:
         return {
-            "diagnosticMode": "workspace",
-            "configuration": {
-                "environment": {"python": str(self.layout.python_folder(self.root))},
-                # The stage holds only what should be checked, so no ignore file may silence it.
-                "src": {"respect-ignore-files": False},
-            },
+            "environment": {"python": str(self.layout.python_folder(self.root))},
+            # The stage holds only what should be checked, so no ignore file may silence it.
+            "src": {"respect-ignore-files": False},
         }
 
     def _configured(self, tree: Digest) -> bool:
@@ -66,16 +64,6 @@ class Ty(BundledLinter):
             configures("ty", name, source_bytes(self.store, entry))
             for name, _ in TY_TABLES
             if (entry := self.store.trees.file(tree, join(self.root, name)))
-        )
-
-    def is_narrowed(self, tree: Digest) -> bool:
-        return self.name in self.layout.configured_outside or any(
-            lookup(
-                parse(source_bytes(self.store, self.store.trees.file(tree, join(self.root, name)))),
-                *keys,
-                "src",
-            )
-            for name, keys in TY_TABLES
         )
 
     def helper_files(self, tree: Digest) -> Mapping[RelPath, bytes]:
