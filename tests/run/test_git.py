@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import change, contents, git, repository, require, state, write
 
-OLD = "git-crypt shows no diff of a file under 10 bytes\n"
+OLD = "git-crypt shows no diff of a file under 23 bytes\n"
 COMMIT = "git -c user.name=a -c user.email=a@example.invalid commit -qam private"
 
 
