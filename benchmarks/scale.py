@@ -45,7 +45,7 @@ def run(bench: Bench) -> Iterator[Row]:
     for number in range(-3, _ROUNDS):
         for root in roots:
             for what, seconds in _round(bench.daemon, root, number).items():
-                times[what, root] += [seconds] * (number >= 0)
+                times[what, root] += [seconds] if number >= 0 else []
         if number < 0:
             os.sync()
     for what in ("open", "apply", "diff", "promote", "first command"):

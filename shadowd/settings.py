@@ -51,7 +51,7 @@ class RepairSettings:
     timeout: float = 60.0
 
 
-class Sandbox(StrEnum):
+class Confinement(StrEnum):
     """From the tightest."""
 
     READ_ONLY = "read-only"
@@ -63,7 +63,7 @@ class Sandbox(StrEnum):
 class SandboxSettings:
     """None leaves a choice open."""
 
-    policy: Sandbox | None = None
+    policy: Confinement | None = None
     network: bool | None = None
     git_writes: bool | None = None
     private_tmp: bool | None = None
@@ -204,7 +204,7 @@ _LIMIT_KEYS: _Keys = dict.fromkeys(("files", "shadows", "commands"), _count)
 _LIMIT_KEYS |= dict.fromkeys(("file_size", "workspace_size"), _size)
 _SHARED_KEYS: _Keys = {"python": _text, "linters": _table, "sandbox": _table}
 _SANDBOX_KEYS: _Keys = dict.fromkeys(("network", "git_writes", "private_tmp"), _flag)
-_SANDBOX_KEYS |= {"policy": _one_of(*Sandbox), "writable": _texts, "readable": _texts}
+_SANDBOX_KEYS |= {"policy": _one_of(*Confinement), "writable": _texts, "readable": _texts}
 _REPAIR_KEYS: _Keys = dict.fromkeys(("base_url", "model", "api_key", "api_key_env"), _text)
 _REPAIR_KEYS["timeout"] = _time_limit
 _LINTER_KEYS: _Keys = {"enabled": _flag, "ignore": _texts, "timeout": _time_limit}

@@ -11,9 +11,9 @@ import pytest
 
 from benchmarks.chart import CHART, chart
 from shadowd.errors import Code
+from shadowd.sandbox.bubblewrap import Policy
+from shadowd.sandbox.resolve import resolve_policy
 from shadowd.settings import LinterSettings, Settings, load_settings
-from shadowd.shadows.policies import resolve_policy
-from shadowd.views.sandbox import Policy
 from tests.support import BIN, ROOT, require, state
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from shadowd.edits.notebook.editing import OpenView, is_notebook
-from shadowd.edits.notebook.views import View
+from shadowd.edits.notebook.views import NotebookView
 from shadowd.entries import Content, Kind
 from shadowd.paths import RelPath, suffix
 from shadowd.text import decode, readable
@@ -110,7 +110,7 @@ def as_text(path: RelPath, content: Content) -> str | None:
     if content.kind is Kind.SYMLINK or decode(content.data) is None:
         return None
     if is_notebook(path):
-        return OpenView(path, content.data, View.XML).document.text()
+        return OpenView(path, content.data, NotebookView.XML).document.text()
     text = readable(content.data)
     return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
 

@@ -107,7 +107,7 @@ def _exactly(
 def _spliced(document: Document, number: int, first: int, last: int, lines: list[str]) -> Placed:
     """Replaces lines `first` to `last`, which may be the empty one after the final newline."""
     final_newline = None
-    if last >= len(document.lines) - (not document.final_newline):
+    if last >= len(document.lines) - (0 if document.final_newline else 1):
         final_newline = not lines[-1]
         lines = lines[:-1] if final_newline else lines
     splices = document.differences(first, min(last + 1, len(document.lines)), lines)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from shadowd.edits.document import Document
 from shadowd.edits.notebook.cells import Notebook
 from shadowd.edits.notebook.editing import OpenView, is_notebook
-from shadowd.edits.notebook.views import View
+from shadowd.edits.notebook.views import NotebookView
 from shadowd.edits.result import EditResult, refusal
 from shadowd.entries import Content, Kind
 from shadowd.errors import Code, ShadowError
@@ -91,14 +91,14 @@ class Workbench:
             raise refusal(Code.NOT_A_FILE, path, cause, "Edit the file that it names.")
         if file.document is None and is_notebook(path):
             with contextlib.suppress(ShadowError):
-                self.show(path, View.XML)
+                self.show(path, NotebookView.XML)
         file.document = file.document or Document.read(file.data)
         if file.document is None:
             hint = "Replace it as a whole with `write`."
             raise refusal(Code.NOT_TEXT, path, "this is a binary file.", hint)
         return file.document
 
-    def show(self, path: RelPath, view: View | None) -> None:
+    def show(self, path: RelPath, view: NotebookView | None) -> None:
         """Makes a notebook's document one of its views, or with None its real JSON."""
         file = self.require(path)
         if file.kind is Kind.SYMLINK or (file.document and view == (file.view and file.view.view)):

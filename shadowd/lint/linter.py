@@ -11,15 +11,15 @@ from shadowd.lint.job import Job
 from shadowd.lint.place import Place
 from shadowd.lint.positions import Unit
 from shadowd.lint.report import Finding, Fix, LinterFailed, Unchecked
-from shadowd.lint.tools import Tool
 from shadowd.paths import ROOT, RelPath, basename, is_within, suffix
+from shadowd.project.tools import Tool
 from shadowd.store.store import Store
 
 Findings = Mapping[RelPath, tuple[Finding, ...]]
 
 
 class Linter(ABC):
-    """A description, with no state: a `Session` runs it."""
+    """A description, with no state: a `Driver` runs it."""
 
     name: str
     suffixes: frozenset[str]
@@ -45,7 +45,7 @@ class Linter(ABC):
 
     @property
     def identity(self) -> object:
-        """A session lasts as long as this stays equal."""
+        """A driver lasts as long as this stays equal."""
         return type(self), self.name, self.root, self.tool
 
     def environment(self, place: Place) -> dict[str, str]:

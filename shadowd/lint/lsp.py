@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from shadowd.lint.report import LinterFailed, Outcome
-from shadowd.processes import Child
+from shadowd.process.child import Child
 from shadowd.system import path_of_uri
 
 _ERROR_MESSAGE = 1

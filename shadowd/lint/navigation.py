@@ -15,7 +15,7 @@ from shadowd.lint.job import Job
 from shadowd.lint.lsp import RequestFailed, span
 from shadowd.lint.positions import Texts
 from shadowd.lint.report import LinterFailed, TextEdit
-from shadowd.lint.serving import OutsideEdit, ServerSession
+from shadowd.lint.server_driver import OutsideEdit, ServerDriver
 from shadowd.lint.stage import Stage
 from shadowd.paths import RelPath, basename, relative, suffix
 from shadowd.system import path_of_uri
@@ -54,16 +54,16 @@ class Location(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Asker:
-    session: ServerSession
+    driver: ServerDriver
     texts: Texts
     at: Position
 
     async def _request(self, method: str, **more: object) -> Any:
         path, line, column = self.at
-        character = self.session.unit.length(self.texts.line(path, line)[: column - 1])
+        character = self.driver.unit.length(self.texts.line(path, line)[: column - 1])
         position = {"line": line - 1, "character": character}
-        params = {"textDocument": {"uri": self.session.uri(path)}, "position": position, **more}
-        return await self.session.connection.request(f"textDocument/{method}", params)
+        params = {"textDocument": {"uri": self.driver.uri(path)}, "position": position, **more}
+        return await self.driver.connection.request(f"textDocument/{method}", params)
 
     async def places(self, question: Question) -> list[Location]:
         if question is Question.SYMBOLS:
@@ -80,13 +80,13 @@ class Asker:
         return sorted(set(found))
 
     async def search(self, query: str) -> list[Location]:
-        reply = await self.session.connection.request("workspace/symbol", {"query": query})
+        reply = await self.driver.connection.request("workspace/symbol", {"query": query})
         return [found for found in self._symbols(reply or (), "") if not os.path.isabs(found.path)]
 
     def _symbols(self, symbols: Any, container: str) -> Iterator[Location]:
         for symbol in symbols:
             where = symbol.get("location") or {
-                "uri": self.session.uri(self.at.path),
+                "uri": self.driver.uri(self.at.path),
                 "range": symbol["selectionRange"],
             }
             found = self._location(where["uri"], where.get("range", (0, 0, 0, 0)))
@@ -97,20 +97,20 @@ class Asker:
             yield from self._symbols(symbol.get("children") or (), symbol["name"])
 
     def _location(self, uri: str, given: object) -> Location:
-        place, where = self.session.place, span(given)
+        place, where = self.driver.place, span(given)
         if (path := place.relative(uri)) is None:
             # A library may be seen through the stage's links.
             real = Path(os.path.realpath(path_of_uri(uri)))
             inside = real.is_relative_to(place.workspace)
             return Location(relative(real, place.workspace) if inside else str(real), *where)
-        edit = self.texts.edit(TextEdit(path, *where, ""), self.session.unit)
+        edit = self.texts.edit(TextEdit(path, *where, ""), self.driver.unit)
         return Location(*edit[:5], self.texts.line(path, edit.line)[:400])
 
     async def hover(self) -> str:
         contents = (await self._request("hover") or {}).get("contents") or []
         parts = contents if isinstance(contents, list) else [contents]
         text = "\n\n".join(part if isinstance(part, str) else part["value"] for part in parts)
-        return self.session.place.in_real_terms(text).strip()
+        return self.driver.place.in_real_terms(text).strip()
 
     async def rename(self, name: str) -> list[TextEdit]:
         """ty would rename the uses of a library's symbol, which leaves them broken."""
@@ -138,16 +138,16 @@ class Asker:
 
     async def _rename(self, name: str) -> list[TextEdit]:
         return list(
-            self.session.edits(self.texts, await self._request("rename", newName=name) or {})
+            self.driver.edits(self.texts, await self._request("rename", newName=name) or {})
         )
 
 
-def navigators(stage: Stage, job: Job, path: RelPath | None) -> list[ServerSession]:
+def navigators(stage: Stage, job: Job, path: RelPath | None) -> list[ServerDriver]:
     """Those that may know of a file, its own project's first. With None, all that can run."""
-    servers = [s for s in stage.sessions if isinstance(s, ServerSession) and s.linter.navigates]
+    servers = [s for s in stage.drivers if isinstance(s, ServerDriver) and s.linter.navigates]
     servers = [s for s in servers if job.settings.linter(s.linter.name).enabled is not False]
     if path is None:
-        return [session for session in servers if not session.obstacle()]
+        return [driver for driver in servers if not driver.obstacle()]
     own = sorted(
         (s for s in servers if s.linter.checks(path)),
         key=lambda s: (bool(s.obstacle()), -len(s.linter.root)),
@@ -160,28 +160,28 @@ def navigators(stage: Stage, job: Job, path: RelPath | None) -> list[ServerSessi
         message = f"{own[0].linter.name} cannot answer: {obstacle.detail}."
         raise ShadowError(Code.NO_SERVER, message, "`shadowctl grep` finds text.")
     others = (s for s in servers if s.linter.name == own[0].linter.name and s is not own[0])
-    return [own[0], *(session for session in others if not session.obstacle())]
+    return [own[0], *(driver for driver in others if not driver.obstacle())]
 
 
 @contextlib.asynccontextmanager
 async def asking(
-    stage: Stage, job: Job, session: ServerSession, at: Position, progress: Progress
+    stage: Stage, job: Job, driver: ServerDriver, at: Position, progress: Progress
 ) -> AsyncIterator[Asker]:
-    linter, refusal = session.linter, None
+    linter, refusal = driver.linter, None
     if stage.python.extras.paths is None:
         stage.python.extras.paths = await asyncio.to_thread(stage.python.extras.find)
-    ((_, tree),) = await stage.trees_for(job, [session])
-    await stage.show([(session, tree)], progress)
+    ((_, tree),) = await stage.trees_for(job, [driver])
+    await stage.show([(driver, tree)], progress)
     texts = Texts(job.store, tree)
     progress(f"Asking {linter.name}", 0, 0)
     try:
-        async with session.guarded(job.settings.linter(linter.name).timeout):
-            await session.catch_up(tree)
+        async with driver.guarded(job.settings.linter(linter.name).timeout):
+            await driver.catch_up(tree)
             try:
-                async with session.knowing(tree, at.path):
-                    yield Asker(session, texts, at)
+                async with driver.knowing(tree, at.path):
+                    yield Asker(driver, texts, at)
             except (RequestFailed, OutsideEdit) as error:
-                refusal = session.place.in_real_terms(str(error))
+                refusal = driver.place.in_real_terms(str(error))
     except LinterFailed as failure:
         message = f"{linter.name} did not answer: {failure.detail}."
         raise ShadowError(

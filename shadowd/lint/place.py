@@ -9,21 +9,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shadowd.lint.report import LinterFailed, Outcome
-from shadowd.lint.tools import Tool, search_path
 from shadowd.paths import RelPath
-from shadowd.processes import GIT_LOCATIONS, Child
-from shadowd.settings import Sandbox
-from shadowd.system import path_of_uri, with_slashes
-from shadowd.text import loosely
-from shadowd.views.links import Redirection
-from shadowd.views.sandbox import (
+from shadowd.process.child import GIT_LOCATIONS, Child
+from shadowd.project.tools import Tool, search_path
+from shadowd.sandbox.bubblewrap import (
     CACHE,
+    Access,
     Policy,
-    Site,
     bubblewrap_arguments,
     programs,
     sandbox_environment,
 )
+from shadowd.settings import Confinement
+from shadowd.system import path_of_uri, with_slashes
+from shadowd.text import loosely
+from shadowd.views.links import Redirection
 
 _MAX_OUTPUT = 256 << 20
 _SECRET = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
@@ -51,7 +51,7 @@ class Host:
         return not tool.supplied or bool(self.bubblewrap) or self.trusted
 
 
-class Said(NamedTuple):
+class Completed(NamedTuple):
     status: int
     out: str
     err: str
@@ -75,7 +75,7 @@ class Place:
     """The staged workspace, as the processes see it."""
     host: Host
     cache_folder: Path
-    site: Site | None = None
+    site: Access | None = None
     """None for no sandbox."""
     links: Mapping[Path, Path] = field(default_factory=dict)
     """Other names under which staged files are seen."""
@@ -133,12 +133,12 @@ class Place:
         if self.site:
             needed = [*programs(environment, words[0]), *self.site.needed]
             site = replace(self.site, needed=needed, environment=self.host.environment)
-            policy = Policy(Sandbox.SHADOW_WRITE if writes else Sandbox.READ_ONLY)
+            policy = Policy(Confinement.SHADOW_WRITE if writes else Confinement.READ_ONLY)
             options = await asyncio.to_thread(bubblewrap_arguments, policy, site)
             command = [
                 self.host.bubblewrap,
                 *options,
-                "--new-session",
+                "--new-driver",
                 "--chdir",
                 str(cwd),
                 "--",
@@ -158,19 +158,19 @@ class Place:
         environment: Mapping[str, str],
         *,
         writes: bool = False,
-    ) -> Said:
+    ) -> Completed:
         child = await self.spawn(words, folder, environment, writes=writes)
         try:
             child.stdin.close()
             out, err = await asyncio.gather(_read(child.stdout), _read(child.stderr))
-            said = Said(await child.wait(), out, err)
+            completed = Completed(await child.wait(), out, err)
         finally:
             await child.kill()
-        if said.err.startswith("bwrap: execvp") or said.status in (126, 127):
-            raise said.failure(Outcome.MISSING)
-        if not 0 <= said.status < 126:
-            raise said.failure()
-        return said
+        if completed.err.startswith("bwrap: execvp") or completed.status in (126, 127):
+            raise completed.failure(Outcome.MISSING)
+        if not 0 <= completed.status < 126:
+            raise completed.failure()
+        return completed
 
 
 async def _read(stream: asyncio.StreamReader) -> str:

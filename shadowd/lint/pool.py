@@ -40,7 +40,7 @@ class Stages:
         self._warm[workspace.root] = warm
         warm.users += 1
         try:
-            await self.cool(lambda _: len(self._warm) > self._limit)
+            await self.evict(lambda _: len(self._warm) > self._limit)
             if warm.stage.lock.locked():
                 progress("Waiting for another lint of this workspace", 0, 0)
             async with warm.stage.lock:
@@ -49,7 +49,7 @@ class Stages:
         finally:
             warm.users -= 1
 
-    async def cool(self, should_stop: Callable[[Path], bool]) -> None:
+    async def evict(self, should_stop: Callable[[Path], bool]) -> None:
         """Stops the stages that are not in use and whose workspace the function picks."""
         for root in list(self._warm):
             if (warm := self._warm.get(root)) and not warm.users and should_stop(root):

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from shadowd.entries import Digest, Kind
 from shadowd.lint.job import Job
-from shadowd.lint.layout import Layout
 from shadowd.lint.place import Host
-from shadowd.lint.python.passed_over import PassedOver
-from shadowd.lint.tools import Tool, from_node, on_path, search_path
+from shadowd.linters.python.layout import Layout
+from shadowd.linters.python.passed_over import PassedOver
 from shadowd.paths import RelPath, basename, join, parent
+from shadowd.project.tools import Tool, from_node, on_path, search_path
 from shadowd.store.store import Store
 
 _MARKER = re.compile(

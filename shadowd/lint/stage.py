@@ -8,23 +8,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.entries import Digest
-from shadowd.lint.general_stage import GeneralStage
+from shadowd.lint.driver import CommandDriver, Driver
 from shadowd.lint.job import Job
-from shadowd.lint.layout import Layout, plan_layout
 from shadowd.lint.linter import CommandLinter, Linter, ServerLinter
-from shadowd.lint.linters import find_linters
 from shadowd.lint.place import Host, Place
 from shadowd.lint.project import Markers, Project
-from shadowd.lint.python.bundled import BundledLinter
-from shadowd.lint.python.environment import find_environment
-from shadowd.lint.python.stage import PythonStage
-from shadowd.lint.serving import ServerSession
-from shadowd.lint.session import CommandSession, Session
+from shadowd.lint.project_stage import ProjectStage
+from shadowd.lint.server_driver import ServerDriver
+from shadowd.linters.catalog import find_linters
+from shadowd.linters.python.layout import Layout, plan_layout
+from shadowd.linters.python.server import PythonServer
+from shadowd.linters.python.stage import PythonStage
 from shadowd.paths import parent
+from shadowd.project.python import find_environment
+from shadowd.sandbox.bubblewrap import Access
 from shadowd.store.blobs import digest_of
 from shadowd.store.store import Store
 from shadowd.system import remove_tree
-from shadowd.views.sandbox import Site
 from shadowd.views.view import Mounting
 from shadowd.workspace.git import Git
 from shadowd.workspace.scanner import Progress
@@ -62,87 +62,87 @@ class Stage:
         self.lock = asyncio.Lock()
         self.folder = folder
         self.workspace = workspace
-        self.sessions: list[Session] = []
+        self.drivers: list[Driver] = []
         self.python = PythonStage(folder / "python", workspace, services.store)
-        self._general: GeneralStage | None = None
+        self._general: ProjectStage | None = None
         self._services = services
         self.cache = services.caches / digest_of(os.fsencode(workspace.root)).hex()[:16]
         self._host = Host()
 
     def trees_in_use(self) -> list[Digest]:
-        trees = [*self.python.trees_in_use(), *(s.tree for s in self.sessions if s.tree)]
+        trees = [*self.python.trees_in_use(), *(s.tree for s in self.drivers if s.tree)]
         return [*trees, self._general.view.tree] if self._general else trees
 
     async def prepare(self, job: Job) -> None:
-        """Keeps each session whose linter, installed packages and surroundings are as they were."""
+        """Keeps each driver whose linter, installed packages and surroundings are as they were."""
         host = await self._services.host(self.workspace.root)
         if host != self._host:
             await self.clear()
         self._host = host
         layout, linters = await asyncio.to_thread(self._find, job)
         self.python.layout = layout
-        old = {session.linter.identity: session for session in self.sessions}
-        self.sessions = [
-            old.pop(each.identity) if each.identity in old else self._session(each, layout)
+        old = {driver.linter.identity: driver for driver in self.drivers}
+        self.drivers = [
+            old.pop(each.identity) if each.identity in old else self._driver(each, layout)
             for each in linters
         ]
-        await _stop([*old.values(), *(session for session in self.sessions if session.dead)])
+        await _stop([*old.values(), *(driver for driver in self.drivers if driver.dead)])
 
     def _find(self, job: Job) -> tuple[Layout, list[Linter]]:
         project = survey(self._services, self.python.folder, self.workspace.root, job, self._host)
         return project.layout, find_linters(project)
 
-    def _session(self, linter: Linter, layout: Layout) -> Session:
+    def _driver(self, linter: Linter, layout: Layout) -> Driver:
         place = (
             self._python_place(linter, layout)
-            if isinstance(linter, BundledLinter)
+            if isinstance(linter, PythonServer)
             else self._general_stage().place
         )
         if isinstance(linter, ServerLinter):
-            return ServerSession(linter, place)
+            return ServerDriver(linter, place)
         assert isinstance(linter, CommandLinter)
-        return CommandSession(linter, place)
+        return CommandDriver(linter, place)
 
     def _python_place(self, linter: Linter, layout: Layout) -> Place:
         host, site = self._host, None
         if linter.tool.supplied and host.bubblewrap:
             pythons = filter(None, map(layout.python_for, layout.roots))
             needed = [layout.top, *(site for python in pythons for site in python.site_folders)]
-            site = Site(layout.folder, Mounting(layout.folder), secret=host.secret, needed=needed)
+            site = Access(layout.folder, Mounting(layout.folder), secret=host.secret, needed=needed)
         return Place(layout.workspace, layout.root, host, self.cache, site, self.python.links)
 
-    def _general_stage(self) -> GeneralStage:
+    def _general_stage(self) -> ProjectStage:
         if self._general is None:
             services, folder = self._services, self.folder / "general"
-            self._general = GeneralStage(
+            self._general = ProjectStage(
                 folder, self.cache, self.workspace, services.store, services.git, self._host
             )
         return self._general
 
-    async def trees_for(self, job: Job, sessions: list[Session]) -> list[tuple[Digest, Digest]]:
-        """The base and the head as each session is to see them. Call this before `show`."""
-        bundled = [isinstance(session.linter, BundledLinter) for session in sessions]
+    async def trees_for(self, job: Job, drivers: list[Driver]) -> list[tuple[Digest, Digest]]:
+        """The base and the head as each driver is to see them. Call this before `show`."""
+        bundled = [isinstance(driver.linter, PythonServer) for driver in drivers]
         python = job.base, job.head
         async with self._or_start_afresh():
             if any(bundled):
-                linters = [session.linter for session in self.sessions]
+                linters = [driver.linter for driver in self.drivers]
                 python = await asyncio.to_thread(self.python.staged_trees, job, linters)
             if not all(bundled):
                 news, installed = await asyncio.to_thread(self._general_stage().refresh)
-                others = (s for s in self.sessions if not isinstance(s.linter, BundledLinter))
+                others = (s for s in self.drivers if not isinstance(s.linter, PythonServer))
                 await _stop(
                     s for s in others if installed or any(map(s.linter.is_outdated_by, news))
                 )
 
         def sides(linter: Linter) -> tuple[Digest, Digest]:
             hidden = dict.fromkeys(linter.hidden_files(job))
-            base, head = python if isinstance(linter, BundledLinter) else job.originals
+            base, head = python if isinstance(linter, PythonServer) else job.originals
             return job.store.trees.update(base, hidden), job.store.trees.update(head, hidden)
 
-        return await asyncio.to_thread(lambda: [sides(session.linter) for session in sessions])
+        return await asyncio.to_thread(lambda: [sides(driver.linter) for driver in drivers])
 
-    async def show(self, wanted: Iterable[tuple[Session, Digest]], progress: Progress) -> None:
-        by_half = {isinstance(session.linter, BundledLinter): tree for session, tree in wanted}
+    async def show(self, wanted: Iterable[tuple[Driver, Digest]], progress: Progress) -> None:
+        by_half = {isinstance(driver.linter, PythonServer): tree for driver, tree in wanted}
         async with self._or_start_afresh():
             if True in by_half:
                 await asyncio.to_thread(self.python.show, by_half[True], progress)
@@ -160,12 +160,12 @@ class Stage:
 
     async def clear(self) -> None:
         """Stops the linters and removes the folder. The next lint makes both again."""
-        await _stop(self.sessions)
-        self.sessions, self._general = [], None
+        await _stop(self.drivers)
+        self.drivers, self._general = [], None
         self.python = PythonStage(self.python.folder, self.workspace, self._services.store)
         with contextlib.suppress(OSError):  # what is left goes at the next start
             await asyncio.to_thread(remove_tree, self.folder)
 
 
-async def _stop(sessions: Iterable[Session]) -> None:
-    await asyncio.gather(*(session.stop() for session in sessions))
+async def _stop(drivers: Iterable[Driver]) -> None:
+    await asyncio.gather(*(driver.stop() for driver in drivers))

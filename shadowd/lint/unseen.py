@@ -8,7 +8,7 @@ from shadowd.entries import Change
 from shadowd.lint.job import MAX_SOURCE_BYTES, Job
 from shadowd.lint.linter import Linter
 from shadowd.lint.report import Outcome, Unchecked
-from shadowd.lint.turn import Turn
+from shadowd.lint.task import LinterTask
 from shadowd.paths import RelPath, basename, parent, suffix
 from shadowd.text import readable
 
@@ -21,12 +21,12 @@ _DECLARED = re.compile(
 _STANDS_FOR_ITS_FOLDER = ("index", "mod", "lib", "__init__")
 
 
-def unseen_users(job: Job, turns: list[Turn]) -> list[Unchecked]:
+def unseen_users(job: Job, tasks: list[LinterTask]) -> list[Unchecked]:
     """The text is all there is to go by, so this makes a report incomplete, and finds nothing."""
-    wide = [t for t in turns if t.outcome is Outcome.OK and t.session.linter.crosses_files]
+    wide = [t for t in tasks if t.outcome is Outcome.OK and t.driver.linter.crosses_files]
     found: dict[RelPath, str] = {}
-    for turn in () if job.options.quick else wide:
-        linter = turn.session.linter
+    for task in () if job.options.quick else wide:
+        linter = task.driver.linter
         left_out = functools.cache(functools.partial(_left_out, job, linter, wide))
         absent = next((path for path in job.absent if linter.checks(path)), None)
         for change in (c for c in job.changes if c.old and _is_its_source(linter, c.old_path)):
@@ -46,13 +46,13 @@ def _is_its_source(linter: Linter, path: RelPath) -> bool:
     return suffix(path) in linter.suffixes or linter.checks(path)
 
 
-def _left_out(job: Job, linter: Linter, turns: list[Turn]) -> list[RelPath]:
+def _left_out(job: Job, linter: Linter, tasks: list[LinterTask]) -> list[RelPath]:
     files = job.store.trees.walk(job.head)
     return [
         path
         for path, entry in files
         if _is_its_source(linter, path)
-        and not any(turn.session.looked_at(turn.trees[1], path) for turn in turns)
+        and not any(task.driver.looked_at(task.trees[1], path) for task in tasks)
         and job.store.blobs.size(entry.digest) <= MAX_SOURCE_BYTES
     ]
 

@@ -4,7 +4,6 @@ from shadowd.entries import Digest
 from shadowd.lint.compare import Comparison, compare
 from shadowd.lint.job import Job
 from shadowd.lint.linter import Findings, Linter
-from shadowd.lint.python.bundled import BundledLinter
 from shadowd.lint.report import (
     Finding,
     LinterRun,
@@ -14,36 +13,37 @@ from shadowd.lint.report import (
 )
 from shadowd.lint.stage import Stage
 from shadowd.lint.suppressions import find_suppressions
-from shadowd.lint.turn import Turn
+from shadowd.lint.task import LinterTask
+from shadowd.linters.python.server import PythonServer
 from shadowd.paths import RelPath
 
 _MAX_LINE_TEXT = 400
 
 
 def build_report(
-    stage: Stage, job: Job, turns: list[Turn], unchecked: list[Unchecked], notices: list[str]
+    stage: Stage, job: Job, tasks: list[LinterTask], unchecked: list[Unchecked], notices: list[str]
 ) -> Report:
     total = Comparison()
-    for turn in turns:
-        if len(turn.findings) < 2:
+    for task in tasks:
+        if len(task.findings) < 2:
             continue
-        linter = turn.session.linter
+        linter = task.driver.linter
         before, after = (
-            {p: f for p, f in side.items() if _is_its_own(linter, p)} for side in turn.findings
+            {p: f for p, f in side.items() if _is_its_own(linter, p)} for side in task.findings
         )
         notices += linter.notices()
         if failure := linter.complaint(job, before, after):
-            turn.fail(failure)
+            task.fail(failure)
         unchecked += linter.blind_spots(job, before)
         found = compare(job, before, after)
         unchecked += _hidden_by_old_errors(
             job, linter, [*found.existing, *(new for _, new in found.altered)]
         )
-        worse, same = _split_altered(job, turn, found.altered)
-        old = _finish(job, turn, job.head, [f for f in found.existing if _is_wanted(job, f)])
+        worse, same = _split_altered(job, task, found.altered)
+        old = _finish(job, task, job.head, [f for f in found.existing if _is_wanted(job, f)])
         for gathered, findings in (
-            (total.introduced, _finish(job, turn, job.head, found.introduced, before) + worse),
-            (total.fixed, _finish(job, turn, job.base, found.fixed)),
+            (total.introduced, _finish(job, task, job.head, found.introduced, before) + worse),
+            (total.fixed, _finish(job, task, job.base, found.fixed)),
             (total.existing, [f for f in same if _is_wanted(job, f)] + old),
         ):
             gathered += _supplementing(gathered, findings) if linter.is_supplement else findings
@@ -59,13 +59,13 @@ def build_report(
 
     gaps = not job.options.allow_unchecked and any(file.is_source for file in unchecked)
     return Report(
-        complete=not gaps and not any(turn.outcome.failed for turn in turns),
+        complete=not gaps and not any(task.outcome.failed for task in tasks),
         introduced=in_order(total.introduced),
         fixed=in_order(total.fixed),
         existing=in_order(total.existing),
         unchecked=tuple(dict.fromkeys(unchecked)),
-        suppressions=tuple(find_suppressions(job, [turn.session.linter for turn in turns])),
-        linters=tuple(_run_of(turn) for turn in turns if _is_listed(turn, turns)),
+        suppressions=tuple(find_suppressions(job, [task.driver.linter for task in tasks])),
+        linters=tuple(_run_of(task) for task in tasks if _is_listed(task, tasks)),
         notices=tuple(dict.fromkeys(notices)),
         python=str(python.interpreter) if python else "",
     )
@@ -77,23 +77,23 @@ def _supplementing(known: list[Finding], more: list[Finding]) -> list[Finding]:
     return [f for f in more if f.severity is Severity.ERROR and (*f[:3], f.source) not in places]
 
 
-def _is_listed(turn: Turn, turns: list[Turn]) -> bool:
+def _is_listed(task: LinterTask, tasks: list[LinterTask]) -> bool:
     """A supplement is listed only for a failure that is its own."""
-    linter = turn.session.linter
-    failed = [t for t in turns if t.outcome.failed and t.session.linter.name == linter.name]
-    return not linter.is_supplement or failed[:1] == [turn]
+    linter = task.driver.linter
+    failed = [t for t in tasks if t.outcome.failed and t.driver.linter.name == linter.name]
+    return not linter.is_supplement or failed[:1] == [task]
 
 
-def _run_of(turn: Turn) -> LinterRun:
-    linter = turn.session.linter
+def _run_of(task: LinterTask) -> LinterRun:
+    linter = task.driver.linter
     return LinterRun(
-        linter.name, linter.tool.version, turn.outcome, turn.time, turn.detail, linter.root
+        linter.name, linter.tool.version, task.outcome, task.time, task.detail, linter.root
     )
 
 
 def _is_its_own(linter: Linter, path: RelPath) -> bool:
     """ty also reports on packages below its root, which have another environment."""
-    return not isinstance(linter, BundledLinter) or linter.layout.root_of(path) == linter.root
+    return not isinstance(linter, PythonServer) or linter.layout.root_of(path) == linter.root
 
 
 def _is_wanted(job: Job, old: Finding) -> bool:
@@ -111,12 +111,12 @@ def _hidden_by_old_errors(job: Job, linter: Linter, old: list[Finding]) -> list[
 
 
 def _split_altered(
-    job: Job, turn: Turn, pairs: list[tuple[Finding, Finding]]
+    job: Job, task: LinterTask, pairs: list[tuple[Finding, Finding]]
 ) -> tuple[list[Finding], list[Finding]]:
     """A note that has become an error is news, as when an import loses its `try`."""
     pairs = [pair for pair in pairs if _counts(job, job.head, pair[1])]
-    olds = _judged(job, turn, job.base, [old for old, _ in pairs])
-    news = _judged(job, turn, job.head, [new for _, new in pairs])
+    olds = _judged(job, task, job.base, [old for old, _ in pairs])
+    news = _judged(job, task, job.head, [new for _, new in pairs])
     worse: list[Finding] = []
     same: list[Finding] = []
     for old, new in zip(olds, news, strict=True):
@@ -126,9 +126,13 @@ def _split_altered(
 
 
 def _finish(
-    job: Job, turn: Turn, tree: Digest, findings: list[Finding], before: Findings | None = None
+    job: Job,
+    task: LinterTask,
+    tree: Digest,
+    findings: list[Finding],
+    before: Findings | None = None,
 ) -> list[Finding]:
-    return _judged(job, turn, tree, [f for f in findings if _counts(job, tree, f)], before)
+    return _judged(job, task, tree, [f for f in findings if _counts(job, tree, f)], before)
 
 
 def _counts(job: Job, tree: Digest, finding: Finding) -> bool:
@@ -138,9 +142,13 @@ def _counts(job: Job, tree: Digest, finding: Finding) -> bool:
 
 
 def _judged(
-    job: Job, turn: Turn, tree: Digest, findings: list[Finding], before: Findings | None = None
+    job: Job,
+    task: LinterTask,
+    tree: Digest,
+    findings: list[Finding],
+    before: Findings | None = None,
 ) -> list[Finding]:
     shown = [
         f._replace(line_text=job.line(tree, f.path, f.line)[:_MAX_LINE_TEXT]) for f in findings
     ]
-    return turn.session.linter.judge(job, tree, shown, before)
+    return task.driver.linter.judge(job, tree, shown, before)

@@ -110,7 +110,7 @@ class Writer:
             self._blobs.chunks(entry.digest),
             default if mode is None else mode,
             exact=mode is not None,
-            heir_of=slot.name if replaces else "",
+            replaces=slot.name if replaces else "",
         )
 
     def _install(self, folder: OpenFolder, slot: _Slot) -> None:

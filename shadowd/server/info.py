@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from shadowd.settings import Sandbox, SandboxSettings
+from shadowd.settings import Confinement, SandboxSettings
 
 FEATURES = (
     *("open", "restore", "apply", "files", "diff", "lint", "try", "promote", "undo", "gc"),
@@ -13,7 +13,7 @@ FEATURES = (
 
 def containment(defaults: SandboxSettings) -> Iterator[str]:
     """What holds for a command that asks for no policy."""
-    if defaults.policy is not Sandbox.NONE:
+    if defaults.policy is not Confinement.NONE:
         if not defaults.network:
             yield "run.offline"
         if not defaults.writable and defaults.private_tmp is not False:

@@ -6,7 +6,7 @@ import sys
 from typing import NoReturn
 
 from shadowd.errors import FREE_SPACE, ShadowError, is_disk_full
-from shadowd.processes import GIT_LOCATIONS
+from shadowd.process.child import GIT_LOCATIONS
 from shadowd.server.instance import AlreadyRunning, claim
 from shadowd.settings import load_settings
 from shadowd.system import begin, notify_systemd

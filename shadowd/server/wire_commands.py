@@ -1,29 +1,29 @@
 """Commands and their results, between protobuf and the core's types."""
 
+from shadowd.process.launch import TerminalSize
 from shadowd.server import wire
-from shadowd.settings import Sandbox, SandboxSettings
+from shadowd.settings import Confinement, SandboxSettings
 from shadowd.shadows.running import Ran
 from shadowd.shadows.staging import Command
 from shadowd.shadows.testing import Tested, Tests
 from shadowd.system import basic_environment, variable_name
-from shadowd.views.order import Size
 from shadowd.views.view import ViewKind
 from shadowd_client.escapes import from_wire
 from shadowd_client.v1 import shadow_pb2 as pb
 
 
-def size(message: pb.TerminalSize) -> Size:
-    return Size(message.rows, message.columns)
+def size(message: pb.TerminalSize) -> TerminalSize:
+    return TerminalSize(message.rows, message.columns)
 
 
-def command(message: pb.Command, terminal: Size | None = None) -> Command:
+def command(message: pb.Command, terminal: TerminalSize | None = None) -> Command:
     policy = message.policy
     given = {
         variable_name(from_wire(variable.name)): from_wire(variable.value)
         for variable in message.environment
     }
     wishes = SandboxSettings(
-        wire.choice(Sandbox, policy.sandbox, "sandbox policy"),
+        wire.choice(Confinement, policy.sandbox, "sandbox policy"),
         policy.network if policy.HasField("network") else None,
         policy.git_writes if policy.HasField("git_writes") else None,
         policy.private_tmp if policy.HasField("private_tmp") else None,

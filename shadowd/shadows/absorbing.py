@@ -13,7 +13,7 @@ from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Shadow
 from shadowd.store.trees import Updates
 from shadowd.views.leases import abandoned, read_abandoned, remove_unleased
-from shadowd.views.pool import Stranded
+from shadowd.views.pool import UnrecordedWork
 from shadowd.views.rules import Rules
 
 log = logging.getLogger(__name__)
@@ -61,9 +61,11 @@ def recover_commands(core: Core) -> None:
                 absorb(core, started, found.updates, f"{lease.action}, cut off")
         except (ShadowError, OSError) as error:
             log.exception("the work of a command in %s could not be read back", lease.shadow_id)
-            core.wasted |= is_disk_full(error)
+            core.gc_wanted |= is_disk_full(error)
             why = str(error).removesuffix(".")
-            core.views.strand(Stranded(lease.shadow_id, file.parent, Path(lease.written), why))
+            core.views.keep_unrecorded(
+                UnrecordedWork(lease.shadow_id, file.parent, Path(lease.written), why)
+            )
         else:
             file.unlink()
     remove_unleased(core.views.folder)

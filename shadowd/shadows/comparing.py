@@ -4,13 +4,13 @@ import asyncio
 import os
 from dataclasses import dataclass
 
+from shadowd.diff.patch import tree_patches
 from shadowd.errors import Code, ShadowError
 from shadowd.lint.job import LintOptions
 from shadowd.lint.report import Severity
 from shadowd.shadows.core import Core
 from shadowd.shadows.linting import Linted, lint_revision
 from shadowd.shadows.lookup import nearest
-from shadowd.shadows.patch import tree_patches
 from shadowd.shadows.testing import Tested, Tests, run_tests
 from shadowd.store.shadows import Shadow
 from shadowd.workspace.scanner import Progress

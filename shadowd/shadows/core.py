@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from shadowd.errors import ShadowError, is_disk_full
+from shadowd.lint.notebook_scripts import NotebookScripts
 from shadowd.lint.place import Host
 from shadowd.lint.pool import Stages
 from shadowd.lint.project import Markers
-from shadowd.lint.scripted import Scripted
 from shadowd.lint.stage import Services
 from shadowd.promote.merge import Merger
+from shadowd.promote.unsaved import Unsaved
 from shadowd.settings import Settings
 from shadowd.shadows.activity import Activity
 from shadowd.shadows.commands import Commands
 from shadowd.shadows.events import Events
-from shadowd.shadows.gate import Gate, Writing
-from shadowd.shadows.unsaved import Unsaved
+from shadowd.store.gate import Gate, Writing
 from shadowd.store.store import Store
 from shadowd.views.leases import remove_unleased
 from shadowd.views.pool import Views
@@ -62,7 +62,7 @@ class Core:
         self.views = Views(self.store, self.git)
         self.commands = Commands(settings.limits.commands)
         self.unsaved = Unsaved(state / "editors")
-        self.scripted = Scripted(self.store)
+        self.scripted = NotebookScripts(self.store)
         self.activity = Activity(clock)
         self.events = Events(clock)
         self.watchers: dict[Path, Watcher | None] = {}
@@ -72,7 +72,7 @@ class Core:
         self.writing = Writing()
         self.disk_bytes = 0
         """The state folder's, as last measured."""
-        self.wasted = False
+        self.gc_wanted = False
         """Whether a call has failed that may have stored much."""
         self._mutex = threading.Lock()
         self._alive: weakref.WeakValueDictionary[Path, Workspace] = weakref.WeakValueDictionary()
@@ -131,7 +131,7 @@ class Core:
                 async with self.gate.alone() if alone else self.gate.shared():
                     return await work()
             except (ShadowError, OSError) as error:
-                self.wasted |= is_disk_full(error) and not alone
+                self.gc_wanted |= is_disk_full(error) and not alone
                 raise
 
         task = asyncio.create_task(gated())

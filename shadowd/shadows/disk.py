@@ -45,7 +45,7 @@ async def make_room(core: Core, *, spare_after: float, limit: int | None = None)
 
     async def drop_stage(root: Path) -> bool:
         was_warm = root in core.stages.folders()
-        await core.stages.cool(root.__eq__)
+        await core.stages.evict(root.__eq__)
         return await core.thread(lambda _: core.stages.drop_cold_caches()) or was_warm
 
     core.disk_bytes = before = await core.thread(state_use)

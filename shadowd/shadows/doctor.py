@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from shadowd.errors import ShadowError
-from shadowd.lint.python.bundled import bundled
-from shadowd.lint.python.environment import NO_ENVIRONMENT, find_environment
+from shadowd.linters.python.server import bundled
+from shadowd.project.python import NO_ENVIRONMENT, find_environment
 from shadowd.settings import workspace_settings
 from shadowd.shadows.core import Core
 from shadowd.shadows.inspecting import problems

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from shadowd.entries import Change
 from shadowd.errors import ShadowError
-from shadowd.lint.coverage import is_source
 from shadowd.lint.job import LintOptions
-from shadowd.lint.linters import find_linters
 from shadowd.lint.place import Host
 from shadowd.lint.stage import survey
+from shadowd.linters.catalog import find_linters
 from shadowd.paths import ROOT, basename, suffix
+from shadowd.project.file_types import is_source
 from shadowd.shadows.core import Core
 from shadowd.shadows.doctor import Check
 from shadowd.shadows.lifecycle import workspace_root
@@ -75,4 +75,4 @@ def _checks(core: Core, root: Path, host: Host, python_prefix: str) -> Iterator[
     kinds = Counter(suffix(c.path) or basename(c.path) for c in left if is_source(job, c))
     for kind, number in kinds.most_common(_MAX_KINDS):
         hint = _REMEDIES.get(kind, "Name a language server or a command for them in [linters].")
-        yield Check("unchecked", True, f"{kind}: {number:,} file{'s' * (number > 1)}", hint)
+        yield Check("unchecked", True, f"{kind}: {number:,} file{'s' if number > 1 else ''}", hint)

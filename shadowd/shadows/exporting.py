@@ -7,6 +7,7 @@ import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
+from shadowd.diff.patch import FilePatch, tree_patches
 from shadowd.entries import Digest, Kind
 from shadowd.errors import Code, ShadowError, from_os_error
 from shadowd.paths import ROOT, RelPath, basename, is_git_name, parent
@@ -14,7 +15,6 @@ from shadowd.promote.commits import create_branch
 from shadowd.shadows.core import Core
 from shadowd.shadows.lookup import check_revision, find_open, reading
 from shadowd.shadows.model import NoAnswer, ask
-from shadowd.shadows.patch import FilePatch, tree_patches
 from shadowd.store.shadows import Shadow
 from shadowd.store.store import Store
 from shadowd.system import at, creation_mode, open_folder, remove_tree

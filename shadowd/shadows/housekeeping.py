@@ -71,7 +71,7 @@ async def tidy(core: Core) -> None:
     for chore in (expire_idle, _keep_figures, report_saves):
         await core.thread(_if_there_is_room, chore)
     idle = core.activity.take_idle_workspaces(core.clock() - core.settings.idle_timeout)
-    await core.stages.cool(idle.__contains__)
+    await core.stages.evict(idle.__contains__)
     for root in idle:
         core.forget_workspace(root)
     still_open = await core.thread(evict_views)
@@ -92,8 +92,8 @@ class _Chores:
         core, now = self._core, self._core.clock()
         crowded = core.disk_bytes > core.settings.max_disk
         due = now - self._collected_at >= (_CROWDED_INTERVAL if crowded else _COLLECTION_INTERVAL)
-        if core.wasted or (due and core.gate.quiet):
-            self._collected_at, self._measured_at, core.wasted = now, 0.0, False
+        if core.gc_wanted or (due and core.gate.quiet):
+            self._collected_at, self._measured_at, core.gc_wanted = now, 0.0, False
             log.info("%s", await core.perform(lambda: core.thread(_collect, False), alone=True))
 
     async def measure(self) -> None:

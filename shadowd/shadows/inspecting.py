@@ -23,7 +23,7 @@ class Described:
 
 
 @dataclass(frozen=True, slots=True)
-class Listed:
+class ListedFile:
     path: RelPath
     kind: Kind
     size: int
@@ -47,7 +47,7 @@ def problems(core: Core) -> list[str]:
     found += (
         f"What a command changed in {work.shadow_id} is not recorded: {work.why}. It is kept in "
         f"{work.written}. `shadowctl restart` tries again, and `close --purge` drops it."
-        for work in core.views.stranded()
+        for work in core.views.unrecorded()
     )
     found += core.store.orphans.warnings()
     if core.disk_bytes > core.settings.max_disk:
@@ -83,9 +83,9 @@ def find_file(
         return shadow, entry
 
 
-def list_files(core: Core, reference: str, name: str) -> tuple[Shadow, list[Listed]]:
+def list_files(core: Core, reference: str, name: str) -> tuple[Shadow, list[ListedFile]]:
     with reading(core, reference) as shadow:
         draft = Draft(core, shadow)
         files = draft.files_under(draft.path(name, root_ok=True))
         size = core.store.blobs.size
-        return shadow, [Listed(path, entry.kind, size(entry.digest)) for path, entry in files]
+        return shadow, [ListedFile(path, entry.kind, size(entry.digest)) for path, entry in files]

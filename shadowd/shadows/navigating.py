@@ -9,9 +9,9 @@ from shadowd.errors import Code, ShadowError
 from shadowd.lint.job import Job, LintOptions
 from shadowd.lint.navigation import Location, Position, Question, asking, navigators
 from shadowd.lint.positions import Texts
-from shadowd.lint.python.notebooks import notebook_path
 from shadowd.lint.report import TextEdit
 from shadowd.paths import ROOT, RelPath
+from shadowd.project.notebooks import notebook_path
 from shadowd.shadows.core import Core
 from shadowd.shadows.draft import Draft, Revised
 from shadowd.shadows.linting import Subject, make_job
@@ -24,7 +24,7 @@ MAX_LOCATIONS = 5000
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class Located:
     shadow: Shadow
     locations: list[Location]
     text: str = ""
@@ -50,7 +50,7 @@ def _prepare(core: Core, reference: str, at: Position) -> tuple[Shadow, Job, Pos
 
 async def navigate(
     core: Core, reference: str, question: Question, at: Position, query: str, progress: Progress
-) -> Found:
+) -> Located:
     """Without a path, symbols are sought by `query` in the whole workspace."""
     if not at.path and not (question is Question.SYMBOLS and query):
         raise ShadowError(Code.BAD_ARGUMENT, "No file is named.", "Give PATH:LINE:COLUMN.")
@@ -58,12 +58,12 @@ async def navigate(
     workspace, locations, text = core.workspace(shadow.workspace), [], ""
     with core.activity.using(shadow):
         async with core.stages.turn(workspace, job, progress) as stage:
-            sessions = navigators(stage, job, at.path or None)
+            drivers = navigators(stage, job, at.path or None)
             # Another project of the workspace may use what this one defines.
-            for session in (
-                sessions if question is Question.REFERENCES or not at.path else sessions[:1]
+            for driver in (
+                drivers if question is Question.REFERENCES or not at.path else drivers[:1]
             ):
-                async with asking(stage, job, session, at, progress) as asker:
+                async with asking(stage, job, driver, at, progress) as asker:
                     if question is Question.HOVER:
                         text = await asker.hover()
                     else:
@@ -76,7 +76,7 @@ async def navigate(
         for found in dict.fromkeys(locations)
         if os.path.isabs(found.path) or not hidden.covers(RelPath(found.path))
     ]
-    return Found(shadow, shown[:MAX_LOCATIONS], text, len(shown) > MAX_LOCATIONS)
+    return Located(shadow, shown[:MAX_LOCATIONS], text, len(shown) > MAX_LOCATIONS)
 
 
 async def rename_symbol(
@@ -96,9 +96,9 @@ async def rename_symbol(
     edits: list[TextEdit] = []
     with core.activity.using(shadow):
         async with core.stages.turn(core.workspace(shadow.workspace), job, progress) as stage:
-            for session in navigators(stage, job, at.path):
+            for driver in navigators(stage, job, at.path):
                 try:
-                    async with asking(stage, job, session, at, progress) as asker:
+                    async with asking(stage, job, driver, at, progress) as asker:
                         edits += await (asker.rename_uses if edits else asker.rename)(name)
                 except ShadowError as error:  # another project need not know the file
                     if not edits or error.code is not Code.BAD_ARGUMENT:

@@ -14,7 +14,7 @@ from shadowd.shadows.lookup import changing, find_open, new_id
 from shadowd.shadows.reviewing import accepted_tree
 from shadowd.shadows.standing import standing
 from shadowd.shadows.undoing import Undoing
-from shadowd.shadows.writing import Order, Outcome, WriteOptions, carry_out
+from shadowd.shadows.writing import WriteOptions, WriteRequest, Written, carry_out
 from shadowd.store.installs import COMMITS
 from shadowd.store.plans import Plan
 from shadowd.store.promotions import Promotion
@@ -38,7 +38,7 @@ class PromoteOptions:
 
 async def promote(
     core: Core, reference: str, options: PromoteOptions, progress: Progress
-) -> Outcome:
+) -> Written:
     root = (await core.thread(find_open, reference)).workspace
     return await carry_out(
         core, root, lambda _: _order(core, reference, options), options.write, progress
@@ -46,7 +46,7 @@ async def promote(
 
 
 @contextlib.contextmanager
-def _order(core: Core, reference: str, options: PromoteOptions) -> Iterator[Order]:
+def _order(core: Core, reference: str, options: PromoteOptions) -> Iterator[WriteRequest]:
     found = find_open(core, reference)
     with (
         core.activity.promotion_lock(found.workspace),
@@ -90,7 +90,7 @@ def _order(core: Core, reference: str, options: PromoteOptions) -> Iterator[Orde
             tree_changes(core.store, before, target), f"shadow {shadow.name or shadow.id}"
         )
         undone = tuple(rival.id for rival in rivals.promotions)
-        yield Order(
+        yield WriteRequest(
             promotion,
             [*rivals.transfers, own],
             record,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from shadowd.edits.apply import MAX_EDIT_BYTES
 from shadowd.edits.notebook.editing import OpenView, is_notebook
-from shadowd.edits.notebook.views import View
+from shadowd.edits.notebook.views import NotebookView
 from shadowd.edits.prompt import RULES, as_text, build_prompt, format_for
 from shadowd.entries import Kind
 from shadowd.errors import Code, ShadowError
@@ -57,9 +57,9 @@ def prompt(
 
 
 def read_view(core: Core, reference: str, name: str, view: str) -> tuple[Shadow, bytes]:
-    if view not in list(View) or not is_notebook(name):
-        hint = f"Only a .ipynb file has views, and they are {', '.join(View)}."
+    if view not in list(NotebookView) or not is_notebook(name):
+        hint = f"Only a .ipynb file has views, and they are {', '.join(NotebookView)}."
         raise ShadowError(Code.BAD_ARGUMENT, f"{name[:200]} has no view {view[:40]!r}.", hint)
     shadow, entry = find_file(core, reference, name)
-    opened = OpenView(name, core.store.blobs.read(entry.digest), View(view))
+    opened = OpenView(name, core.store.blobs.read(entry.digest), NotebookView(view))
     return shadow, opened.document.text().encode()

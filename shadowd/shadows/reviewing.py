@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from shadowd.diff.hunks import ReviewHunk, applied
+from shadowd.diff.patch import FilePatch, tree_patches
 from shadowd.entries import Digest
 from shadowd.errors import Code, ShadowError
 from shadowd.paths import is_within, parse_path
 from shadowd.shadows.core import Core
 from shadowd.shadows.draft import Draft
 from shadowd.shadows.events import EventKind
-from shadowd.shadows.hunks import Hunk, applied
 from shadowd.shadows.lookup import changing, could_be_id, reading
-from shadowd.shadows.patch import FilePatch, tree_patches
 from shadowd.shadows.standing import as_shown
 from shadowd.store.reviews import Decision, Verdict
 from shadowd.store.shadows import Shadow
@@ -29,11 +29,11 @@ class Reviewed:
     """Those that the shadow has not made again since."""
 
     @property
-    def hunks(self) -> list[Hunk]:
+    def hunks(self) -> list[ReviewHunk]:
         return [hunk for patch in self.patches for hunk in patch.hunks]
 
 
-def _hunks(core: Core, base: Digest, head: Digest) -> list[Hunk]:
+def _hunks(core: Core, base: Digest, head: Digest) -> list[ReviewHunk]:
     return [hunk for patch in tree_patches(core.store, base, head) for hunk in patch.hunks]
 
 
@@ -61,7 +61,10 @@ def review(core: Core, reference: str, wishes: Wishes, if_revision: int | None) 
         verdicts = _verdicts(shadow, hunks, wishes)
         decisions = [
             Decision(
-                h.id, verdicts[h.id], h.change.path, h.patch * (verdicts[h.id] is Verdict.REJECTED)
+                h.id,
+                verdicts[h.id],
+                h.change.path,
+                h.patch if verdicts[h.id] is Verdict.REJECTED else b"",
             )
             for h in hunks
             if h.id in verdicts
@@ -77,7 +80,7 @@ def review(core: Core, reference: str, wishes: Wishes, if_revision: int | None) 
         return review_state(core, shadow)
 
 
-def _verdicts(shadow: Shadow, hunks: list[Hunk], wishes: Wishes) -> dict[str, Verdict]:
+def _verdicts(shadow: Shadow, hunks: list[ReviewHunk], wishes: Wishes) -> dict[str, Verdict]:
     """The narrower wish wins, so `--accept all --reject ID` does what it says."""
     found: dict[str, tuple[int, Verdict]] = {}
     for verdict, names in wishes.items():
@@ -92,7 +95,7 @@ def _verdicts(shadow: Shadow, hunks: list[Hunk], wishes: Wishes) -> dict[str, Ve
     return {hunk_id: verdict for hunk_id, (_, verdict) in found.items()}
 
 
-def _choose(shadow: Shadow, hunks: list[Hunk], name: str) -> tuple[int, list[Hunk]]:
+def _choose(shadow: Shadow, hunks: list[ReviewHunk], name: str) -> tuple[int, list[ReviewHunk]]:
     if name == "all":
         return 0, hunks
     by_id = [hunk for hunk in hunks if could_be_id(name) and hunk.id.startswith(name)]
@@ -109,7 +112,7 @@ def _choose(shadow: Shadow, hunks: list[Hunk], name: str) -> tuple[int, list[Hun
     raise ShadowError(Code.UNKNOWN_ID, f"No hunk or changed file is called {name[:100]!r}.", hint)
 
 
-def _tree(core: Core, shadow: Shadow, hunks: list[Hunk]) -> Digest:
+def _tree(core: Core, shadow: Shadow, hunks: list[ReviewHunk]) -> Digest:
     trees, updates = core.store.trees, applied(hunks, core.store.blobs)
     for path, other in trees.clashes(shadow.base, updates):
         message = f"{path} and {other} cannot both exist, as one would be a folder."
@@ -121,9 +124,10 @@ def accepted_tree(core: Core, shadow: Shadow) -> Digest:
     """The base with the accepted hunks. Where a hunk is pending, what was promoted stays."""
     state, shadow = review_state(core, shadow), as_shown(core, shadow)
     chosen = [hunk for hunk in state.hunks if hunk.id in state.accepted]
-    pending: dict[str, list[Hunk]] = defaultdict(list)
+    pending: dict[str, list[ReviewHunk]] = defaultdict(list)
     for hunk in state.hunks:
-        pending[hunk.change.old_path] += [hunk] * (hunk.id not in state.accepted)
+        if hunk.id not in state.accepted:
+            pending[hunk.change.old_path].append(hunk)
     standing = [
         hunk
         for hunk in _hunks(core, shadow.base, shadow.promoted)

@@ -9,23 +9,23 @@ from dataclasses import dataclass, replace
 
 from shadowd.entries import Digest
 from shadowd.errors import Code, ShadowError, is_disk_full
-from shadowd.settings import Sandbox, workspace_settings
+from shadowd.process.launch import Output
+from shadowd.process.supervised import Process
+from shadowd.sandbox.bubblewrap import explain
+from shadowd.sandbox.resolve import resolve_policy
+from shadowd.settings import Confinement, workspace_settings
 from shadowd.shadows.absorbing import Absorbed, absorb
 from shadowd.shadows.commands import Handle
 from shadowd.shadows.core import Core
 from shadowd.shadows.lookup import new_id
-from shadowd.shadows.policies import resolve_policy
 from shadowd.shadows.staging import Command, Setting, Staged, stage
 from shadowd.store.installs import COMMITS
 from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Shadow
 from shadowd.views.ignored import holds_dependencies, installed_since
 from shadowd.views.leases import end_lease
-from shadowd.views.order import Output
-from shadowd.views.pool import Stranded
-from shadowd.views.process import Process
+from shadowd.views.pool import UnrecordedWork
 from shadowd.views.rules import Rules
-from shadowd.views.sandbox import explain
 from shadowd.views.view import ViewKind
 from shadowd.workspace.files import require_workspace
 
@@ -78,7 +78,7 @@ class Run:
             where = f" in {command.cwd}" if command.cwd else ""
             message = f"Could not run {command.words[0][:200]!r}{where}: {complaint}."
             hint = "Give a program and its arguments. For shell syntax, use sh -c or cmd /c."
-            hint += " --cwd takes a folder of the shadow." * bool(command.cwd)
+            hint += " --cwd takes a folder of the shadow." if command.cwd else ""
             raise ShadowError(Code.CANNOT_RUN, message, hint)
         if ran.exit_code and self._remedy:
             warnings = (*ran.absorbed.warnings, self._remedy)
@@ -101,7 +101,7 @@ async def decide(
     settings = workspace_settings(core.settings, shadow.workspace)
     policy = resolve_policy(command.wishes, settings, shadow.workspace, core.secret)
     bubblewrap = await core.views.bubblewrap()
-    if bubblewrap.problem and policy.sandbox is not Sandbox.NONE:
+    if bubblewrap.problem and policy.sandbox is not Confinement.NONE:
         message = f"The policy {policy.sandbox} cannot be enforced: {bubblewrap.problem}."
         hint = (
             f"{bubblewrap.remedy}\n--sandbox none runs it without one, as does {_SETTING}.".strip()
@@ -202,11 +202,13 @@ def _read_back(core: Core, setting: Setting, staged: Staged) -> Absorbed:
         if not (keep := is_disk_full(error)):
             raise
         message = "The command ran, but the disk is too full to record its changes."
-        core.views.strand(Stranded(shadow.id, view.folder, view.written, "The disk is full"))
+        core.views.keep_unrecorded(
+            UnrecordedWork(shadow.id, view.folder, view.written, "The disk is full")
+        )
         hint = "They are kept. Free some space, and `shadowctl restart` makes them a revision."
         raise ShadowError(Code.DISK_FULL, message, hint) from error
     finally:
-        core.views.release(staged.quarters, view, sound=sound, keep=keep)
+        core.views.release(staged.view_set, view, sound=sound, keep=keep)
 
 
 async def run_to_the_end(core: Core, setting: Setting, cancel: asyncio.Event) -> Ran:

@@ -14,7 +14,7 @@ from shadowd.paths import RelPath
 from shadowd.shadows.core import Core
 from shadowd.shadows.draft import Draft
 from shadowd.shadows.lookup import reading
-from shadowd.shadows.navigating import MAX_LOCATIONS, Found
+from shadowd.shadows.navigating import MAX_LOCATIONS, Located
 from shadowd.text import readable
 
 _MATCHING_SECONDS = 5.0  # `re` can neither time out nor let other threads run
@@ -30,7 +30,7 @@ class Search:
     limit: int = 0
 
 
-def grep(core: Core, reference: str, search: Search) -> Found:
+def grep(core: Core, reference: str, search: Search) -> Located:
     try:
         flags = regex.MULTILINE | (regex.IGNORECASE if search.ignore_case else 0)
         pattern = regex.compile(
@@ -49,7 +49,7 @@ def grep(core: Core, reference: str, search: Search) -> Found:
             found += itertools.islice(_matches(pattern, path, text), limit + 1 - len(found))
             if len(found) > limit:
                 break
-        return Found(shadow, found[:limit], truncated=len(found) > limit)
+        return Located(shadow, found[:limit], truncated=len(found) > limit)
 
 
 def _matches(pattern: "regex.Pattern[str]", path: RelPath, text: str) -> Iterator[Location]:

@@ -7,11 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from shadowd.entries import Digest, Kind
-from shadowd.lint.python.environment import find_environment
+from shadowd.executor.environment import command_environment, redirected
 from shadowd.paths import RelPath, ancestors, basename, join, parse_path, relative
+from shadowd.process.launch import Launch, TerminalSize
+from shadowd.project.python import find_environment
+from shadowd.sandbox.bubblewrap import Access, Policy, bubblewrap_arguments, programs
 from shadowd.settings import SandboxSettings, Settings
 from shadowd.shadows.core import Core
-from shadowd.shadows.environments import command_environment, redirected
 from shadowd.store.shadows import Shadow, State
 from shadowd.store.trees import Updates
 from shadowd.views.gitdirs import GitFolder, Since
@@ -19,11 +21,9 @@ from shadowd.views.handover import take_installs
 from shadowd.views.layer import Layer, Stamp
 from shadowd.views.leases import note_lease
 from shadowd.views.links import Redirection
-from shadowd.views.order import Order, Size
-from shadowd.views.pool import Quarters
+from shadowd.views.pool import ViewSet
 from shadowd.views.rules import Rules
-from shadowd.views.sandbox import Policy, Site, bubblewrap_arguments, programs
-from shadowd.views.view import Scene, View, ViewKind
+from shadowd.views.view import View, ViewContents, ViewKind
 from shadowd.workspace.workspace import Workspace
 
 
@@ -34,7 +34,7 @@ class Command:
     cwd: str = ""
     timeout: float = 0.0
     """0 is none."""
-    terminal: Size | None = None
+    terminal: TerminalSize | None = None
     wishes: SandboxSettings = field(default_factory=SandboxSettings)
     view: ViewKind | None = None
     umask: int | None = None
@@ -62,9 +62,9 @@ class Setting:
 
 @dataclass(frozen=True, slots=True)
 class Staged:
-    quarters: Quarters
+    view_set: ViewSet
     view: View
-    order: Order
+    order: Launch
     since: int
     """The file system's time when the view was ready."""
     lent: frozenset[RelPath]
@@ -83,31 +83,36 @@ def stage(core: Core, setting: Setting) -> Staged:
     with workspace.lock:
         snapshot = workspace.snapshot()
         lent = _ignored_by_the_base(core, workspace, setting, snapshot.tree)
-        scene = _scene(core, workspace, setting, snapshot.tree, lent)
+        contents = _contents(core, workspace, setting, snapshot.tree, lent)
         bound = bool(setting.bubblewrap)
-        quarters, view = core.views.lease(shadow.id, workspace, setting.kind, bound=bound)
+        view_set, view = core.views.lease(shadow.id, workspace, setting.kind, bound=bound)
         try:
             checkout = snapshot.branch, snapshot.commit
-            git = list(_git_folders(core, setting, scene, quarters, view, checkout))
+            git = list(_git_folders(core, setting, contents, view_set, view, checkout))
             inner = (g.real.top for g in git if g.real.top.is_relative_to(workspace.root))
             points = [
                 join("/".join(top.relative_to(workspace.root).parts), ".git") for top in inner
             ]
-            mounting = view.show(scene, points)
-            take_installs(view, list(quarters.views), core.store.blobs)
+            mounting = view.show(contents, points)
+            take_installs(view, list(view_set.views), core.store.blobs)
             lease = note_lease(
-                view, shadow.id * setting.keep, shadow.revision, setting.command.action
+                view, shadow.id if setting.keep else "", shadow.revision, setting.command.action
             )
             order = _order(
-                core, setting, cwd, Site(workspace.root, mounting, git, quarters.cache), view, lease
+                core,
+                setting,
+                cwd,
+                Access(workspace.root, mounting, git, view_set.cache),
+                view,
+                lease,
             )
             refs = [(folder, folder.refs()) for folder in git if setting.policy.git_writes]
             since = lease.stat().st_ctime_ns
         except BaseException:
-            core.views.release(quarters, view, sound=False)
+            core.views.release(view_set, view, sound=False)
             raise
     return Staged(
-        quarters, view, replace(order, umask=setting.command.umask), since, frozenset(lent), refs
+        view_set, view, replace(order, umask=setting.command.umask), since, frozenset(lent), refs
     )
 
 
@@ -130,23 +135,23 @@ def _ignored_by_the_base(
     }
 
 
-def _scene(
+def _contents(
     core: Core, workspace: Workspace, setting: Setting, live: Digest, lent: Updates
-) -> Scene:
+) -> ViewContents:
     trees, hidden, surroundings = core.store.trees, workspace.hidden(), workspace.surroundings()
     tree = trees.update(setting.tree, lent)
     tree = trees.update(tree, dict.fromkeys(hidden.files(tree)))
     deleted = (c.path for c in trees.diff(setting.shadow.base, setting.tree) if not c.new)
     ignored = (p for p in deleted if any(up in surroundings.paths for up in (p, *ancestors(p))))
     absent = frozenset((*hidden.on_disk(surroundings.paths), *ignored))
-    return Scene(tree, live, surroundings, absent)
+    return ViewContents(tree, live, surroundings, absent)
 
 
 def _git_folders(
     core: Core,
     setting: Setting,
-    scene: Scene,
-    quarters: Quarters,
+    contents: ViewContents,
+    view_set: ViewSet,
     view: View,
     checkout: tuple[str, str],
 ) -> Iterator[GitFolder]:
@@ -156,22 +161,22 @@ def _git_folders(
     def since() -> Since:
         revisions = core.store.shadows.revisions(setting.shadow.id)
         taken = max((r.made_at for r in revisions if r.action in ("open", "sync")), default=0)
-        saved = core.store.trees.diff(setting.shadow.base, scene.live)
+        saved = core.store.trees.diff(setting.shadow.base, contents.live)
         return Since(taken, checkout, {workspace.root / change.path for change in saved})
 
     for repository in workspace.repositories():
         place = relative(repository.top, workspace.root)
         if workspace.root in repository.top.parents:
-            entry = core.store.trees.find(scene.tree, place)
+            entry = core.store.trees.find(contents.tree, place)
             if not entry or entry.kind is not Kind.FOLDER:
                 continue
         top = None if view.bound else Path(os.path.normpath(view.written / place))
-        yield quarters.git.get(repository, setting.shadow, since, hidden, top)
+        yield view_set.git.get(repository, setting.shadow, since, hidden, top)
 
 
 def _order(
-    core: Core, setting: Setting, cwd: RelPath, site: Site, view: View, lease: Path
-) -> Order:
+    core: Core, setting: Setting, cwd: RelPath, site: Access, view: View, lease: Path
+) -> Launch:
     shadow, command, root = setting.shadow, setting.command, site.workspace
     python = find_environment(root, setting.settings.python, "")
     env = command_environment(command.environment, root, cwd, python, setting.policy, shadow.id)
@@ -183,7 +188,7 @@ def _order(
         active = env.get("VIRTUAL_ENV") or env.get("CONDA_PREFIX") or ""
         python = python or find_environment(root, "", active)
         words = [redirection.text(w) if os.path.isabs(w) else w for w in command.words]
-        return Order(
+        return Launch(
             words, view.written / cwd, redirected(env, redirection, python, view.folder), lock=lease
         )
     if any(folder.real.top in root.parents for folder in site.git):
@@ -192,7 +197,7 @@ def _order(
     site = replace(site, secret=core.secret, needed=needed, environment=command.environment)
     wrapper = [setting.bubblewrap, *bubblewrap_arguments(setting.policy, site)]
     overlay = (site.view.root, *site.view.overlay) if site.view.overlay else ()
-    return Order(command.words, root / cwd, env, wrapper, overlay, lease)
+    return Launch(command.words, root / cwd, env, wrapper, overlay, lease)
 
 
 def evict_views(core: Core) -> dict[str, bool]:
@@ -202,7 +207,7 @@ def evict_views(core: Core) -> dict[str, bool]:
         shadow = core.store.shadows.get(shadow_id)
         found[shadow_id] = shadow is not None and shadow.state is State.OPEN
     core.views.evict({key for key, is_open in found.items() if not is_open}, core.is_cold)
-    for work in core.views.stranded():
+    for work in core.views.unrecorded():
         if not core.store.shadows.get(work.shadow_id):
             core.views.abandon(work)
     return found

@@ -13,7 +13,7 @@ from shadowd.shadows.promoting import PromoteOptions, promote
 from shadowd.shadows.repairing import apply_or_repair
 from shadowd.shadows.running import decide
 from shadowd.shadows.testing import Tested, Tests, run_tests
-from shadowd.shadows.writing import Outcome, WriteOptions
+from shadowd.shadows.writing import WriteOptions, Written
 from shadowd.workspace.scanner import Progress
 
 
@@ -33,7 +33,7 @@ class Tried:
     applied: Applied
     linted: Linted
     warnings: tuple[str, ...]
-    promoted: Outcome | None
+    promoted: Written | None
     held_back: ShadowError | None
     """Why a clean change was not promoted, other than a conflict."""
     tested: Tested | None

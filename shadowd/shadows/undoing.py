@@ -14,7 +14,7 @@ from shadowd.promote.planner import Planned, Transfer, reverse
 from shadowd.shadows.core import Core
 from shadowd.shadows.events import EventKind
 from shadowd.shadows.lookup import check_revision, could_be_id, find, new_id
-from shadowd.shadows.writing import Order, Outcome, WriteOptions, carry_out
+from shadowd.shadows.writing import WriteOptions, WriteRequest, Written, carry_out
 from shadowd.store.promotions import Promotion
 from shadowd.store.renames import with_renames
 from shadowd.store.shadows import Shadow
@@ -53,7 +53,7 @@ class Undoing:
         self._turned[promotion.id] = replace(promotion, undone_at=core.clock() if undone else None)
         sides = promotion.promoted_before, promotion.promoted_after
         changes = list(core.store.trees.diff(*(reversed(sides) if undone else sides)))
-        for shadow in self._heirs(promotion):
+        for shadow in self._counting_on(promotion):
             self._shadows[shadow.id] = shadow
             tree = self.promoted.get(shadow.id, shadow.promoted)
             sure = shadow.id == promotion.shadow_id or shadow.opened_at >= promotion.made_at
@@ -64,7 +64,7 @@ class Undoing:
         for other in core.store.promotions.undone_by(promotion.id):
             self._turn(other, undone=not undone)
 
-    def _heirs(self, promotion: Promotion) -> Iterator[Shadow]:
+    def _counting_on(self, promotion: Promotion) -> Iterator[Shadow]:
         """Its shadow, and the forks that may count it as promoted."""
         records = self._core.store.shadows
         relatives = {shadow.id for shadow in records.of_family(promotion.family)}
@@ -107,7 +107,7 @@ async def undo(
     options: WriteOptions,
     if_revision: int | None,
     progress: Progress,
-) -> Outcome:
+) -> Written:
     root = (await core.thread(_find_promotion, reference, cwd)).workspace
     return await carry_out(
         core, root, lambda _: _order(core, reference, cwd, if_revision), options, progress
@@ -115,7 +115,7 @@ async def undo(
 
 
 @contextlib.contextmanager
-def _order(core: Core, reference: str, cwd: str, if_revision: int | None) -> Iterator[Order]:
+def _order(core: Core, reference: str, cwd: str, if_revision: int | None) -> Iterator[WriteRequest]:
     root = _find_promotion(core, reference, cwd).workspace
     with core.activity.promotion_lock(root), contextlib.ExitStack() as locks:
         promotion = _find_promotion(core, reference, cwd)
@@ -140,7 +140,7 @@ def _order(core: Core, reference: str, cwd: str, if_revision: int | None) -> Ite
             if planned.overwritten:  # the user's side must stay within reach
                 core.store.promotions.add(backup, planned.plan)
 
-        yield Order(
+        yield WriteRequest(
             promotion,
             undoing.transfers,
             record,

@@ -19,7 +19,7 @@ async def following(
 ) -> AsyncIterator[AsyncIterator[Event]]:
     """Its first event comes once the watches are in place, so no later save is missed."""
     start = core.events.last if after is None else after
-    wish = Counter([workspace] * saves)
+    wish = Counter([workspace] if saves else [])
     core.events.readers += 1
     core.events.watching += wish
     try:
@@ -56,4 +56,6 @@ def report_saves(core: Core) -> None:
     for root, watcher in list(core.watchers.items()):
         paths, more = watcher.take() if watcher else ([], False)
         if (paths := core.workspace(root).not_ignored(paths) if paths else []) or more:
-            core.events.publish(EventKind.WORKSPACE_CHANGED, root, "and more" * more, paths)
+            core.events.publish(
+                EventKind.WORKSPACE_CHANGED, root, "and more" if more else "", paths
+            )

@@ -42,7 +42,7 @@ class WriteOptions:
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
+class WriteRequest:
     """What to write, worked out under the locks of the shadows concerned."""
 
     promotion: Promotion
@@ -58,11 +58,11 @@ class Order:
     warnings: tuple[str, ...] = ()
 
 
-Prepare = Callable[[Core], contextlib.AbstractContextManager[Order]]
+Prepare = Callable[[Core], contextlib.AbstractContextManager[WriteRequest]]
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class Written:
     """With a refusal, nothing was written."""
 
     promotion_id: str
@@ -80,7 +80,7 @@ class Outcome:
 
 async def carry_out(
     core: Core, root: Path, prepare: Prepare, options: WriteOptions, progress: Progress
-) -> Outcome:
+) -> Written:
     if options.dry_run:
         return (await _judge(core, prepare, options, progress))[0]
     judging, writing = core.activity.queue(root, "judging"), core.activity.queue(root, "writing")
@@ -108,7 +108,7 @@ async def carry_out(
 
 async def _judge(
     core: Core, prepare: Prepare, options: WriteOptions, progress: Progress
-) -> tuple[Outcome, Trees]:
+) -> tuple[Written, Trees]:
     order, planned, trees = await core.thread(_preview, prepare, options)
     outcome = await core.thread(_outcome, order, planned, dry_run=options.dry_run, written=False)
     if planned.blocked:
@@ -134,7 +134,7 @@ def _not_clean(linted: Linted) -> ShadowError:
     return ShadowError(Code.NOT_CLEAN, message, hint)
 
 
-def _plan(core: Core, order: Order, options: WriteOptions) -> Planned:
+def _plan(core: Core, order: WriteRequest, options: WriteOptions) -> Planned:
     root, choice = order.promotion.workspace, options.on_conflict
     require_workspace(root)
     require_settled(core.store, root)
@@ -151,14 +151,16 @@ def _plan(core: Core, order: Order, options: WriteOptions) -> Planned:
     return replace(planned, hard_linked=tuple(linked))
 
 
-def _trees(core: Core, order: Order, plan: Plan) -> Trees:
+def _trees(core: Core, order: WriteRequest, plan: Plan) -> Trees:
     trees, steps = core.store.trees, [step.change for step in plan.steps]
     snapshot = core.workspace(order.promotion.workspace).snapshot().tree
     now = trees.update(snapshot, {step.path: step.old for step in steps})  # ignored files too
     return now, trees.update(now, {step.path: step.new for step in steps})
 
 
-def _preview(core: Core, prepare: Prepare, options: WriteOptions) -> tuple[Order, Planned, Trees]:
+def _preview(
+    core: Core, prepare: Prepare, options: WriteOptions
+) -> tuple[WriteRequest, Planned, Trees]:
     with prepare(core) as order, core.workspace(order.promotion.workspace).lock:
         planned = _plan(core, order, options)
         return order, planned, _trees(core, order, planned.plan)
@@ -166,7 +168,7 @@ def _preview(core: Core, prepare: Prepare, options: WriteOptions) -> tuple[Order
 
 def _write(
     core: Core, prepare: Prepare, options: WriteOptions, judged: Trees | None
-) -> Outcome | None:
+) -> Written | None:
     """None if the result is not the one judged. A save that gets in between is merged anew."""
     with prepare(core) as order, core.workspace(order.promotion.workspace).lock:
         for _ in range(_ATTEMPTS):
@@ -186,7 +188,9 @@ def _write(
         return _outcome(core, order, planned, dry_run=False, written=False)
 
 
-def _commit(core: Core, order: Order, planned: Planned, choice: OnConflict) -> tuple[str, ...]:
+def _commit(
+    core: Core, order: WriteRequest, planned: Planned, choice: OnConflict
+) -> tuple[str, ...]:
     store, root, plan = core.store, order.promotion.workspace, planned.plan
     stash = None
     if choice is OnConflict.STASH and planned.overwritten:
@@ -208,12 +212,12 @@ def _commit(core: Core, order: Order, planned: Planned, choice: OnConflict) -> t
 
 
 def _outcome(
-    core: Core, order: Order, planned: Planned, *, dry_run: bool, written: bool
-) -> Outcome:
+    core: Core, order: WriteRequest, planned: Planned, *, dry_run: bool, written: bool
+) -> Written:
     promotion = order.promotion
     steps = sorted(planned.plan.steps, key=lambda step: step.path)
     exists = not order.is_new or (written and bool(planned.last.steps))
-    return Outcome(
+    return Written(
         promotion.id if exists else "",
         promotion.shadow_id,
         promotion.revision,

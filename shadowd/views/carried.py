@@ -11,7 +11,7 @@ from shadowd.system import lstat, read_link
 from shadowd.views.layer import Layer
 from shadowd.workspace.files import Signature, signature
 
-Listed = Mapping[RelPath, os.stat_result]
+Statuses = Mapping[RelPath, os.stat_result]
 
 
 class Carried:
@@ -26,7 +26,7 @@ class Carried:
     def tops(self) -> set[RelPath]:
         return set(self._by_top)
 
-    def sync(self, layer: Layer, top: RelPath, listed: Listed) -> list[RelPath]:
+    def sync(self, layer: Layer, top: RelPath, listed: Statuses) -> list[RelPath]:
         """Takes a file or folder as it is now, outermost first. Returns the files that changed."""
         known, copied = self._by_top.setdefault(top, {}), []
         for path in sorted(known.keys() - listed.keys(), reverse=True):
@@ -43,7 +43,7 @@ class Carried:
                 continue
             if self._is_ours(layer, path) or not (path in self.copies or layer.status(path)):
                 with contextlib.suppress(FileNotFoundError, PermissionError, IsADirectoryError):
-                    copied += [path] * self._copy(layer, path, status)
+                    copied += [path] if self._copy(layer, path, status) else []
             known[path] = signature(status)
         if not known:
             del self._by_top[top]

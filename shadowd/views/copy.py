@@ -14,7 +14,7 @@ from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, parent
 from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
 from shadowd.system import at, lstat, read_link
-from shadowd.views.carried import Carried, Listed
+from shadowd.views.carried import Carried, Statuses
 from shadowd.views.ignored import (
     holds_dependencies,
     holds_outputs,
@@ -24,9 +24,9 @@ from shadowd.views.ignored import (
 )
 from shadowd.views.layer import Layer, Stamp
 from shadowd.views.links import Redirection
-from shadowd.views.readback import Found, Reader
+from shadowd.views.readback import ReadBack, Reader
 from shadowd.views.rules import Rules
-from shadowd.views.view import Mounting, Scene, View, ViewKind
+from shadowd.views.view import Mounting, View, ViewContents, ViewKind
 from shadowd.workspace.files import Signature, signature
 from shadowd.workspace.surroundings import BYTECODE
 from shadowd.workspace.workspace import Workspace
@@ -69,10 +69,10 @@ class CopyView(View):
     def _target(self, path: RelPath, target: str) -> str:
         return target if self.bound else self._redirection.target(path, target)
 
-    def show(self, scene: Scene, repositories: list[RelPath]) -> Mounting:
+    def show(self, contents: ViewContents, repositories: list[RelPath]) -> Mounting:
         trees, layer = self._store.trees, Layer(self._root, self._store.blobs)
-        first, changes = self.tree == EMPTY_TREE, list(trees.diff(self.tree, scene.tree))
-        unlike = {change.path for change in trees.diff(scene.live, scene.tree)}
+        first, changes = self.tree == EMPTY_TREE, list(trees.diff(self.tree, contents.tree))
+        unlike = {change.path for change in trees.diff(contents.live, contents.tree)}
         self._unlike |= unlike | self._saved.paths | {c.path for c in changes if not first}
         for change in (change for change in changes if not change.new):
             self._statuses.pop(change.path, None)
@@ -82,11 +82,11 @@ class CopyView(View):
         for change in sorted(changes, key=lambda c: bool(c.new and c.new.kind is Kind.SYMLINK)):
             if change.new:
                 self._write(layer, change.path, change.new)
-        self.tree = scene.tree
-        built, bytecode = self._surround(layer, scene)
+        self.tree = contents.tree
+        built, bytecode = self._surround(layer, contents)
         # Outputs that came from the user's build must not look newer than the shadow's sources.
         for path in self._unlike if built else ():
-            if entry := trees.file(scene.tree, path):
+            if entry := trees.file(contents.tree, path):
                 self._write(layer, path, entry)
         for path in self._unlike if bytecode else (c.path for c in changes if not first):
             layer.drop_bytecode(path)
@@ -104,30 +104,30 @@ class CopyView(View):
     def _stamp_for(self, path: RelPath, entry: Entry) -> Stamp:
         return self._stamp(path, real_time=path not in self._unlike)
 
-    def _surround(self, layer: Layer, scene: Scene) -> tuple[bool, bool]:
+    def _surround(self, layer: Layer, contents: ViewContents) -> tuple[bool, bool]:
         """Whether it copied anything that may be a build's output, and any bytecode."""
         trees, copied = self._store.trees, set()
         tops = {
             top
-            for top in scene.surroundings.paths.keys() - scene.absent
-            if not any(trees.file(scene.tree, each) for each in (top, *ancestors(top)))
-            and (basename(top) != BYTECODE or trees.find(scene.tree, parent(top)))
+            for top in contents.surroundings.paths.keys() - contents.absent
+            if not any(trees.file(contents.tree, each) for each in (top, *ancestors(top)))
+            and (basename(top) != BYTECODE or trees.find(contents.tree, parent(top)))
         }
         for top in self._carried.tops - tops:
             self.news += self._carried.sync(layer, top, {})
         shared: list[RelPath] = []
         for top in tops:
-            if (listed := self._small(top, scene)) is None:
-                shared += self._to_share(layer, top, scene)
+            if (listed := self._small(top, contents)) is None:
+                shared += self._to_share(layer, top, contents)
             elif news := self._carried.sync(layer, top, listed):
                 self.news = (self.news + news)[-_MAX_NEWS:]
                 copied.add(basename(top) == BYTECODE)
         self._share(layer, shared)
-        for path in scene.absent:
+        for path in contents.absent:
             layer.remove(path)
         return False in copied, True in copied
 
-    def _small(self, top: RelPath, scene: Scene) -> Listed | None:
+    def _small(self, top: RelPath, contents: ViewContents) -> Statuses | None:
         real = self._workspace.root / top
         if top in self._large or (not self.bound and is_python_environment(real)):
             return None
@@ -138,25 +138,31 @@ class CopyView(View):
             if files < 0 or size < 0:
                 self._large.add(top)
                 return None
-            absent = scene.absent and not scene.absent.isdisjoint((path, *ancestors(path)))
-            if not absent and not self._store.trees.file(scene.tree, path):
+            absent = contents.absent and not contents.absent.isdisjoint((path, *ancestors(path)))
+            if not absent and not self._store.trees.file(contents.tree, path):
                 listed[path] = status
         return listed
 
-    def _to_share(self, layer: Layer, top: RelPath, scene: Scene) -> list[RelPath]:
+    def _to_share(self, layer: Layer, top: RelPath, contents: ViewContents) -> list[RelPath]:
         """A folder with something hidden or edited in it is shared part by part."""
         real = self._workspace.root / top
-        if top in scene.absent or self._store.trees.file(scene.tree, top) or layer.is_blocked(top):
+        if (
+            top in contents.absent
+            or self._store.trees.file(contents.tree, top)
+            or layer.is_blocked(top)
+        ):
             return []
-        if top in scene.surroundings.paths and (holds_outputs(real) or top in self._carried.tops):
+        if top in contents.surroundings.paths and (
+            holds_outputs(real) or top in self._carried.tops
+        ):
             return []
-        inside = any(is_within(path, top) for path in scene.absent)
-        if not inside and not self._store.trees.find(scene.tree, top):
+        inside = any(is_within(path, top) for path in contents.absent)
+        if not inside and not self._store.trees.find(contents.tree, top):
             return [top]
         self._unshare(layer, top)
         layer.make_folder(top)
         parts = (RelPath(f"{top}/{name}") for name in os.listdir(real))
-        return [found for part in parts for found in self._to_share(layer, part, scene)]
+        return [found for part in parts for found in self._to_share(layer, part, contents)]
 
     def _unshare(self, layer: Layer, path: RelPath) -> None:
         if self._shared.pop(path, None) and not self._store.trees.find(self.tree, path):
@@ -183,7 +189,7 @@ class CopyView(View):
                 layer.link(path, real)
             self._shared[path] = listed, _folder_times(listed)
 
-    def read_back(self, rules: Rules) -> Found:
+    def read_back(self, rules: Rules) -> ReadBack:
         layer = Layer(self._root, self._store.blobs)
 
         def untouched(path: RelPath, status: os.stat_result) -> bool:

@@ -17,7 +17,7 @@ from shadowd.system import remove_tree
 from shadowd.views.carried import Carried
 from shadowd.views.ignored import walk
 from shadowd.views.layer import Layer, Stamp
-from shadowd.views.view import Scene
+from shadowd.views.view import ViewContents
 from shadowd.workspace.workspace import Workspace
 
 _MAX_BEHIND = 500
@@ -37,22 +37,22 @@ class Frozen:
         self._bytecode_times: dict[RelPath, int] = {}
         folder.mkdir(parents=True)
 
-    def catch_up(self, scene: Scene) -> None:
+    def catch_up(self, contents: ViewContents) -> None:
         layer, trees = Layer(self.folder, self._store.blobs), self._store.trees
-        paths = self.behind.paths | {change.path for change in trees.diff(self.tree, scene.live)}
-        entries = {path: trees.file(scene.live, path) for path in sorted(paths)}
+        paths = self.behind.paths | {change.path for change in trees.diff(self.tree, contents.live)}
+        entries = {path: trees.file(contents.live, path) for path in sorted(paths)}
         for path in (path for path, entry in entries.items() if not entry):
             layer.remove(path)
             layer.prune(parent(path))
         for path, entry in entries.items():
             if entry and (status := self._workspace.status(path)):
                 layer.write(path, entry, Stamp(status[1], status[4]))
-        holders = scene.surroundings.holders
+        holders = contents.surroundings.holders
         stirred = {above for path in paths for above in ancestors(path)}
         for folder in stirred | (holders ^ self.holders):
             layer.set_opaque(folder, folder not in holders)
-        self._copy_bytecode(layer, scene.surroundings.bytecode)
-        self.tree, self.holders = scene.live, holders
+        self._copy_bytecode(layer, contents.surroundings.bytecode)
+        self.tree, self.holders = contents.live, holders
         self.behind.paths.clear()
 
     def _copy_bytecode(self, layer: Layer, folders: list[RelPath]) -> None:
@@ -76,14 +76,14 @@ class FrozenLayers:
         self._store = store
         self._mutex = threading.Lock()
 
-    def take(self, scene: Scene) -> Frozen:
+    def take(self, contents: ViewContents) -> Frozen:
         """Hold the workspace's lock."""
         with self._mutex:
             free = [layer for layer in self.layers if not layer.users]
             close_enough = [
                 layer
                 for layer in self.layers
-                if layer.holders == scene.surroundings.holders
+                if layer.holders == contents.surroundings.holders
                 and len(layer.behind.paths) <= _MAX_BEHIND
             ]
             if not free and not close_enough:
@@ -93,7 +93,7 @@ class FrozenLayers:
             chosen.users += 1
         try:
             if free:
-                chosen.catch_up(scene)
+                chosen.catch_up(contents)
         except BaseException:
             self._drop(chosen)
             raise

@@ -194,7 +194,7 @@ class GitFolders:
                 if moved or real.own != real.common:
                     if shadow.branch != DETACHED:
                         git("symbolic-ref", "HEAD", f"refs/heads/{shadow.branch}")
-                    how = ["--no-deref"] * (shadow.branch == DETACHED)
+                    how = ["--no-deref"] if shadow.branch == DETACHED else []
                     git("update-ref", *how, "HEAD", shadow.commit_id)
             # What the view lacks on purpose must not count as deleted.
             outside = not whole and real.top in shadow.workspace.parents

@@ -14,7 +14,7 @@ from shadowd.system import lstat, remove_tree, wait_for_lock
 from shadowd.views.copy import require_intact
 from shadowd.views.layer import Layer
 from shadowd.views.links import Redirection
-from shadowd.views.readback import Found, Reader
+from shadowd.views.readback import ReadBack, Reader
 from shadowd.views.rules import Rules
 from shadowd.views.view import View, ViewKind
 
@@ -73,7 +73,9 @@ def leased_trees(folder: Path) -> Iterator[Digest]:
             yield Digest(bytes.fromhex(json.loads(file.read_bytes())["tree"]))
 
 
-def read_abandoned(file: Path, lease: Lease, workspace: Path, store: Store, rules: Rules) -> Found:
+def read_abandoned(
+    file: Path, lease: Lease, workspace: Path, store: Store, rules: Rules
+) -> ReadBack:
     root, tree = Path(lease.written), Digest(bytes.fromhex(lease.tree))
     since, foreign = lstat(file).st_ctime_ns, set(lease.foreign)
     redirection = Redirection(workspace, root)

@@ -17,9 +17,9 @@ from shadowd.system import remove_tree
 from shadowd.views.frozen import Frozen, FrozenLayers
 from shadowd.views.ignored import changed_since
 from shadowd.views.layer import Layer, Stamp, bytecode_of
-from shadowd.views.readback import Found, Reader
+from shadowd.views.readback import ReadBack, Reader
 from shadowd.views.rules import Rules
-from shadowd.views.view import Mounting, Scene, View, ViewKind
+from shadowd.views.view import Mounting, View, ViewContents, ViewKind
 from shadowd.workspace.workspace import Workspace
 
 _TICK = 20 * 10**6  # file times may lag the clock by this much
@@ -48,31 +48,31 @@ class OverlayView(View):
     def written(self) -> Path:
         return self.folder / "upper"
 
-    def show(self, scene: Scene, repositories: list[RelPath]) -> Mounting:
-        frozen = self._frozen = self._layers.take(scene)
+    def show(self, contents: ViewContents, repositories: list[RelPath]) -> Mounting:
+        frozen = self._frozen = self._layers.take(contents)
         trees, upper = self._store.trees, Layer(self.written, self._store.blobs)
-        edited = [c.path for c in trees.diff(self.tree, scene.tree)] if self._shown_at else []
-        unlike = {change.path for change in trees.diff(frozen.tree, scene.tree)}
+        edited = [c.path for c in trees.diff(self.tree, contents.tree)] if self._shown_at else []
+        unlike = {change.path for change in trees.diff(frozen.tree, contents.tree)}
         unlike |= frozen.behind.paths
         # A build of the user's shows through, and must not look newer than the shadow's sources.
         root, since = self._workspace.root, self._shown_at - _TICK
-        if self._stamps and changed_since(root, scene.surroundings.others, since):
+        if self._stamps and changed_since(root, contents.surroundings.others, since):
             self._stamps = {path: self._stamp(path) for path in self._stamps}
         for path in {*edited, *(unlike - self._stamps.keys())}:
             self._stamps[path] = self._stamp(path)
         for path in edited:
-            self._uncover(upper, path, scene.tree)
-        for path in scene.absent:
+            self._uncover(upper, path, contents.tree)
+        for path in contents.absent:
             upper.remove(path)
 
-        entries = ((path, trees.file(scene.tree, path)) for path in self._stamps)
+        entries = ((path, trees.file(contents.tree, path)) for path in self._stamps)
         files: dict[RelPath, _Item] = {p: (e, self._stamps[p]) for p, e in entries if e}
         self._stamps = {path: self._stamps[path] for path in files}
-        gone = {*(unlike - files.keys()), *scene.absent}
+        gone = {*(unlike - files.keys()), *contents.absent}
         gone |= {pyc for p in files for at in (frozen.folder, root) for pyc in bytecode_of(at, p)}
-        whiteouts = dict.fromkeys(self._whiteouts(gone, scene, frozen), _WHITEOUT)
+        whiteouts = dict.fromkeys(self._whiteouts(gone, contents, frozen), _WHITEOUT)
         self._place(whiteouts | files | dict.fromkeys(repositories, _MOUNT_POINT))
-        self.tree, self._shown_at = scene.tree, time.time_ns()
+        self.tree, self._shown_at = contents.tree, time.time_ns()
 
         remove_tree(work := self.folder / "work")  # a volatile mount leaves a mark there
         work.mkdir()
@@ -92,18 +92,20 @@ class OverlayView(View):
             upper.prune(parent(path))
 
     def _whiteouts(
-        self, gone: Iterable[RelPath], scene: Scene, frozen: Frozen
+        self, gone: Iterable[RelPath], contents: ViewContents, frozen: Frozen
     ) -> Iterator[RelPath]:
         trees, below = self._store.trees, Layer(frozen.folder, self._store.blobs)
-        surroundings = scene.surroundings
+        surroundings = contents.surroundings
         for path in gone:
             line = [path, *ancestors(path)]
-            if any(trees.file(scene.tree, each) for each in line) or trees.find(scene.tree, path):
+            if any(trees.file(contents.tree, each) for each in line) or trees.find(
+                contents.tree, path
+            ):
                 continue
             if not any(each in surroundings.paths for each in line):
                 # A folder goes with its last file, unless it holds something ignored.
                 line = [each for each in line if each not in surroundings.holders]
-                line = [each for each in line if not trees.find(scene.tree, each)] or [path]
+                line = [each for each in line if not trees.find(contents.tree, each)] or [path]
                 path = line[-1]
             # A whiteout with nothing under it can show up in a listing.
             holder = next(filter(below.is_folder, ancestors(path)), ROOT)
@@ -131,7 +133,7 @@ class OverlayView(View):
                 own.make_folder(path)
         self._placed = wanted
 
-    def read_back(self, rules: Rules) -> Found:
+    def read_back(self, rules: Rules) -> ReadBack:
         upper = Layer(self.written, self._store.blobs)
         found = Reader(upper, self._store, self.tree, rules, whole=False).read()
         self.tree = self._store.trees.update(self.tree, found.updates)

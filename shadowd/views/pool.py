@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shadowd.entries import Digest
+from shadowd.executor.probe import Bubblewrap, probe_bubblewrap, probe_overlay
 from shadowd.store.store import Store
 from shadowd.system import remove_tree
 from shadowd.views.copy import CopyView
@@ -15,14 +16,13 @@ from shadowd.views.frozen import FrozenLayers
 from shadowd.views.gitdirs import GitFolders
 from shadowd.views.leases import leased_trees
 from shadowd.views.overlay import OverlayView
-from shadowd.views.probe import Bubblewrap, probe_bubblewrap, probe_overlay
 from shadowd.views.view import View, ViewKind
 from shadowd.workspace.git import Git
 from shadowd.workspace.workspace import Workspace
 
 
 @dataclass(slots=True)
-class Quarters:
+class ViewSet:
     """What one shadow's commands leave for the next."""
 
     folder: Path
@@ -37,7 +37,7 @@ class Quarters:
         return self.folder / "cache"
 
 
-class Stranded(NamedTuple):
+class UnrecordedWork(NamedTuple):
     """A command's work that could not be read back. Its view stays while its shadow does."""
 
     shadow_id: str
@@ -52,13 +52,13 @@ class Views:
         self._store = store
         self._git = git
         self._mutex = threading.Lock()
-        self._quarters: dict[str, Quarters] = {}
+        self._view_sets: dict[str, ViewSet] = {}
         self._layers: dict[Path, tuple[Path, FrozenLayers]] = {}
         self._bubblewrap: Bubblewrap | None = None
         self._no_overlay: dict[Path, str] = {}
         self._spare: dict[Path, CopyView] = {}
         """A closed shadow's, since making a copy costs as much as a checkout."""
-        self._stranded: set[Stranded] = set()
+        self._unrecorded: set[UnrecordedWork] = set()
 
     async def bubblewrap(self, *, again: bool = True) -> Bubblewrap:
         """After a failure it is tried again, so that the remedy needs no restart."""
@@ -80,20 +80,20 @@ class Views:
 
     def lease(
         self, shadow_id: str, workspace: Workspace, kind: ViewKind, *, bound: bool
-    ) -> tuple[Quarters, View]:
+    ) -> tuple[ViewSet, View]:
         with self._mutex:
-            if shadow_id not in self._quarters:
+            if shadow_id not in self._view_sets:
                 folder = self.folder / secrets.token_hex(4)
                 git = GitFolders(folder / "git", self._git)
                 (folder / "cache").mkdir(parents=True)
-                self._quarters[shadow_id] = Quarters(folder, workspace.root, git)
-            quarters = self._quarters[shadow_id]
-            free = (v for v in quarters.views if v not in quarters.leased)
+                self._view_sets[shadow_id] = ViewSet(folder, workspace.root, git)
+            view_set = self._view_sets[shadow_id]
+            free = (v for v in view_set.views if v not in view_set.leased)
             view = next((v for v in free if (v.kind, v.bound) == (kind, bound)), None)
             view = view or self._make(workspace, kind, bound=bound)
-            quarters.views += [view] * (view not in quarters.views)
-            quarters.leased.add(view)
-            return quarters, view
+            view_set.views += [] if view in view_set.views else [view]
+            view_set.leased.add(view)
+            return view_set, view
 
     def _make(self, workspace: Workspace, kind: ViewKind, *, bound: bool) -> View:
         folder, root = self.folder / secrets.token_hex(4), workspace.root
@@ -108,41 +108,41 @@ class Views:
             self._layers[root] = shared, FrozenLayers(shared, workspace, self._store)
         return OverlayView(folder, workspace, self._store, self._layers[root][1])
 
-    def release(self, quarters: Quarters, view: View, *, sound: bool, keep: bool = False) -> None:
+    def release(self, view_set: ViewSet, view: View, *, sound: bool, keep: bool = False) -> None:
         """One that is not sound serves no more. With `keep`, its folder stays all the same."""
         view.release()
         if not sound and not keep:
             remove_tree(view.folder)
         with self._mutex:
-            quarters.leased.discard(view)
+            view_set.leased.discard(view)
             if not sound:
-                quarters.views.remove(view)
+                view_set.views.remove(view)
 
-    def strand(self, work: Stranded) -> None:
+    def keep_unrecorded(self, work: UnrecordedWork) -> None:
         with self._mutex:
-            self._stranded.add(work)
+            self._unrecorded.add(work)
 
-    def stranded(self) -> list[Stranded]:
+    def unrecorded(self) -> list[UnrecordedWork]:
         with self._mutex:
-            return sorted(self._stranded)
+            return sorted(self._unrecorded)
 
-    def abandon(self, work: Stranded) -> None:
+    def abandon(self, work: UnrecordedWork) -> None:
         with self._mutex:
-            if work in self._stranded:
+            if work in self._unrecorded:
                 remove_tree(work.folder)
-                self._stranded.remove(work)
+                self._unrecorded.remove(work)
 
     def shadow_ids(self) -> list[str]:
         with self._mutex:
-            return list(self._quarters)
+            return list(self._view_sets)
 
     def evict(self, closed: set[str], is_idle: Callable[[Path], bool]) -> None:
         """Removes the views of closed shadows, and the layers of idle workspaces."""
         with self._mutex:
-            gone = [k for k, found in self._quarters.items() if k in closed and not found.leased]
-            left = [self._quarters.pop(shadow_id) for shadow_id in gone]
-            folders = [quarters.folder for quarters in left]
-            in_use = {quarters.workspace for quarters in self._quarters.values()}
+            gone = [k for k, found in self._view_sets.items() if k in closed and not found.leased]
+            left = [self._view_sets.pop(shadow_id) for shadow_id in gone]
+            folders = [view_set.folder for view_set in left]
+            in_use = {view_set.workspace for view_set in self._view_sets.values()}
             for root in filter(is_idle, {*self._layers, *self._no_overlay, *self._spare} - in_use):
                 folders += [self._spare.pop(root).folder] if root in self._spare else []
                 self._no_overlay.pop(root, None)
@@ -153,23 +153,23 @@ class Views:
 
     def workspaces(self) -> set[Path]:
         with self._mutex:
-            return {*self._layers, *self._spare, *(q.workspace for q in self._quarters.values())}
+            return {*self._layers, *self._spare, *(q.workspace for q in self._view_sets.values())}
 
     def drop_idle(self, workspace: Path) -> bool:
         """Removes the views in which nothing runs, with their ignored files. Whether any went."""
         folders: list[Path] = []
         with self._mutex:
-            own = [q for q in self._quarters.values() if q.workspace == workspace]
-            for quarters in (
-                quarters for quarters in own if quarters.views and not quarters.leased
+            own = [q for q in self._view_sets.values() if q.workspace == workspace]
+            for view_set in (
+                view_set for view_set in own if view_set.views and not view_set.leased
             ):
-                folders += (view.folder for view in quarters.views)
-                quarters.views.clear()
-                quarters.cache.rename(old := self.folder / secrets.token_hex(4))
-                quarters.cache.mkdir()
+                folders += (view.folder for view in view_set.views)
+                view_set.views.clear()
+                view_set.cache.rename(old := self.folder / secrets.token_hex(4))
+                view_set.cache.mkdir()
                 folders.append(old)
             folders += [self._spare.pop(workspace).folder] if workspace in self._spare else []
-            if workspace in self._layers and not any(quarters.leased for quarters in own):
+            if workspace in self._layers and not any(view_set.leased for view_set in own):
                 folders.append(self._layers.pop(workspace)[0])
         for folder in folders:
             remove_tree(folder)
@@ -187,14 +187,14 @@ class Views:
 
     def folders(self, workspace: Path) -> list[Path]:
         with self._mutex:
-            quarters = [q for q in self._quarters.values() if q.workspace == workspace]
-            own = [*(q.folder for q in quarters), *(v.folder for q in quarters for v in q.views)]
+            view_set = [q for q in self._view_sets.values() if q.workspace == workspace]
+            own = [*(q.folder for q in view_set), *(v.folder for q in view_set for v in q.views)]
             own += [self._spare[workspace].folder] if workspace in self._spare else []
             return [*own, *([self._layers[workspace][0]] if workspace in self._layers else [])]
 
     def trees_in_use(self) -> list[Digest]:
         with self._mutex:
-            views = (view for quarters in self._quarters.values() for view in quarters.views)
+            views = (view for view_set in self._view_sets.values() for view in view_set.views)
             frozen = (layer for _, layers in self._layers.values() for layer in layers.layers)
             spare = (view.tree for view in self._spare.values())
             held = [*(view.tree for view in views), *(layer.tree for layer in frozen), *spare]

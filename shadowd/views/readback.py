@@ -18,7 +18,7 @@ from shadowd.workspace.files import MAX_FILE_BYTES, capture_in, kind_of
 
 
 @dataclass(slots=True)
-class Found:
+class ReadBack:
     updates: dict[RelPath, Entry | None] = field(default_factory=dict)
     statuses: dict[RelPath, os.stat_result] = field(default_factory=dict)
     """Of what was read, changed or not, and of the whiteouts that count as deletions."""
@@ -40,9 +40,9 @@ class Reader:
     """Whether a file that is not in the layer is gone. An overlay marks that with a whiteout."""
     untouched: Callable[[RelPath, os.stat_result], bool] = lambda *_: False
     restore_link: Callable[[RelPath, str], str] = lambda _, target: target
-    _found: Found = field(default_factory=Found)
+    _found: ReadBack = field(default_factory=ReadBack)
 
-    def read(self) -> Found:
+    def read(self) -> ReadBack:
         os.chmod(self.layer.folder, stat.S_IRWXU | self.layer.folder.stat().st_mode)
         self._folder(ROOT, self.tree, whole=self.whole, ignored=False)
         return self._found

@@ -12,7 +12,7 @@ from shadowd.paths import RelPath
 from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
 from shadowd.views.layer import Stamp
-from shadowd.views.readback import Found
+from shadowd.views.readback import ReadBack
 from shadowd.views.rules import Rules
 from shadowd.workspace.surroundings import Surroundings
 from shadowd.workspace.workspace import Workspace
@@ -24,7 +24,7 @@ class ViewKind(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Scene:
+class ViewContents:
     """What a command is to see."""
 
     tree: Digest
@@ -49,7 +49,7 @@ class Mounting:
 class View(abc.ABC):
     """Serves one shadow, and one command at a time: `show`, the command, then `read_back`.
 
-    The command sees the scene's tree, and the workspace's ignored files as they are now. Nothing
+    The command sees the contents's tree, and the workspace's ignored files as they are now. Nothing
     that it writes reaches the workspace. The ignored files that it writes stay for the next
     command, and no build tool may take an output for fresh that was made from other sources.
     After an error a view is in no known state, and must be thrown away.
@@ -73,11 +73,11 @@ class View(abc.ABC):
         """The folder in which a command's writes end up."""
 
     @abc.abstractmethod
-    def show(self, scene: Scene, repositories: list[RelPath]) -> Mounting:
+    def show(self, contents: ViewContents, repositories: list[RelPath]) -> Mounting:
         """Hold the workspace's lock. If bound, each `.git` named becomes a folder to mount on."""
 
     @abc.abstractmethod
-    def read_back(self, rules: Rules) -> Found:
+    def read_back(self, rules: Rules) -> ReadBack:
         """What the command changed. `tree` then includes it."""
 
     def foreign(self) -> list[RelPath]:

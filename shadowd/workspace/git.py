@@ -14,7 +14,7 @@ from typing import Any
 import git
 
 from shadowd.errors import Code, ShadowError
-from shadowd.system import SharedWarden
+from shadowd.system import SharedProcessGroup
 from shadowd.text import loosely
 
 _READ_ONLY = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null")
@@ -40,10 +40,10 @@ def _finish(handle: Any, data: bytes = b"") -> tuple[int, bytes, str]:
 class Git:
     def __init__(self, scratch: Path) -> None:
         self.scratch = scratch
-        self._warden = SharedWarden()
+        self._group = SharedProcessGroup()
 
     def close(self) -> None:
-        self._warden.close()
+        self._group.close()
 
     def _spawn(self, folder: Path, *arguments: str, env: Mapping[str, str] | None = None) -> Any:
         """Keep what this returns: when it is dropped, git is killed."""
@@ -53,7 +53,7 @@ class Git:
                 as_process=True,
                 istream=subprocess.PIPE,
                 env=env,
-                **self._warden.options(),
+                **self._group.options(),
             )
         except git.GitCommandNotFound as error:
             raise GitFailed("git is not installed") from error

@@ -45,7 +45,8 @@ class Hidden:
         return bool(self._specs)
 
     def _matches(self, path: RelPath, is_folder: bool) -> bool:
-        return any(spec.match_file(self._spelt(path) + "/" * is_folder) for spec in self._specs)
+        name = self._spelt(f"{path}/" if is_folder else path)
+        return any(spec.match_file(name) for spec in self._specs)
 
     def covers(self, path: RelPath, *, is_folder: bool = False) -> bool:
         return bool(self) and (

@@ -17,7 +17,7 @@ from shadowd.workspace.limits import require_few
 
 
 @dataclass(slots=True)
-class Found:
+class FileList:
     paths: list[RelPath] = field(default_factory=list)
     """From git, these may also name files that are gone, submodules and nested repositories."""
     ignored: list[RelPath] = field(default_factory=list)
@@ -44,7 +44,7 @@ class Lister:
         except GitFailed:
             return False
 
-    def start(self, folder: RelPath = ROOT) -> Callable[[], Found]:
+    def start(self, folder: RelPath = ROOT) -> Callable[[], FileList]:
         """Starts listing, so that git works while the caller does; the function finishes it."""
         if not self.in_git(folder):
             return lambda: self._walk(folder)
@@ -53,7 +53,7 @@ class Lister:
         except GitFailed:
             return lambda: self._walk(folder)
 
-        def finish() -> Found:
+        def finish() -> FileList:
             try:
                 listed = output()
             except GitFailed as error:
@@ -63,7 +63,7 @@ class Lister:
                 return found
             require_few(self._root, listed.count(0), self._limits)
             names = os.fsdecode(listed).split("\0")[:-1]
-            return Found([join(folder, name.removesuffix("/")) for name in names])
+            return FileList([join(folder, name.removesuffix("/")) for name in names])
 
         return finish
 
@@ -113,8 +113,8 @@ class Lister:
         real = self._root / path
         return rules.ignores(path, is_folder=os.path.isdir(real) and not os.path.islink(real))
 
-    def _walk(self, top: RelPath) -> Found:
-        found = Found()
+    def _walk(self, top: RelPath) -> FileList:
+        found = FileList()
         waiting = [(top, IgnoreRules(self._root))]
         while waiting:
             folder, rules = waiting.pop()

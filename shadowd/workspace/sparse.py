@@ -10,8 +10,8 @@ from shadowd.entries import Digest, Entry, Kind
 from shadowd.paths import RelPath, relative
 from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
+from shadowd.workspace.change_feed import signatures
 from shadowd.workspace.git import Git, GitFailed
-from shadowd.workspace.lookout import signatures
 from shadowd.workspace.repository import Repository
 
 _KINDS = {"100644": Kind.FILE, "100755": Kind.EXECUTABLE, "120000": Kind.SYMLINK}

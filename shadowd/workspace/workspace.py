@@ -19,12 +19,12 @@ from shadowd.paths import ROOT, RelPath, ancestors, is_git_name, parent
 from shadowd.settings import Limits
 from shadowd.store.store import Store
 from shadowd.system import at
+from shadowd.workspace.change_feed import ChangeFeed, can_watch, signatures
 from shadowd.workspace.files import Signature, capture, require_workspace, status_of
 from shadowd.workspace.git import Git, GitFailed
 from shadowd.workspace.hidden import Hidden, read_patterns
 from shadowd.workspace.inotify import Notice
 from shadowd.workspace.listing import Lister
-from shadowd.workspace.lookout import Lookout, can_watch, signatures
 from shadowd.workspace.repository import Repository
 from shadowd.workspace.scanner import Progress, Scanner, no_progress
 from shadowd.workspace.sparse import Sparse
@@ -76,7 +76,7 @@ class Workspace:
         self._damage = store.damage
         self._warnings: tuple[str, ...] = ()
         self._scanned_at = 0.0
-        self._lookout: Lookout | None = None
+        self._feed: ChangeFeed | None = None
         """Posted at the second snapshot, so that a workspace used once costs no watches."""
         self._watchable = True
         self._awaiting: list[RelPath] = []
@@ -86,7 +86,7 @@ class Workspace:
         self._checkout: tuple[object, tuple[str, str]] = None, ("", "")
         self._followers: weakref.WeakSet[Follower] = weakref.WeakSet()
         self._surroundings = Surroundings({})
-        self._stirred: set[RelPath] | None = None
+        self._changed_folders: set[RelPath] | None = None
         """The folders in which the surroundings may have changed; None is all."""
         self._hidden = Hidden(root, store.trees, ())
 
@@ -107,24 +107,24 @@ class Workspace:
         with self.lock:
             folder = require_workspace(self.root)
             if self._damage != (damage := self._store.damage):  # reading every file again mends it
-                self._damage, self._lookout = damage, None
+                self._damage, self._feed = damage, None
                 self._scanner = Scanner(self.root, self._store, self.limits)
-            lookout, self._lookout = self._lookout, None  # an error would lose what was drained
-            notices = lookout.changes() if lookout else None
-            lookout = None if notices is None else lookout
+            feed, self._feed = self._feed, None  # an error would lose what was drained
+            notices = feed.changes() if feed else None
+            feed = None if notices is None else feed
             if notices is None or not self._catch_up(notices):
-                lookout = lookout or (self._post_lookout() if self._scanned_at else None)
+                feed = feed or (self._start_feed() if self._scanned_at else None)
                 self._scan(progress)
-                if lookout and not (
-                    lookout.folders >= self._folders() and self._watched == self.repositories()
+                if feed and not (
+                    feed.folders >= self._folders() and self._watched == self.repositories()
                 ):
-                    lookout = None
+                    feed = None
             for follower in self._followers:
                 follower.paths |= self._scanner.changed
             if not os.path.samestat(folder, require_workspace(self.root)):  # or it lacks files
                 message = f"The workspace {self.root} was replaced while it was read."
                 raise ShadowError(Code.WORKSPACE_GONE, message, "Try again.")
-            self._lookout = lookout
+            self._feed = feed
             return Snapshot(self._scanner.tree, *self.checkout(), self._all_warnings())
 
     def _all_warnings(self) -> tuple[str, ...]:
@@ -151,8 +151,8 @@ class Workspace:
             return False
         wanted |= scanner.linked - scanner.unchanged(scanner.linked)
         self._warnings = tuple(scanner.update(wanted, set())[1])
-        if self._stirred is not None:
-            self._stirred |= {up for path, _ in notices for up in (ROOT, *ancestors(path))}
+        if self._changed_folders is not None:
+            self._changed_folders |= {up for path, _ in notices for up in (ROOT, *ancestors(path))}
         return True
 
     def _scan(self, progress: Progress) -> None:
@@ -177,7 +177,7 @@ class Workspace:
         absent = paths.difference(nested, self._scanner.seen)
         self._awaiting = self._scanner.folders_among({up for p in absent for up in ancestors(p)})
         self._scanned_at = time.monotonic()
-        self._lister.nested, self._stirred = nested, None
+        self._lister.nested, self._changed_folders = nested, None
         self._warnings = (*found.warnings, *warnings)
 
     def _folders(self) -> set[RelPath]:
@@ -187,7 +187,7 @@ class Workspace:
         """A file that git tracks is never ignored."""
         return signatures(repository.own / "index" for repository in self._watched)
 
-    def _post_lookout(self) -> Lookout | None:
+    def _start_feed(self) -> ChangeFeed | None:
         if not self._watchable or not can_watch(self.root):
             return None
         self._watched = self.repositories()
@@ -195,14 +195,14 @@ class Workspace:
         for repository in self._watched:
             rules += (*repository.exclude_files(self._git), *repository.config_files(self._git))
         try:
-            return Lookout(self.root, self._lister, self._folders(), rules)
+            return ChangeFeed(self.root, self._lister, self._folders(), rules)
         except OSError as error:
             log.info("%r is scanned at every open: %s", str(self.root), error)
             self._watchable = False
             return None
 
     def stop_watching(self) -> None:
-        self._lookout = None
+        self._feed = None
 
     def follow(self) -> Follower:
         with self.lock:
@@ -217,9 +217,9 @@ class Workspace:
         """Those of the last snapshot."""
         with self.lock:
             self._surroundings = self._surroundings.updated(
-                self.root, self._store.trees, self._scanner.tree, self._stirred
+                self.root, self._store.trees, self._scanner.tree, self._changed_folders
             )
-            self._stirred = set()
+            self._changed_folders = set()
             return self._surroundings
 
     def hidden(self) -> Hidden:

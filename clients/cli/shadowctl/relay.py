@@ -19,7 +19,8 @@ def relay(process: "Process", *, on_terminal: bool) -> int:
     received: list[int] = []
 
     def note(number: int, _: object) -> None:
-        received.extend([number] * (number in console.ENDING))
+        if number in console.ENDING:
+            received.append(number)
         if received[1:]:
             raise KeyboardInterrupt
         signals.put(number)  # a handler may interrupt gRPC, so another thread makes the call
@@ -30,7 +31,7 @@ def relay(process: "Process", *, on_terminal: bool) -> int:
                 process.resize(*console.terminal_size() or (24, 80))
             process.cancel()
 
-    for number in (*console.ENDING, *console.RESIZING * on_terminal):
+    for number in (*console.ENDING, *(console.RESIZING if on_terminal else ())):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, note)
     with console.raw() if on_terminal else contextlib.nullcontext():

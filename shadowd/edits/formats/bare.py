@@ -12,7 +12,7 @@ from shadowd.edits.formats.labels import Verb, parse_label
 from shadowd.edits.formats.markers import find_closing, opens_pair
 from shadowd.edits.formats.tags import parse_tag
 from shadowd.edits.formats.v4a import find_end, starts_v4a
-from shadowd.edits.notebook.views import View, view_of_line
+from shadowd.edits.notebook.views import NotebookView, view_of_line
 from shadowd.edits.placeholders import looks_like_placeholder
 from shadowd.edits.result import cut_off
 
@@ -108,10 +108,10 @@ class BareEdits:
             apart or label.verb is not Verb.NONE or self._edit_follows(at)
         )
 
-    def _view_end(self, start: int, view: View) -> int:
+    def _view_end(self, start: int, view: NotebookView) -> int:
         lines = self._lines
         for at in range(start, len(lines)):
-            if view is View.XML and lines[at].rstrip().endswith("</VSCode.Cell>"):
+            if view is NotebookView.XML and lines[at].rstrip().endswith("</VSCode.Cell>"):
                 later = (lines[n] for n in range(at + 1, len(lines)) if lines[n].strip())
                 # A placeholder, or the start of a tag, says that the view was to go on.
                 if not any(

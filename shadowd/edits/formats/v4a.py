@@ -21,7 +21,7 @@ _SECTIONS = "The sections are `*** Add File:`, `*** Update File:` and `*** Delet
 
 
 @dataclass(slots=True)
-class _Section:
+class _FileSection:
     verb: str
     path: str
     move_to: str = ""
@@ -83,8 +83,8 @@ def _dedented(lines: Sequence[str]) -> Sequence[str]:
     return lines
 
 
-def _sections(lines: Sequence[str], context: Context) -> list[_Section]:
-    sections: list[_Section] = []
+def _sections(lines: Sequence[str], context: Context) -> list[_FileSection]:
+    sections: list[_FileSection] = []
     for line in lines:
         body = sections[-1].body if sections else None
         marker = _MARKER.fullmatch(line.strip()) if "***" in line else None
@@ -104,11 +104,11 @@ def _sections(lines: Sequence[str], context: Context) -> list[_Section]:
     return sections
 
 
-def _take_marker(sections: list[_Section], name: str, path: str) -> None:
+def _take_marker(sections: list[_FileSection], name: str, path: str) -> None:
     if len(path) > 2 and path[0] == path[-1] and path[0] in "`\"'":
         path = path[1:-1]
     if name.endswith(" file") and name != "end of file":
-        sections.append(_Section(name.split()[0], path))
+        sections.append(_FileSection(name.split()[0], path))
     elif name == "move to" and sections and sections[-1].verb == "update" and path:
         sections[-1].move_to = path
     elif name != "begin patch":

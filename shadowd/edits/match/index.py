@@ -198,7 +198,7 @@ def knuth_morris_pratt(keys: list[str], run: list[str]) -> Iterator[int]:
     for at in range(1, len(run)):
         while length and run[at] != run[length]:
             length = fallback[length - 1]
-        length = fallback[at] = length + (run[at] == run[length])
+        length = fallback[at] = length + 1 if run[at] == run[length] else length
     length = 0
     for at, key in enumerate(keys):
         while length and key != run[length]:

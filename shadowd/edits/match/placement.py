@@ -22,7 +22,7 @@ class _Item:
     matches: list[Match]
     """The places still in question."""
     veto: Match | None = None
-    """What its anchor would pick if it lay below the previous hunk. Order may not differ."""
+    """What its anchor would pick if it lay below the previous hunk. WriteRequest may not differ."""
 
 
 def place_hunks(document: Document, path: str, hunks: Sequence[Hunk], first: int) -> list[Placed]:
@@ -143,8 +143,8 @@ class _Placer:
         if self._believable(item, found[0]):
             return found[0]
         # Out of order, it counts only if nothing fits below the previous hunk.
-        stranded = item.matches[-1].change_start < self._floor
-        return found[0] if stranded and not item.anchors else None
+        unrecorded = item.matches[-1].change_start < self._floor
+        return found[0] if unrecorded and not item.anchors else None
 
     def _by_anchor(self, item: _Item) -> Match | None:
         if not item.anchors:

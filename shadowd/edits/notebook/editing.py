@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from shadowd.edits.document import Document
 from shadowd.edits.notebook.cells import Notebook
-from shadowd.edits.notebook.views import View, parse, render, view_of, view_of_line
+from shadowd.edits.notebook.views import NotebookView, parse, render, view_of, view_of_line
 from shadowd.edits.operations import Insert, Patch, Replace, Rewrite, Substitute, TextOperation
 from shadowd.edits.placeholders import looks_like_placeholder, placeholder_refusal
 from shadowd.edits.result import refusal
@@ -21,7 +21,7 @@ def is_notebook(path: str) -> bool:
 
 
 class OpenView:
-    def __init__(self, path: str, data: bytes, view: View) -> None:
+    def __init__(self, path: str, data: bytes, view: NotebookView) -> None:
         self.view = view
         self._path = path
         self._notebook = notebook = Notebook(path, data)
@@ -44,18 +44,18 @@ class OpenView:
         return notebook.with_cells(cells)
 
 
-def views_for(operation: TextOperation) -> list[View | None]:
+def views_for(operation: TextOperation) -> list[NotebookView | None]:
     """What an edit may have been made against, the likeliest first. None is the real JSON."""
     lines = list(_quoted_lines(operation))
     if isinstance(operation, Rewrite):
         real = any('"nbformat"' in line for line in lines) and view_of(lines) is None
-        return [None if real else view_of(lines) or View.XML]
+        return [None if real else view_of(lines) or NotebookView.XML]
     if view := next(filter(None, map(view_of_line, lines)), None):
         return [view]
     solid = [line for line in lines if line.strip()]
     if solid and all(_JSON_LINE.fullmatch(line[:2000]) for line in solid):
-        return [View.XML, None, View.JSON]
-    return [View.XML, View.TEXT] if '"""' in lines else [View.XML]
+        return [NotebookView.XML, None, NotebookView.JSON]
+    return [NotebookView.XML, NotebookView.TEXT] if '"""' in lines else [NotebookView.XML]
 
 
 def _quoted_lines(operation: TextOperation) -> Iterator[str]:

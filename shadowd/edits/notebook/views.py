@@ -10,7 +10,7 @@ from shadowd.edits.result import cut_off, refusal
 from shadowd.errors import Code, ShadowError
 
 
-class View(StrEnum):
+class NotebookView(StrEnum):
     XML = auto()
     TEXT = auto()
     JSON = auto()
@@ -24,27 +24,27 @@ _JSON_OPEN = re.compile(r'\s*\{\s*"cells"\s*:')
 _QUOTES = '"""'
 
 
-def view_of_line(line: str) -> View | None:
+def view_of_line(line: str) -> NotebookView | None:
     """The view in which this line would start a cell."""
     if line.lstrip().startswith("<VSCode.Cell"):
-        return View.XML
-    return View.TEXT if "vscode.cell" in line and _TEXT_OPEN.match(line) else None
+        return NotebookView.XML
+    return NotebookView.TEXT if "vscode.cell" in line and _TEXT_OPEN.match(line) else None
 
 
 def is_markup(line: str) -> bool:
     return view_of_line(line) is not None or line.strip() == _XML_CLOSE
 
 
-def view_of(lines: Sequence[str]) -> View | None:
+def view_of(lines: Sequence[str]) -> NotebookView | None:
     """The view that a whole text is in. A notebook's real JSON is none."""
     top = [line for line in lines[:8] if line.strip()][:3]
     if _JSON_OPEN.match("".join(top)):
-        return None if any('"nbformat"' in line for line in lines) else View.JSON
+        return None if any('"nbformat"' in line for line in lines) else NotebookView.JSON
     return next(filter(None, map(view_of_line, top)), None)
 
 
-def render(cells: Iterable[Cell], view: View) -> str:
-    if view is View.JSON:
+def render(cells: Iterable[Cell], view: NotebookView) -> str:
+    if view is NotebookView.JSON:
         items = [
             {
                 "cell_type": cell.type,
@@ -55,7 +55,7 @@ def render(cells: Iterable[Cell], view: View) -> str:
             for cell in cells
         ]
         return json.dumps({"cells": items}, indent="\t", ensure_ascii=False) + "\n"
-    return "".join(map(_xml_cell if view is View.XML else _text_cell, cells))
+    return "".join(map(_xml_cell if view is NotebookView.XML else _text_cell, cells))
 
 
 def _source(cell: Cell) -> str:
@@ -73,11 +73,11 @@ def _text_cell(cell: Cell) -> str:
     return f"#%% vscode.cell [id={cell.id}] [language={cell.language}]\n{body}\n"
 
 
-def parse(path: str, lines: Sequence[str], view: View, language: str) -> list[Cell]:
+def parse(path: str, lines: Sequence[str], view: NotebookView, language: str) -> list[Cell]:
     """`language` is that of a cell which names none."""
     cells = (
         _parse_json(path, lines, language)
-        if view is View.JSON
+        if view is NotebookView.JSON
         else _parse_lines(path, lines, view, language)
     )
     if not cells:
@@ -92,8 +92,8 @@ def _unreadable(path: str, why: str) -> ShadowError:
     )
 
 
-def _parse_lines(path: str, lines: Sequence[str], view: View, language: str) -> list[Cell]:
-    opening = _XML_OPEN if view is View.XML else _TEXT_OPEN
+def _parse_lines(path: str, lines: Sequence[str], view: NotebookView, language: str) -> list[Cell]:
+    opening = _XML_OPEN if view is NotebookView.XML else _TEXT_OPEN
     starts = [(at, found) for at, line in enumerate(lines) if (found := opening.match(line))]
     stray = [line for line in lines[: starts[0][0] if starts else 0] if line.strip()]
     if any("filepath:" not in line for line in stray):
@@ -105,7 +105,7 @@ def _parse_lines(path: str, lines: Sequence[str], view: View, language: str) -> 
         attributes = dict(_ATTRIBUTE.findall(found[1]))
         own = attributes.get("language", "").lower() or language
         source = "\n".join(lines[at + 1 : end]).rstrip("\n")
-        if view is View.XML:
+        if view is NotebookView.XML:
             source = "\n".join(filter(None, (found[2], source))).rstrip()
             if not source.endswith(_XML_CLOSE):
                 if end == len(lines) and _XML_CLOSE not in source:

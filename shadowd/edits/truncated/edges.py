@@ -83,7 +83,7 @@ class Edges:
         if len(tops) == 1 and (hidden or (opener is not None and start <= opener < start + known)):
             # The block is open at the piece's top, or opens on a line that is placed already.
             inside = tops[0] + (0 if opener is None or hidden else opener - start)
-            for at in range(inside + (not hidden), len(self.file.lines)):
+            for at in range(inside + (0 if hidden else 1), len(self.file.lines)):
                 if self.file.depths[at] <= level and is_closer(self.file.lines[at]):
                     opened = self.file.openers.get(at, -1) <= inside
                     return [at] if opened and self.file.lines[at] == self.block.lines[last] else []

@@ -9,7 +9,7 @@ from shadowd.paths import RelPath
 from shadowd.server import wire
 from shadowd.server.calls.base import Calls, Context, rpc
 from shadowd.server.streams import with_progress
-from shadowd.shadows.navigating import Found, navigate, rename_symbol
+from shadowd.shadows.navigating import Located, navigate, rename_symbol
 from shadowd.shadows.searching import Search, grep
 from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
@@ -54,7 +54,7 @@ def _position(message: pb.Position) -> Position:
     return Position(RelPath(from_wire(message.path)), message.line, message.column)
 
 
-def _found(found: Found) -> pb.Locations:
+def _found(found: Located) -> pb.Locations:
     return pb.Locations(
         shadow_id=found.shadow.id,
         revision=found.shadow.revision,

@@ -10,14 +10,14 @@ from google.protobuf.message import Message
 
 from shadowd.errors import Code, ShadowError
 from shadowd.promote.merge import OnConflict
+from shadowd.promote.unsaved import real_paths
 from shadowd.server import wire, wire_reports
 from shadowd.server.calls.base import Calls, Context, rpc
 from shadowd.server.streams import with_progress
 from shadowd.shadows import exporting
 from shadowd.shadows.promoting import PromoteOptions, promote
 from shadowd.shadows.undoing import Past, history, undo
-from shadowd.shadows.unsaved import real_paths
-from shadowd.shadows.writing import Outcome, WriteOptions
+from shadowd.shadows.writing import WriteOptions, Written
 from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
 
@@ -109,7 +109,7 @@ def _write_options(request: pb.PromoteRequest | pb.UndoRequest) -> WriteOptions:
     )
 
 
-def promotion(outcome: Outcome) -> pb.Promotion:
+def promotion(outcome: Written) -> pb.Promotion:
     return pb.Promotion(
         promotion_id=outcome.promotion_id,
         shadow_id=outcome.shadow_id,

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from google.protobuf.message import Message
 
+from shadowd.diff.cells import CellChange
+from shadowd.diff.patch import FilePatch
 from shadowd.server import wire
 from shadowd.server.calls.base import Calls, Context, rpc
 from shadowd.server.streams import PART_BYTES
 from shadowd.shadows import reviewing
-from shadowd.shadows.cell_diff import CellChange
-from shadowd.shadows.patch import FilePatch
 from shadowd.store.reviews import Verdict
 from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb

@@ -5,12 +5,12 @@ from collections.abc import AsyncIterator
 
 from google.protobuf.message import Message
 
+from shadowd.process.supervised import Process
 from shadowd.server import wire, wire_commands
 from shadowd.server.calls.base import Calls, Context, rpc
 from shadowd.shadows.lifecycle import trust
 from shadowd.shadows.lookup import check_revision, find_open
 from shadowd.shadows.running import decide, running
-from shadowd.views.process import Process
 from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
 

@@ -37,34 +37,34 @@ class OpenFolder:
         return os.readlink(name, dir_fd=self._fd)
 
     def create(
-        self, name: str, chunks: Iterable[bytes], mode: int, *, exact: bool, heir_of: str = ""
+        self, name: str, chunks: Iterable[bytes], mode: int, *, exact: bool, replaces: str = ""
     ) -> None:
         """A new file, flushed. Unless `exact`, the umask applies to its mode.
 
-        It gets the owner and the attributes of the file `heir_of`, as far as we may set them.
+        It gets the owner and the attributes of the file `replaces`, as far as we may set them.
         """
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
         descriptor = os.open(name, flags, 0o600 if exact else mode, dir_fd=self._fd)
         with open(descriptor, "wb") as file:
             file.writelines(chunks)
             file.flush()
-            if heir_of:
-                self._bequeath(heir_of, descriptor)
+            if replaces:
+                self._copy_attributes(replaces, descriptor)
             if exact:
                 with contextlib.suppress(PermissionError):  # FAT has no permissions
                     os.fchmod(descriptor, mode)
             os.fsync(descriptor)
 
-    def _bequeath(self, name: str, heir: int) -> None:
+    def _copy_attributes(self, name: str, target: int) -> None:
         source = self.open(name)
         try:
             status = os.fstat(source)
             with contextlib.suppress(OSError):
-                os.fchown(heir, status.st_uid, status.st_gid)
+                os.fchown(target, status.st_uid, status.st_gid)
             if sys.platform == "linux":
                 with contextlib.suppress(OSError):
                     for key in os.listxattr(source):
-                        os.setxattr(heir, key, os.getxattr(source, key))
+                        os.setxattr(target, key, os.getxattr(source, key))
         finally:
             os.close(source)
 

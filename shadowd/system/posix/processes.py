@@ -16,8 +16,8 @@ __all__ = [
     "PYTHON_PROGRAMS",
     "SCRIPTS",
     "SITE_PACKAGES",
-    "SharedWarden",
-    "Warden",
+    "ProcessGroup",
+    "SharedProcessGroup",
     "basic_environment",
     "command_line",
     "variable_name",
@@ -48,7 +48,7 @@ def command_line(
     return list(words)
 
 
-class Warden:
+class ProcessGroup:
     """Ends the processes in its charge, and all that they start, when told to or when we end.
 
     It is a shell that waits on a pipe from the daemon, and kills its process group when the pipe
@@ -58,7 +58,7 @@ class Warden:
 
     def __init__(self) -> None:
         self._shell = subprocess.Popen(
-            ["/bin/sh", "-c", "trap '' HUP INT TERM; read _; kill -s KILL 0", "shadowd-warden"],
+            ["/bin/sh", "-c", "trap '' HUP INT TERM; read _; kill -s KILL 0", "shadowd-group"],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -77,21 +77,21 @@ class Warden:
         self._shell.communicate()
 
 
-class SharedWarden:
-    """One warden for short commands, which would cost twice as much with one each."""
+class SharedProcessGroup:
+    """One group for short commands, which would cost twice as much with one each."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._warden: Warden | None = None
+        self._group: ProcessGroup | None = None
 
     def options(self) -> dict[str, Any]:
         with self._lock:
-            if self._warden is None or self._warden._shell.poll() is not None:
-                self._warden = Warden()
-            return self._warden.options
+            if self._group is None or self._group._shell.poll() is not None:
+                self._group = ProcessGroup()
+            return self._group.options
 
     def close(self) -> None:
         with self._lock:
-            if self._warden is not None:
-                self._warden.kill_all()
-                self._warden = None
+            if self._group is not None:
+                self._group.kill_all()
+                self._group = None

@@ -56,11 +56,11 @@ class OpenFolder:
             return files.read_link(path)
 
     def create(
-        self, name: str, chunks: Iterable[bytes], mode: int, *, exact: bool, heir_of: str = ""
+        self, name: str, chunks: Iterable[bytes], mode: int, *, exact: bool, replaces: str = ""
     ) -> None:
         with open(path := at(self._path, name), "xb") as file:
-            if heir_of:  # first, as the list may keep others from reading it
-                with contextlib.suppress(OSError), self._at(heir_of) as old:
+            if replaces:  # first, as the list may keep others from reading it
+                with contextlib.suppress(OSError), self._at(replaces) as old:
                     copy_access(old, path)
                     if kept := os.lstat(old).st_file_attributes & _KEPT:
                         win32file.SetFileAttributesW(path, kept)

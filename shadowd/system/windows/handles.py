@@ -35,7 +35,12 @@ def os_errors(name: str | None = None) -> Iterator[None]:
 
 def patiently(step: Callable[[], T], *, emptying: bool = False) -> T:
     """Virus scanners and indexers hold a file for a moment after each change."""
-    passing = (_ACCESS_DENIED, _SHARING_VIOLATION, _LOCK_VIOLATION, *[_NOT_EMPTY] * emptying)
+    passing = (
+        _ACCESS_DENIED,
+        _SHARING_VIOLATION,
+        _LOCK_VIOLATION,
+        *([_NOT_EMPTY] if emptying else []),
+    )
     deadline = time.monotonic() + _PATIENCE
     while True:
         try:

@@ -22,7 +22,11 @@ _BUFFER = 1 << 16
 
 
 def new_pipe(name: str, *, first: bool) -> PipeHandle:
-    mode = win32pipe.PIPE_ACCESS_DUPLEX | win32con.FILE_FLAG_OVERLAPPED | _FIRST_INSTANCE * first
+    mode = (
+        win32pipe.PIPE_ACCESS_DUPLEX
+        | win32con.FILE_FLAG_OVERLAPPED
+        | (_FIRST_INSTANCE if first else 0)
+    )
     limit = win32pipe.PIPE_UNLIMITED_INSTANCES
     with os_errors(name):
         pipe = win32pipe.CreateNamedPipe(

@@ -21,8 +21,8 @@ __all__ = [
     "PYTHON_PROGRAMS",
     "SCRIPTS",
     "SITE_PACKAGES",
-    "SharedWarden",
-    "Warden",
+    "ProcessGroup",
+    "SharedProcessGroup",
     "basic_environment",
     "command_line",
     "variable_name",
@@ -84,7 +84,7 @@ def new_job() -> Any:
     return job
 
 
-class Warden:
+class ProcessGroup:
     """A process starts suspended, so that it is in the job before it can start another."""
 
     def __init__(self) -> None:
@@ -110,7 +110,7 @@ class Warden:
         win32job.TerminateJobObject(self._job, 137)
 
 
-class SharedWarden:
+class SharedProcessGroup:
     """The daemon's own job holds these."""
 
     def options(self) -> dict[str, Any]:

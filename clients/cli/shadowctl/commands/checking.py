@@ -197,7 +197,7 @@ def _compare(arguments: argparse.Namespace, invocation: Invocation) -> None:
     if runs := [(c.name or c.id, c.run) for c in found.ranking if c.run]:
         column = [
             "COMMAND",
-            *(outcome(r) + ", tests changed" * bool(r.changed_tests) for _, r in runs),
+            *(outcome(r) + (", tests changed" if r.changed_tests else "") for _, r in runs),
         ]
         rows = [(*row[:3], cell, *row[3:]) for row, cell in zip(rows, column, strict=True)]
         tails = [line for name, run in runs for line in ("", *test_lines(run, name))]

@@ -147,7 +147,7 @@ def _found(found: Locations) -> CallToolResult:
     lines = list(location_lines(Locations("", 0, kept, text, truncated=False)))
     if any(_is_notebook(each.path) for each in kept):
         lines.append("[A notebook's line numbers here are not those of `read`.]")
-    lines += ["[There is more, which was cut. Ask for less.]"] * more
+    lines += ["[There is more, which was cut. Ask for less.]"] if more else []
     places = [{key: v for key, v in fields(each).items() if v} for each in kept]
     return reply({"locations": places, "text": text, "truncated": more}, lines)
 
@@ -162,7 +162,9 @@ async def diff(scope: Scope, shadow_id: str, path: str = "") -> CallToolResult:
     patch = "".join(map(_patch, files))
     if (more := len(patch) - MAX_TEXT // 2) > 0:
         patch = f"{patch[:-more]}\n[{more:,} more characters were cut. Give `path`, or `read`.]"
-    stats = [f"{f.change} {f.path}" + f" +{f.added} -{f.removed}" * (not f.binary) for f in files]
+    stats = [
+        f"{f.change} {f.path}" + ("" if f.binary else f" +{f.added} -{f.removed}") for f in files
+    ]
     revisions = [f"{entry.revision} {entry.action}" for entry in log.revisions[-10:]]
     keys = ("path", "change", "old_path", "added", "removed")
     data = {"shadow_id": shadow.id, "revision": found.revision, "revisions": revisions}
@@ -176,4 +178,4 @@ def _patch(file: FileDiff) -> str:
     if file.cells or "\nGIT binary patch\n" in hunks:
         hunks = "".join(cell.patch for cell in file.cells) or "[A binary file.]\n"
     title = f"--- {file.old_path or file.path}\n+++ {file.path}\n"
-    return title * (not hunks.startswith("diff --git")) + hunks.replace("\r\n", "\n")
+    return ("" if hunks.startswith("diff --git") else title) + hunks.replace("\r\n", "\n")

@@ -132,12 +132,12 @@ def _brief(done: CommandResult) -> dict[str, object]:
 
 def _standing(c: Candidate) -> str:
     verdict = f"{count(c.errors, 'new error')}, {count(c.warnings, 'new warning')}"
-    facts = ["clean" if c.clean else verdict + ", incomplete" * (not c.complete)]
+    facts = ["clean" if c.clean else verdict + ("" if c.complete else ", incomplete")]
     facts += [count(c.suppressions, "suppression")] if c.suppressions else []
     facts.append(f"{count(c.changed_files, 'file')} changed, +{c.added} -{c.removed}")
     text = f"{c.id}: {', '.join(facts)}"
     if c.run:
-        text += f". {_ran(c.run)}" + ", with changed tests" * bool(c.run.changed_tests)
+        text += f". {_ran(c.run)}" + (", with changed tests" if c.run.changed_tests else "")
         text += "" if c.run.passed else f". Its output ends:\n{_brief(c.run)['output_tail']}"
     return text
 

@@ -1,0 +1,1 @@
+"""Changes as hunks and patches."""

@@ -1,0 +1,1 @@
+"""Runs an Action on a tree."""

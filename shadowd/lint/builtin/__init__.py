@@ -1,1 +1,0 @@
-"""The built-in linters for languages other than Python. Each module has a `find`."""

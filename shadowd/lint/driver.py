@@ -1,0 +1,150 @@
+"""One linter at work on a stage, and what it has said of each tree."""
+
+import asyncio
+import contextlib
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+
+from shadowd.entries import Digest, Kind
+from shadowd.lint.linter import CommandLinter, Findings, Linter
+from shadowd.lint.place import Place
+from shadowd.lint.positions import Texts
+from shadowd.lint.report import Finding, Fix, LinterFailed, Outcome
+from shadowd.paths import RelPath
+
+Scope = frozenset[RelPath] | None
+"""The files to check; None is the whole project."""
+
+_REMEMBERED_TREES = 8
+
+
+@dataclass(slots=True)
+class Answers:
+    findings: dict[RelPath, tuple[Finding, ...]] = field(default_factory=dict)
+    whole: bool = False
+    covered: set[RelPath] = field(default_factory=set)
+
+
+class Driver(ABC):
+    """Findings are remembered per process: two cold runs of ty can disagree."""
+
+    def __init__(self, linter: Linter, place: Place) -> None:
+        self.linter = linter
+        self.place = place
+        self.tree: Digest | None = None
+        """The tree that a server believes to be on the stage."""
+        self._answers: dict[Digest, Answers] = {}
+
+    def obstacle(self) -> LinterFailed | None:
+        """Why it cannot run at all."""
+        tool = self.linter.tool
+        if not tool.program:
+            return LinterFailed(Outcome.MISSING, f"it is not installed ({tool.install})")
+        if not self.place.host.allows(tool):
+            detail = "it runs the workspace's code, which needs a sandbox or `shadowctl trust`"
+            return LinterFailed(Outcome.UNTRUSTED, detail)
+        return None
+
+    def recall(self, tree: Digest, scope: Scope) -> Findings | None:
+        if (answers := self._answers.pop(tree, None)) is None:
+            return None
+        self._answers[tree] = answers
+        if scope is None:
+            return answers.findings if answers.whole else None
+        if answers.whole or scope <= answers.findings.keys():
+            return {path: answers.findings.get(path, ()) for path in scope}
+        return None
+
+    async def check(self, tree: Digest, scope: Scope, timeout: float) -> Findings:
+        """Checks the tree, which must be on the stage."""
+        async with self.guarded(timeout):
+            await self.catch_up(tree)
+            answers = self._answers.pop(tree, None) or Answers()
+            await self._ask(tree, scope, answers)
+            answers.whole |= scope is None
+            self._answers[tree] = answers
+            for old in list(self._answers)[:-_REMEMBERED_TREES]:
+                del self._answers[old]
+        findings = self.recall(tree, scope)
+        assert findings is not None
+        return findings
+
+    async def catch_up(self, tree: Digest) -> None:  # noqa: B027
+        """Tells it that the tree is on the stage."""
+
+    @abstractmethod
+    async def _ask(self, tree: Digest, scope: Scope, answers: Answers) -> None: ...
+
+    async def covers(self, tree: Digest, path: RelPath, timeout: float) -> bool:
+        """Whether its check of the tree took in this file."""
+        return self.looked_at(tree, path)
+
+    def looked_at(self, tree: Digest, path: RelPath) -> bool:
+        """As `covers`, as far as is known without asking."""
+        return tree in self._answers and path in self._answers[tree].covered
+
+    async def fixes(self, tree: Digest, findings: list[Finding]) -> list[tuple[Fix, ...]]:
+        """For each finding of one file. The tree must be on the stage."""
+        return [finding.fixes for finding in findings]
+
+    @property
+    def dead(self) -> bool:
+        return False
+
+    async def stop(self) -> str:
+        """Returns the errors that it logged."""
+        self._answers, self.tree = {}, None
+        return ""
+
+    @contextlib.asynccontextmanager
+    async def guarded(self, timeout: float) -> AsyncIterator[None]:
+        """After any failure it is in no known state, so the next lint starts it afresh."""
+        try:
+            async with asyncio.timeout(timeout):
+                yield
+        except TimeoutError:
+            await self.stop()
+            setting = f"linters.{self.linter.name}.timeout"
+            detail = f"no answer in {timeout:g} s; try again, or raise {setting}"
+            raise LinterFailed(Outcome.TIMED_OUT, detail) from None
+        except LinterFailed as failure:
+            detail = self.place.in_real_terms(await self.stop() or failure.detail)
+            raise LinterFailed(failure.outcome, detail[:1500]) from None
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            await self.stop()
+            detail = f"its answer was not understood ({type(error).__name__}: {error})"
+            raise LinterFailed(Outcome.CRASHED, detail[:500]) from error
+        except BaseException:
+            await self.stop()
+            raise
+
+    def _files(self, tree: Digest) -> list[RelPath]:
+        walked = self.linter.store.trees.walk(tree)
+        return [
+            p for p, entry in walked if entry.kind is not Kind.SYMLINK and self.linter.checks(p)
+        ]
+
+
+class CommandDriver(Driver):
+    linter: CommandLinter
+
+    async def _ask(self, tree: Digest, scope: Scope, answers: Answers) -> None:
+        linter = self.linter
+        whole = scope is None or linter.crosses_files
+        paths = sorted(await asyncio.to_thread(self._files, tree) if whole else scope or ())
+        paths = paths if linter.crosses_files else [p for p in paths if p not in answers.findings]
+        if paths:
+            checked = await linter.check(self.place, tree, paths)
+            by_path = await asyncio.to_thread(self._by_path, tree, checked.findings)
+            answers.findings |= {**dict.fromkeys(paths, ()), **by_path}
+            answers.covered |= set(paths) if checked.covered is None else checked.covered
+        answers.whole |= whole
+
+    def _by_path(self, tree: Digest, findings: list[Finding]) -> Findings:
+        texts, by_path = Texts(self.linter.store, tree), defaultdict(list)
+        for found in sorted(dict.fromkeys(findings), key=lambda found: found[:5]):
+            found = found._replace(message=self.place.in_real_terms(found.message))
+            by_path[found.path].append(texts.finding(found, self.linter.columns))
+        return {path: tuple(found) for path, found in by_path.items()}

@@ -1,0 +1,120 @@
+"""The half of the stage for all other linters, which need the project's dependencies too.
+
+It is a copy view. In a sandbox it is seen at the workspace's own path, so that links between
+packages and editable installs lead to the staged files.
+"""
+
+import os
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from shadowd.entries import Digest, Entry
+from shadowd.lint.place import Host, Place
+from shadowd.paths import ROOT, RelPath, basename, suffix
+from shadowd.project.python_source import PYTHON_SUFFIXES
+from shadowd.sandbox.bubblewrap import Access
+from shadowd.store.store import Store
+from shadowd.store.trees import EMPTY_TREE
+from shadowd.system import lstat
+from shadowd.views.copy import CopyView
+from shadowd.views.ignored import CACHES, holds_dependencies
+from shadowd.views.layer import Stamp
+from shadowd.views.rules import Rules
+from shadowd.views.view import ViewContents
+from shadowd.workspace.git import Git
+from shadowd.workspace.surroundings import Surroundings
+from shadowd.workspace.workspace import Workspace
+
+_INSTALL_RECORDS = ("", ".package-lock.json", ".modules.yaml", ".yarn-state.yml", "modules.txt")
+
+
+class _View(CopyView):
+    def _stamp_for(self, path: RelPath, entry: Entry) -> Stamp:
+        """The linters' caches outlast the stage, so no file may look as old as they are."""
+        if suffix(path) in PYTHON_SUFFIXES:  # mypy goes by size and whole seconds
+            return Stamp(int.from_bytes(entry.digest[:4]) // 4 * 10**9)
+        return Stamp(time.time_ns())
+
+
+class ProjectStage:
+    def __init__(
+        self, folder: Path, cache: Path, workspace: Workspace, store: Store, git: Git, host: Host
+    ) -> None:
+        self._workspace = workspace
+        self._store = store
+        self._git = git
+        bound = bool(host.bubblewrap)
+        self.view = _View(folder, workspace, store, workspace.root.name, bound=bound)
+        self.place = Place(
+            workspace.root, workspace.root if bound else self.view.written, host, cache
+        )
+        self._contents: ViewContents | None = None
+        self._installed: object = None
+
+    def refresh(self) -> tuple[list[RelPath], bool]:
+        """Takes the ignored files as they are now. Says which changed, and if dependencies did."""
+        workspace, root = self._workspace, self._workspace.root
+        self.place.cache_folder.mkdir(parents=True, exist_ok=True)
+        os.utime(self.place.cache_folder)
+        with workspace.lock:
+            live, found = workspace.snapshot().tree, workspace.surroundings()
+        paths = {
+            path: is_folder
+            for path, is_folder in found.paths.items()
+            if (
+                basename(path) not in CACHES
+                and not os.access(root / path / "CACHEDIR.TAG", os.F_OK)
+            )
+            or holds_dependencies(root / path)
+        }
+        dependencies = [path for path in paths if holds_dependencies(root / path)]
+        others = {path: kind for path, kind in paths.items() if path not in dependencies}
+        hidden = frozenset(workspace.hidden().on_disk(others))
+        self._contents = ViewContents(self.view.tree, live, Surroundings({ROOT: paths}), hidden)
+        if self.place.site or self.view.tree != EMPTY_TREE:
+            self._show(self.view.tree)
+        stamps = [
+            _time(root / path / name) for path in sorted(dependencies) for name in _INSTALL_RECORDS
+        ]
+        installed, self._installed = self._installed, (stamps, hidden)
+        news, self.view.news = self.view.news, []
+        return news, installed != self._installed
+
+    def show(self, tree: Digest) -> None:
+        hidden = self._workspace.hidden().files(tree)
+        self._show(self._store.trees.update(tree, dict.fromkeys(hidden)))
+
+    def _show(self, tree: Digest) -> None:
+        assert self._contents
+        place, view = self.place, self.view
+        if place.written:  # showing a tree then takes back what a linter changed
+            view.read_back(Rules(self._workspace, view.tree, self._store, self._git))
+            place.written = False
+        first = view.tree == EMPTY_TREE
+        with self._workspace.lock:
+            mounting = view.show(replace(self._contents, tree=tree), [])
+        view.news = [] if first else view.news
+        if view.bound:
+            links = (place.workspace / path for path in self._contents.surroundings.paths)
+            needed = [link.resolve() for link in links if holds_dependencies(link)]
+            place.site = Access(
+                place.workspace,
+                mounting,
+                (),
+                place.cache_folder,
+                place.host.secret,
+                [*needed, *_enclosing(place.workspace)],
+            )
+
+
+def _enclosing(workspace: Path) -> list[Path]:
+    """A project above the workspace, which may hold its config and dependencies."""
+    return [up for up in workspace.parents if os.path.lexists(up / ".git")][:1]
+
+
+def _time(path: Path) -> int:
+    try:
+        return lstat(os.path.realpath(path)).st_ctime_ns
+    except OSError:
+        return 0

@@ -1,1 +1,0 @@
-"""Python: ruff, ty, and the project's environment."""

@@ -1,0 +1,1 @@
+"""The linters by name: a TOML file each, and code where a tool needs it."""

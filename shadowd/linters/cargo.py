@@ -1,0 +1,152 @@
+"""Rust: `cargo check`. rust-analyzer's answers are empty at first, and miss borrow errors."""
+
+import asyncio
+import json
+import os
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from shadowd.entries import Change, Digest, Entry
+from shadowd.lint.job import Job, source_bytes
+from shadowd.lint.linter import Checked, CommandLinter, Linter
+from shadowd.lint.place import Place
+from shadowd.lint.project import Project
+from shadowd.lint.report import Finding, Fix, Outcome, Severity, TextEdit
+from shadowd.linters.python.config import lookup, parse
+from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, join
+from shadowd.store.blobs import digest_of
+
+_LEVELS = {"error": Severity.ERROR, "warning": Severity.WARNING}
+_KEEPS_GOING_SINCE = (1, 74)
+_UNIT = re.compile(r"-([0-9a-f]{16})(?=[./])")
+_BEFORE_TYPES = ("", "E0432", "E0433", "E0583")  # syntax, macros, imports and modules
+_TICK = 0.02
+
+
+def find(project: Project) -> Iterator[Linter]:
+    """One for each cargo workspace, and for each package outside any."""
+    folders = project.folders(r"Cargo\.toml")
+    tables = {f: lookup(parse(project.read(join(f, "Cargo.toml"))), "workspace") for f in folders}
+
+    def is_member(folder: RelPath) -> bool:
+        outer = next((up for up in (*ancestors(folder), ROOT) if tables.get(up) is not None), None)
+        excluded = lookup(tables.get(outer or ROOT), "exclude") or ()
+        return outer is not None and not any(
+            is_within(folder, os.path.normpath(join(outer, str(e)))) for e in excluded
+        )
+
+    for root in folders:
+        if tables[root] is not None or not is_member(root):
+            tool = project.on_path("cargo", "install Rust from rustup.rs")
+            linter = Cargo(project.job.store, replace(tool, supplied=True), root)  # build scripts
+            linter.packages = sum(is_within(folder, root) for folder in folders)
+            yield linter
+
+
+class Cargo(CommandLinter):
+    name = "cargo"
+    suffixes = frozenset({".rs"})
+    crosses_files = True
+    manifests = frozenset({"Cargo.toml", "Cargo.lock", "rust-toolchain.toml", "rust-toolchain"})
+    packages = 1
+
+    @property
+    def identity(self) -> object:
+        return super().identity, self.packages
+
+    def changes_config(self, change: Change) -> bool:
+        def rules(entry: Entry | None) -> object:
+            table = parse(source_bytes(self.store, entry))
+            return lookup(table, "lints"), lookup(table, "workspace", "lints")
+
+        if basename(change.path) == "Cargo.toml":
+            return rules(change.old) != rules(change.new)
+        return re.search(r"(^|/)\.cargo/config(\.toml)?$", change.path) is not None
+
+    def is_affected_by(self, change: Change) -> bool:
+        return super().is_affected_by(change) or self.may_include(change)
+
+    async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
+        if not self.store.trees.file(tree, join(self.root, "Cargo.toml")):
+            return Checked([], set())
+        target = f"cargo-{digest_of(os.fsencode(self.root)).hex()[:8]}"
+        words = [self.tool.program, "check", "--workspace", "--all-targets", "--offline"]
+        words += ["--message-format=json", "--target-dir", str(place.cache / target)]
+        words += ["--keep-going"] if self.tool.numbers >= _KEEPS_GOING_SINCE else []
+        started = time.time() - _TICK
+        completed = await place.run(
+            words, self.root, self.environment(place), writes=True
+        )  # Cargo.lock
+        records = [
+            json.loads(line) for line in completed.out.splitlines() if line.startswith('{"reason"')
+        ]
+        messages = (r["message"] for r in records if r["reason"] == "compiler-message")
+        findings = [f for message in messages if (f := self._finding(place, tree, message))]
+        if completed.status and not any(finding.severity is Severity.ERROR for finding in findings):
+            raise completed.failure(Outcome.CRASHED if records else Outcome.BAD_CONFIG)
+        if completed.crashed:  # a build script, perhaps, beside an old error in another crate
+            raise completed.failure()
+        units = {
+            unit for r in records for name in r.get("filenames", ()) for unit in _UNIT.findall(name)
+        }
+        folder = place.cache_folder / target
+        return Checked(
+            findings, await asyncio.to_thread(self._compiled, place, folder, units, started)
+        )
+
+    def _compiled(
+        self, place: Place, target: Path, units: set[str], started: float
+    ) -> set[RelPath]:
+        """A file that no `mod` names is never read. rustc lists those that it did read."""
+        found: set[RelPath | None] = set()
+        for listing in (*target.glob("**/deps/*.d"), *target.glob("*/build/**/build_script*.d")):
+            # The folder also holds what other shadows left. A unit that failed is only new.
+            ours = (
+                not units.isdisjoint(_UNIT.findall(str(listing)))
+                or listing.stat().st_mtime >= started
+            )
+            lines = (
+                os.fsdecode(listing.read_bytes()).splitlines() if ours and listing.is_file() else []
+            )
+            names = (line[:-1].replace("\\ ", " ") for line in lines if line.endswith(".rs:"))
+            found.update(place.relative(name, self.root) for name in names)
+        return set(filter(None, found))
+
+    def _finding(self, place: Place, tree: Digest, message: Any) -> Finding | None:
+        first = primary = next((span for span in message["spans"] if span["is_primary"]), None)
+        if not first or message["level"] not in _LEVELS:
+            return None
+        while primary and not self.store.trees.file(tree, self._place(place, primary)[0]):
+            primary = (primary["expansion"] or {}).get("span")  # it arose in a library's macro
+        code = (message["code"] or {}).get("code", "")
+        if not primary:  # as in generated code; the build fails all the same
+            text = f"{message['message']}\nin {basename(first['file_name'])}"
+            start = (join(self.root, "Cargo.toml"), 1, 1, 1, 1)
+            failed = message["level"] == "error"
+            return Finding(*start, Severity.ERROR, self.name, code, text) if failed else None
+        text = "\n".join(filter(None, (message["message"], primary["label"])))
+        fixes = tuple(filter(None, (self._fix(place, child) for child in message["children"])))
+        words = (_LEVELS[message["level"]], self.name, code, text)
+        return Finding(*self._place(place, primary), *words, fixes=fixes)
+
+    def _place(self, place: Place, span: Any) -> tuple[RelPath, int, int, int, int]:
+        path = place.relative(span["file_name"], self.root) or ROOT
+        return path, span["line_start"], span["column_start"], span["line_end"], span["column_end"]
+
+    def _fix(self, place: Place, child: Any) -> Fix | None:
+        spans = [span for span in child["spans"] if span["suggested_replacement"] is not None]
+        edits = tuple(TextEdit(*self._place(place, s), s["suggested_replacement"]) for s in spans)
+        safe = all(span["suggestion_applicability"] == "MachineApplicable" for span in spans)
+        return Fix(child["message"], safe, edits) if edits and all(e.path for e in edits) else None
+
+    def stops_at(self, job: Job, finding: Finding) -> bool:
+        """A crate is not checked while one that it needs has an error."""
+        both = all(
+            job.store.trees.file(job.head, join(self.root, f"src/{n}.rs")) for n in ("lib", "main")
+        )
+        far = self.packages > 1 or both or finding.code in _BEFORE_TYPES
+        return finding.severity is Severity.ERROR and far

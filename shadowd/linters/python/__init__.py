@@ -1,0 +1,1 @@
+"""ruff, ty, mypy and pyright, and the stage that the first two share."""

@@ -1,0 +1,128 @@
+"""How much each of ty's findings counts. Correct code must come out clean."""
+
+import functools
+import re
+
+from shadowd.entries import Digest
+from shadowd.lint.job import Job
+from shadowd.lint.linter import Findings
+from shadowd.lint.report import Finding, Severity
+from shadowd.linters.python.imports import UNRESOLVED, is_own_module, is_standard, optional_lines
+
+# What breaks a program whether or not its authors type-check it: syntax, names, imports, members
+# and call arguments. Beside each rule stand mypy's codes for the same fault.
+BREAKING: dict[str, tuple[str, ...]] = {
+    "invalid-syntax": (),
+    "unresolved-reference": ("name-defined", "used-before-def"),
+    UNRESOLVED: ("import", "import-not-found", "import-untyped"),
+    "unresolved-import": (
+        "import",
+        "import-not-found",
+        "import-untyped",
+        "attr-defined",
+    ),  # before 1.0
+    "unresolved-attribute": ("attr-defined", "union-attr"),
+    "missing-module-member": ("attr-defined",),
+    "missing-attribute": ("attr-defined", "union-attr"),
+    "missing-argument": ("call-arg",),
+    "unknown-argument": ("call-arg",),
+    "too-many-positional-arguments": ("call-arg", "misc"),
+    "parameter-already-assigned": ("call-arg", "misc"),
+    "positional-only-parameter-as-kwarg": ("call-arg",),
+    "invalid-argument-type": ("arg-type", "type-var", "index"),
+    "no-matching-overload": ("call-overload", "arg-type"),
+}
+_BY_TYPE = ("invalid-argument-type", "no-matching-overload")
+_TYPE_IGNORE = re.compile(r"#\s*type:\s*ignore\b(?:\[([^\]]*)\])?")
+_FILE_IGNORE = re.compile(rb"\A(?:[ \t]*(?:#.*)?\r?\n){0,5}#\s*type:\s*ignore\s*$", re.MULTILINE)
+# The argument is a union: ty could not tell which member arrives, which is no proof of a fault.
+_UNION_ARGUMENT = re.compile(r"(?:found|Argument type) `[^`]* \| ")
+_SCRIPT_METADATA = re.compile(rb"^# /// script\r?$", re.MULTILINE)
+_ATTRIBUTE = re.compile(r"attribute `(\w+)`")
+
+
+class TyJudge:
+    def __init__(
+        self,
+        job: Job,
+        tree: Digest,
+        before: Findings | None,
+        configured: bool,
+        has_environment: bool,
+    ) -> None:
+        self._job = job
+        self._tree = tree
+        self._before = before
+        self._configured = configured
+        self._has_environment = has_environment
+        self._changes = {change.path: change for change in job.changes}
+        self._source = functools.lru_cache(8)(functools.partial(job.read, tree))
+        self._optional = functools.cache(lambda path: optional_lines(self._source(path)))
+
+    def severity(self, finding: Finding) -> Severity:
+        if finding.code == UNRESOLVED and self._excusable_import(finding):
+            return Severity.INFORMATION
+        if self._configured:
+            return finding.severity
+        return Severity.ERROR if self._breaks(finding) else Severity.INFORMATION
+
+    def is_certain(self, finding: Finding) -> bool:
+        """Whether it counts even in code that its authors do not want type-checked."""
+        if finding.code in _BY_TYPE:
+            return False
+        if self._broken_from_elsewhere(finding):
+            return True
+        imported = finding.code == UNRESOLVED or finding.summary.startswith("Module `")
+        return imported and finding.summary not in self._old_summaries
+
+    @functools.cached_property
+    def _old_summaries(self) -> set[str]:
+        return {finding.summary for found in (self._before or {}).values() for finding in found}
+
+    def _excusable_import(self, finding: Finding) -> bool:
+        if is_own_module(self._job, finding):
+            return False
+        if not self._configured and finding.line in self._optional(finding.path):
+            return True
+        if is_standard(finding):
+            return False
+        # The project already imports it without having it installed.
+        if not self._has_environment or (
+            not self._configured and finding.summary in self._old_summaries
+        ):
+            return True
+        return bool(_SCRIPT_METADATA.search(self._source(finding.path)))  # it brings its own
+
+    def _breaks(self, finding: Finding) -> bool:
+        if finding.code not in BREAKING:
+            return False
+        if finding.code == "invalid-argument-type" and _UNION_ARGUMENT.search(finding.summary):
+            return False
+        # A line that the change left alone was sound before, whatever it is excused from.
+        if finding.code == "invalid-syntax" or self._broken_from_elsewhere(finding):
+            return True
+        return not self._ignored(finding) and not self._set_at_run_time(finding)
+
+    def _broken_from_elsewhere(self, finding: Finding) -> bool:
+        if self._before is None:
+            return False
+        spans = self._job.spans(change) if (change := self._changes.get(finding.path)) else []
+        return not any(span.new_start < finding.line <= span.new_end for span in spans)
+
+    def _ignored(self, finding: Finding) -> bool:
+        if not (comment := _TYPE_IGNORE.search(finding.line_text)):
+            return bool(_FILE_IGNORE.match(self._source(finding.path)))
+        codes = {code.strip().removeprefix("ty:") for code in (comment[1] or "").split(",")}
+        return not comment[1] or not codes.isdisjoint((finding.code, *BREAKING[finding.code]))
+
+    def _set_at_run_time(self, finding: Finding) -> bool:
+        """Whether there is evidence that an object gets this attribute out of ty's sight."""
+        found = _ATTRIBUTE.search(finding.summary)
+        if finding.code != "missing-attribute" or not found:
+            return False
+        name = found[1].encode()
+        given = rb"\.%b\s*=[^=]" % name
+        if "`Self@" in finding.summary:  # a mixin, whose other half defines it
+            given += rb"|^[ \t]+(?:(?:async )?def %b\b|%b\s*[:=])" % (name, name)
+        in_file = re.search(given, self._source(finding.path), re.MULTILINE) is not None
+        return in_file or finding.summary in self._old_summaries

@@ -1,0 +1,105 @@
+"""A second ty, for what fails at run time where the first does not look.
+
+The first obeys the project's config, reads a stub in place of its module, and passes over scripts
+that have no extension. None of that makes an ImportError acceptable.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+
+from shadowd.entries import Change, Digest
+from shadowd.lint.job import Job
+from shadowd.lint.linter import Findings
+from shadowd.lint.project import Project
+from shadowd.lint.report import Finding, LinterFailed, Severity
+from shadowd.linters.python.server import bundled
+from shadowd.linters.python.severity import BREAKING, TyJudge
+from shadowd.linters.python.ty import Ty
+from shadowd.paths import RelPath
+
+_GLOB = re.compile(r"[*?\[\]{}\\]|^!")
+
+
+class TySupplement(Ty):
+    is_supplement = True
+    navigates = False
+
+    def __init__(self, project: Project, root: RelPath) -> None:
+        super().__init__(project, root)
+        job, self.tool = project.job, bundled(self.name)
+        sides = job.base, job.head
+        found = {path for tree in sides for path in project.markers.passed_over.of(tree)}
+        self._stubbed = {path for path in found if path.endswith(".py")}
+        self._scripts = frozenset(
+            p for p in found - self._stubbed if self.layout.root_of(p) == root
+        )
+        self._turned_down = any(map(self._configured, sides))
+        self._everywhere = self._turned_down or bool(self._stubbed)
+
+    @property
+    def identity(self) -> object:
+        return super().identity, self._scripts, self._turned_down, frozenset(self._stubbed)
+
+    @property
+    def has_work(self) -> bool:
+        return self._everywhere or bool(self._scripts)
+
+    def checks(self, path: RelPath) -> bool:
+        return path in self._scripts or (self._everywhere and super().checks(path))
+
+    def is_affected_by(self, change: Change) -> bool:
+        if self._turned_down or self._scripts:
+            return super().is_affected_by(change)
+        return bool(self._stubs(change))
+
+    def _stubs(self, change: Change) -> set[RelPath]:
+        modules = {path.removesuffix("i") for path in (change.path, change.old_path)}
+        return {RelPath(f"{module}i") for module in modules if module in self._stubbed}
+
+    def passes_over(self, path: RelPath) -> bool:
+        """It takes a file without an extension only by a pattern that is a plain name."""
+        return super().passes_over(path) or (path in self._scripts and bool(_GLOB.search(path)))
+
+    def language(self, path: RelPath) -> str:
+        return "python"
+
+    def notices(self) -> Iterable[str]:
+        return ()
+
+    def helper_files(self, tree: Digest) -> Mapping[RelPath, bytes]:
+        return {}
+
+    def hidden_files(self, job: Job) -> Collection[RelPath]:
+        """The stub of each module of which the source or the stub has changed."""
+        return {stub for change in job.changes for stub in self._stubs(change)}
+
+    def configuration(self) -> dict[str, object]:
+        """These lists are added to the project's, and the later entry wins."""
+        named = sorted(path for path in self._scripts if not self.passes_over(path))
+        include = [path[len(self.root) :].lstrip("/") for path in named]
+        rules = {"all": "ignore"} | dict.fromkeys(BREAKING, "error")
+        analysis = {"respect-type-ignore-comments": False, "allowed-unresolved-imports": ["!**"]}
+        return super().configuration() | {
+            "src": {
+                "respect-ignore-files": False,
+                "include": [*include, "**"] if self._everywhere else include,
+                "exclude": ["!**"],
+            },
+            "overrides": [{"include": ["**"], "rules": rules, "analysis": analysis}],
+        }
+
+    def judge(
+        self, job: Job, tree: Digest, findings: list[Finding], before: Findings | None
+    ) -> list[Finding]:
+        judge = TyJudge(job, tree, before, False, self.python is not None)
+        judged = (finding._replace(severity=judge.severity(finding)) for finding in findings)
+        return [
+            f
+            if f.path in self._scripts or judge.is_certain(f)
+            else f._replace(severity=Severity.INFORMATION)
+            for f in judged
+        ]
+
+    def complaint(self, job: Job, before: Findings, after: Findings) -> LinterFailed | None:
+        """The first ty speaks of the config."""
+        return super().complaint(job, before, {p: f for p, f in after.items() if self.checks(p)})

@@ -1,0 +1,290 @@
+"""TypeScript: the language server from version 7 on, and `tsc` before that."""
+
+import asyncio
+import fnmatch
+import functools
+import json
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from shadowd.entries import Change, Digest
+from shadowd.lint.job import Job, source_bytes
+from shadowd.lint.linter import Asking, Checked, CommandLinter, Findings, Linter, ServerLinter
+from shadowd.lint.place import Completed, Place
+from shadowd.lint.positions import Unit
+from shadowd.lint.project import Project
+from shadowd.lint.report import Finding, LinterFailed, Outcome, Severity, Unchecked
+from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, join, parent, suffix
+from shadowd.project.tools import Tool, node_package
+from shadowd.text import loosely
+
+SUFFIXES = frozenset({".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"})
+
+_CONFIG = r"[tj]sconfig\.json"
+_DIAGNOSTIC = re.compile(r"^(?:(.+?)\((\d+),(\d+)\): )?error (TS\d+): (.*(?:\n .*){0,2})", re.M)
+# No inputs; a reference is not built; the build's notes cannot be written.
+_HARMLESS = {"TS18002", "TS18003", "TS6305", "TS5033", "TS6310"}
+_PROJECTS_AT_ONCE = 4
+_DEPENDENCIES = ("dependencies", "devDependencies")
+_NO_EMIT = ("--noEmit", "--emitDeclarationOnly", "false")  # up to 5.4, the two exclude each other
+# The parser's codes, but for the common ones in that range that the checker gives.
+_SYNTAX = re.compile(r"TS(?!1(192|20[58]|259|343|3[67]1|37[58]|479|484)$)(1[78]?\d{3}|8\d{3}|2657)")
+
+
+def find(project: Project) -> Iterator[Linter]:
+    """One for each installation of TypeScript, with all the configs that it serves."""
+    by_package: dict[Path | None, list[RelPath]] = defaultdict(list)
+    for folder in project.folders(_CONFIG):
+        package = node_package(project.workspace / folder, "typescript")
+        by_package[package and package.resolve()].append(folder)
+    for package, folders in by_package.items():
+        root = RelPath(os.path.commonpath(folders))
+        tool = project.from_node(folders[0], "typescript", "tsc")
+        if package is None:
+            tool = replace(project.on_path("tsc", tool.install), install=tool.install)
+        if tool.numbers >= (7,):
+            native = package and next(package.parent.glob("@typescript/typescript-*/lib/tsc"), None)
+            yield TypeScriptServer(
+                project, replace(tool, program=str(native or tool.program)), root, folders
+            )
+            continue
+        yield Compiler(project, tool, root, folders)
+        name = "typescript-language-server"
+        helper = project.from_node(root, name, name)
+        helper = helper if helper.program else project.on_path(name, helper.install, "")
+        yield Navigator(project, helper, root, folders)
+
+
+class _TypeScript(Linter):
+    name = "tsc"
+    suffixes = SUFFIXES
+    crosses_files = True
+    manifests = frozenset({"package.json"})
+
+    def __init__(self, project: Project, tool: Tool, root: RelPath, folders: list[RelPath]) -> None:
+        super().__init__(project.job.store, tool, root)
+        self._markers = project.markers
+        self._workspace = project.workspace
+        self.projects = tuple(folders)
+
+    @property
+    def identity(self) -> object:
+        return super().identity, self.projects
+
+    def reads(self, path: RelPath) -> bool:
+        return super().reads(path) or suffix(path) == ".json"
+
+    def changes_config(self, change: Change) -> bool:
+        """A config can extend a file of any name."""
+        if suffix(change.path) != ".json":
+            return False
+        texts = (source_bytes(self.store, entry) for entry in (change.old, change.new))
+        named = re.fullmatch(r"[tj]sconfig.*", basename(change.path)) is not None
+        return named or any(b'"compilerOptions"' in text for text in texts)
+
+    def is_narrowed(self, tree: Digest) -> bool:
+        return True
+
+    def _read(self, tree: Digest, path: str) -> bytes:
+        return source_bytes(self.store, self.store.trees.file(tree, path))
+
+    def _configs(self, tree: Digest) -> dict[RelPath, list[RelPath]]:
+        """Each with those that it references."""
+        waiting = [c for c in self._markers.named(tree, _CONFIG) if parent(c) in self.projects]
+        found: dict[RelPath, list[RelPath]] = {}
+        for config in waiting:
+            if config not in found and self.store.trees.file(tree, config):
+                text = re.sub(rb"(?m)^\s*//.*", b"", self._read(tree, config))
+                names = re.findall(rb'"path"\s*:\s*"([^"]+)"', text.partition(b'"references"')[2])
+                paths = (posixpath.join(parent(config), loosely(name)) for name in names)
+                found[config] = [
+                    RelPath(posixpath.normpath(p if p.endswith(".json") else f"{p}/tsconfig.json"))
+                    for p in paths
+                ]
+                waiting += found[config]
+        return found
+
+    async def _compile(
+        self, place: Place, runs: list[list[str]], *, writes: bool = False
+    ) -> Checked:
+        turns = asyncio.Semaphore(1 if writes else _PROJECTS_AT_ONCE)
+
+        async def one(words: list[str]) -> Completed:
+            command = [place.seen(self.tool.program), *words, "--pretty", "false", "--listFiles"]
+            async with turns:
+                return await place.run(command, "", self.environment(place), writes=writes)
+
+        results = await asyncio.gather(*map(one, runs), return_exceptions=True)
+        findings: list[Finding] = []
+        covered: set[RelPath] = set()
+        for completed in results:
+            if isinstance(completed, BaseException):
+                raise completed
+            if completed.crashed or (completed.status and not _DIAGNOSTIC.search(completed.out)):
+                raise completed.failure()
+            listed = (
+                place.relative(line) for line in completed.out.splitlines() if os.path.isabs(line)
+            )
+            covered.update(filter(None, listed))
+            findings += self._findings(place, completed.out, covered)
+        return Checked(findings, covered)
+
+    def _findings(self, place: Place, text: str, sources: set[RelPath]) -> Iterator[Finding]:
+        for name, line, column, code, message in _DIAGNOSTIC.findall(text):
+            if code in _HARMLESS:
+                continue
+            if not name or (name.endswith(".json") and place.relative(name) not in sources):
+                raise LinterFailed(Outcome.BAD_CONFIG, f"{name or 'its config'}: {code} {message}")
+            if path := place.relative(name):
+                start = int(line), int(column)
+                yield Finding(path, *start, *start, Severity.ERROR, self.name, code, message)
+
+    def blind_spots(self, job: Job, findings: Findings) -> list[Unchecked]:
+        """Another package may import this one by files that do not change with the shadow."""
+        packages = {
+            parent(p): _manifest(self._read(job.head, p))
+            for p in self._markers.named(job.head, r"package\.json")
+        }
+
+        @functools.cache
+        def why_unseen(folder: RelPath) -> str:
+            name = str(packages[folder].get("name"))
+            for user, about in packages.items():
+                needs = any(name in (about.get(key) or {}) for key in _DEPENDENCIES)
+                if user == folder or not any(is_within(user, top) for top in self.projects):
+                    continue
+                built = (
+                    needs
+                    and user in self.projects
+                    and self._is_built(job.head, folder, packages[folder])
+                )
+                elsewhere = self._other_checkout(user, folder, name)
+                if (built or elsewhere) and not self._sees_sources(job.head, user, folder, name):
+                    how, remedy = (
+                        (
+                            f"its package from {elsewhere}",
+                            "install the dependencies in this checkout",
+                        )
+                        if elsewhere
+                        else (
+                            "its package's built files",
+                            "add a project reference to its tsconfig.json",
+                        )
+                    )
+                    unseen = "so what this breaks there is not seen"
+                    return f"{user or 'the root'} imports {how}, {unseen}; {remedy}"
+            return ""
+
+        changed = (
+            c.path for c in job.changes if suffix(c.path) in SUFFIXES and not job.options.quick
+        )
+        owners = {
+            p: next((up for up in (*ancestors(p), ROOT) if up in packages), None) for p in changed
+        }
+        reasons = {
+            path: why_unseen(folder) for path, folder in owners.items() if folder is not None
+        }
+        return [Unchecked(path, reason, True) for path, reason in reasons.items() if reason]
+
+    def _other_checkout(self, user: RelPath, folder: RelPath, name: str) -> Path | None:
+        """A borrowed `node_modules` links the project's own packages to where it was installed."""
+        found = node_package(self._workspace / user, name)
+        real = found and found.resolve()
+        ours = not real or real == self._workspace / folder or "node_modules" in real.parts
+        return None if ours else real
+
+    def _is_built(self, tree: Digest, folder: RelPath, about: Mapping[str, Any]) -> bool:
+        entries = json.dumps([about.get(key) for key in ("types", "typings", "main", "exports")])
+        paths = [
+            os.path.normpath(join(folder, name))
+            for name in re.findall(r'"([^"*]+\.[cm]?[jt]sx?)"', entries)
+        ]
+        return bool(paths) and not any(self.store.trees.file(tree, path) for path in paths)
+
+    def _sees_sources(self, tree: Digest, user: RelPath, folder: RelPath, name: str) -> bool:
+        """By a project reference, or by an entry in `paths`."""
+        references, reached = self._configs(tree), [join(user, "tsconfig.json")]
+        for config in reached:
+            reached += (other for other in references.get(config, ()) if other not in reached)
+        shared = ("tsconfig.json", "tsconfig.base.json")
+        text = loosely(b"".join(self._read(tree, config) for config in (*reached, *shared)))
+        tables = " ".join(re.findall(r'"paths"\s*:\s*\{[^}]*', text))
+        aliases = re.findall(r'"([^"]+)"\s*:\s*\[', tables)
+        return any(is_within(config, folder) for config in reached) or any(
+            fnmatch.fnmatchcase(name, alias) for alias in aliases if alias != "*"
+        )
+
+
+def _manifest(data: bytes) -> Mapping[str, Any]:
+    try:
+        about = json.loads(data)
+    except ValueError:
+        return {}
+    return about if isinstance(about, dict) else {}
+
+
+class TypeScriptServer(_TypeScript, ServerLinter):
+    asking = Asking.UNOPENED
+
+    def command(self, place: Place) -> Sequence[str]:
+        return place.seen(self.tool.program), "--lsp", "--stdio"
+
+    def environment(self, place: Place) -> dict[str, str]:
+        """Each lint makes new checkers. Collecting half as often trades memory for their speed."""
+        return {"GOGC": "200"} | super().environment(place)
+
+    def settings(self) -> Mapping[str, object]:
+        return {"reportStyleChecksAsWarnings": False, "disableAutomaticTypeAcquisition": True}
+
+    def code(self, given: object) -> str:
+        return f"TS{given}"
+
+    async def files(self, place: Place, tree: Digest) -> set[RelPath] | None:
+        """The server would check any other file by rules that the project never chose."""
+        runs = [["-p", f"./{config}", "--noCheck", "--noEmit"] for config in self._configs(tree)]
+        return (await self._compile(place, runs)).covered
+
+    def asks_about(self, path: RelPath) -> bool:
+        return self.checks(path) or suffix(path) == ".json"
+
+    def alters_files(self, change: Change, files: set[RelPath]) -> bool:
+        return self.reads(change.path) and not (change.old and change.new and change.path in files)
+
+
+class Compiler(_TypeScript, CommandLinter):
+    columns = Unit.UTF16
+
+    async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
+        configs = self._configs(tree)
+        # A project that is referenced must be built, which happens in the stage alone.
+        built = [config for config, references in configs.items() if references]
+        inside = {*built, *(other for config in built for other in configs[config])}
+        runs = [["-p", f"./{config}", *_NO_EMIT] for config in configs if config not in inside]
+        runs[:0] = [["--build", *(f"./{config}" for config in built), "--force"]] if built else []
+        return await self._compile(place, runs, writes=bool(built))
+
+    def stops_at(self, job: Job, finding: Finding) -> bool:
+        return _SYNTAX.fullmatch(finding.code) is not None
+
+
+class Navigator(_TypeScript, ServerLinter):
+    name = "typescript-language-server"
+    asking = Asking.OPENED
+    lints = False
+
+    def command(self, place: Place) -> Sequence[str]:
+        return place.seen(self.tool.program), "--stdio"
+
+    def options(self, place: Place) -> Mapping[str, object]:
+        """The syntax server would answer from one file while the project loads."""
+        return {"tsserver": {"useSyntaxServer": "never"}, "disableAutomaticTypingAcquisition": True}
+
+    def needs_restart(self, change: Change) -> bool:
+        """It watches the disk by itself, and nothing tells when it has caught up."""
+        return True

@@ -1,0 +1,1 @@
+"""What a project's files and environment are, whatever is done with them."""

@@ -1,0 +1,1 @@
+"""Policies, and the programs that enforce them. No other package names one."""

@@ -1,8 +1,0 @@
-"""One running command, as the daemon sees it. The POSIX class's docstrings specify both."""
-
-import sys
-
-if sys.platform == "win32":
-    from shadowd.views.process_windows import Process as Process
-else:
-    from shadowd.views.process_posix import Process as Process
