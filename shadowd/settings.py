@@ -1,6 +1,7 @@
 """The daemon's `config.toml` and a workspace's `.shadowd.toml`."""
 
 import difflib
+import functools
 import re
 import tomllib
 from collections.abc import Callable, Collection, Mapping
@@ -13,10 +14,10 @@ from shadowd.errors import Code, ShadowError
 from shadowd.text import readable
 
 WORKSPACE_FILE = ".shadowd.toml"
-BUILT_IN_LINTERS = (
-    *("ruff", "ty", "mypy", "pyright", "tsc", "typescript-language-server", "eslint"),
-    *("gopls", "vet", "cargo", "shellcheck"),
-)
+BUILT_IN_LINTERS = {
+    file.name.partition(".")[0]: file
+    for file in sorted(Path(__file__).with_name("linters").glob("*.linter.toml"))
+}
 
 _DAY = 24 * 3600.0
 _SECONDS = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0, "d": _DAY}
@@ -30,7 +31,13 @@ class LinterSettings:
     ignore: tuple[str, ...] = ()
     timeout: float = 120.0
     files: tuple[str, ...] = ()
+    markers: tuple[str, ...] = ()
     config_files: tuple[str, ...] = ()
+    manifests: tuple[str, ...] = ()
+    suppressions: tuple[str, ...] = ()
+    install: str = ""
+    optional: bool = False
+    stage: str = ""
     command: tuple[str, ...] = ()
     output: str = "gcc"
     exit_codes: tuple[int, ...] = ()
@@ -104,6 +111,12 @@ class Settings:
 
 def load_settings(file: Path, environment: Mapping[str, str]) -> Settings:
     return _overlay(Settings(), file, _DAEMON_KEYS | _SHARED_KEYS, environment)
+
+
+@functools.cache
+def built_in_linter(name: str) -> LinterSettings:
+    table = tomllib.loads(BUILT_IN_LINTERS[name].read_text("utf-8"))["linters"][name]
+    return _linter(Settings(), name, table, from_workspace=False)
 
 
 def workspace_settings(settings: Settings, workspace: Path) -> Settings:
@@ -184,6 +197,14 @@ def _patterns(value: object) -> tuple[str, ...]:
     return patterns
 
 
+def _expressions(value: object) -> tuple[str, ...]:
+    try:
+        re.compile("|".join(f"(?:{each})" for each in _texts(value)))
+    except re.error:
+        raise ValueError("must be a list of regular expressions") from None
+    return _texts(value)
+
+
 def _table(value: object) -> dict[str, object]:
     if not isinstance(value, dict):
         raise ValueError("must be a table")
@@ -211,7 +232,8 @@ _LINTER_KEYS: _Keys = {"enabled": _flag, "ignore": _texts, "timeout": _time_limi
 _LINTER_KEYS |= {"files": _patterns, "config_files": _patterns, "whole_project": _flag}
 _LINTER_KEYS |= {"command": _texts, "output": _one_of("gcc", "sarif"), "server": _texts}
 _LINTER_KEYS |= {"columns": _one_of("characters", "utf-16", "bytes"), "language": _text}
-_LINTER_KEYS["exit_codes"] = _exit_codes
+_LINTER_KEYS |= {"exit_codes": _exit_codes, "markers": _texts, "manifests": _patterns}
+_LINTER_KEYS |= {"suppressions": _expressions, "install": _text, "optional": _flag, "stage": _text}
 
 
 def _overlay(

@@ -11,8 +11,7 @@ import pytest
 
 from benchmarks.chart import CHART, chart
 from shadowd.errors import Code
-from shadowd.sandbox.bubblewrap import Policy
-from shadowd.sandbox.resolve import resolve_policy
+from shadowd.sandbox.policy import Policy, resolve_policy
 from shadowd.settings import LinterSettings, Settings, load_settings
 from tests.support import BIN, ROOT, require, state
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from shadowd.paths import ROOT, RelPath, ancestors
 from shadowd.process.child import GIT_LOCATIONS
 from shadowd.project.python import PythonEnvironment
-from shadowd.sandbox.bubblewrap import Policy, sandbox_environment
+from shadowd.sandbox.environment import sandbox_environment
+from shadowd.sandbox.policy import Policy
 from shadowd.settings import Confinement
 from shadowd.system import SCRIPTS
 from shadowd.views.links import Redirection

@@ -1,73 +1,32 @@
-"""Finds out what this machine allows, by trying it."""
+"""Finds out whether a workspace can have an overlay, by trying one."""
 
-import asyncio
 import os
 import secrets
-import shutil
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.mounts import file_systems
-from shadowd.process.launch import Launch
-from shadowd.process.supervised import Process
-from shadowd.sandbox.bubblewrap import Access, Policy, bubblewrap_arguments
+from shadowd.sandbox.base import Access, Sandbox
+from shadowd.sandbox.policy import Policy
 from shadowd.settings import Confinement
 from shadowd.system import remove_tree
+from shadowd.tasks import in_thread
 from shadowd.views.marks import set_opaque
-from shadowd.views.view import Mounting
-
-_INSTALL = "Install bubblewrap: sudo apt install bubblewrap (or dnf, or pacman -S)."
-_APPARMOR = (
-    "AppArmor forbids user namespaces, as on Ubuntu 24.04. Allow them for bubblewrap: "
-    "echo 'abi <abi/4.0>, profile bwrap {program} flags=(unconfined) {{ userns, }}' "
-    "| sudo tee /etc/apparmor.d/bwrap && sudo systemctl reload apparmor"
-)
-_NAMESPACES = (
-    "bubblewrap needs unprivileged user namespaces. Check `sysctl user.max_user_namespaces`; a "
-    "container needs a seccomp profile that allows them, and Ubuntu 24.04 an AppArmor profile."
-)
-_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
-_PATIENCE = 10.0
 
 
-@dataclass(frozen=True, slots=True)
-class Bubblewrap:
-    program: str = ""
-    """Empty if it cannot even put a view at the workspace's path."""
-    problem: str = ""
-    """Why it cannot be a sandbox."""
-    remedy: str = ""
-
-
-async def probe_bubblewrap(scratch: Path) -> Bubblewrap:
-    if sys.platform != "linux":
-        return Bubblewrap("", "there is a sandbox on Linux only", "")
-    if not (program := shutil.which("bwrap")):
-        return Bubblewrap("", "bubblewrap is not installed", _INSTALL)
-    site = Access(scratch, Mounting(scratch))
-    if not (problem := await _attempt(program, Policy(), site, ":")):
-        return Bubblewrap(program)
-    binds = not await _attempt(program, Policy(Confinement.NONE), site, ":")
-    restricted = _APPARMOR_SWITCH.exists() and _APPARMOR_SWITCH.read_text().strip() == "1"
-    remedy = _APPARMOR.format(program=program) if restricted else _NAMESPACES
-    return Bubblewrap(program if binds else "", f"bubblewrap does not work ({problem})", remedy)
-
-
-async def probe_overlay(bubblewrap: Bubblewrap, scratch: Path, workspace: Path) -> str:
+async def probe_overlay(sandbox: Sandbox, scratch: Path, workspace: Path) -> str:
     """Why this workspace cannot have an overlay; empty if it can."""
-    if not bubblewrap.program:
-        return bubblewrap.problem
     folder = scratch / secrets.token_hex(4)
     try:
-        if problem := await asyncio.to_thread(_lay_out, folder, workspace):
+        if problem := await in_thread(_lay_out, folder, workspace):
             return problem
-        layers = (*(folder / name for name in ("work", "upper", "lower")), workspace)
-        site = Access(workspace, Mounting(folder / "mount", layers))
+        layers = (*(folder / name for name in ("mount", "work", "upper", "lower")), workspace)
         script = "rm -r .probe && mkdir .probe && [ ! -e .probe/file ]"
-        return await _attempt(bubblewrap.program, Policy(Confinement.NONE), site, script)
+        return await sandbox.attempt(
+            script, Policy(Confinement.NONE), Access(workspace, layers[0]), layers
+        )
     finally:
-        await asyncio.to_thread(remove_tree, folder)
+        await in_thread(remove_tree, folder)
 
 
 def _lay_out(folder: Path, workspace: Path) -> str:
@@ -86,21 +45,3 @@ def _lay_out(folder: Path, workspace: Path) -> str:
     if sys.platform == "linux" and owners - {(os.getuid(), os.getgid())}:
         return "the workspace has files of another owner or group, which it could not copy up"
     return ""
-
-
-async def _attempt(program: str, policy: Policy, site: Access, script: str) -> str:
-    """What went wrong, if anything did."""
-    process = await Process(None).spawn()
-    try:
-        overlay = (site.view.root, *site.view.overlay) if site.view.overlay else ()
-        wrapper = [program, *bubblewrap_arguments(policy, site)]
-        environment = {"PATH": os.pathsep.join(os.get_exec_path() + os.defpath.split(os.pathsep))}
-        process.launch(Launch(["sh", "-c", script], site.workspace, environment, wrapper, overlay))
-        timer = asyncio.get_running_loop().call_later(_PATIENCE, process.stop)
-        ended = await process.wait()
-        timer.cancel()
-        said = b"".join([output.data async for output in process.output()])
-    finally:
-        process.close()
-    words = said.decode(errors="replace").strip()[:300] or process.complaint()
-    return (words or f"exit status {ended.status}") if ended.status else ""

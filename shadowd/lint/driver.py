@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
 
 from shadowd.entries import Digest, Kind
@@ -13,6 +13,7 @@ from shadowd.lint.place import Place
 from shadowd.lint.positions import Texts
 from shadowd.lint.report import Finding, Fix, LinterFailed, Outcome
 from shadowd.paths import RelPath
+from shadowd.tasks import in_thread, to_the_end
 
 Scope = frozenset[RelPath] | None
 """The files to check; None is the whole project."""
@@ -36,16 +37,6 @@ class Driver(ABC):
         self.tree: Digest | None = None
         """The tree that a server believes to be on the stage."""
         self._answers: dict[Digest, Answers] = {}
-
-    def obstacle(self) -> LinterFailed | None:
-        """Why it cannot run at all."""
-        tool = self.linter.tool
-        if not tool.program:
-            return LinterFailed(Outcome.MISSING, f"it is not installed ({tool.install})")
-        if not self.place.host.allows(tool):
-            detail = "it runs the workspace's code, which needs a sandbox or `shadowctl trust`"
-            return LinterFailed(Outcome.UNTRUSTED, detail)
-        return None
 
     def recall(self, tree: Digest, scope: Scope) -> Findings | None:
         if (answers := self._answers.pop(tree, None)) is None:
@@ -79,11 +70,11 @@ class Driver(ABC):
 
     async def covers(self, tree: Digest, path: RelPath, timeout: float) -> bool:
         """Whether its check of the tree took in this file."""
-        return self.looked_at(tree, path)
+        return self.coverage(tree)(path)
 
-    def looked_at(self, tree: Digest, path: RelPath) -> bool:
-        """As `covers`, as far as is known without asking."""
-        return tree in self._answers and path in self._answers[tree].covered
+    def coverage(self, tree: Digest) -> Callable[[RelPath], bool]:
+        """As `covers`, as far as is known without asking. It stays valid."""
+        return self._answers.get(tree, Answers()).covered.__contains__
 
     async def fixes(self, tree: Digest, findings: list[Finding]) -> list[tuple[Fix, ...]]:
         """For each finding of one file. The tree must be on the stage."""
@@ -97,6 +88,9 @@ class Driver(ABC):
         """Returns the errors that it logged."""
         self._answers, self.tree = {}, None
         return ""
+
+    async def interrupt(self) -> None:  # noqa: B027
+        """After a cancellation, which has ended any command."""
 
     @contextlib.asynccontextmanager
     async def guarded(self, timeout: float) -> AsyncIterator[None]:
@@ -116,6 +110,9 @@ class Driver(ABC):
             await self.stop()
             detail = f"its answer was not understood ({type(error).__name__}: {error})"
             raise LinterFailed(Outcome.CRASHED, detail[:500]) from error
+        except asyncio.CancelledError:
+            await to_the_end(self.interrupt())
+            raise
         except BaseException:
             await self.stop()
             raise
@@ -133,11 +130,11 @@ class CommandDriver(Driver):
     async def _ask(self, tree: Digest, scope: Scope, answers: Answers) -> None:
         linter = self.linter
         whole = scope is None or linter.crosses_files
-        paths = sorted(await asyncio.to_thread(self._files, tree) if whole else scope or ())
+        paths = sorted(await in_thread(self._files, tree) if whole else scope or ())
         paths = paths if linter.crosses_files else [p for p in paths if p not in answers.findings]
         if paths:
             checked = await linter.check(self.place, tree, paths)
-            by_path = await asyncio.to_thread(self._by_path, tree, checked.findings)
+            by_path = await in_thread(self._by_path, tree, checked.findings)
             answers.findings |= {**dict.fromkeys(paths, ()), **by_path}
             answers.covered |= set(paths) if checked.covered is None else checked.covered
         answers.whole |= whole

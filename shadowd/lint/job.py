@@ -5,16 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from shadowd.entries import Change, Digest, Entry, Kind
+from shadowd.entries import Change, Digest, Kind
 from shadowd.linediff import Span, changed_spans
 from shadowd.paths import RelPath
+from shadowd.project.sources import read_source
 from shadowd.settings import Settings
 from shadowd.store.renames import tree_changes
 from shadowd.store.store import Store
 from shadowd.text import source_lines
-
-MAX_SOURCE_BYTES = 16 << 20
-"""A larger file is no source code: it is staged empty, and counts as unchecked."""
 
 
 class Lines(NamedTuple):
@@ -32,14 +30,6 @@ class LintOptions:
     fixes: bool = False
     ranges: tuple[Lines, ...] = ()
     """Where the old findings are wanted too."""
-
-
-def source_bytes(store: Store, entry: Entry | None) -> bytes:
-    """A regular file's bytes; empty for anything else."""
-    if entry is None or entry.kind not in (Kind.FILE, Kind.EXECUTABLE):
-        return b""
-    too_large = store.blobs.size(entry.digest) > MAX_SOURCE_BYTES
-    return b"" if too_large else store.blobs.read(entry.digest)
 
 
 class Job:
@@ -69,7 +59,7 @@ class Job:
         self.spans = functools.cache(self._spans)
 
     def read(self, tree: Digest, path: str) -> bytes:
-        return source_bytes(self.store, self.store.trees.file(tree, path))
+        return read_source(self.store, tree, path)
 
     def _lines(self, tree: Digest, path: RelPath) -> list[str]:
         return source_lines(self.read(tree, path))

@@ -1,76 +1,117 @@
-"""What the stage needs to know of a linter. A new one is a subclass, and a line in `linters.py`."""
+"""What the engine needs to know of a linter. Most of it is data, in its `definition`."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import TYPE_CHECKING
 
 from shadowd.entries import Change, Digest
 from shadowd.lint.job import Job
 from shadowd.lint.place import Place
 from shadowd.lint.positions import Unit
+from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, Fix, LinterFailed, Unchecked
 from shadowd.paths import ROOT, RelPath, basename, is_within, suffix
+from shadowd.project.sources import matcher
 from shadowd.project.tools import Tool
-from shadowd.store.store import Store
+from shadowd.system import SCRIPTS
+
+if TYPE_CHECKING:
+    from shadowd.lint.stage import Stage
 
 Findings = Mapping[RelPath, tuple[Finding, ...]]
+
+
+FILES = "{files}"
+OWN_PROGRAMS = (f".venv/{SCRIPTS}", "node_modules/.bin")
 
 
 class Linter(ABC):
     """A description, with no state: a `Driver` runs it."""
 
-    name: str
-    suffixes: frozenset[str]
-    crosses_files: bool
-    """Whether a change in one file can cause a finding in another."""
-    config_names: re.Pattern[str] | None = None
-    manifests: frozenset[str] = frozenset()
-    """Files that decide what it finds, but are no way to silence it."""
     projects: tuple[RelPath, ...] = ()
     """Where it has several, which a server loads only once a file of theirs is open."""
     lints = True
     """False for a server that only navigates."""
     is_supplement = False
     """Whether it only looks where another linter of its name does not."""
-    optional = False
-    """Whether the project can do without it, so that its absence is no failure."""
+    is_narrowed = False
+    """Whether it crosses files, and its config keeps it to some of them."""
+    stage_type: "type[Stage] | None" = None
+    """None is the usual one."""
 
-    def __init__(self, store: Store, tool: Tool, root: RelPath = ROOT) -> None:
-        self.store = store
+    def __init__(self, project: Project, name: str, tool: Tool, root: RelPath = ROOT) -> None:
+        self.store = project.job.store
+        self.name = name
+        self.definition = definition = project.definitions[name]
         self.tool = tool
         self.root = root
         """The folder of its project."""
+        self.is_source = matcher(definition.files)
+        """Whether a file is in its language, in this project or another."""
+        whole = definition.whole_project
+        self.crosses_files = FILES not in definition.command if whole is None else whole
+        """Whether a change in one file can cause a finding in another."""
+        self.variant: object = None
+        """Whatever else decides its findings."""
+        others = (
+            ()
+            if self.crosses_files or not definition.markers
+            else project.folders(definition.markers)
+        )
+        self._inner = tuple(other for other in others if other != root and is_within(other, root))
+
+    @classmethod
+    @abstractmethod
+    def find(cls, project: Project, name: str) -> Iterable["Linter"]:
+        """One for each part of the project that calls for it."""
 
     @property
     def identity(self) -> object:
         """A driver lasts as long as this stays equal."""
-        return type(self), self.name, self.root, self.tool
+        place = self.root, self._inner, self.projects
+        return type(self), self.name, self.definition, self.tool, place, self.variant
+
+    @property
+    def kind(self) -> object:
+        """Linters of one kind share a stage, and take turns with other lints on it."""
+        return self.stage_type, self.definition.stage or self.name
+
+    def words(self, place: Place, files: Sequence[str] = ()) -> list[str]:
+        """Its command line."""
+        rest = (self.definition.command or self.definition.server)[1:]
+        expanded = (each for word in rest for each in (files if word == FILES else [word]))
+        return [place.seen(self.tool.program), *expanded]
 
     def environment(self, place: Place) -> dict[str, str]:
         return place.environment()
 
     def checks(self, path: RelPath) -> bool:
-        return suffix(path) in self.suffixes and is_within(path, self.root)
+        return self.is_source(path) and self.owns(path) and is_within(path, self.root)
+
+    def owns(self, path: RelPath) -> bool:
+        """False for a file that another linter of its name is there for."""
+        return not any(is_within(path, other) for other in self._inner)
 
     def reads(self, path: RelPath) -> bool:
         """A project may depend on another one in the workspace."""
-        foreign = self.crosses_files and suffix(path) in self.suffixes
-        return foreign or self.checks(path) or basename(path) in self.manifests
+        foreign = self.crosses_files and self.is_source(path)
+        return foreign or self.checks(path) or matcher(self.definition.manifests)(path)
 
     def changes_config(self, change: Change) -> bool:
         """Whether the change may alter its rules."""
-        names = (basename(change.path), basename(change.old_path))
-        return self.config_names is not None and any(map(self.config_names.fullmatch, names))
+        return any(map(matcher(self.definition.config_files), (change.path, change.old_path)))
 
     def needs_restart(self, change: Change) -> bool:
         """A running server says nothing when a new config is broken, so a fresh one reads it."""
-        return self.changes_config(change) or basename(change.path) in self.manifests
+        return self.changes_config(change) or matcher(self.definition.manifests)(change.path)
 
     def is_outdated_by(self, path: RelPath) -> bool:
         """Whether a change to this ignored file may change what it has found."""
-        return self.depends_on(Change(path, None, None))
+        return (
+            self.depends_on(Change(path, None, None)) or basename(path) in self.definition.markers
+        )
 
     def depends_on(self, change: Change) -> bool:
         """Whether a report on the change is incomplete without it."""
@@ -88,17 +129,13 @@ class Linter(ABC):
             for path in paths
         )
 
-    def is_narrowed(self, tree: Digest) -> bool:
-        """Whether it crosses files, and the tree's config keeps it to some of them."""
-        return False
-
-    def helper_files(self, tree: Digest) -> Mapping[RelPath, bytes]:
-        """Files to stage beside the tree's own."""
-        return {}
-
     def hidden_files(self, job: Job) -> Collection[RelPath]:
         """Files to keep from its sight."""
         return ()
+
+    def counts(self, finding: Finding) -> bool:
+        """False for one that is only due to how its file was staged."""
+        return True
 
     def judge(
         self, job: Job, tree: Digest, findings: list[Finding], before: Findings | None
@@ -145,11 +182,8 @@ class ServerLinter(Linter):
     """Text that it must object to in any file that it checks at all."""
     navigates = True
 
-    @abstractmethod
-    def command(self, place: Place) -> Sequence[str]: ...
-
     def language(self, path: RelPath) -> str:
-        return _LANGUAGES.get(suffix(path), suffix(path)[1:])
+        return self.definition.language or _LANGUAGES.get(suffix(path), suffix(path)[1:])
 
     def settings(self) -> Mapping[str, object]:
         """The answer to `workspace/configuration`."""
@@ -190,7 +224,9 @@ class Checked:
 
 
 class CommandLinter(Linter):
-    columns = Unit.CODE_POINTS
+    @property
+    def columns(self) -> Unit:
+        return _UNITS.get(self.definition.columns, Unit.CODE_POINTS)
 
     @abstractmethod
     async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
@@ -203,6 +239,7 @@ class CommandLinter(Linter):
 
 
 _BATCH = 300
+_UNITS = {"utf-16": Unit.UTF16, "bytes": Unit.BYTES}
 _LANGUAGES = {
     **dict.fromkeys((".py", ".pyi", ".pyw"), "python"),
     **dict.fromkeys((".ts", ".mts", ".cts"), "typescript"),

@@ -12,8 +12,10 @@ from typing import Any
 from shadowd.lint.report import LinterFailed, Outcome
 from shadowd.process.child import Child
 from shadowd.system import path_of_uri
+from shadowd.tasks import in_thread
 
 _ERROR_MESSAGE = 1
+_RESTING = 0.5
 _CONTENT_MODIFIED, _SERVER_CANCELLED = -32801, -32802
 _DECODE_IN_THREAD = 1 << 20
 _UNUSED = ("codeDescription", "relatedInformation", "data", "tags")
@@ -86,13 +88,28 @@ class Connection:
         try:
             self._send({"id": number, "method": method, "params": params})
             reply: dict[str, Any] | None = await waiter
+        except asyncio.CancelledError:
+            self.notify("$/cancelRequest", {"id": number})
+            self._pending[number] = asyncio.get_running_loop().create_future()
+            raise
         finally:
-            del self._pending[number]
+            if self._pending[number].done():
+                del self._pending[number]
             self._frugal = False
         if reply is None:
             assert self.failure
             raise self.failure
         return reply
+
+    async def comes_to_rest(self) -> bool:
+        """Whether it soon answers the requests that were cancelled."""
+        _, busy = (
+            await asyncio.wait(self._pending.values(), timeout=_RESTING)
+            if self._pending
+            else ((), ())
+        )
+        self._pending.clear()
+        return not busy and not self.failure
 
     async def published(self, uri: str, version: int) -> list[Any]:
         """Waits for the diagnostics of the version that was just opened."""
@@ -132,7 +149,7 @@ class Connection:
                 body = await stream.readexactly(length)
                 large = length > _DECODE_IN_THREAD
                 parse = functools.partial(_parse, body, self._frugal)
-                self._handle(await asyncio.to_thread(parse) if large else parse())
+                self._handle(await in_thread(parse) if large else parse())
         except (asyncio.IncompleteReadError, OSError):
             self._fail(Outcome.CRASHED, "it exited without answering")
         except (asyncio.LimitOverrunError, ValueError, LookupError, TypeError):

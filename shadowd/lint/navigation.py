@@ -1,6 +1,5 @@
 """Asks a language server about a place in the staged code."""
 
-import asyncio
 import contextlib
 import os
 import re
@@ -11,12 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shadowd.errors import Code, ShadowError
-from shadowd.lint.job import Job
+from shadowd.lint.engine import Surveyed
+from shadowd.lint.linter import ServerLinter
 from shadowd.lint.lsp import RequestFailed, span
 from shadowd.lint.positions import Texts
 from shadowd.lint.report import LinterFailed, TextEdit
 from shadowd.lint.server_driver import OutsideEdit, ServerDriver
-from shadowd.lint.stage import Stage
 from shadowd.paths import RelPath, basename, relative, suffix
 from shadowd.system import path_of_uri
 from shadowd.workspace.scanner import Progress
@@ -142,46 +141,45 @@ class Asker:
         )
 
 
-def navigators(stage: Stage, job: Job, path: RelPath | None) -> list[ServerDriver]:
+def navigators(surveyed: Surveyed, path: RelPath | None) -> list[ServerLinter]:
     """Those that may know of a file, its own project's first. With None, all that can run."""
-    servers = [s for s in stage.drivers if isinstance(s, ServerDriver) and s.linter.navigates]
-    servers = [s for s in servers if job.settings.linter(s.linter.name).enabled is not False]
+    job, host = surveyed.project.job, surveyed.project.host
+    servers = [s for s in surveyed.linters if isinstance(s, ServerLinter) and s.navigates]
+    servers = [s for s in servers if job.settings.linter(s.name).enabled is not False]
+    able = [server for server in servers if not host.obstacle(server.tool)]
     if path is None:
-        return [driver for driver in servers if not driver.obstacle()]
+        return able
     own = sorted(
-        (s for s in servers if s.linter.checks(path)),
-        key=lambda s: (bool(s.obstacle()), -len(s.linter.root)),
+        (s for s in servers if s.checks(path)), key=lambda s: (s not in able, -len(s.root))
     )
     if not own:
         message = f"No language server handles {suffix(path) or basename(path)} files here."
         hint = "`shadowctl grep` finds text. The settings can name a server for any language."
         raise ShadowError(Code.NO_SERVER, message, hint)
-    if obstacle := own[0].obstacle():
-        message = f"{own[0].linter.name} cannot answer: {obstacle.detail}."
+    if obstacle := host.obstacle(own[0].tool):
+        message = f"{own[0].name} cannot answer: {obstacle.detail}."
         raise ShadowError(Code.NO_SERVER, message, "`shadowctl grep` finds text.")
-    others = (s for s in servers if s.linter.name == own[0].linter.name and s is not own[0])
-    return [own[0], *(driver for driver in others if not driver.obstacle())]
+    return [own[0], *(s for s in able if s.name == own[0].name and s is not own[0])]
 
 
 @contextlib.asynccontextmanager
 async def asking(
-    stage: Stage, job: Job, driver: ServerDriver, at: Position, progress: Progress
+    surveyed: Surveyed, linter: ServerLinter, at: Position, progress: Progress
 ) -> AsyncIterator[Asker]:
-    linter, refusal = driver.linter, None
-    if stage.python.extras.paths is None:
-        stage.python.extras.paths = await asyncio.to_thread(stage.python.extras.find)
-    ((_, tree),) = await stage.trees_for(job, [driver])
-    await stage.show([(driver, tree)], progress)
-    texts = Texts(job.store, tree)
-    progress(f"Asking {linter.name}", 0, 0)
+    job, refusal = surveyed.project.job, None
     try:
-        async with driver.guarded(job.settings.linter(linter.name).timeout):
-            await driver.catch_up(tree)
-            try:
-                async with driver.knowing(tree, at.path):
-                    yield Asker(driver, texts, at)
-            except (RequestFailed, OutsideEdit) as error:
-                refusal = driver.place.in_real_terms(str(error))
+        async with surveyed.lease(linter, progress) as run:
+            driver, tree = run.warm.driver(linter), run.trees[1]
+            assert isinstance(driver, ServerDriver)
+            await run.warm.show(tree, progress)
+            progress(f"Asking {linter.name}", 0, 0)
+            async with driver.guarded(job.settings.linter(linter.name).timeout):
+                await driver.catch_up(tree)
+                try:
+                    async with driver.knowing(tree, at.path):
+                        yield Asker(driver, Texts(job.store, tree), at)
+                except (RequestFailed, OutsideEdit) as error:
+                    refusal = driver.place.in_real_terms(str(error))
     except LinterFailed as failure:
         message = f"{linter.name} did not answer: {failure.detail}."
         raise ShadowError(

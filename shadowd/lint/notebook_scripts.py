@@ -6,14 +6,7 @@ from dataclasses import replace
 from shadowd.entries import Content, Digest, Entry, Kind
 from shadowd.lint.report import Finding, Report, Suppression
 from shadowd.paths import RelPath, join
-from shadowd.project.notebooks import (
-    SCRIPT,
-    Script,
-    applies_to_cells,
-    as_script,
-    cell_of,
-    notebook_path,
-)
+from shadowd.project.notebooks import SCRIPT, Script, as_script, cell_of, notebook_path
 from shadowd.store.store import Store
 
 _MAX_NOTEBOOK_BYTES = 200 << 20
@@ -75,7 +68,7 @@ class NotebookScripts:
         for found in findings:
             if (place := self._place(tree, found.path, found.line)) is None:
                 told.append(found)
-            elif applies_to_cells(found):
+            else:
                 cell, above = place
                 moved = found._replace(line=found.line - above, end_line=found.end_line - above)
                 told.append(moved._replace(path=notebook_path(found.path), cell=cell, fixes=()))

@@ -14,8 +14,9 @@ Locate = Callable[[str], RelPath | None]
 
 _GCC = re.compile(
     r"(?P<path>[^\s:].*?):(?P<line>\d+)(?::(?P<column>\d+)(?::(?P<end_line>\d+):(?P<end>\d+))?)?:"
-    r" *(?:(?P<level>(?:fatal )?error|warning|note|info|style|remark): *)?(?P<message>.*?)"
-    r"(?: +\[(?P<code>[^\]\s]+)\])?",
+    r" *(?:(?P<bracket>\[)?(?P<level>(?:fatal )?error|warning|note|info|style|remark)"
+    r"(?(bracket)\]|:) *)?"
+    r"(?P<message>.*?)(?: +(?(bracket)\(|\[)(?P<code>[^\]\s]+)(?(bracket)\)|\]))?",
     re.IGNORECASE,
 )
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
@@ -24,7 +25,7 @@ _LEVELS = {"error": Severity.ERROR, "fatal error": Severity.ERROR, "warning": Se
 
 
 def gcc_findings(text: str, source: str, locate: Locate) -> Iterator[Finding]:
-    """`FILE:LINE[:COLUMN]: [LEVEL:] MESSAGE [CODE]`. A line without a level is an error."""
+    """`FILE:LINE[:COLUMN]: [LEVEL:] MESSAGE [CODE]`, or with `[LEVEL] MESSAGE (CODE)`."""
     for found in filter(None, map(_GCC.fullmatch, _COLOUR.sub("", text).splitlines())):
         if path := locate(found["path"]):
             line, column = max(int(found["line"]), 1), int(found["column"] or 1)

@@ -11,17 +11,14 @@ from typing import NamedTuple
 from shadowd.lint.report import LinterFailed, Outcome
 from shadowd.paths import RelPath
 from shadowd.process.child import GIT_LOCATIONS, Child
+from shadowd.process.launch import Launch
 from shadowd.project.tools import Tool, search_path
-from shadowd.sandbox.bubblewrap import (
-    CACHE,
-    Access,
-    Policy,
-    bubblewrap_arguments,
-    programs,
-    sandbox_environment,
-)
+from shadowd.sandbox.base import Access, Sandbox
+from shadowd.sandbox.environment import CACHE, programs, sandbox_environment
+from shadowd.sandbox.policy import Policy
 from shadowd.settings import Confinement
 from shadowd.system import path_of_uri, with_slashes
+from shadowd.tasks import in_thread, to_the_end
 from shadowd.text import loosely
 from shadowd.views.links import Redirection
 
@@ -43,12 +40,21 @@ class Host:
 
     environment: Mapping[str, str] = field(default_factory=dict)
     secret: Sequence[Path] = ()
-    bubblewrap: str = ""
-    """Empty where there is no sandbox."""
+    sandbox: Sandbox = field(default_factory=Sandbox)
     trusted: bool = False
 
-    def allows(self, tool: Tool) -> bool:
-        return not tool.supplied or bool(self.bubblewrap) or self.trusted
+    @property
+    def confines(self) -> bool:
+        return self.sandbox.abilities.confines
+
+    def obstacle(self, tool: Tool) -> LinterFailed | None:
+        """Why it cannot run at all."""
+        if not tool.program:
+            return LinterFailed(Outcome.MISSING, f"it is not installed ({tool.install})")
+        if tool.supplied and not self.confines and not self.trusted:
+            detail = "it runs the workspace's code, which needs a sandbox or `shadowctl trust`"
+            return LinterFailed(Outcome.UNTRUSTED, detail)
+        return None
 
 
 class Completed(NamedTuple):
@@ -75,7 +81,7 @@ class Place:
     """The staged workspace, as the processes see it."""
     host: Host
     cache_folder: Path
-    site: Access | None = None
+    access: Access | None = None
     """None for no sandbox."""
     links: Mapping[Path, Path] = field(default_factory=dict)
     """Other names under which staged files are seen."""
@@ -85,7 +91,7 @@ class Place:
     @property
     def cache(self) -> Path:
         """A writable folder that outlasts the stage."""
-        return CACHE if self.site else self.cache_folder
+        return CACHE if self.access else self.cache_folder
 
     def in_real_terms(self, text: str) -> str:
         """Rewrites the stage's paths in a linter's words."""
@@ -114,7 +120,7 @@ class Place:
         """Without secrets: what a linter says reaches the agent."""
         given = self.host.environment
         kept = {k: v for k, v in given.items() if not _SECRET.search(k) and k not in GIT_LOCATIONS}
-        if self.site:
+        if self.access:
             kept = sandbox_environment(kept, Policy(), self.cache) | {"TMPDIR": "/tmp"}
         else:
             kept["PYTHONDONTWRITEBYTECODE"] = "1"
@@ -128,26 +134,16 @@ class Place:
         *,
         writes: bool = False,
     ) -> Child:
-        cwd, command = self.root / folder, list(words)
+        cwd = self.root / folder
+        launch = Launch(words, cwd, {**environment, "PWD": str(cwd)}, supervised=False)
         self.written |= writes
-        if self.site:
-            needed = [*programs(environment, words[0]), *self.site.needed]
-            site = replace(self.site, needed=needed, environment=self.host.environment)
+        if self.access:
+            needed = [*programs(environment, words[0]), *self.access.needed]
+            access = replace(self.access, needed=needed, environment=self.host.environment)
             policy = Policy(Confinement.SHADOW_WRITE if writes else Confinement.READ_ONLY)
-            options = await asyncio.to_thread(bubblewrap_arguments, policy, site)
-            command = [
-                self.host.bubblewrap,
-                *options,
-                "--new-driver",
-                "--chdir",
-                str(cwd),
-                "--",
-                *words,
-            ]
+            launch = await in_thread(self.host.sandbox.wrap, launch, policy, access)
         try:
-            return await Child.spawn(
-                command, Path("/") if self.site else cwd, {**environment, "PWD": str(cwd)}
-            )
+            return await Child.spawn(launch.words, launch.first_cwd, launch.environment)
         except OSError as error:
             raise LinterFailed(Outcome.MISSING, f"it could not be started ({error})") from None
 
@@ -165,8 +161,8 @@ class Place:
             out, err = await asyncio.gather(_read(child.stdout), _read(child.stderr))
             completed = Completed(await child.wait(), out, err)
         finally:
-            await child.kill()
-        if completed.err.startswith("bwrap: execvp") or completed.status in (126, 127):
+            await to_the_end(child.kill())
+        if re.match(r"\w+: execvp ", completed.err) or completed.status in (126, 127):
             raise completed.failure(Outcome.MISSING)
         if not 0 <= completed.status < 126:
             raise completed.failure()

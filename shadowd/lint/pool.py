@@ -1,81 +1,165 @@
-"""The stages that are warm, bounded in number and by idle time."""
+"""The stages that are warm. They are leased by workspace and kind, and evicted by workspace."""
 
 import asyncio
 import contextlib
+import functools
+import math
+import os
 import secrets
-from collections.abc import AsyncIterator, Callable
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from shadowd.entries import Digest
-from shadowd.lint.job import Job
-from shadowd.lint.stage import Services, Stage
+from shadowd.lint.driver import CommandDriver, Driver
+from shadowd.lint.linter import Linter, ServerLinter
+from shadowd.lint.place import Host
+from shadowd.lint.project import Project
+from shadowd.lint.project_stage import ProjectStage
+from shadowd.lint.server_driver import ServerDriver
+from shadowd.lint.stage import Stage
+from shadowd.store.blobs import digest_of
+from shadowd.store.store import Store
 from shadowd.system import remove_tree
+from shadowd.tasks import in_thread, to_the_end, together
 from shadowd.workspace.scanner import Progress
 from shadowd.workspace.workspace import Workspace
 
 
+class WarmStage:
+    """A stage and the drivers at work on it. Hold `lock` for every call."""
+
+    def __init__(self, make: Callable[[Host], Stage]) -> None:
+        self.lock = asyncio.Lock()
+        self.stage: Stage | None = None
+        self._make = make
+        self._drivers: dict[object, Driver] = {}
+
+    def trees_in_use(self) -> list[Digest]:
+        drivers = [driver.tree for driver in list(self._drivers.values()) if driver.tree]
+        return [*drivers, *(self.stage.trees_in_use() if self.stage else ())]
+
+    async def prepare(self, project: Project, linters: Sequence[Linter]) -> tuple[Digest, Digest]:
+        """Keeps each driver whose linter and surroundings are as they were. Gives the job's trees.
+
+        Do not cancel it: `refresh` tells of each change only once.
+        """
+        if self.stage and self.stage.host != project.host:
+            await self.clear()
+        async with self._or_start_afresh():
+            stage = self.stage = self.stage or await in_thread(self._make, project.host)
+            refreshed = await in_thread(stage.refresh, project.job, linters)
+        old, self._drivers = self._drivers, {}
+        for linter in linters:
+            self._drivers[linter.identity] = old.get(linter.identity) or _driver(linter, stage)
+            old.pop(linter.identity, None)
+        outdated = (d for d in self._drivers.values() if d.dead or refreshed.outdates(d.linter))
+        await _stop([*old.values(), *outdated])
+        return refreshed.trees
+
+    def driver(self, linter: Linter) -> Driver:
+        return self._drivers[linter.identity]
+
+    async def show(self, tree: Digest, progress: Progress) -> None:
+        assert self.stage
+        async with self._or_start_afresh():
+            await in_thread(self.stage.show, tree, progress)
+
+    @contextlib.asynccontextmanager
+    async def _or_start_afresh(self) -> AsyncIterator[None]:
+        try:
+            yield
+        except Exception:
+            await self.clear()
+            raise
+
+    async def clear(self) -> None:
+        stage, drivers, self.stage, self._drivers = self.stage, self._drivers, None, {}
+        await _stop(drivers.values())
+        if stage:
+            await in_thread(stage.clear)
+
+
+def _driver(linter: Linter, stage: Stage) -> Driver:
+    if isinstance(linter, ServerLinter):
+        return ServerDriver(linter, stage.place(linter))
+    return CommandDriver(linter, stage.place(linter))
+
+
+async def _stop(drivers: Iterable[Driver]) -> None:
+    await together(driver.stop() for driver in drivers)
+
+
 @dataclass(slots=True)
-class _Warm:
-    stage: Stage
+class WarmWorkspace:
+    workspace: Workspace
+    folder: Path
+    cache: Path
+    """It outlasts the stages."""
+    stages: dict[object, WarmStage] = field(default_factory=dict)
     users: int = 0
 
 
 class Stages:
-    def __init__(self, services: Services, limit: int) -> None:
-        self.services = services
-        self._folder = services.store.folder / "stages"
+    def __init__(self, store: Store, limit: int) -> None:
+        self._store = store
+        self._folder, self._caches = store.folder / "stages", store.folder / "caches"
         self._limit = limit
-        self._warm: dict[Path, _Warm] = {}
+        self._warm: dict[Path, WarmWorkspace] = {}
         """Least recently used first."""
         remove_tree(self._folder)
 
     @contextlib.asynccontextmanager
-    async def turn(
-        self, workspace: Workspace, job: Job, progress: Progress
-    ) -> AsyncIterator[Stage]:
+    async def using(self, workspace: Workspace) -> AsyncIterator[WarmWorkspace]:
+        cache = self._caches / digest_of(os.fsencode(workspace.root)).hex()[:16]
         warm = self._warm.pop(workspace.root, None)
-        if warm is None:
-            warm = _Warm(Stage(self._folder / secrets.token_hex(4), workspace, self.services))
+        warm = warm or WarmWorkspace(workspace, self._folder / secrets.token_hex(4), cache)
         self._warm[workspace.root] = warm
         warm.users += 1
         try:
             await self.evict(lambda _: len(self._warm) > self._limit)
-            if warm.stage.lock.locked():
-                progress("Waiting for another lint of this workspace", 0, 0)
-            async with warm.stage.lock:
-                await warm.stage.prepare(job)
-                yield warm.stage
+            yield warm
         finally:
             warm.users -= 1
+
+    @contextlib.asynccontextmanager
+    async def lease(
+        self, warm: WarmWorkspace, linter: Linter, progress: Progress
+    ) -> AsyncIterator[WarmStage]:
+        """The stage of that linter's kind, first come, first served."""
+        if linter.kind not in warm.stages:
+            kind, folder = linter.stage_type or ProjectStage, warm.folder / str(len(warm.stages))
+            make = functools.partial(kind, folder, warm.cache, warm.workspace, self._store)
+            warm.stages[linter.kind] = WarmStage(make)
+        leased = warm.stages[linter.kind]
+        if leased.lock.locked():
+            progress("Waiting for another lint of this workspace", 0, 0)
+        async with leased.lock:
+            yield leased
 
     async def evict(self, should_stop: Callable[[Path], bool]) -> None:
         """Stops the stages that are not in use and whose workspace the function picks."""
         for root in list(self._warm):
             if (warm := self._warm.get(root)) and not warm.users and should_stop(root):
-                del self._warm[root]
-                await warm.stage.clear()
+                await to_the_end(self._clear(self._warm.pop(root)))
 
-    def drop_caches(self, unused_since: float) -> None:
-        for folder in self.services.caches.glob("*"):
-            if folder.stat().st_mtime < unused_since:
-                remove_tree(folder)
+    async def _clear(self, warm: WarmWorkspace) -> None:
+        await together(stage.clear() for stage in warm.stages.values())
+        with contextlib.suppress(OSError):
+            await in_thread(remove_tree, warm.folder)
 
-    def drop_cold_caches(self) -> bool:
-        """Whether there were any."""
-        warm = {each.stage.cache for each in list(self._warm.values())}
-        cold = set(self.services.caches.glob("*")) - warm
-        for folder in cold:
+    def drop_caches(self, unused_since: float = math.inf) -> bool:
+        """But for those of warm workspaces. Whether there were any."""
+        cold = set(self._caches.glob("*")) - {warm.cache for warm in list(self._warm.values())}
+        old = [folder for folder in cold if folder.stat().st_mtime < unused_since]
+        for folder in old:
             remove_tree(folder)
-        return bool(cold)
+        return bool(old)
 
     def folders(self) -> dict[Path, Path]:
         """By workspace."""
-        return {root: warm.stage.folder for root, warm in list(self._warm.items())}
+        return {root: warm.folder for root, warm in list(self._warm.items())}
 
     def trees_in_use(self) -> list[Digest]:
-        return [tree for warm in self._warm.values() for tree in warm.stage.trees_in_use()]
-
-    async def close(self) -> None:
-        await asyncio.gather(*(warm.stage.clear() for warm in self._warm.values()))
-        self._warm.clear()
+        stages = (stage for warm in self._warm.values() for stage in warm.stages.values())
+        return [tree for stage in stages for tree in stage.trees_in_use()]

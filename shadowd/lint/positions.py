@@ -7,10 +7,10 @@ from collections.abc import Callable
 from enum import StrEnum
 
 from shadowd.entries import Digest
-from shadowd.lint.job import source_bytes
 from shadowd.lint.report import Finding, TextEdit
 from shadowd.paths import RelPath, suffix
 from shadowd.project.python_source import PYTHON_SUFFIXES, as_utf8
+from shadowd.project.sources import source_bytes
 from shadowd.store.store import Store
 from shadowd.text import readable, source_lines
 

@@ -1,65 +1,55 @@
 """What finding a workspace's linters has to go on: its files, its tools and its settings."""
 
-import functools
-import re
 import shutil
-from dataclasses import dataclass
+from collections.abc import Mapping
 from pathlib import Path
 
-from shadowd.entries import Digest, Kind
+from shadowd.entries import Digest
 from shadowd.lint.job import Job
 from shadowd.lint.place import Host
-from shadowd.linters.python.layout import Layout
-from shadowd.linters.python.passed_over import PassedOver
-from shadowd.paths import RelPath, basename, join, parent
+from shadowd.paths import RelPath, parent
+from shadowd.project.markers import Markers
+from shadowd.project.python import find_environment
 from shadowd.project.tools import Tool, from_node, on_path, search_path
-from shadowd.store.store import Store
+from shadowd.settings import LinterSettings
 
-_MARKER = re.compile(
-    r"[tj]sconfig\.json|package\.json|eslint\.config\.\w+|\.eslintrc(\.\w+)?|go\.mod|Cargo\.toml"
-    r"|pyproject\.toml|setup\.(cfg|py)|\.?mypy\.ini|pyrightconfig\.json|.*\.(sh|bash)"
-)
-_NOT_PROJECTS = frozenset({"node_modules", "vendor", "testdata", "fixtures", "__fixtures__"})
+_PACKAGES = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
-class Markers:
-    """Finds the files that tell of a project. What it has seen of a folder, it remembers."""
-
-    def __init__(self, store: Store) -> None:
-        self.passed_over = PassedOver(store)
-        self._store = store
-        self._in = functools.lru_cache(1 << 16)(self._search)
-
-    def _search(self, tree: Digest) -> tuple[str, ...]:
-        found: list[str] = []
-        for name, entry in self._store.trees.listing(tree).items():
-            if entry.kind is not Kind.FOLDER:
-                found += [name] if _MARKER.fullmatch(name) else []
-            elif name not in _NOT_PROJECTS:
-                found += (join(name, path) for path in self._in(entry.digest))
-        return tuple(found)
-
-    def named(self, tree: Digest, pattern: str) -> list[RelPath]:
-        return [RelPath(path) for path in self._in(tree) if re.fullmatch(pattern, basename(path))]
-
-
-@dataclass(frozen=True, slots=True)
 class Project:
-    job: Job
-    layout: Layout
-    host: Host
-    markers: Markers
+    def __init__(
+        self,
+        workspace: Path,
+        folder: Path,
+        job: Job,
+        host: Host,
+        markers: Markers,
+        definitions: Mapping[str, LinterSettings],
+    ) -> None:
+        self.workspace = workspace
+        self.folder = folder
+        """Where its stages are."""
+        self.job = job
+        self.host = host
+        self.markers = markers
+        self.definitions = definitions
+        """Of every linter that is known, whether or not the project has a use for it."""
+        names = (name for each in definitions.values() for name in each.markers)
+        self._all_markers = tuple(dict.fromkeys((*_PACKAGES, "package.json", *names)))
+        self.python = find_environment(workspace, job.settings.python, job.options.python_prefix)
+        self.packages = {
+            root: found
+            for root in self.folders(_PACKAGES)
+            if root and (found := find_environment(workspace / root, "", ""))
+        }
+        """The folders that have a Python environment of their own."""
 
-    @property
-    def workspace(self) -> Path:
-        return self.layout.workspace
+    def named(self, tree: Digest, names: tuple[str, ...]) -> list[RelPath]:
+        return self.markers.named(tree, names, self._all_markers)
 
-    def files(self, pattern: str) -> list[RelPath]:
-        """Of the base or of the head."""
-        return sorted({p for tree in self.job.originals for p in self.markers.named(tree, pattern)})
-
-    def folders(self, pattern: str) -> list[RelPath]:
-        return sorted(set(map(parent, self.files(pattern))))
+    def folders(self, names: tuple[str, ...]) -> list[RelPath]:
+        """Those that hold such a file, in the base or in the head."""
+        return sorted({parent(p) for tree in self.job.originals for p in self.named(tree, names)})
 
     def read(self, path: str) -> bytes:
         """The head's, or else the base's."""

@@ -1,4 +1,4 @@
-"""The half of the stage for all other linters, which need the project's dependencies too.
+"""The usual stage, for linters that need the project's dependencies too.
 
 It is a copy view. In a sandbox it is seen at the workspace's own path, so that links between
 packages and editable installs lead to the staged files.
@@ -6,14 +6,18 @@ packages and editable installs lead to the staged files.
 
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from shadowd.entries import Digest, Entry
+from shadowd.lint.job import Job
+from shadowd.lint.linter import Linter
 from shadowd.lint.place import Host, Place
+from shadowd.lint.stage import Refreshed, Stage
 from shadowd.paths import ROOT, RelPath, basename, suffix
 from shadowd.project.python_source import PYTHON_SUFFIXES
-from shadowd.sandbox.bubblewrap import Access
+from shadowd.sandbox.base import Access, Mount
 from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
 from shadowd.system import lstat
@@ -22,7 +26,7 @@ from shadowd.views.ignored import CACHES, holds_dependencies
 from shadowd.views.layer import Stamp
 from shadowd.views.rules import Rules
 from shadowd.views.view import ViewContents
-from shadowd.workspace.git import Git
+from shadowd.workspace.scanner import Progress
 from shadowd.workspace.surroundings import Surroundings
 from shadowd.workspace.workspace import Workspace
 
@@ -37,26 +41,27 @@ class _View(CopyView):
         return Stamp(time.time_ns())
 
 
-class ProjectStage:
+class ProjectStage(Stage):
     def __init__(
-        self, folder: Path, cache: Path, workspace: Workspace, store: Store, git: Git, host: Host
+        self, folder: Path, cache: Path, workspace: Workspace, store: Store, host: Host
     ) -> None:
-        self._workspace = workspace
-        self._store = store
-        self._git = git
-        bound = bool(host.bubblewrap)
-        self.view = _View(folder, workspace, store, workspace.root.name, bound=bound)
-        self.place = Place(
-            workspace.root, workspace.root if bound else self.view.written, host, cache
-        )
+        super().__init__(folder, cache, workspace, store, host)
+        self.view = _View(folder, workspace, store, workspace.root.name, bound=host.confines)
+        root = workspace.root if host.confines else self.view.written
+        self._place = Place(workspace.root, root, host, cache)
         self._contents: ViewContents | None = None
         self._installed: object = None
 
-    def refresh(self) -> tuple[list[RelPath], bool]:
-        """Takes the ignored files as they are now. Says which changed, and if dependencies did."""
+    def place(self, linter: Linter) -> Place:
+        return self._place
+
+    def trees_in_use(self) -> list[Digest]:
+        return [self.view.tree]
+
+    def refresh(self, job: Job, linters: Sequence[Linter]) -> Refreshed:
         workspace, root = self._workspace, self._workspace.root
-        self.place.cache_folder.mkdir(parents=True, exist_ok=True)
-        os.utime(self.place.cache_folder)
+        self._place.cache_folder.mkdir(parents=True, exist_ok=True)
+        os.utime(self._place.cache_folder)
         with workspace.lock:
             live, found = workspace.snapshot().tree, workspace.surroundings()
         paths = {
@@ -72,24 +77,26 @@ class ProjectStage:
         others = {path: kind for path, kind in paths.items() if path not in dependencies}
         hidden = frozenset(workspace.hidden().on_disk(others))
         self._contents = ViewContents(self.view.tree, live, Surroundings({ROOT: paths}), hidden)
-        if self.place.site or self.view.tree != EMPTY_TREE:
+        if self._place.access or self.view.tree != EMPTY_TREE:
             self._show(self.view.tree)
         stamps = [
             _time(root / path / name) for path in sorted(dependencies) for name in _INSTALL_RECORDS
         ]
         installed, self._installed = self._installed, (stamps, hidden)
         news, self.view.news = self.view.news, []
-        return news, installed != self._installed
+        reinstalled = installed != self._installed
+        return Refreshed(job.originals, lambda it: reinstalled or any(map(it.is_outdated_by, news)))
 
-    def show(self, tree: Digest) -> None:
+    def show(self, tree: Digest, progress: Progress) -> None:
+        progress("Staging files", 0, 0)
         hidden = self._workspace.hidden().files(tree)
         self._show(self._store.trees.update(tree, dict.fromkeys(hidden)))
 
     def _show(self, tree: Digest) -> None:
         assert self._contents
-        place, view = self.place, self.view
+        place, view = self._place, self.view
         if place.written:  # showing a tree then takes back what a linter changed
-            view.read_back(Rules(self._workspace, view.tree, self._store, self._git))
+            view.read_back(Rules(self._workspace, view.tree, self._store))
             place.written = False
         first = view.tree == EMPTY_TREE
         with self._workspace.lock:
@@ -98,13 +105,10 @@ class ProjectStage:
         if view.bound:
             links = (place.workspace / path for path in self._contents.surroundings.paths)
             needed = [link.resolve() for link in links if holds_dependencies(link)]
-            place.site = Access(
-                place.workspace,
-                mounting,
-                (),
-                place.cache_folder,
-                place.host.secret,
-                [*needed, *_enclosing(place.workspace)],
+            needed += _enclosing(place.workspace)
+            shared = [Mount(path, path) for path in mounting.shared]
+            place.access = Access(
+                place.workspace, mounting.root, shared, (), self._cache, self.host.secret, needed
             )
 
 

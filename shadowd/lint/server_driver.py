@@ -1,12 +1,11 @@
 """A linter that is a warm language server."""
 
-import asyncio
 import contextlib
 import functools
 import itertools
 import re
 import sys
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ from shadowd.lint.place import Place
 from shadowd.lint.positions import Texts, Unit
 from shadowd.lint.report import Finding, Fix, Severity, TextEdit
 from shadowd.paths import RelPath, ancestors, is_within
+from shadowd.tasks import in_thread, together
 
 _OPENED_AT_ONCE, _PULLS_AT_ONCE = 16, 256
 _MAX_OPENED = 200
@@ -79,10 +79,15 @@ class ServerDriver(Driver):
         log = "".join(await connection.close()) if connection else ""
         return "\n".join(error.strip() for error in _LOGGED_ERROR.findall(log)[:1])
 
+    async def interrupt(self) -> None:
+        """A warm server is kept if it soon drops its work, and so leaves the stage alone."""
+        if not (self._connection and self.tree and await self._connection.comes_to_rest()):
+            await self.stop()
+
     async def catch_up(self, tree: Digest) -> None:
         linter = self.linter
         if self._connection and self.tree is not None:
-            changes, restart = await asyncio.to_thread(self._changes, self.tree, tree)
+            changes, restart = await in_thread(self._changes, self.tree, tree)
             if restart:
                 await self.stop()
             elif changes and (linter.crosses_files or linter.navigates):
@@ -117,7 +122,7 @@ class ServerDriver(Driver):
 
     async def _start(self) -> None:
         linter, place = self.linter, self.place
-        child = await place.spawn(linter.command(place), linter.root, linter.environment(place))
+        child = await place.spawn(linter.words(place), linter.root, linter.environment(place))
         self._connection = Connection(child, linter.settings())
         reply = await self._connection.request(
             "initialize",
@@ -141,7 +146,7 @@ class ServerDriver(Driver):
             return
         if self._project is None:
             self._project = await self.linter.files(self.place, tree)
-        paths = set(await asyncio.to_thread(self._files, tree) if scope is None else scope)
+        paths = set(await in_thread(self._files, tree) if scope is None else scope)
         if scope is None and self._project:
             known = (p for p in self._project if self.linter.asks_about(p))
             paths.update(p for p in known if self.linter.store.trees.file(tree, p))
@@ -153,22 +158,20 @@ class ServerDriver(Driver):
             while waiting:
                 answers.findings[path := waiting.pop()] = ()
                 if self._project is None or path in self._project:
-                    text = await asyncio.to_thread(texts.text, path) if opened else None
+                    text = await in_thread(texts.text, path) if opened else None
                     with self.opened(path, text) as version:
                         diagnostics = await self._diagnostics(path, version)
                     answers.findings[path] = self._findings(texts, path, diagnostics)
                     answers.covered.add(path)
 
         at_once = _OPENED_AT_ONCE if opened else _PULLS_AT_ONCE
-        workers = [work() for _ in range(min(len(waiting), at_once))]
-        for result in await asyncio.gather(*workers, return_exceptions=True):
-            if isinstance(result, BaseException):
-                raise result
+        await together(work() for _ in range(min(len(waiting), at_once)))
 
-    def looked_at(self, tree: Digest, path: RelPath) -> bool:
-        if self.linter.asking is Asking.WORKSPACE:
-            return self.linter.checks(path) and not self.linter.passes_over(path)
-        return super().looked_at(tree, path)
+    def coverage(self, tree: Digest) -> Callable[[RelPath], bool]:
+        linter = self.linter
+        if linter.asking is Asking.WORKSPACE:
+            return lambda path: linter.checks(path) and not linter.passes_over(path)
+        return super().coverage(tree)
 
     async def covers(self, tree: Digest, path: RelPath, timeout: float) -> bool:
         """A server is as silent on an excluded file as on a clean one, so we show it a fault."""
@@ -202,13 +205,13 @@ class ServerDriver(Driver):
         """Opens a file for questions. A server that goes by open files is given the others too."""
         linter, texts = self.linter, Texts(self.linter.store, tree)
         everything = linter.asking is Asking.OPENED and linter.lints
-        files = await asyncio.to_thread(self._files, tree)
+        files = await in_thread(self._files, tree)
         likeliest = sorted(files, key=lambda file: "/src/" not in f"/{file}")
         inside = ((f for f in likeliest if is_within(f, top)) for top in linter.projects)
         others = files if everything else [next(found, path) for found in inside]
         with contextlib.ExitStack() as stack:
             for each in dict.fromkeys(filter(None, (path, *others[:_MAX_OPENED]))):
-                text = await asyncio.to_thread(texts.text, each)
+                text = await in_thread(texts.text, each)
                 version = stack.enter_context(self.opened(each, text))
                 if everything:
                     await self._diagnostics(each, version)
@@ -228,10 +231,10 @@ class ServerDriver(Driver):
         known = [{"uri": uri, "value": result[0]} for uri, result in self._results.items()]
         params = {"previousResultIds": [*known, {"uri": stale, "value": "0"}]}
         reply = await self.connection.request("workspace/diagnostic", params, frugal=True)
-        await asyncio.to_thread(self._absorb, Texts(self.linter.store, tree), reply["items"])
+        await in_thread(self._remember, Texts(self.linter.store, tree), reply["items"])
         return {path: found for _, path, found in self._results.values() if path and found}
 
-    def _absorb(self, texts: Texts, reports: list[Any]) -> None:
+    def _remember(self, texts: Texts, reports: list[Any]) -> None:
         while reports:
             report = reports.pop()
             if report["kind"] != "full":
@@ -268,7 +271,7 @@ class ServerDriver(Driver):
         texts, path = Texts(self.linter.store, tree), findings[0].path
         by_place: dict[object, list[Fix]] = {finding[:5]: [] for finding in findings}
         await self.catch_up(tree)
-        with self.opened(path, await asyncio.to_thread(texts.text, path)) as version:
+        with self.opened(path, await in_thread(texts.text, path)) as version:
             for diagnostic in await self._diagnostics(path, version):
                 for found in self._findings(texts, path, [diagnostic]):
                     if found[:5] in by_place:

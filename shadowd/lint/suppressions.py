@@ -7,67 +7,60 @@ from collections.abc import Iterator, Sequence
 from shadowd.entries import Change
 from shadowd.lint.job import Job
 from shadowd.lint.linter import Linter
+from shadowd.lint.project import Project
 from shadowd.lint.report import Suppression
 from shadowd.paths import basename
+from shadowd.project.sources import matcher
 from shadowd.settings import WORKSPACE_FILE
 
 _IGNORE_FILES = frozenset({".gitignore", ".ignore", ".shadowignore", ".cursorignore"})
-_OTHER_CONFIG = frozenset(
-    {WORKSPACE_FILE, ".flake8", "mypy.ini", ".mypy.ini", "pyrightconfig.json"}
-)
-_DIRECTIVE = re.compile(
-    r"""\#\s*(?:
-        (?:(?:ruff|flake8)\s*:\s*)?noqa\b(?:\s*:\s*[a-z]+\d+(?:[,\s]+[a-z]+\d+)*)?
-      | (?:type|ty|pyright)\s*:\s*ignore\b(?:\[[^\]]*\])?
-      | ruff\s*:\s*(?:disable|ignore|file-ignore)\b(?:\s*\[[^\]]*\])?
-      | (?:mypy\s*:\s*ignore-errors|isort\s*:\s*(?:skip\w*|off))\b
-      | shellcheck\s+disable=[\w,-]+
-      | !?\[(?:allow|expect)\([^)]*\)\]
-    ) | @(?:\w+\.)?no_type_check\b | @ts-(?:ignore|expect-error|nocheck)\b
-    | \beslint-disable[\w-]* | /\*\s*eslint\s+[\w@/-]+\s*:
-    | (?://|/\*|\#)\s*(?:no(?:lint\w*|sec|semgrep|sonar)\b | @?[a-z]+-suppress\b)
-    | //go:build\s+ignore\b | //\s*ignore(?:_for_file)?:\s*\w+
+_OTHER_CONFIG = (WORKSPACE_FILE, ".flake8")
+# Of the tools that have no definition.
+_OTHER_COMMENTS = r"""(?x:
+    (?://|/\*|\#)\s*(?:no(?:lint\w*|sec|semgrep|sonar)\b | @?[a-z]+-suppress\b)
+    | //\s*ignore(?:_for_file)?:\s*\w+
     # Most tools: a name and a verb, as in `rubocop:disable`, `biome-ignore` and `pylint: disable=`.
     | (?:\#|//|/\*+|--|^\s*\*|;|%)\s*@?(?-i:[a-z])[\w.-]*(?:
         [:-](?:disable|ignore|todo|skip|off)\b[\w-]*(?![ ]+(?:this|the|it|for|all\s+the)\b)
       | :\s*(?:disable[\w-]*|skip-file)(?==|\s*$)
     )(?:[ =(\[]+[\w@/:.-]+(?:,\s*[\w@/:.-]+)*)?
-    | \#\s*(?:hadolint\s+(?:global\s+)?ignore=[\w,]+ | yamllint\s+disable[\w-]*)
-    | \#\s*pyright:\s*(?:basic|report\w+\s*=\s*(?:false|none)) | --\s*luacheck:\s*(?:ignore|push)
+    | \#\s*(?:hadolint\s+(?:global\s+)?ignore=[\w,]+)
+    | --\s*luacheck:\s*(?:ignore|push)
     | \#\s*pragma\s+(?:warning\W+disable|(?:GCC|clang)\s+diagnostic\s+ignored)[^\n]*
-    | @Suppress(?:Warnings|Lint)?\([^)]*\) | \[SuppressMessage\b | \#\#\s*no\s+critic\b""",
-    re.IGNORECASE | re.VERBOSE,
-)
+    | @Suppress(?:Warnings|Lint)?\([^)]*\) | \[SuppressMessage\b | \#\#\s*no\s+critic\b)"""
 
 
-def find_suppressions(job: Job, linters: Sequence[Linter]) -> list[Suppression]:
-    found = []
+def find_suppressions(project: Project, linters: Sequence[Linter]) -> list[Suppression]:
+    job, found, known = project.job, [], project.definitions.values()
+    comments = (*(each for linter in known for each in linter.suppressions), _OTHER_COMMENTS)
+    directive = re.compile("|".join(f"(?:{each})" for each in comments), re.IGNORECASE)
+    is_config = matcher((*_OTHER_CONFIG, *(name for each in known for name in each.config_files)))
     for change in job.changes:
         names = {basename(change.path), basename(change.old_path)}
         owners = " and ".join(
             dict.fromkeys(each.name for each in linters if each.changes_config(change))
         )
-        if owners or names & _OTHER_CONFIG:
+        if owners or is_config(change.path) or is_config(change.old_path):
             found.append(
                 Suppression(change.path, 0, "config", f"{owners or 'linter'} config changed")
             )
         elif names & _IGNORE_FILES:
             found.append(Suppression(change.path, 0, "ignore_file", "ignore rules changed"))
         elif change.new and any(linter.checks(change.path) for linter in linters):
-            found += _new_comments(job, change)
+            found += _new_comments(job, change, directive)
     return found
 
 
-def _new_comments(job: Job, change: Change) -> Iterator[Suppression]:
+def _new_comments(job: Job, change: Change, pattern: re.Pattern[str]) -> Iterator[Suppression]:
     """A comment that was already there is not new, though its line was edited or moved."""
     old, new = job.lines(job.base, change.old_path), job.lines(job.head, change.path)
     spans = job.spans(change)
     moved = Counter(line.strip() for s in spans for line in old[s.old_start : s.old_end])
     for span in spans:
         replaced = old[span.old_start : span.old_end]
-        kept = Counter(found for line in replaced for found in _DIRECTIVE.findall(line))
+        kept = Counter(found[0] for line in replaced for found in pattern.finditer(line))
         for index in range(span.new_start, span.new_end):
-            directives = _DIRECTIVE.findall(new[index])
+            directives = [found[0] for found in pattern.finditer(new[index])]
             if directives and moved[new[index].strip()] > 0:
                 moved[new[index].strip()] -= 1
                 continue

@@ -1,33 +1,64 @@
-"""One linter's part in a job."""
+"""One linter's part in a job: whether it runs, on what, and what came of that."""
 
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from shadowd.entries import Digest
-from shadowd.lint.driver import Driver, Scope
-from shadowd.lint.linter import Findings
-from shadowd.lint.report import (
-    LinterFailed,
-    Outcome,
-)
+from shadowd.lint.compare import Comparison
+from shadowd.lint.driver import Scope
+from shadowd.lint.job import Job
+from shadowd.lint.linter import Findings, Linter
+from shadowd.lint.place import Host
+from shadowd.lint.report import LinterFailed, Outcome, Unchecked
 from shadowd.paths import RelPath
-from shadowd.store.trees import EMPTY_TREE
 
 
 @dataclass(slots=True, eq=False)
 class LinterTask:
-    driver: Driver
+    linter: Linter
     timeout: float
     outcome: Outcome
     scopes: tuple[Scope, Scope] = (None, None)
     detail: str = ""
-    trees: tuple[Digest, Digest] = (EMPTY_TREE, EMPTY_TREE)
-    """The base and the head, as it is shown them."""
     time: float = 0.0
     findings: list[Findings] = field(default_factory=list)
     """Those of the base, then those of the head."""
+    covered: set[RelPath] = field(default_factory=set)
+    """The changed files that it is known to have checked."""
+    looked_at: Callable[[RelPath], bool] = lambda _: False
+    """The same for any file of the head, as far as its answer tells."""
+    compared: Comparison = field(default_factory=Comparison)
+    unchecked: list[Unchecked] = field(default_factory=list)
 
-    async def covers(self, path: RelPath) -> bool:
-        return await self.driver.covers(self.trees[1], path, self.timeout)
+    @property
+    def runs(self) -> bool:
+        return self.outcome is Outcome.OK
 
     def fail(self, failure: LinterFailed) -> None:
         self.outcome, self.detail = failure.outcome, failure.detail
+
+
+def plan_task(linter: Linter, job: Job, host: Host) -> LinterTask:
+    options, settings = job.options, job.settings.linter(linter.name)
+    task = functools.partial(LinterTask, linter, settings.timeout)
+    if settings.enabled is False:
+        return task(Outcome.DISABLED)
+    asked = frozenset(lines.path for lines in options.ranges if linter.checks(lines.path))
+    wanted = options.include_existing or bool(asked)
+    affected = wanted or any(map(linter.is_affected_by, job.changes))
+    files = (path for tree in (job.head, job.base) for path, _ in job.store.trees.walk(tree))
+    # An unchanged shadow is checked all the same, which is the way to warm the linters.
+    if (job.changes and not affected) or not any(map(linter.checks, files)):
+        return task(Outcome.SKIPPED)
+    if obstacle := host.obstacle(linter.tool):
+        if not wanted and not any(map(linter.depends_on, job.changes)):
+            return task(Outcome.SKIPPED)
+        essential = not linter.definition.optional or settings.enabled
+        return task(obstacle.outcome if essential else Outcome.SKIPPED, detail=obstacle.detail)
+    wide = linter.crosses_files or options.include_existing
+    if not options.quick and (wide or any(map(linter.changes_config, job.changes))):
+        return task(Outcome.OK)
+    old = frozenset(c.old_path for c in job.changes if c.old and linter.checks(c.old_path))
+    new = frozenset(c.path for c in job.changes if c.new and linter.checks(c.path))
+    unchanged = frozenset(p for p in asked - new if job.store.trees.file(job.head, p))
+    return task(Outcome.OK, (old | unchanged, new | unchanged))

@@ -1,16 +1,18 @@
-"""Changed files that may be used by code which their linter has not looked at."""
+"""What no linter has looked at: changed files, and files that may use them."""
 
 import functools
 import re
 from collections.abc import Iterator
 
 from shadowd.entries import Change
-from shadowd.lint.job import MAX_SOURCE_BYTES, Job
+from shadowd.lint.job import Job
 from shadowd.lint.linter import Linter
 from shadowd.lint.report import Outcome, Unchecked
 from shadowd.lint.task import LinterTask
 from shadowd.paths import RelPath, basename, parent, suffix
-from shadowd.text import readable
+from shadowd.project.file_types import is_source
+from shadowd.project.sources import MAX_SOURCE_BYTES
+from shadowd.text import readable, some
 
 _DECLARED = re.compile(
     r"^(?:(?:export|default|declare|abstract|async|unsafe|pub(?:\(\w+\))?) +)*"
@@ -18,15 +20,60 @@ _DECLARED = re.compile(
     r" +(?:\([^)]*\) +)?([\w$]+)",
     re.MULTILINE,
 )
+_STATES = {
+    Outcome.OK: "excludes it",
+    Outcome.DISABLED: "is disabled",
+    **dict.fromkeys((Outcome.SKIPPED, Outcome.UNTRUSTED, Outcome.MISSING), "did not run"),
+}
 _STANDS_FOR_ITS_FOLDER = ("index", "mod", "lib", "__init__")
 
 
-def unseen_users(job: Job, tasks: list[LinterTask]) -> list[Unchecked]:
+def unchecked_files(job: Job, tasks: list[LinterTask]) -> list[Unchecked]:
+    gaps = (_gap(job, tasks, change) for change in job.changes)
+    return [*filter(None, gaps), *_unseen_users(job, tasks)]
+
+
+def _gap(job: Job, tasks: list[LinterTask], change: Change) -> Unchecked | None:
+    """Why no linter covered a changed file, if none did."""
+    path = change.path
+    if not (able := [task for task in tasks if task.linter.checks(path)]):
+        if any(t.runs and t.linter.reads(path) and not t.linter.is_source(path) for t in tasks):
+            return None
+        kind = f"{suffix(path)} files" if suffix(path) else "such a file"
+        return Unchecked(path, f"no linter checks {kind}", is_source(job.store, change))
+    if change.new and job.store.blobs.size(change.new.digest) > MAX_SOURCE_BYTES:
+        return Unchecked(path, f"it is larger than {MAX_SOURCE_BYTES >> 20} MB", True)
+    if fault := able[0].linter.unreadable(job, change):
+        return Unchecked(path, fault, True)
+    if any(task.runs and (not change.new or path in task.covered) for task in able):
+        return None
+    reasons = [f"{task.linter.name} {_STATES.get(task.outcome, 'failed')}" for task in able]
+    return Unchecked(path, ", ".join(dict.fromkeys(reasons)), True)
+
+
+def exclusions(job: Job, task: LinterTask) -> str:
+    """Another linter may cover a file, but only one that crosses files sees what it breaks."""
+    linter = task.linter
+    if task.outcome is Outcome.SKIPPED and task.detail:
+        return f"{linter.name} did not run: {task.detail}."
+    if task.outcome is Outcome.DISABLED and linter.crosses_files:
+        affected = not job.changes or any(map(linter.is_affected_by, job.changes))
+        notice = f"{linter.name} is disabled, so imports and calls across files went unchecked."
+        return notice if affected and not linter.definition.optional else ""
+    paths = (c.path for c in job.changes if c.new and task.runs and linter.is_narrowed)
+    left_out = [path for path in paths if linter.checks(path) and not task.looked_at(path)]
+    return some(left_out) and (
+        f"{linter.name}'s config leaves out {some(left_out)}. "
+        "A broken import or call in a file that it leaves out is not reported."
+    )
+
+
+def _unseen_users(job: Job, tasks: list[LinterTask]) -> list[Unchecked]:
     """The text is all there is to go by, so this makes a report incomplete, and finds nothing."""
-    wide = [t for t in tasks if t.outcome is Outcome.OK and t.driver.linter.crosses_files]
+    wide = [t for t in tasks if t.runs and t.linter.crosses_files]
     found: dict[RelPath, str] = {}
     for task in () if job.options.quick else wide:
-        linter = task.driver.linter
+        linter = task.linter
         left_out = functools.cache(functools.partial(_left_out, job, linter, wide))
         absent = next((path for path in job.absent if linter.checks(path)), None)
         for change in (c for c in job.changes if c.old and _is_its_source(linter, c.old_path)):
@@ -43,7 +90,7 @@ def unseen_users(job: Job, tasks: list[LinterTask]) -> list[Unchecked]:
 
 def _is_its_source(linter: Linter, path: RelPath) -> bool:
     """Of its own project or of another."""
-    return suffix(path) in linter.suffixes or linter.checks(path)
+    return linter.is_source(path) or linter.checks(path)
 
 
 def _left_out(job: Job, linter: Linter, tasks: list[LinterTask]) -> list[RelPath]:
@@ -52,7 +99,7 @@ def _left_out(job: Job, linter: Linter, tasks: list[LinterTask]) -> list[RelPath
         path
         for path, entry in files
         if _is_its_source(linter, path)
-        and not any(task.driver.looked_at(task.trees[1], path) for task in tasks)
+        and not any(task.looked_at(path) for task in tasks)
         and job.store.blobs.size(entry.digest) <= MAX_SOURCE_BYTES
     ]
 

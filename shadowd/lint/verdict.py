@@ -4,6 +4,7 @@ from shadowd.entries import Digest
 from shadowd.lint.compare import Comparison, compare
 from shadowd.lint.job import Job
 from shadowd.lint.linter import Findings, Linter
+from shadowd.lint.project import Project
 from shadowd.lint.report import (
     Finding,
     LinterRun,
@@ -11,45 +12,49 @@ from shadowd.lint.report import (
     Severity,
     Unchecked,
 )
-from shadowd.lint.stage import Stage
 from shadowd.lint.suppressions import find_suppressions
 from shadowd.lint.task import LinterTask
-from shadowd.linters.python.server import PythonServer
-from shadowd.paths import RelPath
+from shadowd.lint.unseen import exclusions, unchecked_files
+from shadowd.workspace.hidden import Hidden
 
 _MAX_LINE_TEXT = 400
 
 
-def build_report(
-    stage: Stage, job: Job, tasks: list[LinterTask], unchecked: list[Unchecked], notices: list[str]
-) -> Report:
-    total = Comparison()
-    for task in tasks:
-        if len(task.findings) < 2:
-            continue
-        linter = task.driver.linter
-        before, after = (
-            {p: f for p, f in side.items() if _is_its_own(linter, p)} for side in task.findings
-        )
-        notices += linter.notices()
-        if failure := linter.complaint(job, before, after):
-            task.fail(failure)
-        unchecked += linter.blind_spots(job, before)
-        found = compare(job, before, after)
-        unchecked += _hidden_by_old_errors(
-            job, linter, [*found.existing, *(new for _, new in found.altered)]
-        )
-        worse, same = _split_altered(job, task, found.altered)
-        old = _finish(job, task, job.head, [f for f in found.existing if _is_wanted(job, f)])
-        for gathered, findings in (
-            (total.introduced, _finish(job, task, job.head, found.introduced, before) + worse),
-            (total.fixed, _finish(job, task, job.base, found.fixed)),
-            (total.existing, [f for f in same if _is_wanted(job, f)] + old),
-        ):
-            gathered += _supplementing(gathered, findings) if linter.is_supplement else findings
+def judge(job: Job, task: LinterTask) -> None:
+    """Compares what one linter said of the two trees."""
+    if len(task.findings) < 2:
+        return
+    linter = task.linter
+    before, after = ({p: f for p, f in side.items() if linter.owns(p)} for side in task.findings)
+    if failure := linter.complaint(job, before, after):
+        task.fail(failure)
+    found = compare(job, before, after)
+    old = [*found.existing, *(new for _, new in found.altered)]
+    task.unchecked = linter.blind_spots(job, before) + _hidden_by_old_errors(job, linter, old)
+    worse, same = _split_altered(job, task, found.altered)
+    wanted = _finish(job, task, job.head, [f for f in found.existing if _is_wanted(job, f)])
+    task.compared = Comparison(
+        _finish(job, task, job.head, found.introduced, before) + worse,
+        _finish(job, task, job.base, found.fixed),
+        [finding for finding in same if _is_wanted(job, finding)] + wanted,
+    )
 
-    assert stage.python.layout
-    python, hidden = stage.python.layout.python, stage.workspace.hidden()
+
+def build_report(project: Project, tasks: list[LinterTask], hidden: Hidden) -> Report:
+    job, python, total = project.job, project.python, Comparison()
+    unchecked = unchecked_files(job, tasks)
+    notices = [notice for task in tasks if (notice := exclusions(job, task))]
+    for task in (task for task in tasks if len(task.findings) == 2):
+        notices += task.linter.notices()
+        unchecked += task.unchecked
+        for gathered, findings in (
+            (total.introduced, task.compared.introduced),
+            (total.fixed, task.compared.fixed),
+            (total.existing, task.compared.existing),
+        ):
+            gathered += (
+                _supplementing(gathered, findings) if task.linter.is_supplement else findings
+            )
 
     def in_order(findings: list[Finding]) -> tuple[Finding, ...]:
         """Two projects that share a file may report the same thing."""
@@ -64,7 +69,7 @@ def build_report(
         fixed=in_order(total.fixed),
         existing=in_order(total.existing),
         unchecked=tuple(dict.fromkeys(unchecked)),
-        suppressions=tuple(find_suppressions(job, [task.driver.linter for task in tasks])),
+        suppressions=tuple(find_suppressions(project, [task.linter for task in tasks])),
         linters=tuple(_run_of(task) for task in tasks if _is_listed(task, tasks)),
         notices=tuple(dict.fromkeys(notices)),
         python=str(python.interpreter) if python else "",
@@ -79,21 +84,16 @@ def _supplementing(known: list[Finding], more: list[Finding]) -> list[Finding]:
 
 def _is_listed(task: LinterTask, tasks: list[LinterTask]) -> bool:
     """A supplement is listed only for a failure that is its own."""
-    linter = task.driver.linter
-    failed = [t for t in tasks if t.outcome.failed and t.driver.linter.name == linter.name]
+    linter = task.linter
+    failed = [t for t in tasks if t.outcome.failed and t.linter.name == linter.name]
     return not linter.is_supplement or failed[:1] == [task]
 
 
 def _run_of(task: LinterTask) -> LinterRun:
-    linter = task.driver.linter
+    linter = task.linter
     return LinterRun(
         linter.name, linter.tool.version, task.outcome, task.time, task.detail, linter.root
     )
-
-
-def _is_its_own(linter: Linter, path: RelPath) -> bool:
-    """ty also reports on packages below its root, which have another environment."""
-    return not isinstance(linter, PythonServer) or linter.layout.root_of(path) == linter.root
 
 
 def _is_wanted(job: Job, old: Finding) -> bool:
@@ -114,7 +114,7 @@ def _split_altered(
     job: Job, task: LinterTask, pairs: list[tuple[Finding, Finding]]
 ) -> tuple[list[Finding], list[Finding]]:
     """A note that has become an error is news, as when an import loses its `try`."""
-    pairs = [pair for pair in pairs if _counts(job, job.head, pair[1])]
+    pairs = [pair for pair in pairs if _counts(job, task, job.head, pair[1])]
     olds = _judged(job, task, job.base, [old for old, _ in pairs])
     news = _judged(job, task, job.head, [new for _, new in pairs])
     worse: list[Finding] = []
@@ -132,13 +132,17 @@ def _finish(
     findings: list[Finding],
     before: Findings | None = None,
 ) -> list[Finding]:
-    return _judged(job, task, tree, [f for f in findings if _counts(job, tree, f)], before)
+    return _judged(job, task, tree, [f for f in findings if _counts(job, task, tree, f)], before)
 
 
-def _counts(job: Job, tree: Digest, finding: Finding) -> bool:
+def _counts(job: Job, task: LinterTask, tree: Digest, finding: Finding) -> bool:
     """Not if the settings ignore its code, or it lies in an ignored file."""
     ignored = finding.code in job.settings.linter(finding.source).ignore
-    return not ignored and job.store.trees.file(tree, finding.path) is not None
+    return (
+        not ignored
+        and task.linter.counts(finding)
+        and job.store.trees.file(tree, finding.path) is not None
+    )
 
 
 def _judged(
@@ -151,4 +155,4 @@ def _judged(
     shown = [
         f._replace(line_text=job.line(tree, f.path, f.line)[:_MAX_LINE_TEXT]) for f in findings
     ]
-    return task.driver.linter.judge(job, tree, shown, before)
+    return task.linter.judge(job, tree, shown, before)

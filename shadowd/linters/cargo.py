@@ -1,6 +1,5 @@
 """Rust: `cargo check`. rust-analyzer's answers are empty at first, and miss borrow errors."""
 
-import asyncio
 import json
 import os
 import re
@@ -11,14 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from shadowd.entries import Change, Digest, Entry
-from shadowd.lint.job import Job, source_bytes
+from shadowd.lint.job import Job
 from shadowd.lint.linter import Checked, CommandLinter, Linter
 from shadowd.lint.place import Place
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, Fix, Outcome, Severity, TextEdit
-from shadowd.linters.python.config import lookup, parse
 from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, join
+from shadowd.project.sources import source_bytes
+from shadowd.project.toml import lookup, parse_toml
 from shadowd.store.blobs import digest_of
+from shadowd.tasks import in_thread
 
 _LEVELS = {"error": Severity.ERROR, "warning": Severity.WARNING}
 _KEEPS_GOING_SINCE = (1, 74)
@@ -27,45 +28,41 @@ _BEFORE_TYPES = ("", "E0432", "E0433", "E0583")  # syntax, macros, imports and m
 _TICK = 0.02
 
 
-def find(project: Project) -> Iterator[Linter]:
-    """One for each cargo workspace, and for each package outside any."""
-    folders = project.folders(r"Cargo\.toml")
-    tables = {f: lookup(parse(project.read(join(f, "Cargo.toml"))), "workspace") for f in folders}
-
-    def is_member(folder: RelPath) -> bool:
-        outer = next((up for up in (*ancestors(folder), ROOT) if tables.get(up) is not None), None)
-        excluded = lookup(tables.get(outer or ROOT), "exclude") or ()
-        return outer is not None and not any(
-            is_within(folder, os.path.normpath(join(outer, str(e)))) for e in excluded
-        )
-
-    for root in folders:
-        if tables[root] is not None or not is_member(root):
-            tool = project.on_path("cargo", "install Rust from rustup.rs")
-            linter = Cargo(project.job.store, replace(tool, supplied=True), root)  # build scripts
-            linter.packages = sum(is_within(folder, root) for folder in folders)
-            yield linter
-
-
 class Cargo(CommandLinter):
-    name = "cargo"
-    suffixes = frozenset({".rs"})
-    crosses_files = True
-    manifests = frozenset({"Cargo.toml", "Cargo.lock", "rust-toolchain.toml", "rust-toolchain"})
-    packages = 1
+    @classmethod
+    def find(cls, project: Project, name: str) -> Iterator[Linter]:
+        """One for each cargo workspace, and for each package outside any."""
+        definition = project.definitions[name]
+        folders = project.folders(definition.markers)
+        manifests = {
+            folder: parse_toml(project.read(join(folder, "Cargo.toml"))) for folder in folders
+        }
+        tables = {folder: lookup(table, "workspace") for folder, table in manifests.items()}
 
-    @property
-    def identity(self) -> object:
-        return super().identity, self.packages
+        def is_member(folder: RelPath) -> bool:
+            outer = next(
+                (up for up in (*ancestors(folder), ROOT) if tables.get(up) is not None), None
+            )
+            excluded = lookup(tables.get(outer or ROOT), "exclude") or ()
+            paths = (os.path.normpath(join(outer or ROOT, str(each))) for each in excluded)
+            return outer is not None and not any(is_within(folder, path) for path in paths)
+
+        for root in (f for f in folders if tables[f] is not None or not is_member(f)):
+            tool = replace(
+                project.on_path(name, definition.install), supplied=True
+            )  # build scripts
+            linter = cls(project, name, tool, root)
+            linter.variant = sum(is_within(folder, root) for folder in folders) > 1
+            yield linter
 
     def changes_config(self, change: Change) -> bool:
         def rules(entry: Entry | None) -> object:
-            table = parse(source_bytes(self.store, entry))
+            table = parse_toml(source_bytes(self.store, entry))
             return lookup(table, "lints"), lookup(table, "workspace", "lints")
 
         if basename(change.path) == "Cargo.toml":
             return rules(change.old) != rules(change.new)
-        return re.search(r"(^|/)\.cargo/config(\.toml)?$", change.path) is not None
+        return super().changes_config(change)
 
     def is_affected_by(self, change: Change) -> bool:
         return super().is_affected_by(change) or self.may_include(change)
@@ -74,8 +71,7 @@ class Cargo(CommandLinter):
         if not self.store.trees.file(tree, join(self.root, "Cargo.toml")):
             return Checked([], set())
         target = f"cargo-{digest_of(os.fsencode(self.root)).hex()[:8]}"
-        words = [self.tool.program, "check", "--workspace", "--all-targets", "--offline"]
-        words += ["--message-format=json", "--target-dir", str(place.cache / target)]
+        words = [*self.words(place), "--target-dir", str(place.cache / target)]
         words += ["--keep-going"] if self.tool.numbers >= _KEEPS_GOING_SINCE else []
         started = time.time() - _TICK
         completed = await place.run(
@@ -94,9 +90,7 @@ class Cargo(CommandLinter):
             unit for r in records for name in r.get("filenames", ()) for unit in _UNIT.findall(name)
         }
         folder = place.cache_folder / target
-        return Checked(
-            findings, await asyncio.to_thread(self._compiled, place, folder, units, started)
-        )
+        return Checked(findings, await in_thread(self._compiled, place, folder, units, started))
 
     def _compiled(
         self, place: Place, target: Path, units: set[str], started: float
@@ -148,5 +142,6 @@ class Cargo(CommandLinter):
         both = all(
             job.store.trees.file(job.head, join(self.root, f"src/{n}.rs")) for n in ("lib", "main")
         )
-        far = self.packages > 1 or both or finding.code in _BEFORE_TYPES
+        several = bool(self.variant)
+        far = several or both or finding.code in _BEFORE_TYPES
         return finding.severity is Severity.ERROR and far

@@ -1,38 +1,56 @@
-"""The table of linters."""
-
-from collections.abc import Callable, Iterable, Iterator
+"""Every linter by name. One whose TOML file says it all needs no line here."""
 
 from shadowd.lint.linter import Linter
 from shadowd.lint.project import Project
-from shadowd.linters import cargo, eslint, go, shellcheck, typescript
-from shadowd.linters import generic as configured
-from shadowd.linters.python import checkers
+from shadowd.linters.cargo import Cargo
+from shadowd.linters.eslint import Eslint
+from shadowd.linters.generic import PlainCommand, PlainServer
+from shadowd.linters.go import Gopls, Vet
+from shadowd.linters.python.checkers import Mypy, Pyright
 from shadowd.linters.python.ruff import Ruff
-from shadowd.linters.python.ty import Ty
 from shadowd.linters.python.ty_supplement import TySupplement
+from shadowd.linters.shellcheck import ShellCheck
+from shadowd.linters.typescript import Compiler, Navigator
+from shadowd.settings import BUILT_IN_LINTERS, LinterSettings, Settings, built_in_linter
+
+# Cheapest first: that is the order in which they are asked whether they cover a file.
+_CODE: dict[str, type[Linter]] = {
+    "ruff": Ruff,
+    "ty": TySupplement,
+    "mypy": Mypy,
+    "pyright": Pyright,
+    "tsc": Compiler,
+    "typescript-language-server": Navigator,
+    "eslint": Eslint,
+    "gopls": Gopls,
+    "vet": Vet,
+    "cargo": Cargo,
+    "shellcheck": ShellCheck,
+}
+NAMES = tuple(dict.fromkeys((*_CODE, *BUILT_IN_LINTERS)))
+BUNDLED = ("ruff", "ty")
+REMEDIES = {
+    **dict.fromkeys((".ts", ".tsx", ".mts"), "Add a tsconfig.json, and install typescript."),
+    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), "Configure eslint, or add a jsconfig.json."),
+    **dict.fromkeys(
+        (".c", ".h", ".cc", ".cpp", ".hpp"), "Install clangd, and name it in [linters]."
+    ),
+    ".go": "Add a go.mod, and install Go and gopls.",
+    ".rs": "Add a Cargo.toml, and install cargo.",
+}
+"""For source that nothing checks."""
 
 
-def _python(project: Project) -> Iterator[Linter]:
-    # Cheapest first: that is the order in which they are asked whether they cover a file.
-    for root in project.layout.roots:
-        yield from (Ruff(project, root), Ty(project, root))
-        if (supplement := TySupplement(project, root)).has_work:
-            yield supplement
+def definitions(settings: Settings) -> dict[str, LinterSettings]:
+    """One that the settings define takes the place of the built-in one of its name."""
+    own = {name: each for name, each in settings.linters.items() if each.command or each.server}
+    return {name: built_in_linter(name) for name in NAMES if name not in own} | own
 
 
-FINDERS: tuple[Callable[[Project], Iterable[Linter]], ...] = (
-    _python,
-    checkers.find,
-    typescript.find,
-    eslint.find,
-    go.find,
-    cargo.find,
-    shellcheck.find,
-)
-
-
-def find_linters(project: Project) -> list[Linter]:
-    """One that the settings define takes the place of the built-in ones of its name."""
-    own = list(configured.find(project))
-    taken = {linter.name for linter in own}
-    return [found for find in FINDERS for found in find(project) if found.name not in taken] + own
+def find(project: Project) -> list[Linter]:
+    found: list[Linter] = []
+    for name, definition in project.definitions.items():
+        has_code = name in _CODE and definition is built_in_linter(name)
+        plain: type[Linter] = PlainCommand if definition.command else PlainServer
+        found += (_CODE[name] if has_code else plain).find(project, name)
+    return found

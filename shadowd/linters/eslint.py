@@ -1,7 +1,6 @@
 """eslint, where the project configures it."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -9,51 +8,31 @@ from typing import Any
 from shadowd.entries import Digest
 from shadowd.lint.linter import Checked, CommandLinter, Linter
 from shadowd.lint.place import Place
-from shadowd.lint.positions import Texts, Unit
+from shadowd.lint.positions import Texts
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, Fix, Outcome, Severity, TextEdit
-from shadowd.linters.typescript import SUFFIXES
-from shadowd.paths import RelPath, is_within, join
-
-_CONFIG = r"eslint\.config\.\w+|\.eslintrc(\.\w+)?"
-
-
-def find(project: Project) -> Iterator[Linter]:
-    folders = project.folders(_CONFIG)
-    for root in folders:
-        tool = project.from_node(root, "eslint", "eslint")
-        linter = Eslint(project.job.store, tool, root)
-        linter.inner = tuple(other for other in folders if other != root and is_within(other, root))
-        linter.alone = not project.files(r"[tj]sconfig\.json")
-        yield linter
+from shadowd.linters.typescript import CONFIGS
+from shadowd.paths import RelPath, join
 
 
 class Eslint(CommandLinter):
-    name = "eslint"
-    suffixes = SUFFIXES | {".vue", ".svelte"}
-    crosses_files = False
-    columns = Unit.UTF16
-    config_names = re.compile(rf"{_CONFIG}|\.eslintignore|eslint-suppressions\.json")
-    inner: tuple[RelPath, ...] = ()
-    """Folders with a config of their own."""
-    alone = False
-
-    @property
-    def identity(self) -> object:
-        return super().identity, self.inner, self.alone
-
-    def checks(self, path: RelPath) -> bool:
-        return super().checks(path) and not any(is_within(path, other) for other in self.inner)
+    @classmethod
+    def find(cls, project: Project, name: str) -> Iterator[Linter]:
+        for root in project.folders(project.definitions[name].markers):
+            linter = cls(project, name, project.from_node(root, name, name), root)
+            linter.variant = bool(project.folders(CONFIGS))
+            yield linter
 
     def notices(self) -> Iterable[str]:
         text = "eslint sees one file at a time. With a tsconfig.json, imports would be checked too."
-        return [text] if self.alone else []
+        return [] if self.variant else [text]
 
     async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
         texts, findings, covered = Texts(self.store, tree), list[Finding](), set()
         for names in self.arguments(paths):
-            words = [place.seen(self.tool.program), "--format", "json", *names]
-            completed = await place.run(words, self.root, self.environment(place))
+            completed = await place.run(
+                self.words(place, names), self.root, self.environment(place)
+            )
             if (
                 "couldn't find a" in completed.err and "config" in completed.err
             ):  # the other tree has it

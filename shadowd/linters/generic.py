@@ -1,150 +1,126 @@
-"""Linters that the settings define: any language server, or any command."""
+"""Linters that are data alone: any language server, or any command."""
 
 import os
 import shutil
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from shadowd.entries import Change, Digest
-from shadowd.lint.linter import Asking, Checked, CommandLinter, Linter, ServerLinter
+from shadowd.lint.linter import (
+    FILES,
+    OWN_PROGRAMS,
+    Asking,
+    Checked,
+    CommandLinter,
+    Linter,
+    ServerLinter,
+)
 from shadowd.lint.outputs import gcc_findings, sarif_findings
 from shadowd.lint.place import Completed, Place
 from shadowd.lint.positions import Texts, Unit
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, LinterFailed, Outcome
-from shadowd.paths import RelPath, relative
+from shadowd.paths import ROOT, RelPath
 from shadowd.project.tools import Tool, search_path
 from shadowd.settings import LinterSettings
-from shadowd.system import SCRIPTS
+from shadowd.tasks import in_thread
 from shadowd.workspace.change_feed import signatures
 
-_FILES = "{files}"
-_OWN_PROGRAMS = (f".venv/{SCRIPTS}", "node_modules/.bin")
-_UNITS = {"characters": Unit.CODE_POINTS, "utf-16": Unit.UTF16, "bytes": Unit.BYTES}
 # The programs that tell of findings by more than the status 1.
 _EXIT_CODES: dict[str, Container[int]] = {
     "pylint": range(2, 32, 2),
     "phpcs": (1, 2, 3),
     "checkstyle": range(1, 126),
-    **dict.fromkeys(("tsc", "vue-tsc", "yamllint", "luacheck"), (1, 2)),
+    **dict.fromkeys(("tsc", "vue-tsc", "luacheck"), (1, 2)),
     **dict.fromkeys(("psalm", "perlcritic"), (2,)),
     **dict.fromkeys(("stylelint", "swiftlint", "detekt", "tflint", "ansible-lint", "make"), (2,)),
 }
 
 
-def find(project: Project) -> Iterator[Linter]:
-    for name, settings in project.job.settings.linters.items():
-        if words := settings.command or settings.server:
-            kind = Command if settings.command else Server
-            yield kind(project, name, settings, _tool(project, words, settings.from_workspace))
-
-
-def _tool(project: Project, words: Sequence[str], from_workspace: bool) -> Tool:
-    own = [str(project.workspace / folder) for folder in _OWN_PROGRAMS]
-    name = os.path.expanduser(words[0])
-    program = shutil.which(
-        str(project.workspace / name) if os.path.dirname(name) else name,
-        path=os.pathsep.join([*own, search_path(project.host.environment)]),
-    )
-    program = os.path.normpath(program) if program else ""
-    scripted = any(os.path.isfile(project.workspace / w) for w in words[1:] if not os.path.isabs(w))
-    supplied = from_workspace or scripted or Path(program).is_relative_to(project.workspace)
-    return Tool(program, "", supplied, f"install {words[0]}")
-
-
-class _Configured(Linter):
-    suffixes: frozenset[str] = frozenset()
-
-    def __init__(self, project: Project, name: str, settings: LinterSettings, tool: Tool) -> None:
-        super().__init__(project.job.store, tool)
-        self.name = name
-        self._settings = settings
-        self._files = GitIgnoreSpec.from_lines(settings.files)
-        self._config = GitIgnoreSpec.from_lines(settings.config_files)
-        # An ignored one may be a link, or lie in a folder that is too large to follow.
-        named = (project.workspace / name.lstrip("/") for name in settings.config_files)
-        staged = project.job.store.trees
-        self._outside = signatures(
-            file
-            for file in named
-            if file.is_symlink()
-            or not staged.find(project.job.base, relative(file, project.workspace))
-        )
-        usual = _FILES not in settings.command
-        self.crosses_files = usual if settings.whole_project is None else settings.whole_project
-
-    @property
-    def identity(self) -> object:
-        return super().identity, self._settings, tuple(self._outside)
-
-    def checks(self, path: RelPath) -> bool:
-        return self._files.match_file(path)
+class _Plain(Linter):
+    @classmethod
+    def find(cls, project: Project, name: str) -> Iterator[Linter]:
+        definition, workspace, job = project.definitions[name], project.workspace, project.job
+        for root in project.folders(definition.markers) if definition.markers else [ROOT]:
+            linter = cls(project, name, _tool(project, definition), root)
+            # An ignored config may be a link, or lie in a folder that is too large to follow.
+            named = (each.lstrip("/") for each in definition.config_files)
+            loose = (
+                n
+                for n in named
+                if (workspace / n).is_symlink() or not job.store.trees.find(job.base, n)
+            )
+            linter.variant = tuple(signatures(workspace / each for each in loose))
+            yield linter
 
     def changes_config(self, change: Change) -> bool:
         """Changing the linter's own script is a way to silence it too."""
-        words = (*self._settings.command, *self._settings.server)
-        paths = {change.path, change.old_path}
-        return any(map(self._config.match_file, paths)) or not paths.isdisjoint(
-            map(os.path.normpath, words)
+        words = set(map(os.path.normpath, (*self.definition.command, *self.definition.server)))
+        return super().changes_config(change) or not words.isdisjoint(
+            (change.path, change.old_path)
         )
 
     def environment(self, place: Place) -> dict[str, str]:
         environment = place.environment()
-        own = (str(place.root / folder) for folder in _OWN_PROGRAMS)
-        path = (
-            os.pathsep.join([*own, environment["PATH"]])
-            if self.tool.supplied
-            else environment["PATH"]
-        )
+        own = [str(place.root / folder) for folder in OWN_PROGRAMS if self.tool.supplied]
+        path = os.pathsep.join([*own, environment["PATH"]])
         return environment | {"PATH": path, "XDG_CACHE_HOME": str(place.cache)}
 
 
-class Server(_Configured, ServerLinter):
+def _tool(project: Project, definition: LinterSettings) -> Tool:
+    words, workspace = definition.command or definition.server, project.workspace
+    own, name = [str(workspace / folder) for folder in OWN_PROGRAMS], os.path.expanduser(words[0])
+    path = os.pathsep.join([*own, search_path(project.host.environment)])
+    program = shutil.which(str(workspace / name) if os.path.dirname(name) else name, path=path)
+    program = os.path.normpath(program) if program else ""
+    scripted = any(os.path.isfile(workspace / w) for w in words[1:] if not os.path.isabs(w))
+    supplied = definition.from_workspace or scripted or Path(program).is_relative_to(workspace)
+    return Tool(program, "", supplied, definition.install or f"install {words[0]}")
+
+
+class PlainServer(_Plain, ServerLinter):
     asking = Asking.OPENED
 
-    def command(self, place: Place) -> Sequence[str]:
-        return place.seen(self.tool.program), *self._settings.server[1:]
 
-    def language(self, path: RelPath) -> str:
-        return self._settings.language or super().language(path)
-
-
-class Command(_Configured, CommandLinter):
-    async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
-        rest, findings = self._settings.command[1:], []
-        for names in self.arguments(paths) if _FILES in rest else [[]]:
-            words = [each for word in rest for each in (names if word == _FILES else [word])]
-            program = place.seen(self.tool.program)
-            completed = await place.run([program, *words], "", self.environment(place), writes=True)
-            found = list(self._read(place, Texts(self.store, tree), completed))
-            found = [finding for finding in found if self.store.trees.file(tree, finding.path)]
-            # A failure that names no place is not a clean result.
-            if completed.crashed or (completed.status and not found):
-                raise completed.failure()
-            if completed.status and completed.status not in self._exit_codes():
-                setting = f"linters.{self.name}.exit_codes"
-                remedy = f"If that status only means findings, list it in {setting}."
-                raise LinterFailed(Outcome.CRASHED, f"{completed.failure().detail}\n{remedy}")
-            findings += found
-        return Checked(findings)
-
-    def _exit_codes(self) -> Container[int]:
-        names = (Path(word).stem for word in self._settings.command)
-        return self._settings.exit_codes or next(filter(None, map(_EXIT_CODES.get, names)), (1,))
+class PlainCommand(_Plain, CommandLinter):
+    @property
+    def columns(self) -> Unit:
+        """SARIF may say what it counts, so `check` converts them itself."""
+        return Unit.CODE_POINTS
 
     def is_outdated_by(self, path: RelPath) -> bool:
         """Nothing tells which files it reads."""
         return True
 
-    def _read(self, place: Place, texts: Texts, completed: Completed) -> Iterator[Finding]:
-        chosen = _UNITS.get(self._settings.columns)
-        if self._settings.output == "gcc":
-            for found in gcc_findings(
-                f"{completed.out}\n{completed.err}", self.name, place.relative
-            ):
-                yield texts.finding(found, chosen or Unit.CODE_POINTS)
-        elif completed.out.strip() or not completed.status:
-            for found, unit in sarif_findings(completed.out, self.name, place.relative):
-                yield texts.finding(found, chosen or unit)
+    async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
+        findings = []
+        for names in self.arguments(paths) if FILES in self.definition.command else [[]]:
+            done = await place.run(
+                self.words(place, names), self.root, self.environment(place), writes=True
+            )
+            found = await in_thread(list, self._read(place, tree, done))
+            if done.crashed or (done.status and not found):  # a failure must name a place
+                raise done.failure()
+            if done.status and done.status not in self._exit_codes():
+                setting = f"linters.{self.name}.exit_codes"
+                remedy = f"If that status only means findings, list it in {setting}."
+                raise LinterFailed(Outcome.CRASHED, f"{done.failure().detail}\n{remedy}")
+            findings += found
+        return Checked(findings)
+
+    def _exit_codes(self) -> Container[int]:
+        names = (Path(word).stem for word in self.definition.command)
+        return self.definition.exit_codes or next(filter(None, map(_EXIT_CODES.get, names)), (1,))
+
+    def _read(self, place: Place, tree: Digest, done: Completed) -> Iterator[Finding]:
+        def locate(name: str) -> RelPath | None:
+            path = place.relative(name, self.root)
+            return path if path and self.store.trees.file(tree, path) else None
+
+        texts, chosen = Texts(self.store, tree), super().columns
+        if self.definition.output == "gcc":
+            for found in gcc_findings(f"{done.out}\n{done.err}", self.name, locate):
+                yield texts.finding(found, chosen)
+        elif done.out.strip() or not done.status:
+            for found, unit in sarif_findings(done.out, self.name, locate):
+                yield texts.finding(found, chosen if self.definition.columns else unit)

@@ -2,17 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from shadowd.entries import Change, Digest
 from shadowd.lint.job import Job
 from shadowd.lint.linter import Asking, Checked, CommandLinter, Linter, ServerLinter
 from shadowd.lint.outputs import gcc_findings
 from shadowd.lint.place import Place
-from shadowd.lint.positions import Unit
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, Outcome, Severity
 from shadowd.paths import RelPath, join, suffix
+from shadowd.project.tools import Tool
 
 _PULLS_SINCE = (0, 17)
 _LISTS = ("GoFiles", "CgoFiles", "TestGoFiles", "XTestGoFiles", "InvalidGoFiles")
@@ -21,16 +21,11 @@ _TEMPLATE = "{{if or .EmbedPatterns .TestEmbedPatterns}}embeds\n{{end}}{{$d := .
 )
 
 
-def find(project: Project) -> Iterator[Linter]:
-    for root in project.folders(r"go\.mod"):
-        go = project.on_path("go", "install Go from go.dev", "version")
-        gopls = project.on_path("gopls", "", "version")
-        too_old = gopls.version and gopls.numbers < _PULLS_SINCE  # some builds name no version
-        usable = go.program and gopls.program and not too_old
-        if usable and project.job.settings.linter(Gopls.name).enabled is not False:
-            yield Gopls(project.job.store, gopls, root)
-        else:
-            yield Vet(project.job.store, go, root)
+def _usable_gopls(project: Project) -> Tool | None:
+    go, gopls = (project.on_path(name, "", "version") for name in ("go", "gopls"))
+    too_old = gopls.version and gopls.numbers < _PULLS_SINCE  # some builds name no version
+    wanted = project.job.settings.linter("gopls").enabled is not False
+    return gopls if go.program and gopls.program and not too_old and wanted else None
 
 
 def _comes_or_goes(change: Change) -> bool:
@@ -38,9 +33,6 @@ def _comes_or_goes(change: Change) -> bool:
 
 
 class _Go(Linter):
-    suffixes = frozenset({".go"})
-    crosses_files = True
-    manifests = frozenset({"go.mod", "go.sum", "go.work"})
     embeds = False
     """Whether some package has been seen to embed files."""
 
@@ -66,16 +58,18 @@ class _Go(Linter):
 
 
 class Gopls(_Go, ServerLinter):
-    name = "gopls"
     asking = Asking.UNOPENED
+
+    @classmethod
+    def find(cls, project: Project, name: str) -> Iterator[Linter]:
+        for root in project.folders(project.definitions[name].markers):
+            if tool := _usable_gopls(project):
+                yield cls(project, name, tool, root)
 
     def needs_restart(self, change: Change) -> bool:
         """It does not notice that an embedded file has come or gone."""
         embedded = self.embeds and suffix(change.path) != ".go" and _comes_or_goes(change)
         return embedded or super().needs_restart(change)
-
-    def command(self, place: Place) -> Sequence[str]:
-        return (self.tool.program,)
 
     def settings(self) -> Mapping[str, object]:
         return {"pullDiagnostics": True}
@@ -85,8 +79,12 @@ class Gopls(_Go, ServerLinter):
 
 
 class Vet(_Go, CommandLinter):
-    name = "vet"
-    columns = Unit.BYTES
+    @classmethod
+    def find(cls, project: Project, name: str) -> Iterator[Linter]:
+        definition = project.definitions[name]
+        for root in project.folders(definition.markers):
+            if not _usable_gopls(project):
+                yield cls(project, name, project.on_path("go", definition.install, "version"), root)
 
     async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
         if not (covered := await self.files(place, tree)):

@@ -11,42 +11,37 @@ from shadowd.lint.place import Place
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, Fix, Severity, TextEdit
 from shadowd.paths import RelPath, suffix
+from shadowd.project.sources import matcher
 
 _SHEBANG = re.compile(rb"#! ?\S*/(env +(-S +)?)?(ba|da|k)?sh\b")
 _LEVELS = {"error": Severity.ERROR, "warning": Severity.WARNING}
 _PLACE = ("line", "column", "endLine", "endColumn")
 
 
-def find(project: Project) -> Iterator[Linter]:
-    paths = {p for change in project.job.changes for p in (change.path, change.old_path)}
-    scripts = frozenset(p for p in paths if not suffix(p) and _SHEBANG.match(project.read(p)))
-    if (
-        scripts
-        or project.files(r".*\.(sh|bash)")
-        or any(suffix(p) in ShellCheck.suffixes for p in paths)
-    ):
-        linter = ShellCheck(
-            project.job.store, project.on_path("shellcheck", "apt install shellcheck")
-        )
-        linter.scripts = scripts
-        yield linter
-
-
 class ShellCheck(CommandLinter):
-    name = "shellcheck"
-    suffixes = frozenset({".sh", ".bash"})
-    crosses_files = False
-    optional = True
-    config_names = re.compile(r"\.?shellcheckrc")
     scripts: frozenset[RelPath] = frozenset()
     """Changed ones that have no extension."""
 
-    @property
-    def identity(self) -> object:
-        return super().identity, self.scripts
+    @classmethod
+    def find(cls, project: Project, name: str) -> Iterator[Linter]:
+        definition = project.definitions[name]
+        paths = {p for change in project.job.changes for p in (change.path, change.old_path)}
+        scripts = frozenset(p for p in paths if not suffix(p) and _SHEBANG.match(project.read(p)))
+        if (
+            scripts
+            or project.folders(definition.markers)
+            or any(map(matcher(definition.files), paths))
+        ):
+            linter = cls(project, name, project.on_path(name, definition.install))
+            linter.variant = linter.scripts = scripts
+            yield linter
 
     def checks(self, path: RelPath) -> bool:
-        return super().checks(path) or path in self.scripts
+        """One serves the whole workspace."""
+        return self.is_source(path) or path in self.scripts
+
+    def owns(self, path: RelPath) -> bool:
+        return True
 
     def environment(self, place: Place) -> dict[str, str]:
         """The user's own config shapes no report."""
@@ -55,7 +50,7 @@ class ShellCheck(CommandLinter):
     async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
         findings: list[Finding] = []
         for names in self.arguments(paths):
-            words = [self.tool.program, "--format=json1", *names]
+            words = self.words(place, names)
             if (completed := await place.run(words, "", self.environment(place))).status > 1:
                 raise completed.failure()
             for comment in json.loads(completed.out)["comments"]:

@@ -14,19 +14,20 @@ from pathlib import Path
 from typing import Any
 
 from shadowd.entries import Change, Digest
-from shadowd.lint.job import Job, source_bytes
+from shadowd.lint.job import Job
 from shadowd.lint.linter import Asking, Checked, CommandLinter, Findings, Linter, ServerLinter
 from shadowd.lint.place import Completed, Place
-from shadowd.lint.positions import Unit
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, LinterFailed, Outcome, Severity, Unchecked
 from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, join, parent, suffix
+from shadowd.project.sources import read_source, source_bytes
 from shadowd.project.tools import Tool, node_package
+from shadowd.tasks import together
 from shadowd.text import loosely
 
-SUFFIXES = frozenset({".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"})
+CONFIGS = ("tsconfig.json", "jsconfig.json")
 
-_CONFIG = r"[tj]sconfig\.json"
+_SERVES_SINCE = (7,)
 _DIAGNOSTIC = re.compile(r"^(?:(.+?)\((\d+),(\d+)\): )?error (TS\d+): (.*(?:\n .*){0,2})", re.M)
 # No inputs; a reference is not built; the build's notes cannot be written.
 _HARMLESS = {"TS18002", "TS18003", "TS6305", "TS5033", "TS6310"}
@@ -37,45 +38,38 @@ _NO_EMIT = ("--noEmit", "--emitDeclarationOnly", "false")  # up to 5.4, the two 
 _SYNTAX = re.compile(r"TS(?!1(192|20[58]|259|343|3[67]1|37[58]|479|484)$)(1[78]?\d{3}|8\d{3}|2657)")
 
 
-def find(project: Project) -> Iterator[Linter]:
-    """One for each installation of TypeScript, with all the configs that it serves."""
+def _installations(project: Project) -> Iterator[tuple[Tool, RelPath, list[RelPath]]]:
+    """Each installation of TypeScript, with the folders that it serves and the one above them."""
     by_package: dict[Path | None, list[RelPath]] = defaultdict(list)
-    for folder in project.folders(_CONFIG):
+    for folder in project.folders(CONFIGS):
         package = node_package(project.workspace / folder, "typescript")
         by_package[package and package.resolve()].append(folder)
     for package, folders in by_package.items():
-        root = RelPath(os.path.commonpath(folders))
         tool = project.from_node(folders[0], "typescript", "tsc")
         if package is None:
-            tool = replace(project.on_path("tsc", tool.install), install=tool.install)
-        if tool.numbers >= (7,):
-            native = package and next(package.parent.glob("@typescript/typescript-*/lib/tsc"), None)
-            yield TypeScriptServer(
-                project, replace(tool, program=str(native or tool.program)), root, folders
-            )
-            continue
-        yield Compiler(project, tool, root, folders)
-        name = "typescript-language-server"
-        helper = project.from_node(root, name, name)
-        helper = helper if helper.program else project.on_path(name, helper.install, "")
-        yield Navigator(project, helper, root, folders)
+            tool = project.on_path("tsc", tool.install)
+        elif tool.numbers >= _SERVES_SINCE:
+            native = next(package.parent.glob("@typescript/typescript-*/lib/tsc"), None)
+            tool = replace(tool, program=str(native or tool.program))
+        yield tool, RelPath(os.path.commonpath(folders)), folders
 
 
 class _TypeScript(Linter):
-    name = "tsc"
-    suffixes = SUFFIXES
-    crosses_files = True
-    manifests = frozenset({"package.json"})
+    is_narrowed = True
 
-    def __init__(self, project: Project, tool: Tool, root: RelPath, folders: list[RelPath]) -> None:
-        super().__init__(project.job.store, tool, root)
-        self._markers = project.markers
+    def __init__(
+        self, project: Project, name: str, tool: Tool, root: RelPath, folders: list[RelPath]
+    ) -> None:
+        super().__init__(project, name, tool, root)
+        self._named = project.named
         self._workspace = project.workspace
         self.projects = tuple(folders)
 
-    @property
-    def identity(self) -> object:
-        return super().identity, self.projects
+    @classmethod
+    def find(cls, project: Project, name: str) -> Iterator[Linter]:
+        for tool, root, folders in _installations(project):
+            kind = TypeScriptServer if tool.numbers >= _SERVES_SINCE else Compiler
+            yield kind(project, name, tool, root, folders)
 
     def reads(self, path: RelPath) -> bool:
         return super().reads(path) or suffix(path) == ".json"
@@ -88,19 +82,13 @@ class _TypeScript(Linter):
         named = re.fullmatch(r"[tj]sconfig.*", basename(change.path)) is not None
         return named or any(b'"compilerOptions"' in text for text in texts)
 
-    def is_narrowed(self, tree: Digest) -> bool:
-        return True
-
-    def _read(self, tree: Digest, path: str) -> bytes:
-        return source_bytes(self.store, self.store.trees.file(tree, path))
-
     def _configs(self, tree: Digest) -> dict[RelPath, list[RelPath]]:
         """Each with those that it references."""
-        waiting = [c for c in self._markers.named(tree, _CONFIG) if parent(c) in self.projects]
+        waiting = [c for c in self._named(tree, CONFIGS) if parent(c) in self.projects]
         found: dict[RelPath, list[RelPath]] = {}
         for config in waiting:
             if config not in found and self.store.trees.file(tree, config):
-                text = re.sub(rb"(?m)^\s*//.*", b"", self._read(tree, config))
+                text = re.sub(rb"(?m)^\s*//.*", b"", read_source(self.store, tree, config))
                 names = re.findall(rb'"path"\s*:\s*"([^"]+)"', text.partition(b'"references"')[2])
                 paths = (posixpath.join(parent(config), loosely(name)) for name in names)
                 found[config] = [
@@ -116,16 +104,13 @@ class _TypeScript(Linter):
         turns = asyncio.Semaphore(1 if writes else _PROJECTS_AT_ONCE)
 
         async def one(words: list[str]) -> Completed:
-            command = [place.seen(self.tool.program), *words, "--pretty", "false", "--listFiles"]
+            command = [place.seen(self.tool.program), *words, *self.definition.command[1:]]
             async with turns:
                 return await place.run(command, "", self.environment(place), writes=writes)
 
-        results = await asyncio.gather(*map(one, runs), return_exceptions=True)
         findings: list[Finding] = []
         covered: set[RelPath] = set()
-        for completed in results:
-            if isinstance(completed, BaseException):
-                raise completed
+        for completed in await together(map(one, runs)):
             if completed.crashed or (completed.status and not _DIAGNOSTIC.search(completed.out)):
                 raise completed.failure()
             listed = (
@@ -148,8 +133,8 @@ class _TypeScript(Linter):
     def blind_spots(self, job: Job, findings: Findings) -> list[Unchecked]:
         """Another package may import this one by files that do not change with the shadow."""
         packages = {
-            parent(p): _manifest(self._read(job.head, p))
-            for p in self._markers.named(job.head, r"package\.json")
+            parent(p): _manifest(read_source(self.store, job.head, p))
+            for p in self._named(job.head, ("package.json",))
         }
 
         @functools.cache
@@ -181,9 +166,7 @@ class _TypeScript(Linter):
                     return f"{user or 'the root'} imports {how}, {unseen}; {remedy}"
             return ""
 
-        changed = (
-            c.path for c in job.changes if suffix(c.path) in SUFFIXES and not job.options.quick
-        )
+        changed = (c.path for c in job.changes if self.is_source(c.path) and not job.options.quick)
         owners = {
             p: next((up for up in (*ancestors(p), ROOT) if up in packages), None) for p in changed
         }
@@ -213,7 +196,9 @@ class _TypeScript(Linter):
         for config in reached:
             reached += (other for other in references.get(config, ()) if other not in reached)
         shared = ("tsconfig.json", "tsconfig.base.json")
-        text = loosely(b"".join(self._read(tree, config) for config in (*reached, *shared)))
+        text = loosely(
+            b"".join(read_source(self.store, tree, config) for config in (*reached, *shared))
+        )
         tables = " ".join(re.findall(r'"paths"\s*:\s*\{[^}]*', text))
         aliases = re.findall(r'"([^"]+)"\s*:\s*\[', tables)
         return any(is_within(config, folder) for config in reached) or any(
@@ -232,8 +217,8 @@ def _manifest(data: bytes) -> Mapping[str, Any]:
 class TypeScriptServer(_TypeScript, ServerLinter):
     asking = Asking.UNOPENED
 
-    def command(self, place: Place) -> Sequence[str]:
-        return place.seen(self.tool.program), "--lsp", "--stdio"
+    def words(self, place: Place, files: Sequence[str] = ()) -> list[str]:
+        return [place.seen(self.tool.program), "--lsp", "--stdio"]
 
     def environment(self, place: Place) -> dict[str, str]:
         """Each lint makes new checkers. Collecting half as often trades memory for their speed."""
@@ -258,8 +243,6 @@ class TypeScriptServer(_TypeScript, ServerLinter):
 
 
 class Compiler(_TypeScript, CommandLinter):
-    columns = Unit.UTF16
-
     async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
         configs = self._configs(tree)
         # A project that is referenced must be built, which happens in the stage alone.
@@ -274,12 +257,16 @@ class Compiler(_TypeScript, CommandLinter):
 
 
 class Navigator(_TypeScript, ServerLinter):
-    name = "typescript-language-server"
     asking = Asking.OPENED
     lints = False
 
-    def command(self, place: Place) -> Sequence[str]:
-        return place.seen(self.tool.program), "--stdio"
+    @classmethod
+    def find(cls, project: Project, name: str) -> Iterator[Linter]:
+        for compiler, root, folders in _installations(project):
+            if compiler.numbers < _SERVES_SINCE:
+                tool = project.from_node(root, name, name)
+                tool = tool if tool.program else project.on_path(name, tool.install, "")
+                yield cls(project, name, tool, root, folders)
 
     def options(self, place: Place) -> Mapping[str, object]:
         """The syntax server would answer from one file while the project loads."""

@@ -60,7 +60,7 @@ def _become(launch: "dict[str, Any]", complaints: int) -> None:
         if launch["umask"] is not None:
             os.umask(launch["umask"])
         command = launch["command"]
-        if launch["reports"]:
+        if launch["wrapper"]:
             os.set_inheritable(complaints, True)
             command = [b"%d" % complaints if word is None else word for word in command]
         os.execvpe(command[0], command, launch["environment"])
@@ -86,10 +86,8 @@ def _descendants() -> dict[int, bytes]:
     return dict(found)
 
 
-def _signal_all(child: int, numbers: list[int]) -> None:
-    # When bubblewrap ends, it kills what is in it, so it gets no polite request.
-    polite = signal.SIGKILL not in numbers
-    pids = [pid for pid, name in _descendants().items() if not (polite and name == b"bwrap")]
+def _signal_all(child: int, numbers: list[int], spared: bytes = b"") -> None:
+    pids = [pid for pid, name in _descendants().items() if name != spared]
     for pid in pids if sys.platform == "linux" else [-child]:
         for number in numbers:
             try:  # noqa: SIM105
@@ -108,7 +106,7 @@ def _reap(statuses: dict[int, int]) -> bool:
     return True
 
 
-def _supervise(control: int, child: int, wake: int, *, terminal: bool) -> int:
+def _supervise(control: int, child: int, wake: int, wrapper: bytes, *, terminal: bool) -> int:
     statuses: dict[int, int] = {}
     deadline = None
 
@@ -125,12 +123,12 @@ def _supervise(control: int, child: int, wake: int, *, terminal: bool) -> int:
         if control in wait([control], left):
             if not os.read(control, 1):
                 break
-            _signal_all(
-                child, [signal.SIGTERM, *([signal.SIGHUP] if terminal else []), signal.SIGCONT]
-            )
+            # When a wrapper ends, it kills what is in it, so it gets no polite request.
+            polite = [signal.SIGTERM, *([signal.SIGHUP] if terminal else []), signal.SIGCONT]
+            _signal_all(child, polite, wrapper)
             deadline = deadline or time.monotonic() + _GRACE
     if _reap(statuses):
-        wait([], 0.002)  # bubblewrap's own processes are about to go
+        wait([], 0.002)  # a wrapper's own processes are about to go
     give_up = time.monotonic() + 10  # one that has become another user's cannot be killed
     while _reap(statuses) and time.monotonic() < give_up:
         _signal_all(child, [signal.SIGKILL])
@@ -166,7 +164,7 @@ def main(control: int) -> None:
     for descriptor in (0, 1, 2):
         os.dup2(nothing, descriptor)
     os.write(complaints, b"\n")
-    code = _supervise(control, child, wake, terminal=terminal)
+    code = _supervise(control, child, wake, launch["wrapper"], terminal=terminal)
     os.write(control, b"%d\n%b" % (code, os.read(heard, 4096)))
 
 

@@ -13,17 +13,13 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Self
 
-from shadowd.process.launch import Ended, Launch, Output, TerminalSize
+from shadowd.process.launch import PYTHON, REPORT, Ended, Launch, Output, TerminalSize, Wrapper
 
 assert sys.platform != "win32"
-
-PYTHON = (os.path.realpath(sys.executable), "-I", "-S")
 
 _HERE = Path(__file__).parent
 _LAUNCH = "import sys; sys.path.append(sys.argv[2]); import launcher; launcher.start()"
 _CHUNK = 1 << 16
-_COMPLAINT = b"bwrap: "
-_UNSAID = "bubblewrap could not set it up"
 
 
 class Process:
@@ -40,7 +36,8 @@ class Process:
             self._outputs, self._theirs = [out[0], err[0]], [reads, out[1], err[1]]
         for descriptor in (self._input, *self._outputs):
             os.set_blocking(descriptor, False)
-        self._launched = self._wrapped = False
+        self._launched = False
+        self._wrapper: Wrapper | None = None
         self._ended: asyncio.Future[Ended] = asyncio.get_running_loop().create_future()
         self._held = b""
 
@@ -66,33 +63,24 @@ class Process:
         self._replies, self._control = await asyncio.open_unix_connection(sock=ours)
         return self
 
-    def launch(self, order: Launch) -> None:
-        command: list[str | None] = list(order.command)
-        if order.bubblewrap:
-            attach = (
-                [*PYTHON, "-c", (_HERE.parent / "sandbox/attach.py").read_text()]
-                if self._terminal
-                else []
-            )
-            # A folder entered before the mounts would be the real one, hence --chdir.
-            options = ["--chdir", str(order.cwd), "--json-status-fd", None, "--"]
-            command = [*order.bubblewrap, *options, *attach, *command]
+    def launch(self, launch: Launch) -> None:
+        wrapper = launch.wrapper
         data = marshal.dumps(
             {
-                "command": [None if word is None else os.fsencode(word) for word in command],
-                "cwd": b"/" if order.bubblewrap else os.fsencode(order.cwd),
+                "command": [None if word == REPORT else os.fsencode(word) for word in launch.words],
+                "cwd": os.fsencode(launch.first_cwd),
                 "environment": {
-                    os.fsencode(k): os.fsencode(v) for k, v in order.environment.items()
+                    os.fsencode(k): os.fsencode(v) for k, v in launch.environment.items()
                 },
-                "overlay": [os.fsencode(folder) for folder in order.overlay],
-                "lock": order.lock and os.fsencode(order.lock),
-                "umask": order.umask,
-                "take_terminal": self._terminal and not order.bubblewrap,
-                "reports": bool(order.bubblewrap),
+                "overlay": [os.fsencode(folder) for folder in launch.overlay],
+                "lock": launch.lock and os.fsencode(launch.lock),
+                "umask": launch.umask,
+                "take_terminal": self._terminal and not wrapper,
+                "wrapper": wrapper.name.encode() if wrapper else b"",
             }
         )
         self._control.write(len(data).to_bytes(4) + data)
-        self._launched, self._wrapped = True, bool(order.bubblewrap)
+        self._launched, self._wrapper = True, wrapper
 
     def stop(self) -> None:
         """Asks its processes to end, and kills them a second later."""
@@ -111,20 +99,20 @@ class Process:
         code, _, said = reply.decode(errors="replace").partition("\n")
         complaints = [line[1:] for line in said.split("\n") if line.startswith("!")]
         status = int(code) if code else 137
-        # bubblewrap reports an exit code only for a command that it has started.
-        failed = self._wrapped and status == 1 and '"exit-code"' not in said
-        self._ended.set_result(Ended(status, next(iter(complaints), _UNSAID if failed else "")))
+        if self._wrapper and status == 1 and self._wrapper.started not in said:
+            complaints.append(f"{self._wrapper.name} could not set it up")
+        self._ended.set_result(Ended(status, next(iter(complaints), "")))
         return self._ended.result()
 
     def complaint(self) -> str:
         """Why it never started, if so. Ask once it has ended and its output has been read."""
         said, held = self._ended.result().complaint, self._held.decode(errors="replace").strip()
-        if held.startswith(f"{_COMPLAINT.decode()}execvp"):
+        if held.partition(": ")[2].startswith("execvp"):
             return held.rpartition(": ")[2]
         return held or said
 
     async def output(self) -> AsyncIterator[Output]:
-        """bubblewrap complains on the command's own stream. That is kept for `complaint`."""
+        """A wrapper complains on the command's own stream. That is kept for `complaint`."""
         held: Output | None = None
         first = True
         async for output in self._read():
@@ -133,7 +121,8 @@ class Process:
                 first = len(output.data) < _CHUNK  # it writes one line, in pieces
             elif held:
                 yield held
-            suspect = first and self._wrapped and output.data.startswith(_COMPLAINT)
+            prefix = f"{self._wrapper.name}: ".encode() if self._wrapper else None
+            suspect = first and prefix and output.data.startswith(prefix)
             first, held = False, output if suspect else None
             if not held:
                 yield output

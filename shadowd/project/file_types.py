@@ -1,8 +1,9 @@
 """Tells source code, which must be checked, from prose, data and assets, which need not be."""
 
 from shadowd.entries import Change, Kind
-from shadowd.lint.job import Job, source_bytes
 from shadowd.paths import basename, suffix
+from shadowd.project.sources import source_bytes
+from shadowd.store.store import Store
 from shadowd.text import decode
 
 # An extension that is not listed counts as source: unknown is never called clean.
@@ -19,11 +20,11 @@ _SOURCE_NAMES = frozenset(
 )
 
 
-def is_source(job: Job, change: Change) -> bool:
-    return any(_is_source(job, change, path) for path in {change.path, change.old_path})
+def is_source(store: Store, change: Change) -> bool:
+    return any(_is_source(store, change, path) for path in {change.path, change.old_path})
 
 
-def _is_source(job: Job, change: Change, path: str) -> bool:
+def _is_source(store: Store, change: Change, path: str) -> bool:
     name = basename(path).lower()
     if name in _SOURCE_NAMES:
         return True
@@ -33,7 +34,7 @@ def _is_source(job: Job, change: Change, path: str) -> bool:
     assert entry
     if entry.kind is Kind.SYMLINK:
         return False
-    data = source_bytes(job.store, entry)
+    data = source_bytes(store, entry)
     if not suffix(path):
         return data.startswith(b"#!")
     return decode(data) is not None

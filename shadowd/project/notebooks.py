@@ -8,7 +8,6 @@ import json
 import re
 from dataclasses import dataclass
 
-from shadowd.lint.report import Finding
 from shadowd.paths import RelPath
 from shadowd.text import readable
 
@@ -19,13 +18,6 @@ _MAGIC = re.compile(
 )
 _TIMED = re.compile(r"(\s*)(%time(?:it)? +)(?!-)")
 _PYTHON_CELL_MAGICS = ("%%time", "%%capture", "%%prun", "%%debug")
-# Rules for modules, which ruff itself relaxes in notebooks or which our script would trip.
-_NOT_FOR_CELLS = re.compile(
-    r"B01[58]|D100|E3\d\d|E402|E70[23]|F404|F704|PLE1142|I00\d|N999|INP001|W391|S307|PIE790|CPY001"
-)
-_GIVEN_BY_IPYTHON = re.compile(
-    r"`(display|get_ipython|In|Out)`|`await` outside|`async \w+` outside|outside of an async"
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,12 +77,6 @@ def _without_magics(lines: list[str]) -> list[str]:
 
 def notebook_path(path: RelPath) -> RelPath:
     return RelPath(path.removesuffix(SCRIPT)) if path.endswith(f".ipynb{SCRIPT}") else path
-
-
-def applies_to_cells(finding: Finding) -> bool:
-    return not _NOT_FOR_CELLS.fullmatch(finding.code) and not _GIVEN_BY_IPYTHON.search(
-        finding.summary
-    )
 
 
 def cell_of(script: Script, line: int) -> tuple[int, int]:

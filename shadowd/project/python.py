@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.errors import Code, ShadowError
-from shadowd.linters.python.config import TY_TABLES, lookup, parse
 from shadowd.project.editables import Editables, read_editables
+from shadowd.project.toml import lookup, parse_toml
 from shadowd.system import PYTHON_PROGRAMS
 from shadowd.text import loosely
 
@@ -15,6 +15,9 @@ NO_ENVIRONMENT = (
     "No Python environment was found, so calls into third-party packages went unchecked. "
     "Create .venv in the workspace, activate an environment, or set `python` in .shadowd.toml."
 )
+
+TY_TABLES = (("ty.toml", ()), ("pyproject.toml", ("tool", "ty")))
+"""They may name the environment, for commands as much as for linters."""
 
 _SITE_FOLDERS = (
     "lib/python3*/site-packages",
@@ -66,7 +69,7 @@ def find_environment(workspace: Path, setting: str, client_prefix: str) -> Pytho
 def _named_by_ty(workspace: Path) -> str:
     for name, keys in TY_TABLES:
         if os.path.isfile(file := workspace / name) and os.access(file, os.R_OK):
-            value = lookup(parse(file.read_bytes()), *keys, "environment", "python")
+            value = lookup(parse_toml(file.read_bytes()), *keys, "environment", "python")
             return value if isinstance(value, str) and "\0" not in value else ""
     return ""
 

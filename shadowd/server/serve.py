@@ -14,15 +14,13 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
+from shadowd.daemon.app import App
 from shadowd.edits.apply import MAX_EDIT_BYTES
 from shadowd.errors import ShadowError
 from shadowd.promote.journal import recover
 from shadowd.server.endpoint import Endpoint
 from shadowd.server.servicer import Servicer
 from shadowd.settings import Settings
-from shadowd.shadows.absorbing import recover_commands
-from shadowd.shadows.core import Core
-from shadowd.shadows.housekeeping import keep_house, tidy
 from shadowd.system import STOP_SIGNALS
 from shadowd_client.places import Places
 from shadowd_client.v1 import shadow_pb2, shadow_pb2_grpc
@@ -33,7 +31,7 @@ log = logging.getLogger(__name__)
 _SERVICE = shadow_pb2.DESCRIPTOR.services_by_name["ShadowService"].full_name
 _OPTIONS = (("grpc.max_receive_message_length", 2 * MAX_EDIT_BYTES), ("grpc.so_reuseport", 0))
 _GRACE, _TIDYING = 3.0, 3.0
-_THREADS = 64  # by default, a few workspaces being staged would use them all
+_THREADS = 128  # most of them wait, on git or on a workspace's lock
 _LOG_BYTES = 2 << 20
 _LOG_BACKUPS = 3
 
@@ -60,17 +58,17 @@ async def _serve(places: Places, settings: Settings, announce: Callable[[str], N
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
     private = [places.state.resolve(), places.run.resolve()]
     environment = {k: v for k, v in os.environ.items() if k != "GRPC_ENABLE_FORK_SUPPORT"}
-    core = Core(private[0], settings, time.time, private, places.config.resolve(), environment)
+    app = App(private[0], settings, time.time, private, places.config.resolve(), environment)
     try:
         server = grpc.aio.server(options=_OPTIONS, interceptors=endpoint.interceptors)
         os.environ.pop("GRPC_ENABLE_FORK_SUPPORT", None)
-        recover(core.store)
-        core.store.reserve.refill()  # or the commands' work would use it up
-        recover_commands(core)
-        core.store.reserve.release()
+        recover(app.store)
+        app.store.reserve.refill()  # or the commands' work would use it up
+        app.recorder.recover(app.views, app.gate)
+        app.store.reserve.release()
         with contextlib.suppress(ShadowError):  # on a full disk, `gc` must still be reachable
-            await tidy(core)
-        servicer = Servicer(core, places, endpoint.name, stop)
+            await app.housekeeping.tidy()
+        servicer = Servicer(app, places, endpoint.name, stop)
         shadow_pb2_grpc.add_ShadowServiceServicer_to_server(servicer, server)
         checks = health.aio.HealthServicer()
         await checks.set(_SERVICE, health_pb2.HealthCheckResponse.SERVING)
@@ -79,32 +77,32 @@ async def _serve(places: Places, settings: Settings, announce: Callable[[str], N
         reflection.enable_server_reflection(services, server)
         async with endpoint.serving(server):
             chores = [
-                asyncio.create_task(keep_house(core)),
+                asyncio.create_task(app.housekeeping.run()),
                 asyncio.create_task(_watch(places, stop)),
             ]
             log.info("shadowd %s (pid %d) listens on %s", VERSION, os.getpid(), endpoint.name)
-            core.store.reserve.refill()
+            app.store.reserve.refill()
             announce("READY=1")
 
             await stop.wait()
             announce("STOPPING=1")
             for chore in chores:
                 chore.cancel()
-            core.unsaved.close()
-            core.events.close()
-            await core.finish_writing()
-            loop.call_later(_GRACE + _TIDYING, _leave, core)
+            app.unsaved.close()
+            app.events.close()
+            await app.finish_writing()
+            loop.call_later(_GRACE + _TIDYING, _leave, app)
             await checks.enter_graceful_shutdown()
             await server.stop(_GRACE)
     finally:
-        await core.close()
+        await app.close()
     log.info("stopped")
 
 
-def _leave(core: Core) -> None:
+def _leave(app: App) -> None:
     """No cancellation reaches a thread that copies a stage. The next start removes what is left."""
     with contextlib.suppress(ShadowError):
-        core.save()
+        app.save()
     log.info("stopped without waiting for the linters")
     os._exit(0)
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from google.protobuf.message import Message
 
 from shadowd.errors import Code, ShadowError
-from shadowd.shadows.core import Core
+from shadowd.tasks import forget
 from shadowd.workspace.scanner import Progress
 from shadowd_client.v1 import shadow_pb2 as pb
 
@@ -19,20 +19,21 @@ _QUIET = 0.25  # a call that is done by then reports no progress
 
 
 async def with_progress(
-    core: Core,
     context: Any,
     reply_type: Callable[..., Message],
     work: Callable[[Progress], Awaitable[T]],
+    stopping: Callable[[], bool],
 ) -> T:
     """Sends only the latest state, so a slow reader holds up nothing."""
     latest: list[tuple[str, int, int]] = []
 
     def progress(activity: str, done: int, total: int) -> None:
-        if core.stopping:  # ends a long scan, which no cancellation reaches in its thread
+        if stopping():  # ends a long scan, which no cancellation reaches in its thread
             raise ShadowError(Code.IO_ERROR, "shadowd is stopping.", "Try again.")
         latest[:] = [(activity, done, total)]
 
-    task = asyncio.ensure_future(core.perform(lambda: work(progress)))
+    task = asyncio.ensure_future(work(progress))
+    task.add_done_callback(forget)
     try:
         while not (await asyncio.wait([task], timeout=_QUIET))[0]:
             if latest:

@@ -1,4 +1,4 @@
-"""Between protobuf messages and the core's types."""
+"""Between protobuf messages and the daemon's types."""
 
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
@@ -14,9 +14,9 @@ from shadowd.lint.job import Lines, LintOptions
 from shadowd.paths import RelPath
 from shadowd.promote.merge import Conflict
 from shadowd.shadows.draft import Revised
-from shadowd.shadows.editing import Applied, Edit
-from shadowd.shadows.inspecting import Described
-from shadowd.shadows.lifecycle import OpenOptions
+from shadowd.usecases.edit.apply import Applied, Edit
+from shadowd.usecases.open import OpenOptions
+from shadowd.usecases.status import Described
 from shadowd.workspace.git import DETACHED
 from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb

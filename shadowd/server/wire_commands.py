@@ -1,12 +1,12 @@
-"""Commands and their results, between protobuf and the core's types."""
+"""Commands and their results, between protobuf and the daemon's types."""
 
+from shadowd.executor.base import Command
 from shadowd.process.launch import TerminalSize
 from shadowd.server import wire
 from shadowd.settings import Confinement, SandboxSettings
-from shadowd.shadows.running import Ran
-from shadowd.shadows.staging import Command
-from shadowd.shadows.testing import Tested, Tests
 from shadowd.system import basic_environment, variable_name
+from shadowd.usecases.run.judging import Tested, Tests
+from shadowd.usecases.run.run import Ran
 from shadowd.views.view import ViewKind
 from shadowd_client.escapes import from_wire
 from shadowd_client.v1 import shadow_pb2 as pb
@@ -53,14 +53,14 @@ def tests(request: pb.TryEditRequest | pb.CompareRequest) -> Tests | None:
 
 
 def result(ran: Ran) -> pb.CommandResult:
-    policy, absorbed = ran.setting.policy, ran.absorbed
+    policy, recorded = ran.action.policy, ran.recorded
     return pb.CommandResult(
-        shadow_id=ran.setting.shadow.id,
-        revision=absorbed.revision,
-        exit_code=ran.exit_code,
-        timed_out=ran.timed_out,
-        cancelled=ran.cancelled,
-        seconds=ran.seconds,
+        shadow_id=ran.action.origin.owner,
+        revision=recorded.revision,
+        exit_code=ran.exit.status,
+        timed_out=ran.exit.timed_out,
+        cancelled=ran.exit.cancelled,
+        seconds=ran.exit.seconds,
         policy=pb.Policy(
             sandbox=policy.sandbox,
             network=policy.network,
@@ -69,11 +69,11 @@ def result(ran: Ran) -> pb.CommandResult:
             writable=wire.texts(map(str, policy.writable)),
             readable=wire.texts(map(str, policy.readable)),
         ),
-        view=ran.setting.kind,
-        fork_id=absorbed.fork_id,
-        warnings=wire.texts(absorbed.warnings),
+        view=ran.view,
+        fork_id=recorded.fork_id,
+        warnings=wire.texts(recorded.warnings),
         output_tail=ran.tail,
-        **wire.some_changes(absorbed.changes),
+        **wire.some_changes(recorded.changes),
     )
 
 

@@ -1,9 +1,9 @@
 """Lint reports as protobuf messages."""
 
+from shadowd.lint.engine import Linted
 from shadowd.lint.report import Finding, Fix
 from shadowd.paths import RelPath
 from shadowd.server.wire import texts
-from shadowd.shadows.linting import Linted
 from shadowd_client.escapes import to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
 
@@ -36,8 +36,8 @@ def _fix(fix: Fix) -> pb.Fix:
 def report(linted: Linted) -> pb.Report:
     found = linted.report
     return pb.Report(
-        shadow_id=linted.subject.shadow_id,
-        revision=linted.subject.revision,
+        shadow_id=linted.shadow_id,
+        revision=linted.revision,
         clean=found.clean,
         complete=found.complete,
         introduced=map(_finding, found.introduced),

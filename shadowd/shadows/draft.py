@@ -1,17 +1,22 @@
 """Changes to a shadow in the making, which become one revision or none."""
 
+import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from shadowd.entries import Change, Content, Digest, Entry, Kind
 from shadowd.errors import Code, ShadowError
 from shadowd.paths import RelPath, ancestors, parent, parse_path, refuse_below_link
-from shadowd.shadows.core import Core
-from shadowd.shadows.events import EventKind
+from shadowd.shadows.events import EventKind, Events
+from shadowd.shadows.lookup import Lookup
 from shadowd.store.blobs import MAX_IN_MEMORY
 from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Shadow
+from shadowd.store.store import Store
 from shadowd.system import HAS_RUN_BITS
+from shadowd.workspace.registry import Workspaces
 from shadowd.workspace.spelling import composed, in_existing_form, twins
+from shadowd.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,11 +27,13 @@ class Revised:
 
 
 class Draft:
-    def __init__(self, core: Core, shadow: Shadow) -> None:
+    def __init__(self, shadow: Shadow, store: Store, workspace: Workspace, events: Events) -> None:
         self.shadow = shadow
-        self._core = core
-        self._trees = core.store.trees
-        self._hidden = core.workspace(shadow.workspace).hidden()
+        self.store = store
+        self.workspace = workspace
+        self._events = events
+        self._trees = store.trees
+        self._hidden = workspace.hidden()
         self._ignored: dict[RelPath, Entry | None] = {}
         self._updates: dict[RelPath, Entry | None] = {}
 
@@ -51,8 +58,7 @@ class Draft:
                 for above in ancestors(path)
                 for tree in (shadow.base, shadow.head, shadow.promoted)
             )
-            workspace = self._core.workspace(shadow.workspace)
-            self._ignored[path] = None if covered else workspace.ignored_file(path)
+            self._ignored[path] = None if covered else self.workspace.ignored_file(path)
         return self._ignored[path]
 
     def is_ignored(self, path: RelPath) -> bool:
@@ -73,7 +79,7 @@ class Draft:
 
     def _target(self, entry: Entry | None) -> bytes | None:
         is_link = entry and entry.kind is Kind.SYMLINK
-        return self._core.store.blobs.read(entry.digest) if entry and is_link else None
+        return self.store.blobs.read(entry.digest) if entry and is_link else None
 
     def files_under(self, path: RelPath) -> list[tuple[RelPath, Entry]]:
         """The file at a path, or the files of the folder there that are not hidden."""
@@ -89,10 +95,10 @@ class Draft:
             return None
         if entry.kind is Kind.FOLDER:
             return Content(Kind.FOLDER, b"")
-        if self._core.store.blobs.size(entry.digest) > MAX_IN_MEMORY:
+        if self.store.blobs.size(entry.digest) > MAX_IN_MEMORY:
             message = f"{path} has over {MAX_IN_MEMORY >> 20} MB, which is too much for edit text."
             raise ShadowError(Code.TOO_LARGE, message, "Use `write`, `rm`, `mv` or a command.")
-        return self._core.store.blobs.load(entry)
+        return self.store.blobs.load(entry)
 
     def put(self, path: RelPath, entry: Entry | None) -> None:
         if entry and entry.kind is Kind.EXECUTABLE and not HAS_RUN_BITS:
@@ -106,10 +112,10 @@ class Draft:
             return Revised(shadow, ())
         self._check_shape()
         new = [path for path, entry in self._updates.items() if entry and not self.find(path)]
-        self._core.workspace(shadow.workspace).refuse_sparse(new)
+        self.workspace.refuse_sparse(new)
         # An ignored file that is changed joins the base, as it was just before.
         adopted = {path: self._ignored[path] for path in self._updates if self._ignored.get(path)}
-        with self._core.store.database.transaction():
+        with self.store.database.transaction():
             if adopted:
                 base, head, promoted = (
                     trees.update(tree, adopted)
@@ -129,12 +135,12 @@ class Draft:
 
     def _record(self, head: Digest, action: str) -> Shadow:
         shadow = replace(self.shadow, revision=self.shadow.revision + 1, head=head)
-        self._core.store.shadows.add_revision(shadow, action, self._core.clock())
+        self.store.shadows.add_revision(shadow, action, self._events.clock())
         return shadow
 
     def _announce(self, shadow: Shadow, action: str) -> Revised:
-        changes = tuple(tree_changes(self._core.store, self.shadow.head, shadow.head))
-        self._core.events.publish(EventKind.CHANGED, shadow, action, (c.path for c in changes))
+        changes = tuple(tree_changes(self.store, self.shadow.head, shadow.head))
+        self._events.publish(EventKind.CHANGED, shadow, action, (c.path for c in changes))
         return Revised(shadow, changes)
 
     def _check_spelling(self, head: Digest, new: list[RelPath]) -> None:
@@ -142,7 +148,7 @@ class Draft:
             if not self._trees.find(self.shadow.head, path):
                 message = f"{path!a} and {other!a} differ only in their Unicode form."
                 raise ShadowError(Code.BAD_PATH, message, "Spell them the same.")
-        if self._core.workspace(self.shadow.workspace).folds_names:
+        if self.workspace.folds_names:
             written = [path for path, entry in self._updates.items() if entry]
             # A promotion can respell a file, but not a folder.
             folders = twins(self._trees, self.shadow.promoted, filter(None, map(parent, written)))
@@ -167,3 +173,24 @@ class Draft:
                 raise ShadowError(Code.NOT_A_FILE, f"{path} is a folder.", "Name a file in it.")
             message = f"{path} cannot be written: {other} is a file."
             raise ShadowError(Code.BAD_PATH, message, "Remove that file first.")
+
+
+@dataclass(frozen=True, slots=True)
+class Drafts:
+    store: Store
+    workspaces: Workspaces
+    lookup: Lookup
+    events: Events
+
+    def of(self, shadow: Shadow) -> Draft:
+        return Draft(shadow, self.store, self.workspaces.get(shadow.workspace), self.events)
+
+    @contextlib.contextmanager
+    def reading(self, reference: str) -> Iterator[Draft]:
+        with self.lookup.reading(reference) as shadow:
+            yield self.of(shadow)
+
+    @contextlib.contextmanager
+    def changing(self, reference: str, if_revision: int | None) -> Iterator[Draft]:
+        with self.lookup.changing(reference, if_revision) as shadow:
+            yield self.of(shadow)

@@ -48,7 +48,7 @@ class Events:
         self.readers = 0
         self.watching: Counter[Path | None] = Counter()
         """The readers who want saves, by workspace; None is all."""
-        self._clock = clock
+        self.clock = clock
         self._loop = asyncio.get_running_loop()
         self._lock = threading.Lock()
         self._history: collections.deque[Event] = collections.deque(maxlen=HISTORY)
@@ -68,7 +68,7 @@ class Events:
         listed = tuple(itertools.islice(paths, _MAX_PATHS))
         with self._lock:
             self.last += 1
-            self._history.append(Event(self.last, kind, self._clock(), *subject, detail, listed))
+            self._history.append(Event(self.last, kind, self.clock(), *subject, detail, listed))
         if self.readers:
             self._loop.call_soon_threadsafe(self._wake)
 
@@ -82,7 +82,7 @@ class Events:
 
     async def follow(self, workspace: Path | None, after: int) -> AsyncIterator[Event]:
         """The events after a number. The caller counts itself among `readers`."""
-        yield Event(after, EventKind.SUBSCRIBED, self._clock(), workspace)
+        yield Event(after, EventKind.SUBSCRIBED, self.clock(), workspace)
         while not self._closed:
             news = self._news
             with self._lock:
@@ -92,7 +92,7 @@ class Events:
                 after = before_first if lost else after
                 batch = list(itertools.islice(self._history, after - before_first, None))
             if lost:
-                yield Event(after, EventKind.LOST, self._clock(), workspace)
+                yield Event(after, EventKind.LOST, self.clock(), workspace)
             for event in batch:
                 after = event.sequence
                 if workspace in (None, event.workspace):

@@ -10,10 +10,11 @@ from shadowd.entries import Change, Digest, Entry
 from shadowd.errors import ShadowError
 from shadowd.linediff import changed_spans
 from shadowd.paths import RelPath
-from shadowd.shadows.core import Core
+from shadowd.promote.merge import Merger
 from shadowd.store.blobs import MAX_IN_MEMORY, Blobs
 from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Shadow
+from shadowd.store.store import Store
 from shadowd.text import some
 from shadowd.workspace.files import capture, require_workspace
 
@@ -41,52 +42,55 @@ class Standing:
             )
 
 
-def standing(core: Core, shadow: Shadow) -> Standing:
-    trees, holds = core.store.trees, core.merger.holds
-    past = (p for p in core.store.promotions.of_family(shadow.family) if p.undone_at is None)
-    earlier = [promotion.promoted_before for promotion in past if promotion.shadow_id]
-    earlier = list(dict.fromkeys([shadow.base, *earlier]))
-    paths = {change.path for tree in earlier for change in trees.diff(tree, shadow.promoted)}
-    if not paths or shadow.base == shadow.promoted == shadow.head:
-        return Standing(shadow.promoted)
-    require_workspace(shadow.workspace)
-    gone: dict[RelPath, Entry | None] = {}
-    altered = []
-    for path in sorted(paths):
-        promoted, captured = trees.file(shadow.promoted, path), None
-        with contextlib.suppress(PermissionError):
-            captured = capture(shadow.workspace, path, core.store.blobs)
-        if (real := captured[0] if captured else None) == promoted:
-            continue
-        versions = [entry for tree in earlier if (entry := trees.file(tree, path)) != promoted]
-        if back := [entry for entry in versions if holds(Change(path, promoted, entry), real)]:
-            gone[path] = back[0]
-        elif not holds(Change(path, versions[0], promoted), real):
-            altered.append(path)
-    return Standing(trees.update(shadow.promoted, gone), tuple(gone), tuple(altered))
+@dataclass(frozen=True, slots=True)
+class Standings:
+    store: Store
+    merger: Merger
 
+    def of(self, shadow: Shadow) -> Standing:
+        trees, holds = self.store.trees, self.merger.holds
+        past = (p for p in self.store.promotions.of_family(shadow.family) if p.undone_at is None)
+        earlier = [promotion.promoted_before for promotion in past if promotion.shadow_id]
+        earlier = list(dict.fromkeys([shadow.base, *earlier]))
+        paths = {change.path for tree in earlier for change in trees.diff(tree, shadow.promoted)}
+        if not paths or shadow.base == shadow.promoted == shadow.head:
+            return Standing(shadow.promoted)
+        require_workspace(shadow.workspace)
+        gone: dict[RelPath, Entry | None] = {}
+        altered = []
+        for path in sorted(paths):
+            promoted, captured = trees.file(shadow.promoted, path), None
+            with contextlib.suppress(PermissionError):
+                captured = capture(shadow.workspace, path, self.store.blobs)
+            if (real := captured[0] if captured else None) == promoted:
+                continue
+            versions = [entry for tree in earlier if (entry := trees.file(tree, path)) != promoted]
+            if back := [entry for entry in versions if holds(Change(path, promoted, entry), real)]:
+                gone[path] = back[0]
+            elif not holds(Change(path, versions[0], promoted), real):
+                altered.append(path)
+        return Standing(trees.update(shadow.promoted, gone), tuple(gone), tuple(altered))
 
-def standing_tree(core: Core, shadow: Shadow) -> Digest:
-    """For looking at a shadow, which must work without its workspace and on a full disk."""
-    with contextlib.suppress(ShadowError, OSError):
-        return standing(core, shadow).tree
-    return shadow.promoted
+    def tree_of(self, shadow: Shadow) -> Digest:
+        """For looking at a shadow, which must work without its workspace and on a full disk."""
+        with contextlib.suppress(ShadowError, OSError):
+            return self.of(shadow).tree
+        return shadow.promoted
 
+    def as_shown(self, shadow: Shadow) -> Shadow:
+        """With the base that `diff` compares with, so that it shows all that `promote` would write.
 
-def as_shown(core: Core, shadow: Shadow) -> Shadow:
-    """With the base that `diff` compares with, so that it shows all that `promote` would write.
-
-    A file in which the shadow has taken promoted work back has its promoted version there.
-    """
-    store, updates = core.store, dict[RelPath, Entry | None]()
-    with contextlib.suppress(ShadowError):
-        for change in tree_changes(store, shadow.base, standing_tree(core, shadow)):
-            moved_back = change.renamed_from and store.trees.file(shadow.head, change.old_path)
-            head = store.trees.file(shadow.head, change.path)
-            if moved_back or _takes_back(store.blobs, change, head):
-                updates |= {change.old_path: None, change.path: change.new}
-        return replace(shadow, base=store.trees.update(shadow.base, updates))
-    return shadow
+        A file in which the shadow has taken promoted work back has its promoted version there.
+        """
+        store, updates = self.store, dict[RelPath, Entry | None]()
+        with contextlib.suppress(ShadowError):
+            for change in tree_changes(store, shadow.base, self.tree_of(shadow)):
+                moved_back = change.renamed_from and store.trees.file(shadow.head, change.old_path)
+                head = store.trees.file(shadow.head, change.path)
+                if moved_back or _takes_back(store.blobs, change, head):
+                    updates |= {change.old_path: None, change.path: change.new}
+            return replace(shadow, base=store.trees.update(shadow.base, updates))
+        return shadow
 
 
 def _takes_back(blobs: Blobs, promoted: Change, head: Entry | None) -> bool:

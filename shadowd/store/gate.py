@@ -3,9 +3,15 @@
 import asyncio
 import contextlib
 import threading
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
+from typing import ParamSpec, TypeVar
 
-from shadowd.errors import Code, ShadowError
+from shadowd.entries import Digest
+from shadowd.errors import Code, ShadowError, is_disk_full
+from shadowd.tasks import in_thread, to_the_end
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 _HOLD_BACK = 0.2
 
@@ -16,18 +22,43 @@ class Gate:
         self._empty = asyncio.Event()
         self._empty.set()
         self._inside = 0
+        self.kept: list[Digest] = []
+        self.gc_wanted = False
+        """Whether a call has failed that may have stored much."""
 
     @property
     def quiet(self) -> bool:
         return self._inside == 0
 
+    async def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Runs blocking work to its end, even if the caller is cancelled first."""
+
+        async def gated() -> T:
+            async with self.shared():
+                return await in_thread(work, *args, **kwargs)
+
+        return await to_the_end(gated())
+
+    @contextlib.contextmanager
+    def keeping(self, tree: Digest) -> Iterator[None]:
+        """Spares a tree that no record names, for as long as a command runs on it."""
+        self.kept.append(tree)
+        try:
+            yield
+        finally:
+            self.kept.remove(tree)
+
     @contextlib.asynccontextmanager
     async def shared(self) -> AsyncIterator[None]:
+        """Never hold it while a command runs."""
         async with self._entry:
             self._inside += 1
             self._empty.clear()
         try:
             yield
+        except (ShadowError, OSError) as error:
+            self.gc_wanted |= is_disk_full(error)
+            raise
         finally:
             self._inside -= 1
             if self._inside == 0:

@@ -107,6 +107,10 @@ class ShadowRecords:
         )
         return [Revision(*row) for row in self._database.query(sql, shadow_id)]
 
+    def snapshot_time(self, shadow_id: str) -> float:
+        sql = "SELECT max(made_at) FROM revisions WHERE shadow = ? AND action IN ('open', 'sync')"
+        return float(self._database.query(sql, shadow_id)[0][0] or 0)
+
     def idle(self, now: float) -> list[Shadow]:
         return self._select("state = 'open' AND active_at + idle_timeout <= ?", now)
 

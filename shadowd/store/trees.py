@@ -79,6 +79,11 @@ class Trees:
         """The file or link at a path."""
         return _leaf(self.find(tree, path))
 
+    def is_free(self, path: RelPath, *trees: Digest) -> bool:
+        """Whether none of them has anything at a path, or a file on the way there."""
+        blocked = (self.file(tree, above) for tree in trees for above in ancestors(path))
+        return not any(self.find(tree, path) for tree in trees) and not any(blocked)
+
     def walk(self, tree: Digest, prefix: RelPath = ROOT) -> Iterator[tuple[RelPath, Entry]]:
         for name, entry in self.listing(tree).items():
             if entry.kind is Kind.FOLDER:

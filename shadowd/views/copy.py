@@ -1,7 +1,7 @@
 """A view as a real folder, which works everywhere. It is reused by writing only the difference.
 
 Ignored files are copied too, up to a size. A larger folder of build outputs starts empty, and any
-other is shared: bound read-only, or linked where there is no bubblewrap.
+other is shared: bound read-only, or linked where nothing can be mounted.
 """
 
 import os
@@ -92,7 +92,8 @@ class CopyView(View):
             layer.drop_bytecode(path)
         for path in repositories if self.bound else ():
             layer.make_folder(path)
-        return Mounting(self._root, shared=tuple(self._shared) if self.bound else ())
+        shared = (self._workspace.root / path for path in self._shared if self.bound)
+        return Mounting(self._root, shared=tuple(path for path in shared if not path.is_symlink()))
 
     def _write(self, layer: Layer, path: RelPath, entry: Entry) -> None:
         if entry.kind is Kind.SYMLINK:
@@ -189,7 +190,7 @@ class CopyView(View):
                 layer.link(path, real)
             self._shared[path] = listed, _folder_times(listed)
 
-    def read_back(self, rules: Rules) -> ReadBack:
+    def changes(self, rules: Rules) -> ReadBack:
         layer = Layer(self._root, self._store.blobs)
 
         def untouched(path: RelPath, status: os.stat_result) -> bool:
@@ -199,6 +200,10 @@ class CopyView(View):
         require_intact(self.folder, self._root)
         found = Reader(layer, self._store, self.tree, rules, True, untouched, self._restore).read()
         found.ignored += self._shared
+        return found
+
+    def read_back(self, rules: Rules) -> ReadBack:
+        layer, found = Layer(self._root, self._store.blobs), self.changes(rules)
         self.tree = self._store.trees.update(self.tree, found.updates)
         for path in found.updates:
             self._statuses.pop(path, None)

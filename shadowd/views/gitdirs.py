@@ -13,8 +13,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from shadowd.entries import Digest
 from shadowd.paths import ROOT, RelPath
-from shadowd.store.shadows import Shadow
 from shadowd.system import remove_tree
 from shadowd.views.ignored import walk
 from shadowd.workspace.git import DETACHED, Git, GitFailed
@@ -51,10 +51,24 @@ def _quoted(text: str) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Since:
-    """How the workspace has moved on since a shadow's snapshot."""
+class Origin:
+    """The snapshot that a tree goes back to."""
 
+    owner: str
+    """Whose views are used. What a command leaves in them stays for the owner's next."""
+    workspace: Path
+    base: Digest
+    branch: str
+    commit_id: str
     time: float
+    family: str
+    """Commits made in a view last as long as this stays the same."""
+
+
+@dataclass(frozen=True, slots=True)
+class Since:
+    """How the workspace has moved on since that snapshot."""
+
     checkout: tuple[str, str]
     """Its branch and commit now."""
     saved: set[Path]
@@ -110,24 +124,24 @@ class GitFolders:
     def get(
         self,
         real: Repository,
-        shadow: Shadow,
+        origin: Origin,
         since: Callable[[], Since],
         hidden: tuple[RelPath, ...],
         top: Path | None,
     ) -> GitFolder:
         """`top` is the work tree, if not at its real path."""
-        key = real, shadow.family, hidden, top
+        key = real, origin.family, hidden, top
         with self._lock:
             if key not in self._made:
                 # The `.git` of a repository above the workspace may be a file, which names `own`.
-                above = real.top in shadow.workspace.parents
+                above = real.top in origin.workspace.parents
                 private = self._folder / str(len(self._made))
                 made = GitFolder(real, private, real.own if above else real.top / ".git")
                 if above and (real.own / "modules").is_dir():  # submodules beside the workspace
                     made.shared["modules"] = real.own / "modules"
                 remove_tree(private)
                 self._fill(made, top)
-                self._adjust(made, shadow, since(), hidden, whole=top is None)
+                self._adjust(made, origin, since(), hidden, whole=top is None)
                 self._made[key] = made
             return self._made[key]
 
@@ -164,7 +178,7 @@ class GitFolders:
     def _adjust(
         self,
         made: GitFolder,
-        shadow: Shadow,
+        origin: Origin,
         since: Since,
         hidden: tuple[RelPath, ...],
         *,
@@ -178,28 +192,28 @@ class GitFolders:
             env["GIT_OBJECT_DIRECTORY"] = str(real.common / "objects")
             return self._git.run(real.top, *arguments, data=data, env=env)
 
-        own = shadow.workspace.is_relative_to(real.top) and bool(shadow.commit_id)
-        moved = own and since.checkout != (shadow.branch, shadow.commit_id)
+        own = origin.workspace.is_relative_to(real.top) and bool(origin.commit_id)
+        moved = own and since.checkout != (origin.branch, origin.commit_id)
         under_way = [file for file in real.own.iterdir() if _UNDER_WAY.fullmatch(file.name)]
-        as_then = not moved and all(_begun_before(file, since.time) for file in under_way)
+        as_then = not moved and all(_begun_before(file, origin.time) for file in under_way)
         for file in under_way if as_then or not own else ():
             _copy(file, made.private / file.name)
         with contextlib.suppress(GitFailed):  # its commit may have been pruned since
             if own:
                 if not as_then:
-                    git("read-tree", "--reset", "-i", shadow.commit_id)
-                elif since.saved and not _begun_before(index, since.time):
-                    staged = git("diff-index", "--cached", "-z", "--no-renames", shadow.commit_id)
+                    git("read-tree", "--reset", "-i", origin.commit_id)
+                elif since.saved and not _begun_before(index, origin.time):
+                    staged = git("diff-index", "--cached", "-z", "--no-renames", origin.commit_id)
                     git("update-index", "-z", "--index-info", data=_unstaged(staged, real, since))
                 if moved or real.own != real.common:
-                    if shadow.branch != DETACHED:
-                        git("symbolic-ref", "HEAD", f"refs/heads/{shadow.branch}")
-                    how = ["--no-deref"] if shadow.branch == DETACHED else []
-                    git("update-ref", *how, "HEAD", shadow.commit_id)
+                    if origin.branch != DETACHED:
+                        git("symbolic-ref", "HEAD", f"refs/heads/{origin.branch}")
+                    how = ["--no-deref"] if origin.branch == DETACHED else []
+                    git("update-ref", *how, "HEAD", origin.commit_id)
             # What the view lacks on purpose must not count as deleted.
-            outside = not whole and real.top in shadow.workspace.parents
+            outside = not whole and real.top in origin.workspace.parents
             if hidden or outside:
-                unseen, inside = {shadow.workspace / path for path in hidden}, shadow.workspace
+                unseen, inside = {origin.workspace / path for path in hidden}, origin.workspace
                 tracked = ((real.top / n, n) for n in git("ls-files", "-z").split("\0")[:-1])
                 names = (
                     n for f, n in tracked if f in unseen or (outside and inside not in f.parents)

@@ -76,8 +76,10 @@ class OverlayView(View):
 
         remove_tree(work := self.folder / "work")  # a volatile mount leaves a mark there
         work.mkdir()
-        layers = (work, self.written, self.folder / "own", frozen.folder, root)
-        return Mounting(self.folder / "mount", layers)
+        mount = self.folder / "mount"
+        return Mounting(
+            mount, (mount, work, self.written, self.folder / "own", frozen.folder, root)
+        )
 
     def _uncover(self, upper: Layer, path: RelPath, tree: Digest) -> None:
         """What a command left in the upper layer must not hide an edit."""
@@ -133,9 +135,12 @@ class OverlayView(View):
                 own.make_folder(path)
         self._placed = wanted
 
-    def read_back(self, rules: Rules) -> ReadBack:
+    def changes(self, rules: Rules) -> ReadBack:
         upper = Layer(self.written, self._store.blobs)
-        found = Reader(upper, self._store, self.tree, rules, whole=False).read()
+        return Reader(upper, self._store, self.tree, rules, whole=False).read()
+
+    def read_back(self, rules: Rules) -> ReadBack:
+        upper, found = Layer(self.written, self._store.blobs), self.changes(rules)
         self.tree = self._store.trees.update(self.tree, found.updates)
         for path, status in found.statuses.items():
             if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):

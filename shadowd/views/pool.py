@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shadowd.entries import Digest
-from shadowd.executor.probe import Bubblewrap, probe_bubblewrap, probe_overlay
+from shadowd.store.shadows import State
 from shadowd.store.store import Store
 from shadowd.system import remove_tree
 from shadowd.views.copy import CopyView
@@ -47,40 +47,23 @@ class UnrecordedWork(NamedTuple):
 
 
 class Views:
-    def __init__(self, store: Store, git: Git) -> None:
+    def __init__(self, store: Store, git: Git, is_cold: Callable[[Path], bool]) -> None:
         self.folder = store.folder / "views"
         self._store = store
         self._git = git
         self._mutex = threading.Lock()
         self._view_sets: dict[str, ViewSet] = {}
         self._layers: dict[Path, tuple[Path, FrozenLayers]] = {}
-        self._bubblewrap: Bubblewrap | None = None
-        self._no_overlay: dict[Path, str] = {}
+        self._is_cold = is_cold
         self._spare: dict[Path, CopyView] = {}
         """A closed shadow's, since making a copy costs as much as a checkout."""
         self._unrecorded: set[UnrecordedWork] = set()
 
-    async def bubblewrap(self, *, again: bool = True) -> Bubblewrap:
-        """After a failure it is tried again, so that the remedy needs no restart."""
-        if not self._bubblewrap or (again and self._bubblewrap.problem):
-            self._bubblewrap = await probe_bubblewrap(self._store.scratch)
-        return self._bubblewrap
-
-    async def why_no_overlay(self, bubblewrap: Bubblewrap, workspace: Path) -> str:
-        if not bubblewrap.program:
-            return bubblewrap.problem
-        if workspace not in self._no_overlay:
-            problem = await probe_overlay(bubblewrap, self._store.scratch, workspace)
-            self._no_overlay[workspace] = problem
-        return self._no_overlay[workspace]
-
-    def probe_again(self, workspace: Path) -> None:
-        self._bubblewrap = None
-        self._no_overlay.pop(workspace, None)
-
     def lease(
         self, shadow_id: str, workspace: Workspace, kind: ViewKind, *, bound: bool
     ) -> tuple[ViewSet, View]:
+        if kind is ViewKind.COPY and shadow_id not in self._view_sets:
+            self.evict()  # a shadow that was just closed may leave its copy to this one
         with self._mutex:
             if shadow_id not in self._view_sets:
                 folder = self.folder / secrets.token_hex(4)
@@ -126,30 +109,29 @@ class Views:
         with self._mutex:
             return sorted(self._unrecorded)
 
-    def abandon(self, work: UnrecordedWork) -> None:
-        with self._mutex:
-            if work in self._unrecorded:
-                remove_tree(work.folder)
-                self._unrecorded.remove(work)
-
-    def shadow_ids(self) -> list[str]:
-        with self._mutex:
-            return list(self._view_sets)
-
-    def evict(self, closed: set[str], is_idle: Callable[[Path], bool]) -> None:
-        """Removes the views of closed shadows, and the layers of idle workspaces."""
+    def evict(self) -> set[str]:
+        """Removes idle workspaces' layers, and the views of closed shadows, which it names."""
+        records = self._store.shadows
+        for work in (work for work in self.unrecorded() if not records.get(work.shadow_id)):
+            remove_tree(work.folder)
+            with self._mutex:
+                self._unrecorded.discard(work)
+        owners = {key: records.get(key) for key in list(self._view_sets)}
+        closed = {
+            key for key, found in owners.items() if not found or found.state is not State.OPEN
+        }
         with self._mutex:
             gone = [k for k, found in self._view_sets.items() if k in closed and not found.leased]
             left = [self._view_sets.pop(shadow_id) for shadow_id in gone]
             folders = [view_set.folder for view_set in left]
             in_use = {view_set.workspace for view_set in self._view_sets.values()}
-            for root in filter(is_idle, {*self._layers, *self._no_overlay, *self._spare} - in_use):
+            for root in filter(self._is_cold, {*self._layers, *self._spare} - in_use):
                 folders += [self._spare.pop(root).folder] if root in self._spare else []
-                self._no_overlay.pop(root, None)
                 folders += [self._layers.pop(root)[0]] if root in self._layers else []
         folders += (v.folder for q in left for v in q.views if not self._keep(q.workspace, v))
         for folder in folders:
             remove_tree(folder)
+        return closed
 
     def workspaces(self) -> set[Path]:
         with self._mutex:

@@ -1,5 +1,6 @@
 """Finds what a command changed in a view."""
 
+import contextlib
 import os
 import stat
 from collections.abc import Callable
@@ -54,27 +55,29 @@ class Reader:
         for name in listing.keys() - names if whole else ():
             self._delete(join(folder, name), listing[name])
         for name in names:
-            path, old = join(folder, name), listing.get(name)
-            status = lstat(at(self.layer.folder, path))
-            if self.untouched(path, status):
-                continue
-            kind = kind_of(status)
-            if old and (not kind or (old.kind is Kind.FOLDER) != (kind is Kind.FOLDER)):
-                self._delete(path, old)
-                self._found.statuses |= {} if kind else {path: status}
-                old = None
-            if kind is Kind.FOLDER:
-                tool = None if old else self.layer.folder
-                skipped = ignored or self.rules.ignores(path, is_folder=True, view=tool)
-                if old or (not skipped and self._can_be_kept(path)):
-                    self.layer.is_folder(path)  # opens it up, if the command locked it
-                    self._folder(
-                        path, old.digest if old else EMPTY_TREE, whole=whole, ignored=skipped
-                    )
-                elif skipped:
-                    self._found.ignored.append(path)
-            elif kind and (old or (not ignored and self._is_new(path))):
-                self._file(path, old, status)
+            # A command that is still running may remove or replace it meanwhile.
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                self._entry(join(folder, name), listing.get(name), whole=whole, ignored=ignored)
+
+    def _entry(self, path: RelPath, old: Entry | None, *, whole: bool, ignored: bool) -> None:
+        status = lstat(at(self.layer.folder, path))
+        if self.untouched(path, status):
+            return
+        kind = kind_of(status)
+        if old and (not kind or (old.kind is Kind.FOLDER) != (kind is Kind.FOLDER)):
+            self._delete(path, old)
+            self._found.statuses |= {} if kind else {path: status}
+            old = None
+        if kind is Kind.FOLDER:
+            tool = None if old else self.layer.folder
+            skipped = ignored or self.rules.ignores(path, is_folder=True, view=tool)
+            if old or (not skipped and self._can_be_kept(path)):
+                self.layer.is_folder(path)  # opens it up, if the command locked it
+                self._folder(path, old.digest if old else EMPTY_TREE, whole=whole, ignored=skipped)
+            elif skipped:
+                self._found.ignored.append(path)
+        elif kind and (old or (not ignored and self._is_new(path))):
+            self._file(path, old, status)
 
     def _is_new(self, path: RelPath) -> bool:
         ignored = self.rules.ignores(path, is_folder=False)
@@ -103,7 +106,8 @@ class Reader:
                 os.chmod(real, status.st_mode | stat.S_IRUSR)
             with open_folder(self.layer.folder, parent(path)) as folder:
                 captured = capture_in(folder, basename(path), self.store.blobs)
-            assert captured
+            if not captured:
+                return
             entry, status = captured
         self._found.statuses[path] = status
         if entry != old:

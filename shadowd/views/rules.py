@@ -6,7 +6,6 @@ from pathlib import Path
 from shadowd.entries import Digest
 from shadowd.paths import RelPath
 from shadowd.store.store import Store
-from shadowd.workspace.git import Git
 from shadowd.workspace.ignore import IgnoreRules, is_tool_folder, read_rules
 from shadowd.workspace.workspace import Workspace
 
@@ -14,11 +13,10 @@ from shadowd.workspace.workspace import Workspace
 class Rules:
     """Which new files are ignored. By the base's rules, so that a command cannot hide its work."""
 
-    def __init__(self, workspace: Workspace, base: Digest, store: Store, git: Git) -> None:
+    def __init__(self, workspace: Workspace, base: Digest, store: Store) -> None:
         self._workspace = workspace
         self._base = base
         self._store = store
-        self._git = git
         self._hidden = workspace.hidden()
         self._repositories = {found.top: found for found in workspace.repositories()}
         self._in = functools.cache(self._rules_in)
@@ -36,7 +34,7 @@ class Rules:
     def _rules_in(self, folder: Path) -> IgnoreRules:
         rules, root = IgnoreRules(folder), self._workspace.root
         if repository := self._repositories.get(folder):
-            for file in repository.exclude_files(self._git):
+            for file in repository.exclude_files(self._workspace.git):
                 rules = rules.adding(_key(folder), read_rules(file))
         elif root in folder.parents or any(top in folder.parents for top in self._repositories):
             rules = self._in(folder.parent)

@@ -41,9 +41,9 @@ class Mounting:
 
     root: Path
     overlay: tuple[Path, ...] = ()
-    """If set, first mount these at `root`: the work folder, then the layers from the top."""
-    shared: tuple[RelPath, ...] = ()
-    """To be bound read-only from the workspace."""
+    """If set, first mount these: at `root`, with a work folder, then the layers from the top."""
+    shared: tuple[Path, ...] = ()
+    """The workspace's own folders that are to be bound over it, read-only."""
 
 
 class View(abc.ABC):
@@ -77,8 +77,12 @@ class View(abc.ABC):
         """Hold the workspace's lock. If bound, each `.git` named becomes a folder to mount on."""
 
     @abc.abstractmethod
+    def changes(self, rules: Rules) -> ReadBack:
+        """What the command has changed so far. It may still be running."""
+
+    @abc.abstractmethod
     def read_back(self, rules: Rules) -> ReadBack:
-        """What the command changed. `tree` then includes it."""
+        """The same, once it has ended. `tree` then includes it."""
 
     def foreign(self) -> list[RelPath]:
         """What `written` holds of the workspace's surroundings."""

@@ -15,14 +15,14 @@ from shadowd.workspace.files import Signature, signature
 from shadowd.workspace.ignore import parse_rules
 from shadowd.workspace.spelling import fold
 
-FILES = (".shadowignore", ".cursorignore")
+IGNORE_FILES = (".shadowignore", ".cursorignore")
 
 _CACHED_FOLDERS = 50_000
 
 
 def read_patterns(root: Path) -> tuple[bytes, ...]:
     """From the real workspace. A file that cannot be read must not count as empty."""
-    files = (root / name for name in FILES)
+    files = (root / name for name in IGNORE_FILES)
     try:
         return tuple(file.read_bytes() for file in files if os.path.isfile(file))
     except OSError as error:
@@ -55,7 +55,7 @@ class Hidden:
 
     def refuse(self, path: RelPath, *, is_folder: bool = False) -> None:
         if path and self.covers(path, is_folder=is_folder):
-            message = f"{path} is hidden by the workspace's {' or '.join(FILES)}."
+            message = f"{path} is hidden by the workspace's {' or '.join(IGNORE_FILES)}."
             raise ShadowError(Code.HIDDEN, message, "Only a change to that file can allow it.")
 
     def files(self, tree: Digest) -> tuple[RelPath, ...]:

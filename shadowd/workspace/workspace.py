@@ -69,7 +69,7 @@ class Workspace:
         self.lock = threading.RLock()
         """Held while scanning and while promoting, so that no snapshot sees half a promotion."""
         self._store = store
-        self._git = git
+        self.git = git
         self._lister = Lister(root, git, limits)
         self._scanner = Scanner(root, store, limits)
         self._sparse = Sparse(root, store, git)
@@ -193,7 +193,7 @@ class Workspace:
         self._watched = self.repositories()
         rules = [up / name for up in self.root.parents for name in (".git", ".gitignore")]
         for repository in self._watched:
-            rules += (*repository.exclude_files(self._git), *repository.config_files(self._git))
+            rules += (*repository.exclude_files(self.git), *repository.config_files(self.git))
         try:
             return ChangeFeed(self.root, self._lister, self._folders(), rules)
         except OSError as error:
@@ -276,7 +276,7 @@ class Workspace:
         state, (known, answer) = repository and repository.head_state(), self._checkout
         if state is None or state != known:  # starting git is a third of a warm open
             try:
-                answer = self._git.checkout(self.root)
+                answer = self.git.checkout(self.root)
             except GitFailed:
                 return "", ""
             if repository and repository.head_state() == state:

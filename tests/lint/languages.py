@@ -171,6 +171,18 @@ LANGUAGES = {
         "LANG=C.UTF-8 shellcheck --format gcc *.sh",
         needs=("shellcheck",),
     ),
+    "yamllint": Language(
+        "yamllint",
+        {
+            "lib.yml": "a: yes\n",
+            "old.yml": "a: 1\na: 2\n",
+            ".yamllint": "rules: {key-duplicates: enable}",
+        },
+        {"new.yml": "{😀😀: 1, nope: 2, nope: 3}\n"},
+        {".yamllint": "rules: {key-duplicates: enable, truthy: enable}"},
+        "yamllint --format parsable *.yml",
+        needs=("yamllint",),
+    ),
     "clangd": Language(
         "clangd",
         {

@@ -16,9 +16,9 @@ import threading
 from pathlib import Path
 
 from shadowd.server.main import main
-from shadowd.shadows import writing
 from shadowd.store.promotions import PromotionRecords
 from shadowd.system.posix import atomic
+from shadowd.usecases.promote import writing
 
 DISK_STEPS = [(os, name) for name in ("rename", "mkdir", "rmdir", "unlink", "fsync")]
 DISK_STEPS += [(atomic, "exchange"), (atomic, "rename_if_free")]

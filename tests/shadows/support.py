@@ -1,10 +1,10 @@
-"""The real core without a daemon around it, for what depends on the time."""
+"""The real app without a daemon around it, for what depends on the time."""
 
 import asyncio
 
+from shadowd.daemon.app import App
 from shadowd.settings import Settings
-from shadowd.shadows import lifecycle
-from shadowd.shadows.core import Core
+from shadowd.usecases.open import OpenOptions
 from shadowd.workspace.scanner import no_progress
 
 
@@ -15,20 +15,20 @@ class Clock:
         return self.now
 
 
-def with_core(tmp_path, scenario):
-    """Runs a scenario on the real core, with a clock that it can turn."""
+def with_app(tmp_path, scenario):
+    """Runs a scenario on the real app, with a clock that it can turn."""
 
     async def run():
         clock = Clock()
         (tmp_path / "state").mkdir()
-        core = Core(tmp_path / "state", Settings(), clock, [])
+        app = App(tmp_path / "state", Settings(), clock, [])
         try:
-            await scenario(core, clock)
+            await scenario(app, clock)
         finally:
-            await core.close()
+            await app.close()
 
     asyncio.run(run())
 
 
-def opened(core, ws):
-    return lifecycle.open_shadow(core, lifecycle.OpenOptions(str(ws)), no_progress).shadow.id
+def opened(app, ws):
+    return app.open(OpenOptions(str(ws)), no_progress).shadow.id

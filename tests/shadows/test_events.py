@@ -2,12 +2,12 @@ import itertools
 
 import pytest
 
-from shadowd.shadows import editing, promoting
+from shadowd.daemon.survival import replacements, scores
 from shadowd.shadows.events import HISTORY, EventKind
-from shadowd.shadows.housekeeping import tidy
-from shadowd.shadows.survival import replacements, scores
+from shadowd.usecases.edit.write import write as write_file
+from shadowd.usecases.promote.promote import PromoteOptions
 from shadowd.workspace.scanner import no_progress
-from tests.shadows.support import opened, with_core
+from tests.shadows.support import opened, with_app
 from tests.support import refused, repository, write
 
 
@@ -45,16 +45,16 @@ def test_a_reader_resumes_and_hears_of_what_a_restart_lost(home, ws):
 
 
 def test_a_reader_that_falls_behind_blocks_nothing_and_is_told(tmp_path, ws):
-    async def scenario(core, _):
-        reader = core.events.follow(None, core.events.last)
+    async def scenario(app, _):
+        reader = app.events.follow(None, app.events.last)
         await anext(reader)
         for number in range(HISTORY + 5):
-            core.events.publish(EventKind.CHANGED, ws, str(number))
+            app.events.publish(EventKind.CHANGED, ws, str(number))
         assert (await anext(reader)).kind is EventKind.LOST
         assert (await anext(reader)).detail == "5"
         await reader.aclose()
 
-    with_core(tmp_path, scenario)
+    with_app(tmp_path, scenario)
 
 
 def test_stats_count_outcomes_and_outlive_the_daemon(home, ws):
@@ -88,15 +88,15 @@ def test_survival_scores(now, expected):
 
 
 def test_survival_is_sampled_as_time_passes(tmp_path, ws):
-    async def scenario(core, clock):
-        shadow = opened(core, write(ws, {"a": "before\n"}))
-        editing.write(core, shadow, "a", [b"written\n"], None, None)
-        await promoting.promote(core, shadow, promoting.PromoteOptions(), no_progress)
+    async def scenario(app, clock):
+        shadow = opened(app, write(ws, {"a": "before\n"}))
+        write_file(app.drafts, shadow, "a", [b"written\n"], None, None)
+        await app.promote(shadow, PromoteOptions(), no_progress)
         for seconds, text in ((0, "written\n"), (5, "written\n"), (25, "before\n")):
             clock.now += seconds
             write(ws, {"a": text})
-            await tidy(core)
-        found = [(s.seconds, s.four_gram, s.no_revert) for s in core.store.figures.survival()]
+            await app.housekeeping.tidy()
+        found = [(s.seconds, s.four_gram, s.no_revert) for s in app.store.figures.survival()]
         assert found == [(0, 1, 1), (5, 1, 1), (30, 0, 0)]
 
-    with_core(tmp_path, scenario)
+    with_app(tmp_path, scenario)

@@ -5,13 +5,14 @@ import sqlite3
 import pytest
 
 from shadowd.lint.job import LintOptions
-from shadowd.shadows import editing, inspecting, lifecycle, promoting, reviewing, undoing
-from shadowd.shadows.housekeeping import collect_garbage, tidy
-from shadowd.shadows.linting import lint
-from shadowd.shadows.writing import WriteOptions
+from shadowd.usecases.close import close
+from shadowd.usecases.diff import diff
+from shadowd.usecases.edit.write import write as write_file
+from shadowd.usecases.promote.promote import PromoteOptions
+from shadowd.usecases.promote.writing import WriteOptions
 from shadowd.workspace.scanner import no_progress
 from shadowd_client import Unavailable
-from tests.shadows.support import opened, with_core
+from tests.shadows.support import opened, with_app
 from tests.support import change, eventually, gone, refused, state, write
 
 DAY = 86400
@@ -43,64 +44,64 @@ def test_an_idle_shadow_expires_with_its_linters_and_can_be_restored(home, ws):
     brief = home.daemon.open(ws)
     brief.write("b", b"kept")
     eventually(lambda: [s.id for s in home.daemon.status().shadows] == [shadow.id])
-    eventually(lambda: sum(map(gone, servers)) >= 4)  # ruff, ty and their wardens
+    eventually(lambda: sum(map(gone, servers)) >= 4)  # ruff, ty and their groups' leaders
     assert code_of(brief.read, "b") == "shadow_closed"
     assert [(s.id, s.state) for s in home.daemon.restorable()] == [(brief.id, "expired")]
     assert home.daemon.restore(brief.id).read("b") == b"kept"
 
 
 def test_the_idle_time_is_15_minutes_from_the_last_call_other_than_status(tmp_path, ws):
-    async def scenario(core, clock):
-        shadow = opened(core, ws)
+    async def scenario(app, clock):
+        shadow = opened(app, ws)
         seen = []
-        for wait, call in ((899, reviewing.diff), (899, None), (2, None)):
+        for wait, call in ((899, True), (899, False), (2, False)):
             clock.now += wait
-            await tidy(core)
-            seen.append(inspecting.get_shadow(core, shadow, "").shadow.state)
+            await app.housekeeping.tidy()
+            seen.append(app.lookup.find(shadow).state)
             if call:
-                call(core, shadow)
+                diff(app.lookup, app.reviews, shadow)
         assert seen == ["open", "open", "expired"]
 
-    with_core(tmp_path, scenario)
+    with_app(tmp_path, scenario)
 
 
 def test_gc_keeps_shadows_7_days_and_promotions_30(tmp_path, ws):
-    async def scenario(core, clock):
+    async def scenario(app, clock):
         write(ws, {"a.py": "old = 1\n"})
-        promoted, dropped = opened(core, ws), opened(core, ws)
-        editing.write(core, promoted, "a.py", [b"new = 1\n"], None, None)
-        editing.write(core, dropped, "b", [b"x" * 1000], None, None)
-        promotion = await promoting.promote(core, promoted, promoting.PromoteOptions(), no_progress)
-        lifecycle.close_shadows(core, [promoted, dropped], purge=False)
+        promoted, dropped = opened(app, ws), opened(app, ws)
+        write_file(app.drafts, promoted, "a.py", [b"new = 1\n"], None, None)
+        write_file(app.drafts, dropped, "b", [b"x" * 1000], None, None)
+        promotion = await app.promote(promoted, PromoteOptions(), no_progress)
+        close(app.lifecycle, [promoted, dropped], purge=False)
 
         clock.now += 7 * DAY - 1
-        assert (await collect_garbage(core, dry_run=False)).shadows == 0
+        assert (await app.gc(dry_run=False)).shadows == 0
         clock.now += 2
-        planned = await collect_garbage(core, dry_run=True)
+        planned = await app.gc(dry_run=True)
         assert (planned.shadows, planned.promotions, planned.blobs) == (2, 0, 1)
-        assert await collect_garbage(core, dry_run=False) == planned
-        await undoing.undo(core, promotion.promotion_id, "", WriteOptions(), None, no_progress)
+        assert await app.gc(dry_run=False) == planned
+        await app.undo(promotion.promotion_id, "", WriteOptions(), None, no_progress)
         assert (ws / "a.py").read_text() == "old = 1\n"
 
         clock.now += 23 * DAY
-        await tidy(core)
-        assert (await collect_garbage(core, dry_run=False)).promotions == 1
-        assert (list(core.store.blobs.sizes()), core.store.trees.sizes()) == ([], [])
+        await app.housekeeping.tidy()
+        assert (await app.gc(dry_run=False)).promotions == 1
+        assert (list(app.store.blobs.sizes()), app.store.trees.sizes()) == ([], [])
 
-    with_core(tmp_path, scenario)
+    with_app(tmp_path, scenario)
 
 
 def test_gc_spares_what_a_warm_stage_and_scanner_build_on(tmp_path, ws):
-    async def scenario(core, clock):
+    async def scenario(app, clock):
         write(ws, {"p/a.py": "x = 1\n", "p/b.py": "from p.a import x\n\nprint(x)\n"})
         for text, clean in ((b"x = 2\n", True), (b"y = 1\n", False)):
-            shadow = opened(core, ws)
-            editing.write(core, shadow, "p/a.py", [text], None, None)
-            assert (await lint(core, shadow, LintOptions(), no_progress)).report.clean is clean
-            lifecycle.close_shadows(core, [shadow], purge=True)
-            await collect_garbage(core, dry_run=False)
+            shadow = opened(app, ws)
+            write_file(app.drafts, shadow, "p/a.py", [text], None, None)
+            assert (await app.lint(shadow, LintOptions(), no_progress)).report.clean is clean
+            close(app.lifecycle, [shadow], purge=True)
+            await app.gc(dry_run=False)
 
-    with_core(tmp_path, scenario)
+    with_app(tmp_path, scenario)
 
 
 def test_names_belong_to_a_workspace(home, tmp_path, monkeypatch):

@@ -1,16 +1,14 @@
 """Which parts of which files configure ruff and ty."""
 
-import tomllib
 from collections.abc import Callable
-from typing import Any
 
 from shadowd.entries import Change
-from shadowd.lint.job import source_bytes
 from shadowd.paths import basename
+from shadowd.project.sources import source_bytes
+from shadowd.project.toml import lookup, parse_toml
 from shadowd.store.store import Store
 
 CONFIG_FILES = ("pyproject.toml", "ruff.toml", ".ruff.toml", "ty.toml")
-TY_TABLES = (("ty.toml", ()), ("pyproject.toml", ("tool", "ty")))
 
 # A file of any name can be pulled in by ruff's `extend`.
 _RUFF_KEYS = frozenset(
@@ -22,21 +20,8 @@ Extract = Callable[[str, bytes], object]
 """Takes a file's name and bytes to the part that matters to a linter; None if no part does."""
 
 
-def parse(data: bytes) -> dict[str, Any] | None:
-    try:
-        return tomllib.loads(data.decode("utf-8-sig"))
-    except (ValueError, RecursionError):
-        return None
-
-
-def lookup(table: object, *keys: str) -> Any:
-    for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
-    return table
-
-
 def _pyproject(data: bytes, tool: str) -> object:
-    if (table := parse(data)) is None:
+    if (table := parse_toml(data)) is None:
         return data
     parts = lookup(table, "tool", tool), lookup(table, "project", "requires-python")
     return None if parts == (None, None) else parts
@@ -45,7 +30,7 @@ def _pyproject(data: bytes, tool: str) -> object:
 def ruff_config(name: str, data: bytes) -> object:
     if name == "pyproject.toml":
         return _pyproject(data, "ruff")
-    table = parse(data)
+    table = parse_toml(data)
     if "ruff" in name or (table and name != "ty.toml" and table.keys() & _RUFF_KEYS):
         return data if table is None else table
     return None
@@ -55,13 +40,13 @@ def ty_config(name: str, data: bytes) -> object:
     if name == "pyproject.toml":
         return _pyproject(data, "ty")
     if name == "ty.toml":
-        return data if (table := parse(data)) is None else table
+        return data if (table := parse_toml(data)) is None else table
     return None
 
 
 def configures(tool: str, name: str, data: bytes) -> bool:
     if name == "pyproject.toml":
-        return lookup(parse(data), "tool", tool) is not None
+        return lookup(parse_toml(data), "tool", tool) is not None
     return name.removeprefix(".") == f"{tool}.toml"
 
 

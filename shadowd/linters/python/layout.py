@@ -12,10 +12,11 @@ import contextlib
 import itertools
 import os
 import re
-from collections.abc import Mapping
+import weakref
 from dataclasses import dataclass
 from pathlib import Path
 
+from shadowd.lint.project import Project
 from shadowd.linters.python.config import CONFIG_FILES, configures
 from shadowd.paths import ROOT, RelPath, is_within
 from shadowd.project.python import PythonEnvironment
@@ -23,6 +24,8 @@ from shadowd.system import link, remove_tree
 from shadowd.text import loosely
 from shadowd.workspace.files import Signature, signature
 from shadowd.workspace.ignore import is_tool_folder
+
+STAGE = "python"
 
 _MAX_NEIGHBOURS = 500  # past this, as in /tmp, only TOML files are linked
 _MAX_OUTSIDE = 5000
@@ -71,12 +74,18 @@ class Layout:
         return self.folder / "fs" / real.relative_to(real.anchor)
 
 
-def plan_layout(
-    folder: Path,
-    workspace: Path,
-    python: PythonEnvironment | None,
-    packages: Mapping[RelPath, PythonEnvironment],
-) -> Layout:
+_layouts: "weakref.WeakKeyDictionary[Project, Layout]" = weakref.WeakKeyDictionary()
+
+
+def layout_of(project: Project) -> Layout:
+    if project not in _layouts:
+        _layouts[project] = _plan(project)
+    return _layouts[project]
+
+
+def _plan(project: Project) -> Layout:
+    folder, workspace = project.folder / STAGE, project.workspace
+    python, packages = project.python, project.packages
     import_root = workspace
     while os.path.isfile(import_root / "__init__.py") and import_root.parents:
         import_root = import_root.parent

@@ -12,14 +12,8 @@ from shadowd.linters.python.config import CONFIG_FILES, config_changed, configur
 from shadowd.linters.python.server import PythonServer
 from shadowd.paths import ROOT, RelPath, ancestors, basename, join
 
-# ruff's own defaults fault correct code for its style. Syntax too new for the project is left to
-# ty, which knows its Python version.
-DEFAULT_RULES = 'target-version = "py314"\nlint.select = ["F"]\n'
-
 
 class Ruff(PythonServer):
-    name = "ruff"
-    crosses_files = False
     asking = Asking.OPENED
     navigates = False
     oldest = (0, 5, 3)

@@ -3,21 +3,33 @@
 import functools
 import importlib
 import importlib.metadata
+import re
 import sysconfig
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from shadowd.entries import Change
+from shadowd.entries import Change, Digest
 from shadowd.lint.job import Job
-from shadowd.lint.linter import ServerLinter
+from shadowd.lint.linter import Linter, ServerLinter
 from shadowd.lint.place import Place
 from shadowd.lint.project import Project
-from shadowd.linters.python.layout import Layout
-from shadowd.paths import RelPath, suffix
-from shadowd.project.python_source import PYTHON_SUFFIXES, decode_source
+from shadowd.lint.report import Finding
+from shadowd.linters.python.layout import layout_of
+from shadowd.linters.python.stage import PythonStage
+from shadowd.paths import RelPath
+from shadowd.project.notebooks import SCRIPT
+from shadowd.project.python_source import decode_source
 from shadowd.project.tools import Tool, from_python
 from shadowd.system import basic_environment
 
 sysconfig.get_config_vars()  # finding a program uses these, and their first use is not thread-safe
+
+# Rules for modules, which ruff itself relaxes in notebooks or which our script would trip.
+_NOT_FOR_CELLS = re.compile(
+    r"B01[58]|D100|E3\d\d|E402|E70[23]|F404|F704|PLE1142|I00\d|N999|INP001|W391|S307|PIE790|CPY001"
+)
+_GIVEN_BY_IPYTHON = re.compile(
+    r"`(display|get_ipython|In|Out)`|`await` outside|`async \w+` outside|outside of an async"
+)
 
 
 @functools.cache
@@ -33,33 +45,46 @@ def bundled(name: str) -> Tool:
 class PythonServer(ServerLinter):
     """It works in the stage that `layout.py` describes."""
 
-    suffixes = PYTHON_SUFFIXES
+    stage_type = PythonStage
     never_valid = ")\n"
     oldest: tuple[int, ...]
     """The first version whose server does what the stage needs."""
 
-    def __init__(self, project: Project, root: RelPath) -> None:
-        self.layout: Layout = project.layout
+    def __init__(self, project: Project, name: str, root: RelPath) -> None:
+        self.layout = layout_of(project)
         self.python = self.layout.python_for(root)
-        ours, own = bundled(self.name), from_python(self.python, self.name)
+        ours, own = bundled(name), from_python(self.python, name)
         differs = bool(own.program) and own.version != ours.version
-        usable = differs and own.numbers >= self.oldest and project.host.allows(own)
-        super().__init__(project.job.store, own if usable else ours, root)
+        usable = differs and own.numbers >= self.oldest and not project.host.obstacle(own)
+        super().__init__(project, name, own if usable else ours, root)
         self._passed_over = own if differs and not usable else None
+        self.variant = self.layout, self._passed_over
 
-    @property
-    def identity(self) -> object:
-        return super().identity, self.layout, self._passed_over
+    @classmethod
+    def find(cls, project: Project, name: str) -> Iterator[Linter]:
+        return (cls(project, name, root) for root in layout_of(project).roots)
 
-    def command(self, place: Place) -> Sequence[str]:
-        return self.tool.program, "server"
+    def words(self, place: Place, files: Sequence[str] = ()) -> list[str]:
+        """The stage holds no copy of the project's environment."""
+        return [self.tool.program, *self.definition.server[1:]]
+
+    def helper_files(self, tree: Digest) -> Mapping[RelPath, bytes]:
+        """Files to stage beside the tree's own."""
+        return {}
 
     def environment(self, place: Place) -> dict[str, str]:
         """Nothing of the daemon's environment, nor the user's own config, shapes a report."""
         return basic_environment(self.layout.folder)
 
-    def checks(self, path: RelPath) -> bool:
-        return suffix(path) in self.suffixes and self.layout.root_of(path) == self.root
+    def owns(self, path: RelPath) -> bool:
+        """A package below its root may have another environment."""
+        return self.layout.root_of(path) == self.root
+
+    def counts(self, finding: Finding) -> bool:
+        out_of_place = _NOT_FOR_CELLS.fullmatch(finding.code) or _GIVEN_BY_IPYTHON.search(
+            finding.summary
+        )
+        return not (finding.path.endswith(SCRIPT) and out_of_place)
 
     def notices(self) -> Iterable[str]:
         if own := self._passed_over:

@@ -1,82 +1,109 @@
-"""The half of the stage in which ruff and ty work. `layout.py` describes its folders."""
+"""The stage in which ruff and ty work. `layout.py` describes its folders."""
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
-from shadowd.entries import Content, Digest, Entry, Kind
-from shadowd.lint.job import MAX_SOURCE_BYTES, Job
+from shadowd.entries import Content, Digest, Kind
+from shadowd.lint.job import Job
 from shadowd.lint.linter import Linter
+from shadowd.lint.place import Host, Place
+from shadowd.lint.stage import Refreshed, Stage
 from shadowd.linters.python.config import CONFIG_FILES
 from shadowd.linters.python.ignored_modules import IgnoredModules
-from shadowd.linters.python.layout import Layout, link_neighbours
-from shadowd.linters.python.ruff import DEFAULT_RULES
+from shadowd.linters.python.layout import STAGE, Layout, link_neighbours
 from shadowd.linters.python.shim_venv import build_shim_venv
-from shadowd.paths import RelPath, ancestors, basename, suffix
+from shadowd.paths import RelPath, basename, suffix
 from shadowd.project.python_source import PYTHON_SUFFIXES, as_utf8
+from shadowd.project.sources import MAX_SOURCE_BYTES
+from shadowd.sandbox.base import Access
 from shadowd.store.store import Store
 from shadowd.system import path_pattern, remove_tree
 from shadowd.views.mirror import Mirror
 from shadowd.workspace.scanner import Progress
 from shadowd.workspace.workspace import Workspace
 
+if TYPE_CHECKING:
+    from shadowd.linters.python.server import PythonServer
 
-class PythonStage:
-    def __init__(self, folder: Path, workspace: Workspace, store: Store) -> None:
-        self.extras = IgnoredModules(workspace, store)
-        self.layout: Layout | None = None
-        self.links: dict[Path, Path] = {}
+# ruff's own defaults fault correct code for its style. Syntax too new for the project is left to
+# ty, which knows its Python version.
+_DEFAULT_RULES = 'target-version = "py314"\nlint.select = ["F"]\n'
+
+
+def _ours(linter: Linter) -> "PythonServer":
+    return cast("PythonServer", linter)
+
+
+class PythonStage(Stage):
+    def __init__(
+        self, folder: Path, cache: Path, workspace: Workspace, store: Store, host: Host
+    ) -> None:
+        super().__init__(folder.with_name(STAGE), cache, workspace, store, host)
+        self._ignored = IgnoredModules(workspace, store)
+        self._layout: Layout | None = None
+        self._links: dict[Path, Path] = {}
         """Through which its files are seen too."""
-        self.folder = folder
-        self._workspace = workspace.root
-        self._store = store
         self._mirror: Mirror | None = None
         self._set_up_for: Layout | None = None
         self._python_links: dict[Path, Path] = {}
+        self._just_listed = False
 
     def trees_in_use(self) -> list[Digest]:
-        return [self.extras.tree, *([self._mirror.tree] if self._mirror else [])]
+        return [self._ignored.tree, *([self._mirror.tree] if self._mirror else [])]
 
-    def staged_trees(self, job: Job, linters: list[Linter]) -> tuple[Digest, Digest]:
-        """The job's base and head, with the ignored files and those that linters need."""
-        trees = self._store.trees
-        extras = self.extras.files()
+    def place(self, linter: Linter) -> Place:
+        layout, access = _ours(linter).layout, None
+        if linter.tool.supplied and self.host.confines:
+            pythons = filter(None, map(layout.python_for, layout.roots))
+            needed = [layout.top, *(site for python in pythons for site in python.site_folders)]
+            access = Access(layout.folder, layout.folder, secret=self.host.secret, needed=needed)
+        return Place(layout.workspace, layout.root, self.host, self._cache, access, self._links)
 
-        def free(path: RelPath) -> bool:
-            return not any(
-                trees.find(tree, path) or any(trees.file(tree, above) for above in ancestors(path))
-                for tree in (job.base, job.head)
-            )
+    def is_stale(self) -> bool:
+        """Listing ignored files again takes as long as a small lint, and rarely finds news."""
+        if self._just_listed:
+            return False
+        known, self._ignored.paths = self._ignored.paths, self._ignored.find()
+        return known != self._ignored.paths
 
-        shared: dict[RelPath, Entry] = {path: e for path, e in extras.items() if free(path)}
+    def refresh(self, job: Job, linters: Sequence[Linter]) -> Refreshed:
+        """The trees get the ignored modules, and the files that linters need."""
+        self._layout, self._just_listed = _ours(linters[0]).layout, self._ignored.paths is None
+        if self._just_listed:
+            self._ignored.paths = self._ignored.find()
+        trees, extras = self._store.trees, self._ignored.files()
+
+        shared = {path: e for path, e in extras.items() if trees.is_free(path, job.base, job.head)}
 
         def staged(tree: Digest) -> Digest:
             helpers = {
                 path: self._store.blobs.store(Content(Kind.FILE, data))
                 for linter in linters
-                for path, data in linter.helper_files(tree).items()
+                for path, data in _ours(linter).helper_files(tree).items()
             }
             return trees.update(tree, shared | helpers)
 
-        return staged(job.base), staged(job.head)
+        return Refreshed((staged(job.base), staged(job.head)))
 
     def show(self, tree: Digest, progress: Progress) -> None:
-        layout = self.layout
+        layout = self._layout
         assert layout
         if self._mirror is None:
             remove_tree(self.folder)
-            self._mirror = Mirror(layout.root, self._workspace, self._store, self._render)
+            self._mirror = Mirror(layout.root, self._workspace.root, self._store, self._render)
         self._mirror.show(tree, progress)
         if self._set_up_for != layout:
-            (self.folder / "ruff.toml").write_text(DEFAULT_RULES)
+            (self.folder / "ruff.toml").write_text(_DEFAULT_RULES)
             link_neighbours(layout)
             shims = (build_shim_venv(layout, root) for root in layout.roots)
             self._python_links = {link: to for links in shims for link, to in links.items()}
             self._set_up_for = layout
-        self.links.clear()
-        self.links |= {layout.root / path: target for path, target in self._mirror.links.items()}
-        self.links |= self._python_links
+        self._links.clear()
+        self._links |= {layout.root / path: target for path, target in self._mirror.links.items()}
+        self._links |= self._python_links
 
     def _render(self, path: RelPath, digest: Digest) -> Iterable[bytes]:
         blobs = self._store.blobs
@@ -85,9 +112,9 @@ class PythonStage:
         if suffix(path) in PYTHON_SUFFIXES:
             return (as_utf8(blobs.read(digest)),)
         if basename(path) in CONFIG_FILES:  # an absolute path in it would lead to the real files
-            assert self.layout
-            real = os.fsencode(path_pattern(self._workspace))
-            staged = os.fsencode(self.layout.root.as_posix())
+            assert self._layout
+            real = os.fsencode(path_pattern(self._workspace.root))
+            staged = os.fsencode(self._layout.root.as_posix())
             return (
                 re.sub(rb"(?<=[\"'])%b(?=[/\\\"'])" % real, lambda _: staged, blobs.read(digest)),
             )

@@ -4,20 +4,16 @@ import re
 from collections.abc import Iterable, Mapping
 
 from shadowd.entries import Change, Digest, Kind
-from shadowd.lint.job import Job, source_bytes
+from shadowd.lint.job import Job
 from shadowd.lint.linter import Asking, Findings
 from shadowd.lint.report import Finding, LinterFailed, Outcome, Unchecked
-from shadowd.linters.python.config import (
-    TY_TABLES,
-    config_changed,
-    configures,
-    ty_config,
-)
+from shadowd.linters.python.config import config_changed, configures, ty_config
 from shadowd.linters.python.imports import unseen_importers
 from shadowd.linters.python.server import PythonServer
 from shadowd.linters.python.severity import TyJudge
 from shadowd.paths import RelPath, join
-from shadowd.project.python import NO_ENVIRONMENT
+from shadowd.project.python import NO_ENVIRONMENT, TY_TABLES
+from shadowd.project.sources import source_bytes
 
 _SHAPES_SEARCH_PATH = re.compile(r"(src|python)(/__init__\.pyi?)?")
 
@@ -30,8 +26,6 @@ analysis.respect-type-ignore-comments = false
 
 
 class Ty(PythonServer):
-    name = "ty"
-    crosses_files = True
     asking = Asking.WORKSPACE
     oldest = (0, 0, 2)
 

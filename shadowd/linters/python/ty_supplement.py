@@ -5,11 +5,11 @@ that have no extension. None of that makes an ImportError acceptable.
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from shadowd.entries import Change, Digest
 from shadowd.lint.job import Job
-from shadowd.lint.linter import Findings
+from shadowd.lint.linter import Findings, Linter
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, LinterFailed, Severity
 from shadowd.linters.python.server import bundled
@@ -24,8 +24,8 @@ class TySupplement(Ty):
     is_supplement = True
     navigates = False
 
-    def __init__(self, project: Project, root: RelPath) -> None:
-        super().__init__(project, root)
+    def __init__(self, project: Project, name: str, root: RelPath) -> None:
+        super().__init__(project, name, root)
         job, self.tool = project.job, bundled(self.name)
         sides = job.base, job.head
         found = {path for tree in sides for path in project.markers.passed_over.of(tree)}
@@ -35,14 +35,14 @@ class TySupplement(Ty):
         )
         self._turned_down = any(map(self._configured, sides))
         self._everywhere = self._turned_down or bool(self._stubbed)
+        self.variant = self.variant, self._scripts, self._turned_down, frozenset(self._stubbed)
 
-    @property
-    def identity(self) -> object:
-        return super().identity, self._scripts, self._turned_down, frozenset(self._stubbed)
-
-    @property
-    def has_work(self) -> bool:
-        return self._everywhere or bool(self._scripts)
+    @classmethod
+    def find(cls, project: Project, name: str) -> Iterator[Linter]:
+        """Each with the ty that it supplements."""
+        for first in Ty.find(project, name):
+            second = cls(project, name, first.root)
+            yield from (first, second) if second._everywhere or second._scripts else (first,)
 
     def checks(self, path: RelPath) -> bool:
         return path in self._scripts or (self._everywhere and super().checks(path))

@@ -1,6 +1,7 @@
 """What every call shares."""
 
 import asyncio
+import contextlib
 import functools
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
@@ -8,16 +9,19 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import Message
 
+from shadowd.daemon.app import App
 from shadowd.errors import Code, ShadowError
 from shadowd.server.statuses import abort
-from shadowd.server.streams import parts
-from shadowd.shadows.core import Core
+from shadowd.server.streams import parts, with_progress
 from shadowd.store.damage import with_file_names
+from shadowd.tasks import in_thread, to_the_end
+from shadowd.workspace.scanner import Progress
 from shadowd_client.places import Places
 from shadowd_client.v1 import shadow_pb2 as pb
 
 Context = grpc.aio.ServicerContext[Any, Any]
 R = TypeVar("R")
+T = TypeVar("T")
 C = TypeVar("C", bound="Calls")
 
 _METHODS = pb.DESCRIPTOR.services_by_name["ShadowService"].methods_by_name
@@ -35,7 +39,7 @@ def rpc(
             reply = await handler(self, request, context)
         except ShadowError as error:
             if error.code is Code.DAMAGED:
-                error = await asyncio.to_thread(with_file_names, self.core.store, error)
+                error = await in_thread(with_file_names, self.app.store, error)
             await abort(context, error, str(self.places.log))
         except Exception as error:
             await abort(context, error, str(self.places.log))
@@ -49,8 +53,38 @@ def rpc(
 
 
 class Calls:
-    def __init__(self, core: Core, places: Places, socket: str, stop: asyncio.Event) -> None:
-        self.core = core
+    def __init__(self, app: App, places: Places, socket: str, stop: asyncio.Event) -> None:
+        self.app = app
         self.places = places
         self.socket = socket
         self.stop = stop
+        self.call = app.gate.run
+
+    async def perform(
+        self,
+        context: Context,
+        reply_type: Callable[..., Message],
+        work: Callable[[Progress], Awaitable[T]],
+        *,
+        writes: bool,
+        gated: bool = True,
+    ) -> T:
+        """A write outlives its client, and a read is cancelled with it."""
+
+        async def run(progress: Progress) -> T:
+            async with self.app.gate.shared() if gated else contextlib.nullcontext():
+                return await work(progress)
+
+        def begin(progress: Progress) -> Awaitable[T]:
+            return to_the_end(run(progress)) if writes else run(progress)
+
+        return await with_progress(context, reply_type, begin, lambda: self.app.stopping)
+
+    async def outliving(self, work: Callable[[], Awaitable[T]]) -> T:
+        """For a write that tells of no progress."""
+
+        async def run() -> T:
+            async with self.app.gate.shared():
+                return await work()
+
+        return await to_the_end(run())

@@ -1,9 +1,6 @@
 """Calls that lint."""
 
-import asyncio
-import contextlib
 import functools
-from collections.abc import Iterator
 
 from google.protobuf.message import Message
 
@@ -11,11 +8,9 @@ from shadowd.lint.report import Severity
 from shadowd.server import wire, wire_commands, wire_reports
 from shadowd.server.calls.base import Calls, Context, rpc
 from shadowd.server.calls.promoting import promotion
-from shadowd.server.streams import with_progress
-from shadowd.shadows.comparing import Candidate, compare
-from shadowd.shadows.fixing import fix
-from shadowd.shadows.linting import lint
-from shadowd.shadows.trying import Trial, try_edit
+from shadowd.usecases.check.fix import fix
+from shadowd.usecases.compare import Candidate
+from shadowd.usecases.trial import Trial
 from shadowd_client.escapes import from_wire
 from shadowd_client.v1 import shadow_pb2 as pb
 
@@ -24,17 +19,21 @@ class CheckingCalls(Calls):
     @rpc
     async def Lint(self, request: pb.LintRequest, context: Context) -> Message:
         options = wire.lint_options(request.options, request.python_prefix)
+        reference, fixed = request.shadow_id, None
         if request.fix:
-            fixing = functools.partial(
-                fix, self.core, request.shadow_id, options, wire.if_revision(request)
+            work = functools.partial(
+                fix, self.app.drafts, self.app.lint, reference, options, wire.if_revision(request)
             )
-            revised, linted = await with_progress(self.core, context, pb.LintResponse, fixing)
-            return pb.LintResponse(
-                report=wire_reports.report(linted), result=wire.revision(revised)
-            )
-        work = functools.partial(lint, self.core, request.shadow_id, options)
-        linted = await with_progress(self.core, context, pb.LintResponse, work)
-        return pb.LintResponse(report=wire_reports.report(linted))
+            fixed = await self.perform(context, pb.LintResponse, work, writes=True)
+        linting = (
+            functools.partial(self.app.lint.revision, fixed.shadow, options)
+            if fixed
+            else functools.partial(self.app.lint, reference, options)
+        )
+        linted = await self.perform(context, pb.LintResponse, linting, writes=False)
+        return pb.LintResponse(
+            report=wire_reports.report(linted), result=wire.revision(fixed) if fixed else None
+        )
 
     @rpc
     async def TryEdit(self, request: pb.TryEditRequest, context: Context) -> Message:
@@ -42,9 +41,9 @@ class CheckingCalls(Calls):
         opening, edit = wire.open_options(request.open), wire.edit(request.edit)
         tests, umask = wire_commands.tests(request), wire.umask(request)
         trial = Trial(opening, edit, options, request.promote, request.keep, tests, umask)
-        with _until_the_client_leaves() as left:
-            work = functools.partial(try_edit, self.core, trial, left)
-            tried = await with_progress(self.core, context, pb.TryEditResponse, work)
+        # No command outlives its client, and without it nothing would be promoted.
+        work, writes = functools.partial(self.app.try_edit, trial), trial.promote and not tests
+        tried = await self.perform(context, pb.TryEditResponse, work, writes=writes, gated=False)
         reply = pb.TryEditResponse(
             result=wire.applied(tried.applied),
             report=wire_reports.report(tried.linted),
@@ -61,20 +60,9 @@ class CheckingCalls(Calls):
     async def Compare(self, request: pb.CompareRequest, context: Context) -> Message:
         options = wire.lint_options(request.options, request.python_prefix)
         group, tests = (request.group, from_wire(request.cwd)), wire_commands.tests(request)
-        with _until_the_client_leaves() as left:
-            work = functools.partial(compare, self.core, *group, options, tests, request.jobs, left)
-            ranking = await with_progress(self.core, context, pb.CompareResponse, work)
+        work = functools.partial(self.app.compare, *group, options, tests, request.jobs)
+        ranking = await self.perform(context, pb.CompareResponse, work, writes=False, gated=False)
         return pb.CompareResponse(group=request.group, ranking=map(_candidate, ranking))
-
-
-@contextlib.contextmanager
-def _until_the_client_leaves() -> Iterator[asyncio.Event]:
-    """A call runs to its end without its client, but its commands do not."""
-    left = asyncio.Event()
-    try:
-        yield left
-    finally:
-        left.set()
 
 
 def _candidate(candidate: Candidate) -> pb.Candidate:

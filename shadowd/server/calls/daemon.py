@@ -6,18 +6,14 @@ from dataclasses import asdict
 
 from google.protobuf.message import Message
 
+from shadowd.daemon.statistics import Usage
 from shadowd.edits.formats.detect import FORMATS
+from shadowd.linters.catalog import NAMES
 from shadowd.server import wire
 from shadowd.server.calls.base import Calls, Context, rpc
 from shadowd.server.info import FEATURES, containment
-from shadowd.settings import BUILT_IN_LINTERS
-from shadowd.shadows import lifecycle
-from shadowd.shadows.doctor import examine, examine_views
-from shadowd.shadows.doctor_linters import examine_linters
 from shadowd.shadows.events import Event
-from shadowd.shadows.housekeeping import collect_garbage
-from shadowd.shadows.statistics import Usage, statistics
-from shadowd.shadows.watching import following
+from shadowd.tasks import in_thread, to_the_end
 from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
 from shadowd_client.version import VERSION
@@ -31,16 +27,16 @@ class DaemonCalls(Calls):
             api_level=len(pb.DESCRIPTOR.serialized_pb),
             capabilities=[
                 *FEATURES,
-                *(["repair"] if self.core.settings.repair else []),
-                *containment(self.core.settings.sandbox),
+                *(["repair"] if self.app.settings.repair else []),
+                *containment(self.app.settings.sandbox),
                 *(f"format.{name}" for name in FORMATS),
-                *(f"lint.{name}" for name in BUILT_IN_LINTERS),
+                *(f"lint.{name}" for name in NAMES),
             ],
             pid=os.getpid(),
             log_path=to_wire(str(self.places.log)),
             socket_path=to_wire(self.socket),
             endpoint_path=to_wire(str(self.places.socket)),
-            idle_timeout_seconds=self.core.settings.idle_timeout,
+            idle_timeout_seconds=self.app.settings.idle_timeout,
         )
 
     @rpc
@@ -49,7 +45,7 @@ class DaemonCalls(Calls):
 
     @rpc
     async def CollectGarbage(self, request: pb.CollectGarbageRequest, context: Context) -> Message:
-        found = await collect_garbage(self.core, dry_run=request.dry_run)
+        found = await to_the_end(self.app.gc(dry_run=request.dry_run))
         return pb.CollectGarbageResponse(
             shadows=found.shadows,
             promotions=found.promotions,
@@ -60,12 +56,10 @@ class DaemonCalls(Calls):
 
     @rpc
     async def Doctor(self, request: pb.DoctorRequest, context: Context) -> Message:
-        checks = await self.core.call(
-            examine, from_wire(request.workspace), from_wire(request.python_prefix)
-        )
-        checks += await examine_views(self.core, from_wire(request.workspace))
-        where = from_wire(request.workspace), from_wire(request.python_prefix)
-        checks += await self.core.perform(lambda: examine_linters(self.core, *where))
+        async with self.app.gate.shared():
+            checks = await self.app.doctor(
+                from_wire(request.workspace), from_wire(request.python_prefix)
+            )
         return pb.DoctorResponse(
             checks=[
                 pb.Check(name=c.name, ok=c.ok, detail=to_wire(c.detail), hint=to_wire(c.hint))
@@ -82,15 +76,17 @@ class DaemonCalls(Calls):
     async def Events(self, request: pb.EventsRequest, context: Context) -> None:
         root = None
         if request.workspace:
-            root = await self.core.call(lifecycle.workspace_root, from_wire(request.workspace))
+            root = await in_thread(self.app.workspaces.root_of, from_wire(request.workspace))
         after = request.after if request.HasField("after") else None
-        async with following(self.core, root, after, saves=not request.without_saves) as events:
+        async with self.app.watches.following(
+            root, after, saves=not request.without_saves
+        ) as events:
             async for event in events:
                 await context.write(pb.EventsResponse(event=_event(event)))
 
     @rpc
     async def Stats(self, request: pb.StatsRequest, context: Context) -> Message:
-        found = await self.core.call(statistics)
+        found = await self.call(self.app.statistics)
 
         def tallies(what: str) -> list[pb.Tally]:
             return [

@@ -1,6 +1,5 @@
 """Calls that read and change a shadow's files."""
 
-import asyncio
 import functools
 import tempfile
 from collections.abc import AsyncIterator
@@ -11,8 +10,13 @@ from shadowd.errors import Code, ShadowError
 from shadowd.server import wire
 from shadowd.server.calls.base import Calls, Context, rpc
 from shadowd.server.streams import PART_BYTES
-from shadowd.shadows import editing, inspecting, prompting
-from shadowd.shadows.repairing import apply_or_repair
+from shadowd.tasks import in_thread
+from shadowd.usecases.cat import find_file, read_view
+from shadowd.usecases.edit.mv import move
+from shadowd.usecases.edit.prompt import prompt
+from shadowd.usecases.edit.rm import remove
+from shadowd.usecases.edit.write import write
+from shadowd.usecases.ls import list_files
 from shadowd.workspace.files import MAX_FILE_BYTES
 from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
@@ -22,8 +26,8 @@ class FileCalls(Calls):
     @rpc
     async def Apply(self, request: pb.ApplyRequest, context: Context) -> Message:
         edit, revision = wire.edit(request.edit), wire.if_revision(request)
-        work = functools.partial(apply_or_repair, self.core, request.shadow_id, edit, revision)
-        return pb.ApplyResponse(result=wire.applied(await self.core.perform(work)))
+        work = functools.partial(self.app.apply, request.shadow_id, edit, revision)
+        return pb.ApplyResponse(result=wire.applied(await self.outliving(work)))
 
     @rpc
     async def WriteFile(
@@ -31,11 +35,11 @@ class FileCalls(Calls):
     ) -> Message:
         first = last = None
         with tempfile.SpooledTemporaryFile(
-            8 * PART_BYTES, dir=str(self.core.store.scratch)
+            8 * PART_BYTES, dir=str(self.app.store.scratch)
         ) as spool:
             async for last in requests:
                 first = first or last
-                spool.write(last.data)
+                await in_thread(spool.write, last.data)
                 if spool.tell() > MAX_FILE_BYTES:
                     message = f"The file is larger than {MAX_FILE_BYTES >> 30} GB."
                     raise ShadowError(Code.TOO_LARGE, message, "Keep it out of the shadow.")
@@ -43,8 +47,9 @@ class FileCalls(Calls):
                 message = "The stream ended before the file did."
                 raise ShadowError(Code.CUT_OFF, message, "Set `finish` on the last part.")
             spool.seek(0)
-            revised = await self.core.call(
-                editing.write,
+            revised = await self.call(
+                write,
+                self.app.drafts,
                 first.shadow_id,
                 from_wire(first.path),
                 iter(lambda: spool.read(PART_BYTES), b""),
@@ -56,14 +61,14 @@ class FileCalls(Calls):
     @rpc
     async def RemoveFile(self, request: pb.RemoveFileRequest, context: Context) -> Message:
         path, revision = from_wire(request.path), wire.if_revision(request)
-        revised = await self.core.call(editing.remove, request.shadow_id, path, revision)
+        revised = await self.call(remove, self.app.drafts, request.shadow_id, path, revision)
         return pb.RemoveFileResponse(result=wire.revision(revised))
 
     @rpc
     async def MoveFile(self, request: pb.MoveFileRequest, context: Context) -> Message:
         old, new = from_wire(request.old_path), from_wire(request.new_path)
         revision = wire.if_revision(request)
-        revised = await self.core.call(editing.move, request.shadow_id, old, new, revision)
+        revised = await self.call(move, self.app.drafts, request.shadow_id, old, new, revision)
         return pb.MoveFileResponse(result=wire.revision(revised))
 
     @rpc
@@ -74,22 +79,33 @@ class FileCalls(Calls):
             message = "A notebook's views show the latest revision only."
             raise ShadowError(Code.BAD_ARGUMENT, message, "Leave the view out.")
         if request.view:
-            shadow, data = await self.core.call(
-                prompting.read_view, request.shadow_id, path, request.view
+            shadow, data = await self.call(
+                read_view,
+                self.app.drafts,
+                self.app.standings,
+                request.shadow_id,
+                path,
+                request.view,
             )
             return pb.ReadFileResponse(revision=shadow.revision, kind=pb.FILE_KIND_FILE, data=data)
-        shadow, entry = await self.core.call(
-            inspecting.find_file, request.shadow_id, path, revision, base=request.base
+        shadow, entry = await self.call(
+            find_file,
+            self.app.drafts,
+            self.app.standings,
+            request.shadow_id,
+            path,
+            revision,
+            base=request.base,
         )
-        chunks = self.core.store.blobs.chunks(entry.digest)
-        while chunk := await asyncio.to_thread(next, chunks, b""):
+        chunks = self.app.store.blobs.chunks(entry.digest)
+        while chunk := await in_thread(next, chunks, b""):
             await context.write(pb.ReadFileResponse(data=chunk))
         return pb.ReadFileResponse(revision=shadow.revision, kind=wire.file_kind(entry.kind))
 
     @rpc
     async def ListFiles(self, request: pb.ListFilesRequest, context: Context) -> Message:
         path = from_wire(request.path)
-        shadow, listed = await self.core.call(inspecting.list_files, request.shadow_id, path)
+        shadow, listed = await self.call(list_files, self.app.drafts, request.shadow_id, path)
         files = [
             pb.FileInfo(path=to_wire(file.path), kind=wire.file_kind(file.kind), size=file.size)
             for file in listed
@@ -102,7 +118,7 @@ class FileCalls(Calls):
             list(map(from_wire, request.paths)),
             (request.model, request.tools, request.format),
         )
-        found = await self.core.call(prompting.prompt, request.shadow_id, paths, *choice)
+        found = await self.call(prompt, self.app.drafts, request.shadow_id, paths, *choice)
         return pb.PromptResponse(
             shadow_id=found.shadow.id,
             revision=found.shadow.revision,

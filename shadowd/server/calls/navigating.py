@@ -8,9 +8,9 @@ from shadowd.lint.navigation import Position, Question
 from shadowd.paths import RelPath
 from shadowd.server import wire
 from shadowd.server.calls.base import Calls, Context, rpc
-from shadowd.server.streams import with_progress
-from shadowd.shadows.navigating import Located, navigate, rename_symbol
-from shadowd.shadows.searching import Search, grep
+from shadowd.usecases.check.grep import Search, grep
+from shadowd.usecases.check.nav import Located, navigate
+from shadowd.usecases.check.rename_symbol import rename_symbol
 from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
 
@@ -26,19 +26,31 @@ class NavigatingCalls(Calls):
             else Position(_position(request.position).path)
         )
         work = functools.partial(
-            navigate, self.core, request.shadow_id, question, at, request.query
+            navigate,
+            self.app.drafts,
+            self.app.engine,
+            request.shadow_id,
+            question,
+            at,
+            request.query,
         )
         return pb.NavigateResponse(
-            found=_found(await with_progress(self.core, context, pb.NavigateResponse, work))
+            found=_found(await self.perform(context, pb.NavigateResponse, work, writes=False))
         )
 
     @rpc
     async def RenameSymbol(self, request: pb.RenameSymbolRequest, context: Context) -> Message:
         at, revision = _position(request.position), wire.if_revision(request)
         work = functools.partial(
-            rename_symbol, self.core, request.shadow_id, at, request.name, revision
+            rename_symbol,
+            self.app.drafts,
+            self.app.engine,
+            request.shadow_id,
+            at,
+            request.name,
+            revision,
         )
-        revised = await with_progress(self.core, context, pb.RenameSymbolResponse, work)
+        revised = await self.perform(context, pb.RenameSymbolResponse, work, writes=True)
         return pb.RenameSymbolResponse(result=wire.revision(revised))
 
     @rpc
@@ -47,7 +59,9 @@ class NavigatingCalls(Calls):
         search = Search(
             from_wire(request.pattern), paths, request.ignore_case, request.fixed, request.limit
         )
-        return pb.GrepResponse(found=_found(await self.core.call(grep, request.shadow_id, search)))
+        return pb.GrepResponse(
+            found=_found(await self.call(grep, self.app.drafts, request.shadow_id, search))
+        )
 
 
 def _position(message: pb.Position) -> Position:

@@ -13,11 +13,10 @@ from shadowd.promote.merge import OnConflict
 from shadowd.promote.unsaved import real_paths
 from shadowd.server import wire, wire_reports
 from shadowd.server.calls.base import Calls, Context, rpc
-from shadowd.server.streams import with_progress
-from shadowd.shadows import exporting
-from shadowd.shadows.promoting import PromoteOptions, promote
-from shadowd.shadows.undoing import Past, history, undo
-from shadowd.shadows.writing import WriteOptions, Written
+from shadowd.tasks import in_thread
+from shadowd.usecases.promote.history import Past, history
+from shadowd.usecases.promote.promote import PromoteOptions
+from shadowd.usecases.promote.writing import WriteOptions, Written
 from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
 
@@ -32,16 +31,16 @@ class PromotingCalls(Calls):
             undo_rivals=request.undo_rivals,
             ignore_branch=request.ignore_branch,
         )
-        work = functools.partial(promote, self.core, request.shadow_id, options)
-        outcome = await with_progress(self.core, context, pb.PromoteResponse, work)
+        work = functools.partial(self.app.promote, request.shadow_id, options)
+        outcome = await self.perform(context, pb.PromoteResponse, work, writes=not request.dry_run)
         return pb.PromoteResponse(promotion=promotion(outcome))
 
     @rpc
     async def Undo(self, request: pb.UndoRequest, context: Context) -> Message:
         names = from_wire(request.id), from_wire(request.cwd)
         options = _write_options(request), wire.if_revision(request)
-        work = functools.partial(undo, self.core, *names, *options)
-        outcome = await with_progress(self.core, context, pb.UndoResponse, work)
+        work = functools.partial(self.app.undo, *names, *options)
+        outcome = await self.perform(context, pb.UndoResponse, work, writes=not request.dry_run)
         return pb.UndoResponse(promotion=promotion(outcome))
 
     @rpc
@@ -49,9 +48,9 @@ class PromotingCalls(Calls):
         self, requests: AsyncIterator[pb.HoldUnsavedRequest], context: Context
     ) -> None:
         async def follow() -> None:
-            with self.core.unsaved.editor() as hold:
+            with self.app.unsaved.editor() as hold:
                 async for request in requests:
-                    hold(await asyncio.to_thread(real_paths, list(map(from_wire, request.paths))))
+                    hold(await in_thread(real_paths, list(map(from_wire, request.paths))))
                     await context.write(pb.HoldUnsavedResponse())
 
         following, stopping = asyncio.create_task(follow()), asyncio.create_task(self.stop.wait())
@@ -66,7 +65,9 @@ class PromotingCalls(Calls):
     @rpc
     async def History(self, request: pb.HistoryRequest, context: Context) -> Message:
         folder = from_wire(request.workspace).replace("\0", "")
-        found = await self.core.call(history, Path(os.path.realpath(folder)) if folder else None)
+        found = await self.call(
+            history, self.app.store, Path(os.path.realpath(folder)) if folder else None
+        )
         return pb.HistoryResponse(promotions=map(_past, found))
 
     @rpc
@@ -74,12 +75,12 @@ class PromotingCalls(Calls):
         shadow_id, revision = request.shadow_id, wire.if_revision(request)
         if request.HasField("dir"):
             folder, umask = from_wire(request.dir), wire.umask(request)
-            found = await self.core.call(exporting.to_folder, shadow_id, folder, umask, revision)
+            found = await self.call(self.app.export.to_folder, shadow_id, folder, umask, revision)
         elif request.HasField("branch"):
             texts = from_wire(request.branch), request.message
-            found = await self.core.perform(
-                lambda: exporting.to_branch(
-                    self.core, shadow_id, *texts, plain=request.plain, if_revision=revision
+            found = await self.outliving(
+                lambda: self.app.export.to_branch(
+                    shadow_id, *texts, plain=request.plain, if_revision=revision
                 )
             )
         else:

@@ -9,8 +9,9 @@ from shadowd.diff.patch import FilePatch
 from shadowd.server import wire
 from shadowd.server.calls.base import Calls, Context, rpc
 from shadowd.server.streams import PART_BYTES
-from shadowd.shadows import reviewing
 from shadowd.store.reviews import Verdict
+from shadowd.usecases.diff import diff
+from shadowd.usecases.edit.review import review
 from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
 
@@ -20,7 +21,7 @@ _MAX_CELL_PATCH = 100_000
 class ReviewingCalls(Calls):
     @rpc
     async def Diff(self, request: pb.DiffRequest, context: Context) -> Message:
-        found = await self.core.call(reviewing.diff, request.shadow_id)
+        found = await self.call(diff, self.app.lookup, self.app.reviews, request.shadow_id)
         room = 0 if request.stat_only else PART_BYTES
         return pb.DiffResponse(
             shadow_id=found.shadow.id,
@@ -37,7 +38,9 @@ class ReviewingCalls(Calls):
             Verdict.PENDING: list(map(from_wire, request.reset)),
         }
         revision = wire.if_revision(request)
-        found = await self.core.call(reviewing.review, request.shadow_id, wishes, revision)
+        found = await self.call(
+            review, self.app.drafts, self.app.reviews, request.shadow_id, wishes, revision
+        )
         return pb.ReviewResponse(
             shadow_id=found.shadow.id,
             revision=found.shadow.revision,

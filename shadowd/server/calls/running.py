@@ -5,12 +5,11 @@ from collections.abc import AsyncIterator
 
 from google.protobuf.message import Message
 
-from shadowd.process.supervised import Process
+from shadowd.executor.base import Execution
 from shadowd.server import wire, wire_commands
 from shadowd.server.calls.base import Calls, Context, rpc
-from shadowd.shadows.lifecycle import trust
-from shadowd.shadows.lookup import check_revision, find_open
-from shadowd.shadows.running import decide, running
+from shadowd.shadows.lookup import check_revision
+from shadowd.usecases.run.trust import trust
 from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
 
@@ -21,13 +20,15 @@ class RunningCalls(Calls):
         first = await anext(requests, pb.RunRequest())
         terminal = wire_commands.size(first.terminal) if first.HasField("terminal") else None
         command = wire_commands.command(first.command, terminal)
-        shadow = await self.core.call(find_open, first.shadow_id)
+        shadow = await self.call(self.app.lookup.find_open, first.shadow_id)
         check_revision(shadow, wire.if_revision(first))
-        async with running(self.core, await decide(self.core, shadow, command)) as run:
-            feeding = asyncio.create_task(_feed(run.process, first, requests))
+        async with self.app.run(
+            shadow, await self.call(self.app.run.action, shadow, command)
+        ) as run:
+            feeding = asyncio.create_task(_feed(run.execution, first, requests))
             try:
                 await context.write(pb.RunResponse(run_id=run.id))
-                async for data, is_error in run.output():
+                async for data, is_error in run.execution.output():
                     part = pb.RunResponse(stderr=data) if is_error else pb.RunResponse(stdout=data)
                     await context.write(part)
                 ran = await run.result()
@@ -38,25 +39,31 @@ class RunningCalls(Calls):
 
     @rpc
     async def CancelRun(self, request: pb.CancelRunRequest, context: Context) -> Message:
-        if handle := self.core.commands.running.get(request.run_id):
-            handle.cancelled.set()
+        if handle := self.app.commands.running.get(request.run_id):
+            handle.execution.cancel()
         return pb.CancelRunResponse(running=handle is not None)
 
     @rpc
     async def Trust(self, request: pb.TrustRequest, context: Context) -> Message:
-        root = await self.core.call(trust, from_wire(request.workspace), not request.revoke)
+        root = await self.call(
+            trust,
+            self.app.workspaces,
+            self.app.store.trust,
+            from_wire(request.workspace),
+            not request.revoke,
+        )
         return pb.TrustResponse(workspace=to_wire(str(root)), trusted=not request.revoke)
 
 
-async def _feed(process: Process, first: pb.RunRequest, rest: AsyncIterator[pb.RunRequest]) -> None:
+async def _feed(
+    execution: Execution, first: pb.RunRequest, rest: AsyncIterator[pb.RunRequest]
+) -> None:
     request: pb.RunRequest | None = first
     ended = False
     while request is not None:
         if request.HasField("terminal"):
-            process.resize(wire_commands.size(request.terminal))
-        await process.write(request.input)
-        if request.end_input:
-            await process.end_input()
+            execution.resize(wire_commands.size(request.terminal))
+        await execution.write(request.input, last=request.end_input)
         ended, request = ended or request.end_input, await anext(rest, None)
     if not ended:
-        await process.end_input()
+        await execution.write(b"", last=True)

@@ -1,0 +1,1 @@
+"""The daemon as a whole: its services, and what it does by itself."""

@@ -1,0 +1,173 @@
+"""`doctor`: checks what the daemon depends on, and says how to mend what is wrong."""
+
+import contextlib
+import itertools
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from shadowd.daemon.disk import Disk
+from shadowd.entries import Change
+from shadowd.errors import ShadowError
+from shadowd.executor.local import LocalExecutor
+from shadowd.lint.engine import LintEngine
+from shadowd.lint.job import LintOptions
+from shadowd.lint.linter import Linter
+from shadowd.lint.project import Project
+from shadowd.linters.catalog import BUNDLED, REMEDIES
+from shadowd.linters.python.server import bundled
+from shadowd.paths import ROOT, basename, suffix
+from shadowd.project.file_types import is_source
+from shadowd.project.python import NO_ENVIRONMENT, find_environment
+from shadowd.promote.journal import open_problems
+from shadowd.sandbox.choice import Sandboxes
+from shadowd.settings import Settings, workspace_settings
+from shadowd.store.store import Store
+from shadowd.tasks import in_thread
+from shadowd.text import size_text
+from shadowd.views.ignored import walk
+from shadowd.views.pool import Views
+from shadowd.workspace.git import Git, GitFailed
+from shadowd.workspace.ignore import TOOL_FOLDERS
+from shadowd.workspace.registry import Workspaces
+
+_LOW_DISK = 500 * 10**6
+_MAX_KINDS = 8
+_MAX_FILES, _MAX_BYTES = 20_000, 200 << 20
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+    hint: str = ""
+
+
+def problems(store: Store, workspaces: Workspaces, views: Views, disk: Disk) -> list[str]:
+    """What needs a person. `status` shows them too."""
+    found = open_problems(store, lambda root: workspaces.get(root).busy)
+    found += (
+        f"What a command changed in {work.shadow_id} is not recorded: {work.why}. It is kept in "
+        f"{work.written}. `shadowctl restart` tries again, and `close --purge` drops it."
+        for work in views.unrecorded()
+    )
+    found += store.orphans.warnings()
+    if disk.used > disk.limit:
+        found.append(
+            f"shadowd's state has {size_text(disk.used)}, which is over max_disk. What is in "
+            "use and unpromoted work are never evicted: `close --purge` some, then `gc`."
+        )
+    return found
+
+
+@dataclass(frozen=True, slots=True)
+class Doctor:
+    store: Store
+    git: Git
+    workspaces: Workspaces
+    sandboxes: Sandboxes
+    executor: LocalExecutor
+    engine: LintEngine
+    settings: Settings
+    problems: Callable[[], list[str]]
+
+    async def __call__(self, folder: str, python_prefix: str) -> list[Check]:
+        """A machine without a sandbox still does every other job, so that is no failure."""
+        checks, sandbox = await in_thread(list, self._daemon()), await self.sandboxes.choose()
+        able = sandbox.abilities
+        confined = Check(
+            "sandbox",
+            True,
+            sandbox.program if able.confines else f"none: {able.problem}",
+            able.remedy,
+        )
+        try:
+            workspace = self.workspaces.get(await in_thread(self.workspaces.root_of, folder))
+        except ShadowError as error:  # doctor may be run from anywhere, the home folder included
+            none = Check("workspace", True, f"none here. {error.message}", error.hint)
+            return [*checks, none, confined] if folder else [*checks, confined]
+        checks += await in_thread(list, self._workspace(workspace.root, python_prefix))
+        problem = await self.executor.why_no_overlay(sandbox, workspace)
+        place = "at the workspace's own path" if able.mounts else "in the state folder"
+        view = f"copy, {place}, as {problem}" if problem else f"overlay, {place}"
+        checks += confined, Check("view", True, view)
+        if await in_thread(lambda: not workspace.repositories() and _is_vast(workspace.root)):
+            return [
+                *checks,
+                Check("linter", True, "not listed, as this large folder is no repository"),
+            ]
+        with contextlib.suppress(ShadowError):  # the other checks say why
+            tree, options = (
+                (await in_thread(workspace.snapshot)).tree,
+                LintOptions(python_prefix=python_prefix),
+            )
+            async with self.engine.survey(workspace, tree, tree, options) as surveyed:
+                checks += await in_thread(list, _linters(surveyed.project, surveyed.linters))
+        return checks
+
+    def _daemon(self) -> Iterator[Check]:
+        try:
+            yield Check("git", True, self.git.version())
+        except GitFailed as error:
+            yield Check("git", False, str(error), "Install git, then run `shadowctl restart`.")
+        for name in BUNDLED:
+            tool = bundled(name)
+            detail = f"{tool.version} at {tool.program}" if tool.program else "not installed"
+            yield Check(
+                name, bool(tool.program), detail, "" if tool.program else "Reinstall shadowd."
+            )
+        free = shutil.disk_usage(self.store.folder).free
+        detail = f"{self.store.folder}, {free / 10**9:.1f} GB free"
+        yield Check(
+            "store", free > _LOW_DISK, detail, "" if free > _LOW_DISK else "Free some space."
+        )
+        yield from (Check("store", False, problem) for problem in self.problems())
+
+    def _workspace(self, root: Path, python_prefix: str) -> Iterator[Check]:
+        try:
+            python = find_environment(
+                root, workspace_settings(self.settings, root).python, python_prefix
+            )
+        except ShadowError as error:
+            yield Check("workspace", False, error.message, error.hint)
+            return
+        yield Check(
+            "workspace", True, f"{root}, trusted" if self.store.trust.has(root) else str(root)
+        )
+        if python:
+            yield Check("python", True, str(python.interpreter))
+        else:
+            yield Check("python", True, "none", NO_ENVIRONMENT)
+
+
+def _is_vast(root: Path) -> bool:
+    """doctor may be run from anywhere, and must not take a snapshot of a folder of downloads."""
+    found = itertools.islice(walk(root, ROOT, TOOL_FOLDERS), _MAX_FILES)
+    sizes = [status.st_size for _, status in found]
+    return len(sizes) == _MAX_FILES or sum(sizes) > _MAX_BYTES
+
+
+def _linters(project: Project, linters: list[Linter]) -> Iterator[Check]:
+    job = project.job
+    for folder, python in project.packages.items():
+        yield Check("python", True, f"{python.interpreter}, for {folder}")
+    for linter in (each for each in linters if not each.is_supplement):
+        tool, hint = linter.tool, ""
+        state = f"{tool.version} at {tool.program}".strip()
+        if job.settings.linter(linter.name).enabled is False:
+            state = "disabled"
+        elif not tool.program:
+            state, hint = "not installed", f"To get it: {tool.install}"
+        elif project.host.obstacle(tool):
+            state, hint = "not run", "It needs a sandbox, or `shadowctl trust`."
+        ok = not hint or linter.definition.optional or not linter.lints
+        yield Check("linter", ok, f"{linter.name} in {linter.root or '.'}: {state}", hint)
+    files = job.store.trees.walk(job.head)
+    left = (Change(p, None, e) for p, e in files if not any(each.reads(p) for each in linters))
+    kinds = Counter(suffix(c.path) or basename(c.path) for c in left if is_source(job.store, c))
+    for kind, number in kinds.most_common(_MAX_KINDS):
+        hint = REMEDIES.get(kind, "Name a language server or a command for them in [linters].")
+        yield Check("unchecked", True, f"{kind}: {number:,} file{'s' if number > 1 else ''}", hint)

@@ -1,0 +1,114 @@
+"""What every executor does. `tests/run/test_executor.py` holds each to this contract."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from shadowd.entries import Digest
+from shadowd.paths import RelPath
+from shadowd.process.launch import Output, TerminalSize
+from shadowd.sandbox.policy import Policy
+from shadowd.settings import SandboxSettings
+from shadowd.views.gitdirs import Origin
+from shadowd.views.view import ViewKind
+from shadowd.workspace.workspace import Workspace
+
+T = TypeVar("T")
+
+TIMED_OUT = 124
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    words: tuple[str, ...]
+    environment: Mapping[str, str] = field(default_factory=dict)
+    cwd: str = ""
+    timeout: float = 0.0
+    """0 is none."""
+    terminal: TerminalSize | None = None
+    wishes: SandboxSettings = field(default_factory=SandboxSettings)
+    view: ViewKind | None = None
+    umask: int | None = None
+
+    @property
+    def action(self) -> str:
+        """As `log` shows it. Arguments are left out, since they may hold secrets."""
+        return f"run {os.fsencode(self.words[0]).decode(errors='replace')[-60:]}"
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    workspace: Workspace
+    tree: Digest
+    command: Command
+    policy: Policy
+    origin: Origin
+    python: str = ""
+    """The setting of that name."""
+    revision: int | None = None
+    """The owner's, if the changes are to be kept. After a crash they are then still to be had."""
+
+
+@dataclass(frozen=True, slots=True)
+class Exit:
+    status: int
+    timed_out: bool
+    cancelled: bool
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Captured:
+    tree: Digest
+    """The action's, with the command's changes to files that are not ignored."""
+    warnings: tuple[str, ...] = ()
+    left_behind: tuple[RelPath, ...] = ()
+    """What it has made that no tree holds: dependency folders, and `.git` for commits."""
+
+
+class Execution(ABC):
+    """A command that runs to its end, or until it is cancelled, whoever waits for it."""
+
+    view: ViewKind
+
+    @abstractmethod
+    def output(self) -> AsyncIterator[Output]:
+        """For one reader. A command that prints a lot waits for it."""
+
+    @abstractmethod
+    async def write(self, data: bytes, *, last: bool = False) -> None: ...
+
+    @abstractmethod
+    def resize(self, size: TerminalSize) -> None: ...
+
+    @abstractmethod
+    def cancel(self) -> None:
+        """Ends it, and all that it has started."""
+
+    @abstractmethod
+    async def capture(self) -> Captured:
+        """Its changes so far. It goes on undisturbed."""
+
+    @abstractmethod
+    async def finish(self, record: Callable[[Captured], T]) -> tuple[Exit, T]:
+        """Waits for its end, once. The changes are kept until `record` returns; it may block."""
+
+    @abstractmethod
+    def trouble(self) -> tuple[str, str]:
+        """After all output: why it never started, and the remedy if the policy made it fail."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Nobody reads or writes any more."""
+
+
+class Executor(ABC):
+    @abstractmethod
+    async def admit(self, action: Action) -> object:
+        """Refuses what it could not start."""
+
+    @abstractmethod
+    async def start(self, action: Action) -> Execution:
+        """Nothing that the command writes reaches the workspace, if its policy says so."""

@@ -1,0 +1,167 @@
+"""Makes a view ready for one command."""
+
+import functools
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from shadowd.entries import Digest, Kind
+from shadowd.executor.base import Action
+from shadowd.executor.environment import command_environment, redirected
+from shadowd.paths import RelPath, ancestors, basename, join, parse_path, relative
+from shadowd.process.launch import Launch
+from shadowd.project.python import find_environment
+from shadowd.sandbox.base import Access, Mount, Sandbox
+from shadowd.sandbox.environment import programs
+from shadowd.store.store import Store
+from shadowd.store.trees import Updates
+from shadowd.views.gitdirs import LFS, GitFolder, Since
+from shadowd.views.handover import take_installs
+from shadowd.views.layer import Layer, Stamp
+from shadowd.views.leases import note_lease
+from shadowd.views.links import Redirection
+from shadowd.views.pool import Views, ViewSet
+from shadowd.views.rules import Rules
+from shadowd.views.view import Mounting, View, ViewContents, ViewKind
+from shadowd.workspace.workspace import Snapshot
+
+
+@dataclass(frozen=True, slots=True)
+class Staged:
+    view_set: ViewSet
+    view: View
+    launch: Launch
+    since: int
+    """The file system's time when the view was ready."""
+    lent: frozenset[RelPath]
+    """Shown as part of the tree, though they are ignored."""
+    refs: list[tuple[GitFolder, object]]
+    """As they were before a command that may change them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Staging:
+    """Good for one action."""
+
+    action: Action
+    sandbox: Sandbox
+    kind: ViewKind
+    views: Views
+    store: Store
+    secret: Sequence[Path]
+
+    def stage(self) -> Staged:
+        """The caller releases the view."""
+        action, workspace, owner = self.action, self.action.workspace, self.action.origin.owner
+        cwd = parse_path(action.command.cwd, workspace.root, root_ok=True)
+        workspace.hidden().refuse(cwd, is_folder=True)
+        with workspace.lock:
+            snapshot = workspace.snapshot()
+            lent = self._ignored_by_the_base(snapshot.tree)
+            contents, bound = self._contents(snapshot.tree, lent), self.sandbox.abilities.mounts
+            view_set, view = self.views.lease(owner, workspace, self.kind, bound=bound)
+            try:
+                git = list(self._git_folders(contents.tree, snapshot, view_set, view))
+                inner = (g.real.top for g in git if g.real.top.is_relative_to(workspace.root))
+                mounting = view.show(
+                    contents, [RelPath(relative(top / ".git", workspace.root)) for top in inner]
+                )
+                take_installs(view, list(view_set.views), self.store.blobs)
+                keeper = "" if action.revision is None else owner
+                lease = note_lease(view, keeper, action.revision or 0, action.command.action)
+                launch = replace(self._launch(cwd, view, git), overlay=mounting.overlay, lock=lease)
+                launch = self.sandbox.wrap(
+                    launch, action.policy, self._access(launch, mounting, git, view_set.cache)
+                )
+                refs = [(folder, folder.refs()) for folder in git if action.policy.git_writes]
+                return Staged(
+                    view_set, view, launch, lease.stat().st_ctime_ns, frozenset(lent), refs
+                )
+            except BaseException:
+                self.views.release(view_set, view, sound=False)
+                raise
+
+    def _ignored_by_the_base(self, live: Digest) -> Updates:
+        """On a branch with other rules, `.env` is no longer among the surroundings."""
+        trees, base = self.store.trees, self.action.origin.base
+        changes = list(trees.diff(base, live))
+        if not any(basename(change.path) == ".gitignore" for change in changes):
+            return {}
+        rules = Rules(self.action.workspace, base, self.store)
+        new = (c for c in changes if not c.old and trees.is_free(c.path, self.action.tree))
+        return {
+            c.path: c.new
+            for c in new
+            if any(rules.ignores(p, is_folder=p != c.path) for p in (c.path, *ancestors(c.path)))
+        }
+
+    def _contents(self, live: Digest, lent: Updates) -> ViewContents:
+        action, trees = self.action, self.store.trees
+        hidden, surroundings = action.workspace.hidden(), action.workspace.surroundings()
+        tree = trees.update(action.tree, lent)
+        tree = trees.update(tree, dict.fromkeys(hidden.files(tree)))
+        deleted = (c.path for c in trees.diff(action.origin.base, action.tree) if not c.new)
+        ignored = (p for p in deleted if any(up in surroundings.paths for up in (p, *ancestors(p))))
+        absent = frozenset((*hidden.on_disk(surroundings.paths), *ignored))
+        return ViewContents(tree, live, surroundings, absent)
+
+    def _git_folders(
+        self, tree: Digest, now: Snapshot, view_set: ViewSet, view: View
+    ) -> Iterator[GitFolder]:
+        workspace, origin, trees = self.action.workspace, self.action.origin, self.store.trees
+        hidden = workspace.hidden().files(origin.base)
+        saved = (workspace.root / change.path for change in trees.diff(origin.base, now.tree))
+        since = functools.cache(lambda: Since((now.branch, now.commit), set(saved)))
+        for repository in workspace.repositories():
+            place = relative(repository.top, workspace.root)
+            if workspace.root in repository.top.parents:
+                entry = trees.find(tree, place)
+                if not entry or entry.kind is not Kind.FOLDER:
+                    continue
+            top = None if view.bound else Path(os.path.normpath(view.written / place))
+            yield view_set.git.get(repository, origin, since, hidden, top)
+
+    def _launch(self, cwd: RelPath, view: View, git: list[GitFolder]) -> Launch:
+        action, command, root = self.action, self.action.command, self.action.workspace.root
+        python = find_environment(root, action.python, "")
+        env = command_environment(
+            command.environment, root, cwd, python, action.policy, action.origin.owner
+        )
+        launch = functools.partial(Launch, terminal=bool(command.terminal), umask=command.umask)
+        if view.bound:
+            if any(folder.real.top in root.parents for folder in git):
+                env["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1"  # the view is a file system of its own
+            return launch(command.words, root / cwd, env)
+        redirection, layer = Redirection(root, view.written), Layer(view.folder, self.store.blobs)
+        for folder in git:
+            top = relative(view.written / os.path.relpath(folder.real.top, root), view.folder)
+            layer.put(join(top, ".git"), os.fsencode(f"gitdir: {folder.private}\n"), Stamp(0))
+        active = env.get("VIRTUAL_ENV") or env.get("CONDA_PREFIX") or ""
+        python = python or find_environment(root, "", active)
+        words = [redirection.text(w) if os.path.isabs(w) else w for w in command.words]
+        return launch(words, view.written / cwd, redirected(env, redirection, python, view.folder))
+
+    def _access(
+        self, launch: Launch, mounting: Mounting, git: list[GitFolder], cache: Path
+    ) -> Access:
+        mounts = [Mount(path, path) for path in mounting.shared]
+        for folder in git:
+            mounts.append(Mount(folder.seen_at, folder.private, self.action.policy.git_writes))
+            mounts += (Mount(folder.seen_at / name, real) for name, real in folder.shared.items())
+            # The filter of Git LFS stores whatever it reads.
+            mounts.append(Mount(folder.seen_at / LFS, folder.private / LFS, True))
+        needed = [*programs(launch.environment, launch.command[0]), Path(sys.base_prefix)]
+        needed += (folder.real.top for folder in git)
+        protected, given = [folder.real.common for folder in git], self.action.command.environment
+        return Access(
+            self.action.workspace.root,
+            mounting.root,
+            mounts,
+            protected,
+            cache,
+            self.secret,
+            needed,
+            given,
+        )

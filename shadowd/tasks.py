@@ -1,0 +1,42 @@
+"""What cancellation does: it ends a wait at once, and never a piece of work half-way."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Iterable
+from typing import ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+async def to_the_end(work: Awaitable[T]) -> T:
+    """A cancellation takes effect only once the work is over, so its locks are held until then."""
+    task = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        while not task.done():
+            with contextlib.suppress(asyncio.CancelledError):
+                await asyncio.wait([task])
+        forget(task)
+        raise
+
+
+async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    return await to_the_end(asyncio.to_thread(function, *args, **kwargs))
+
+
+async def together(works: Iterable[Awaitable[T]]) -> list[T]:
+    """Waits for them all, and then raises the first one's error, if any had one."""
+    results: list[T] = []
+    for result in await asyncio.gather(*works, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
+        results.append(result)
+    return results
+
+
+def forget(task: "asyncio.Future[T]") -> None:
+    """Marks its error as seen, where no client is left to hear of it."""
+    if not task.cancelled():
+        task.exception()

@@ -1,0 +1,1 @@
+"""The commands that ask linters and language servers."""

@@ -1,0 +1,106 @@
+"""`compare`: lints a group's shadows and ranks them."""
+
+import asyncio
+import os
+from dataclasses import dataclass
+
+from shadowd.diff.patch import tree_patches
+from shadowd.errors import Code, ShadowError
+from shadowd.lint.engine import Linted
+from shadowd.lint.job import LintOptions
+from shadowd.lint.report import Severity
+from shadowd.shadows.lookup import Lookup, nearest
+from shadowd.store.gate import Gate
+from shadowd.store.shadows import Shadow
+from shadowd.store.store import Store
+from shadowd.tasks import in_thread
+from shadowd.usecases.check.lint import Lint
+from shadowd.usecases.run.judging import RunTests, Tested, Tests
+from shadowd.workspace.scanner import Progress
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    shadow: Shadow
+    linted: Linted
+    added: int
+    removed: int
+    tested: Tested | None = None
+
+    def count(self, severity: Severity) -> int:
+        return sum(finding.severity is severity for finding in self.linted.report.introduced)
+
+    @property
+    def rank(self) -> tuple[int, ...]:
+        """Less is better. The order is public: see docs/review.md."""
+        report = self.linted.report
+        return (
+            self.linted.changed_files == 0,
+            self.tested is not None and not self.tested.ran.passed,
+            self.count(Severity.ERROR),
+            not report.complete,
+            len(report.suppressions),
+            self.count(Severity.WARNING),
+            self.added + self.removed,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Compare:
+    lint: Lint
+    run_tests: RunTests
+    lookup: Lookup
+    store: Store
+    gate: Gate
+    most_jobs: int
+
+    async def __call__(
+        self,
+        group: str,
+        cwd: str,
+        options: LintOptions,
+        tests: Tests | None,
+        jobs: int,
+        progress: Progress,
+    ) -> list[Candidate]:
+        """Best first; equals stay in the order of their opening."""
+        candidates, members = [], await in_thread(_members, self.store, group, cwd)
+        results = await self._test_all(members, tests, jobs, progress) if tests else {}
+        for shadow in members:
+            async with self.gate.shared():
+                linted = await self.lint.revision(shadow, options, progress)
+                patches = await in_thread(tree_patches, self.store, shadow.base, shadow.head)
+            size = sum(patch.added for patch in patches), sum(patch.removed for patch in patches)
+            candidates.append(Candidate(shadow, linted, *size, results.get(shadow.id)))
+        return sorted(candidates, key=lambda candidate: candidate.rank)
+
+    async def _test_all(
+        self, members: list[Shadow], tests: Tests, jobs: int, progress: Progress
+    ) -> dict[str, Tested]:
+        turns = asyncio.Semaphore(min(jobs or os.cpu_count() or 1, self.most_jobs))
+        results: dict[str, Tested] = {}
+
+        async def test(shadow: Shadow) -> None:
+            with self.lookup.using(shadow):
+                async with turns:
+                    progress("Running the command", len(results), len(members))
+                    results[shadow.id] = await self.run_tests(shadow, tests)
+
+        try:
+            async with asyncio.TaskGroup() as group:
+                for shadow in members:
+                    group.create_task(test(shadow))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        return results
+
+
+def _members(store: Store, group: str, cwd: str) -> list[Shadow]:
+    members = nearest(store.shadows.in_group(group) if group.isprintable() else [], cwd)
+    if not members:
+        message = f"No open shadow is in a group {group[:100]!r}."
+        raise ShadowError(Code.UNKNOWN_ID, message, "`shadowctl open --group G` puts one there.")
+    if len(roots := sorted({str(member.workspace) for member in members})) > 1:
+        message = f"Several workspaces have a group {group!r}: {', '.join(roots[:5])}."
+        raise ShadowError(Code.AMBIGUOUS_ID, message, "Ask from inside the one that you mean.")
+    return members

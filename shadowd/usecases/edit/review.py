@@ -1,0 +1,79 @@
+"""`review`: accepting and rejecting hunks."""
+
+from collections.abc import Mapping, Sequence
+
+from shadowd.diff.hunks import ReviewHunk
+from shadowd.errors import Code, ShadowError
+from shadowd.paths import is_within, parse_path
+from shadowd.shadows.draft import Drafts
+from shadowd.shadows.events import EventKind
+from shadowd.shadows.lookup import could_be_id
+from shadowd.shadows.reviewing import Reviewed, Reviews
+from shadowd.store.reviews import Decision, Verdict
+from shadowd.store.shadows import Shadow
+
+Wishes = Mapping[Verdict, Sequence[str]]
+
+
+def review(
+    drafts: Drafts, reviews: Reviews, reference: str, wishes: Wishes, if_revision: int | None
+) -> Reviewed:
+    """Each wish is a hunk's id or a prefix of it, a file or folder, or "all"."""
+    with drafts.changing(reference, if_revision) as draft:
+        shadow = draft.shadow
+        if not any(wishes.values()):
+            return reviews.state(shadow)
+        shown = reviews.standings.as_shown(shadow)
+        hunks = reviews.hunks(shown.base, shadow.head)
+        verdicts = _verdicts(shadow, hunks, wishes)
+        decisions = [
+            Decision(
+                h.id,
+                verdicts[h.id],
+                h.change.path,
+                h.patch if verdicts[h.id] is Verdict.REJECTED else b"",
+            )
+            for h in hunks
+            if h.id in verdicts
+        ]
+        kept = [hunk for hunk in hunks if verdicts.get(hunk.id) is not Verdict.REJECTED]
+        with drafts.store.database.transaction():
+            if len(kept) < len(hunks):
+                shadow = draft.become(reviews.tree_with(shown, kept), "reject").shadow
+            drafts.store.reviews.save(shadow.id, decisions)
+        drafts.events.publish(
+            EventKind.CHANGED, shadow, "review", sorted({d.path for d in decisions})
+        )
+        return reviews.state(shadow)
+
+
+def _verdicts(shadow: Shadow, hunks: list[ReviewHunk], wishes: Wishes) -> dict[str, Verdict]:
+    """The narrower wish wins, so `--accept all --reject ID` does what it says."""
+    found: dict[str, tuple[int, Verdict]] = {}
+    for verdict, names in wishes.items():
+        for name in names:
+            narrowness, chosen = _choose(shadow, hunks, name)
+            for hunk in chosen:
+                earlier = found.setdefault(hunk.id, (narrowness, verdict))
+                if earlier[0] == narrowness and earlier[1] is not verdict:
+                    message = f"The hunk {hunk.id} is to be both {earlier[1]} and {verdict}."
+                    raise ShadowError(Code.BAD_ARGUMENT, message, "Choose one.")
+                found[hunk.id] = earlier if earlier[0] > narrowness else (narrowness, verdict)
+    return {hunk_id: verdict for hunk_id, (_, verdict) in found.items()}
+
+
+def _choose(shadow: Shadow, hunks: list[ReviewHunk], name: str) -> tuple[int, list[ReviewHunk]]:
+    if name == "all":
+        return 0, hunks
+    by_id = [hunk for hunk in hunks if could_be_id(name) and hunk.id.startswith(name)]
+    if len(by_id) > 1:
+        raise ShadowError(
+            Code.AMBIGUOUS_ID, f"{name!r} could mean several hunks.", "Give more of it."
+        )
+    if by_id:
+        return 1 << 20, by_id
+    path = parse_path(name, shadow.workspace)
+    if inside := [h for h in hunks if is_within(h.change.path, path) or h.change.old_path == path]:
+        return len(path), inside
+    hint = "A hunk that changes gets a new id. `shadowctl review ID --list` shows them."
+    raise ShadowError(Code.UNKNOWN_ID, f"No hunk or changed file is called {name[:100]!r}.", hint)

@@ -1,0 +1,108 @@
+"""`try`: open, apply, lint, perhaps promote, and close, as one call."""
+
+import contextlib
+from dataclasses import dataclass
+
+from shadowd.errors import Code, ShadowError
+from shadowd.lint.engine import Linted
+from shadowd.lint.job import LintOptions
+from shadowd.shadows.lifecycle import Lifecycle
+from shadowd.store.gate import Gate
+from shadowd.tasks import in_thread, to_the_end
+from shadowd.usecases.check.lint import Lint
+from shadowd.usecases.edit.apply import Applied, Apply, Edit
+from shadowd.usecases.open import Open, Opened, OpenOptions
+from shadowd.usecases.promote.promote import Promote, PromoteOptions
+from shadowd.usecases.promote.writing import WriteOptions, Written
+from shadowd.usecases.run.judging import RunTests, Tested, Tests
+from shadowd.workspace.scanner import Progress
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    open: OpenOptions
+    edit: Edit
+    lint: LintOptions
+    promote: bool = False
+    keep: bool = False
+    tests: Tests | None = None
+    umask: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Tried:
+    applied: Applied
+    linted: Linted
+    warnings: tuple[str, ...]
+    promoted: Written | None
+    held_back: ShadowError | None
+    """Why a clean change was not promoted, other than a conflict."""
+    tested: Tested | None
+
+
+@dataclass(frozen=True, slots=True)
+class Try:
+    open: Open
+    apply: Apply
+    lint: Lint
+    run_tests: RunTests
+    promote: Promote
+    lifecycle: Lifecycle
+    gate: Gate
+
+    async def __call__(self, trial: Trial, progress: Progress) -> Tried:
+        if trial.promote and trial.lint.quick:
+            message = (
+                "A quick lint does not see what a change breaks elsewhere, so it cannot promote."
+            )
+            raise ShadowError(Code.BAD_ARGUMENT, message, "Leave out one of the two.")
+        async with contextlib.AsyncExitStack() as ending:
+            opened, applied = await to_the_end(self._begin(trial, ending, progress))
+            shadow, tested, promoted, held_back = applied.revised.shadow, None, None, None
+            ending.enter_context(self.lifecycle.lookup.using(shadow))
+            async with self.gate.shared():
+                linted = await self.lint.revision(shadow, trial.lint, progress)
+            if trial.tests:
+                progress("Running the command", 0, 0)
+                tested = await self.run_tests(shadow, trial.tests)
+            passed = linted.report.clean and (tested is None or tested.ran.passed)
+            if trial.promote and passed and not (held_back := _objection(applied, linted)):
+                # The user may have saved meanwhile, so the merged result is judged too.
+                write = WriteOptions(require_clean=True, lint=trial.lint, umask=trial.umask)
+                async with self.gate.shared():
+                    promoted = await to_the_end(
+                        self.promote(shadow.id, PromoteOptions(write, shadow.revision), progress)
+                    )
+                if promoted.linted and not promoted.linted.report.clean:
+                    linted, promoted = promoted.linted, None
+            return Tried(applied, linted, opened.warnings, promoted, held_back, tested)
+
+    async def _begin(
+        self, trial: Trial, ending: contextlib.AsyncExitStack, progress: Progress
+    ) -> tuple[Opened, Applied]:
+        async with self.gate.shared():
+            opened = await in_thread(self.open, trial.open, progress)
+            try:
+                if trial.tests:  # a policy that cannot be had is refused before any work
+                    await self.run_tests.admit(opened.shadow, trial.tests)
+                applied = await self.apply(opened.shadow.id, trial.edit)
+            except Exception:
+                await in_thread(self.lifecycle.close, opened.shadow, purge=True)  # it holds no work
+                raise
+        if not trial.keep:
+            ending.push_async_callback(
+                self.gate.run, self.lifecycle.close, opened.shadow, purge=False
+            )
+        return opened, applied
+
+
+def _objection(applied: Applied, linted: Linted) -> ShadowError | None:
+    if applied.repaired_text:
+        code, why = Code.REPAIRED, "a model repaired it"
+    elif linted.report.suppressions:
+        code, why = Code.SUPPRESSED, "part of it could hide findings"
+    else:
+        return None
+    name = linted.shadow_id
+    hint = f"To review and promote it: shadowctl restore {name}, then diff and promote."
+    return ShadowError(code, f"The change was not promoted, because {why}.", hint)
