@@ -81,7 +81,7 @@ class App:
         self.lifecycle = lifecycle = Lifecycle(
             store, lookup, events, settings.limits.shadows, clock
         )
-        self.standings = standings = Standings(store, merger)
+        self.standings = standings = Standings(store, merger, workspaces)
         self.reviews = reviews = Reviews(store, standings)
 
         sandboxes, host = Sandboxes(store.scratch), Host(dict(environment or {}), secret)

@@ -76,7 +76,9 @@ def apply_edit(
     `spelt` gives a path as the reader knows it.
     """
     bench = Workbench(read)
-    context = Context(bench, workspace, hint, format_named(only_format), spelt)
+    context = Context(
+        bench, workspace, hint, format_named(only_format), spelt, not text.endswith("\n")
+    )
     try:
         for operation in parse_reply(text, context):
             literal = operation.literal if isinstance(operation, Add | Patch) else None

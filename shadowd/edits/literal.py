@@ -24,13 +24,16 @@ def hold_to(bench: Workbench, path: RelPath, before: bytes, literal: Literal) ->
         elif literal.converts:
             cause = "the diff changes line endings, but its old lines do not end as the file's do."
             raise refusal(Code.NO_MATCH, path, cause, "Make the diff again, or use `write`.")
-    # Models make ids up. One that fits the old file shows that git wrote both.
     old, new = literal.ids or ("", "")
-    if before and _has_id(before, old) and not _has_id(after, new):
+    hint = "Send the whole diff. If it was edited, or made with -w, remove its `index` line."
+    # Models make ids up. One that fits the old file shows that git wrote both.
+    by_git = bool(before) and _has_id(before, old)
+    if by_git and b"".join(before.splitlines()[slice(*literal.uncounted)]).strip():
+        raise refusal(Code.CUT_OFF, path, "the diff ends short of its last hunk's count.", hint)
+    if (by_git or (old and not before and literal.ends_in_line)) and not _has_id(after, new):
         cause = "the result is not the file that the diff's `index` line names"
         if literal.ends_text:
-            hint = "Send the whole diff. If it was changed on purpose, remove that line."
-            raise refusal(Code.CUT_OFF, path, f"{cause}, so the diff is cut off.", hint)
+            raise refusal(Code.CUT_OFF, path, f"{cause}, so the diff seems cut off.", hint)
         bench.result.warnings.append(f"{path}: {cause}. A part of the diff may be missing.")
 
 

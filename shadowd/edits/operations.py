@@ -82,6 +82,10 @@ class Literal:
     """From git's `index` line."""
     ends_text: bool = False
     """Whether nothing follows it, so that it may have been cut off."""
+    ends_in_line: bool = False
+    """Whether the text ends in one of its added lines, with no line break."""
+    uncounted: tuple[int, int] = (0, 0)
+    """The old lines, from 0, that its last hunk counts and does not have."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -129,7 +129,7 @@ class Linter(ABC):
             for path in paths
         )
 
-    def hidden_files(self, job: Job) -> Collection[RelPath]:
+    def hidden_files(self) -> Collection[RelPath]:
         """Files to keep from its sight."""
         return ()
 

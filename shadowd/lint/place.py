@@ -65,7 +65,7 @@ class Completed(NamedTuple):
     @property
     def crashed(self) -> bool:
         """Many programs exit from a crash as they do after findings."""
-        return bool(self.status and _CRASH.search(self.err))
+        return bool(self.status and _CRASH.search(f"{self.out}\n{self.err}"))
 
     def failure(self, outcome: Outcome = Outcome.CRASHED) -> LinterFailed:
         words = (self.err.strip() or self.out.strip())[:1200]

@@ -5,6 +5,7 @@ import contextlib
 import itertools
 import time
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from shadowd.entries import Digest
@@ -33,10 +34,10 @@ class StageRun:
         # A stage shows one tree at a time, and some linters are shown one that lacks a few files.
         by_trees: dict[tuple[Digest, ...], list[LinterTask]] = defaultdict(list)
         for task in sorted(tasks, key=lambda task: not task.linter.is_supplement):
-            hidden = dict.fromkeys(task.linter.hidden_files(self.job))
-            update = self.job.store.trees.update
+            hidden = task.linter.hidden_files()
             trees = [
-                await in_thread(update, tree, hidden) if hidden else tree for tree in self.trees
+                await in_thread(self._without, tree, hidden) if hidden else tree
+                for tree in self.trees
             ]
             by_trees[tuple(trees)].append(task)
         for side, (shown, some) in itertools.product((_BASE, _HEAD), by_trees.items()):
@@ -53,6 +54,12 @@ class StageRun:
             await in_thread(judge, self.job, task)
             if self.job.options.fixes and task.runs and not task.linter.is_supplement:
                 await self._add_fixes(task, heads[task])
+
+    def _without(self, tree: Digest, paths: Collection[RelPath]) -> Digest:
+        """They get other names, as a config may need their folders to exist."""
+        trees = self.job.store.trees
+        renamed = {RelPath(f"{path}.hidden"): trees.file(tree, path) for path in paths}
+        return trees.update(tree, renamed | dict.fromkeys(paths))
 
     async def _check_side(self, tasks: list[LinterTask], side: int, tree: Digest) -> None:
         pending = []

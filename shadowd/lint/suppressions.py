@@ -21,7 +21,8 @@ _OTHER_COMMENTS = r"""(?x:
     | //\s*ignore(?:_for_file)?:\s*\w+
     # Most tools: a name and a verb, as in `rubocop:disable`, `biome-ignore` and `pylint: disable=`.
     | (?:\#|//|/\*+|--|^\s*\*|;|%)\s*@?(?-i:[a-z])[\w.-]*(?:
-        [:-](?:disable|ignore|todo|skip|off)\b[\w-]*(?![ ]+(?:this|the|it|for|all\s+the)\b)
+        :(?:disable|ignore|todo|skip|off)\b[\w-]*
+      | (?:(?<=lint)|(?<=stan)|(?<=biome)|(?<=prettier)|(?<=check))-(?:disable|ignore)\b[\w-]*
       | :\s*(?:disable[\w-]*|skip-file)(?==|\s*$)
     )(?:[ =(\[]+[\w@/:.-]+(?:,\s*[\w@/:.-]+)*)?
     | \#\s*(?:hadolint\s+(?:global\s+)?ignore=[\w,]+)

@@ -1,34 +1,57 @@
-"""Finds the Python source that ty passes over: scripts with no `.py`, and modules with a stub."""
+"""The Python source that a type checker passes over: scripts, and modules that have a stub."""
 
 import functools
 import re
 
-from shadowd.entries import Digest, Kind
+from shadowd.entries import Digest, Entry, Kind
 from shadowd.paths import RelPath, join
+from shadowd.project.sources import source_bytes
 from shadowd.store.store import Store
 
 _SHEBANG = re.compile(rb"#![^\n]*[/ ](?:(?:python|pypy)(?!2)[\d.]*|uv +run)(?: [^\n]*)?\r?\n")
+_MAKES_NAMES = re.compile(
+    rb"(?<!set\()(?<!list\()(?<!sorted\()(?<!\*)(?<! in )\bglobals\(\)(?!\.(?:keys|get|items)\b)"
+    rb"|\bsys\.modules\b"
+)
 
 
 class PassedOver:
-    """What it has seen of a folder, it remembers."""
+    """What it has seen of a folder or a file, it remembers."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.of = functools.lru_cache(1 << 16)(self._search)
-        self._is_script = functools.lru_cache(1 << 16)(self._starts_python)
+        self._in = functools.lru_cache(1 << 16)(self._search)
+        self._is_plain = functools.lru_cache(1 << 16)(self._makes_no_names)
+
+    def scripts(self, tree: Digest) -> list[RelPath]:
+        return [path for path in self._in(tree) if not path.endswith(".pyi")]
+
+    def stubs(self, tree: Digest) -> list[RelPath]:
+        """Those whose module is in the tree too, and says more than they do."""
+        stubs = (path for path in self._in(tree) if path.endswith(".pyi"))
+        return [stub for stub in stubs if self._is_plain(self._module(tree, stub))]
+
+    def _module(self, tree: Digest, stub: RelPath) -> Entry | None:
+        """A stub lies beside it, or in a folder of stubs."""
+        path = stub[:-1].replace("-stubs/", "/")
+        paths = (top + rest for rest in (path, path.partition("/")[2]) for top in ("", "src/"))
+        found = (self._store.trees.file(tree, each) for each in paths if each.endswith(".py"))
+        return next(filter(None, found), None)
+
+    def _makes_no_names(self, module: Entry | None) -> bool:
+        return module is not None and not _MAKES_NAMES.search(source_bytes(self._store, module))
 
     def _search(self, tree: Digest) -> tuple[RelPath, ...]:
         found: list[RelPath] = []
-        for name, entry in (listing := self._store.trees.listing(tree)).items():
+        for name, entry in self._store.trees.listing(tree).items():
             if entry.kind is Kind.FOLDER:
-                found += (join(name, path) for path in self.of(entry.digest))
-                continue
-            has_stub = name.endswith(".py") and f"{name}i" in listing
-            may_run = "." not in name or name.endswith((".cgi", ".wsgi"))
-            if has_stub or (may_run and self._is_script(entry.digest)):
+                found += (join(name, path) for path in self._in(entry.digest))
+            elif name.endswith(".pyi") or self._is_script(name, entry):
                 found.append(RelPath(name))
         return tuple(found)
 
-    def _starts_python(self, digest: Digest) -> bool:
-        return _SHEBANG.match(next(self._store.blobs.chunks(digest), b"")) is not None
+    def _is_script(self, name: str, entry: Entry) -> bool:
+        may_run = "." not in name or entry.kind is Kind.EXECUTABLE
+        if not may_run or re.search(r"\.pyw?\b", name):
+            return False
+        return _SHEBANG.match(next(self._store.blobs.chunks(entry.digest), b"")) is not None

@@ -108,9 +108,10 @@ class Merger:
         result = self._entry(change.old, mine, change.new, theirs_win=True) if mine else change.new
         return change.new if isinstance(result, ConflictKind) else result
 
-    def holds(self, change: Change, ours: Entry | None) -> bool:
-        """Whether a file has a change already, so that merging it in would do nothing."""
-        return self._entry(change.old, ours, change.new) == ours
+    def into(self, ours: Entry | None, change: Change) -> Entry | None:
+        """One file with a change merged in, or as it is if they conflict."""
+        result = self._entry(change.old, ours, change.new)
+        return ours if isinstance(result, ConflictKind) else result
 
     def _marked(
         self, change: Change, ours: Callable[[RelPath], Entry | None], label: str

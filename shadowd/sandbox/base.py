@@ -1,4 +1,4 @@
-"""What every sandbox does. `tests/sandbox` holds each to this contract."""
+"""What every sandbox does. `tests/run/test_sandboxes.py` holds each to this contract."""
 
 import asyncio
 import os

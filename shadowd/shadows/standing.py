@@ -2,21 +2,24 @@
 
 import contextlib
 import io
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from shadowd.entries import Change, Digest, Entry
+from shadowd.entries import Change, Digest, Entry, git_id
 from shadowd.errors import ShadowError
-from shadowd.linediff import changed_spans
+from shadowd.linediff import Span, changed_spans
 from shadowd.paths import RelPath
+from shadowd.project.sources import source_bytes
 from shadowd.promote.merge import Merger
 from shadowd.store.blobs import MAX_IN_MEMORY, Blobs
+from shadowd.store.promotions import Promotion
 from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Shadow
 from shadowd.store.store import Store
 from shadowd.text import some
 from shadowd.workspace.files import capture, require_workspace
+from shadowd.workspace.registry import Workspaces
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,30 +49,57 @@ class Standing:
 class Standings:
     store: Store
     merger: Merger
+    workspaces: Workspaces
 
     def of(self, shadow: Shadow) -> Standing:
-        trees, holds = self.store.trees, self.merger.holds
-        past = (p for p in self.store.promotions.of_family(shadow.family) if p.undone_at is None)
-        earlier = [promotion.promoted_before for promotion in past if promotion.shadow_id]
-        earlier = list(dict.fromkeys([shadow.base, *earlier]))
-        paths = {change.path for tree in earlier for change in trees.diff(tree, shadow.promoted)}
-        if not paths or shadow.base == shadow.promoted == shadow.head:
+        store, trees, records = self.store, self.store.trees, self.store.promotions
+        own = {*records.of_family(shadow.family), *records.of_shadow(shadow.id)}
+        past = sorted((p for p in own if p.shadow_id and not p.undone_at), key=lambda p: -p.made_at)
+        steps: dict[RelPath, list[Change]] = defaultdict(list)
+        for promotion in past:
+            for change in trees.diff(promotion.promoted_after, promotion.promoted_before):
+                steps[change.path].append(change)
+        unsynced = {change.path: change.old for change in trees.diff(shadow.base, shadow.promoted)}
+        if not steps and not unsynced:
             return Standing(shadow.promoted)
         require_workspace(shadow.workspace)
         gone: dict[RelPath, Entry | None] = {}
         altered = []
-        for path in sorted(paths):
+        for path in sorted({*steps, *unsynced}):
             promoted, captured = trees.file(shadow.promoted, path), None
             with contextlib.suppress(PermissionError):
-                captured = capture(shadow.workspace, path, self.store.blobs)
+                captured = capture(shadow.workspace, path, store.blobs)
             if (real := captured[0] if captured else None) == promoted:
                 continue
-            versions = [entry for tree in earlier if (entry := trees.file(tree, path)) != promoted]
-            if back := [entry for entry in versions if holds(Change(path, promoted, entry), real)]:
-                gone[path] = back[0]
-            elif not holds(Change(path, versions[0], promoted), real):
+            versions = [promoted]  # as it was before each promotion, from the latest
+            for step in steps.get(path, ()):
+                versions.append(self.merger.into(versions[-1], step))
+            versions += [unsynced[path]] if path in unsynced else []
+            if back := [
+                v for v in versions if v != promoted and _lacks(store.blobs, v, promoted, real)
+            ]:
+                gone[path] = back[-1]
+            elif path in unsynced and not _has(store.blobs, unsynced[path], promoted, real):
                 altered.append(path)
+        for path in self._by_the_user(shadow, gone, past) if gone else ():
+            del gone[path]
         return Standing(trees.update(shadow.promoted, gone), tuple(gone), tuple(altered))
+
+    def _by_the_user(
+        self, shadow: Shadow, gone: Collection[RelPath], past: list[Promotion]
+    ) -> set[RelPath]:
+        """Work that was moved, committed or left out of a sparse checkout has not been lost."""
+        workspace, trees = self.workspaces.get(shadow.workspace), self.store.trees
+        changes = tree_changes(self.store, shadow.promoted, workspace.snapshot().tree)
+        moved = (c for c in changes if c.renamed_from and not trees.file(shadow.base, c.path))
+        kept = {*(change.old_path for change in moved), *workspace.sparse_paths()}
+        committed = workspace.committed(min([shadow.opened_at, *(p.made_at for p in past)]))
+        for path in committed.keys() & gone:
+            entry = trees.file(shadow.promoted, path)
+            data = source_bytes(self.store, entry)
+            ids = {git_id(data), git_id(data.replace(b"\r\n", b"\n"))} if entry else {"0" * 40}
+            kept |= {path} if ids & committed[path] else set()
+        return kept & set(gone)
 
     def tree_of(self, shadow: Shadow) -> Digest:
         """For looking at a shadow, which must work without its workspace and on a full disk."""
@@ -80,35 +110,78 @@ class Standings:
     def as_shown(self, shadow: Shadow) -> Shadow:
         """With the base that `diff` compares with, so that it shows all that `promote` would write.
 
-        A file in which the shadow has taken promoted work back has its promoted version there.
+        That base holds the promoted work which the shadow has taken back.
         """
         store, updates = self.store, dict[RelPath, Entry | None]()
         with contextlib.suppress(ShadowError):
             for change in tree_changes(store, shadow.base, self.tree_of(shadow)):
-                moved_back = change.renamed_from and store.trees.file(shadow.head, change.old_path)
                 head = store.trees.file(shadow.head, change.path)
-                if moved_back or _takes_back(store.blobs, change, head):
+                if change.renamed_from and store.trees.file(shadow.head, change.old_path):
                     updates |= {change.old_path: None, change.path: change.new}
+                elif change.new != head:
+                    shown = _with_what_is_taken_back(store.blobs, change.old, change.new, head)
+                    updates |= (
+                        {change.old_path: None, change.path: shown} if shown != change.old else {}
+                    )
             return replace(shadow, base=store.trees.update(shadow.base, updates))
         return shadow
 
 
-def _takes_back(blobs: Blobs, promoted: Change, head: Entry | None) -> bool:
-    """Whether going on to the head changes something that its diff with the base does not."""
-    old, new = promoted.old, promoted.new
-    if new == head:
+def _texts(blobs: Blobs, *sides: Entry | None) -> list[list[bytes]] | None:
+    """Their lines, if they are all files of one kind, and small enough."""
+    files = [side for side in sides if side and blobs.size(side.digest) <= MAX_IN_MEMORY]
+    if len(files) < len(sides) or len({file.kind for file in files}) > 1:
+        return None
+    return [io.BytesIO(blobs.read(file.digest)).readlines() for file in files]
+
+
+def _lacks(blobs: Blobs, old: Entry | None, new: Entry | None, real: Entry | None) -> bool:
+    """Whether a file is untouched in each place where a change was made to it."""
+    if not (texts := _texts(blobs, old, new, real)):
+        return real == old or (new is None and real is not None)
+    theirs, ours = (changed_spans(texts[0], text) for text in texts[1:])
+    return not any(
+        one[:2] == other[:2] or (one.old_start < other.old_end and other.old_start < one.old_end)
+        for one in theirs
+        for other in ours
+    )
+
+
+def _has(blobs: Blobs, old: Entry | None, new: Entry | None, real: Entry | None) -> bool:
+    """Whether a file has every line of a change."""
+    if not (texts := _texts(blobs, old or new, new, real)):
         return False
-    if not new or not head or new.kind is not head.kind:
-        return True
-    if any(side and blobs.size(side.digest) > MAX_IN_MEMORY for side in (old, new, head)):
-        return True
-    return not _changed_lines(blobs, new, head) <= _changed_lines(blobs, old, head)
+    before = texts[0] if old else []
+    return _changed_lines(before, texts[1]) <= _changed_lines(before, texts[2])
 
 
-def _changed_lines(blobs: Blobs, old: Entry | None, new: Entry) -> Counter[tuple[str, bytes]]:
-    left, right = (io.BytesIO(blobs.read(e.digest) if e else b"").readlines() for e in (old, new))
+def _with_what_is_taken_back(
+    blobs: Blobs, base: Entry | None, promoted: Entry | None, head: Entry | None
+) -> Entry | None:
+    """The base, with the promoted lines whose removal its diff with the head would not show."""
+    if not promoted or not (texts := _texts(blobs, base or promoted, promoted, head)):
+        return promoted
+    old, middle, new = texts if base else ([], *texts[1:])
+    shown = _changed_lines(old, new)
+
+    def is_hidden(span: Span) -> bool:  # lines that are merely rewritten show in their new form
+        removed, added = middle[span.old_start : span.old_end], new[span.new_start : span.new_end]
+        unseen = _changed_lines(removed, added) - shown
+        return any(mark == "+" for mark, _ in unseen) or unseen.total() > len(added)
+
+    if not (hidden := list(filter(is_hidden, changed_spans(middle, new)))):
+        return base
+    for span in reversed(changed_spans(old, middle)):
+        if any(
+            each.old_start <= span.new_end and span.new_start <= each.old_end for each in hidden
+        ):
+            old[span.old_start : span.old_end] = middle[span.new_start : span.new_end]
+    return Entry(promoted.kind, blobs.put(b"".join(old)))
+
+
+def _changed_lines(old: list[bytes], new: list[bytes]) -> Counter[tuple[str, bytes]]:
     found: Counter[tuple[str, bytes]] = Counter()
-    for span in changed_spans(left, right):
-        found.update(("-", line) for line in left[span.old_start : span.old_end])
-        found.update(("+", line) for line in right[span.new_start : span.new_end])
+    for span in changed_spans(old, new):
+        found.update(("-", line) for line in old[span.old_start : span.old_end])
+        found.update(("+", line) for line in new[span.new_start : span.new_end])
     return found

@@ -1,5 +1,6 @@
 """One workspace: its snapshots, and its ignored files as they are now."""
 
+import contextlib
 import functools
 import itertools
 import logging
@@ -9,7 +10,8 @@ import stat
 import threading
 import time
 import weakref
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -238,9 +240,24 @@ class Workspace:
         inner = (Repository.at(self.root / folder) for folder in self._lister.nested or ())
         return [repository for repository in (Repository.around(self.root), *inner) if repository]
 
+    def sparse_paths(self) -> Collection[RelPath]:
+        return self._sparse.paths(self._checkouts())
+
+    def committed(self, since: float) -> dict[RelPath, set[str]]:
+        """The ids of the versions of each file that some branch has been given since a time."""
+        found: dict[RelPath, set[str]] = defaultdict(set)
+        words = ["log", "--branches", f"--since={int(since)} +0000", "--format=", "--relative"]
+        with contextlib.suppress(GitFailed):
+            fields = self.git.run(
+                self.root, *words, "--raw", "-z", "--no-abbrev", "--no-renames"
+            ).split("\0")
+            for facts, name in zip(fields[::2], fields[1::2], strict=False):
+                found[RelPath(name)].add(facts.split()[3])
+        return found
+
     def refuse_sparse(self, paths: Iterable[RelPath]) -> None:
         """A new file must not take the place of one that the user cannot see."""
-        if not (absent := self._sparse.paths(self._checkouts())):
+        if not (absent := self.sparse_paths()):
             return
         folders = {above for path in absent for above in ancestors(path)}
         for path in paths:

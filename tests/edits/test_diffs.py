@@ -175,8 +175,14 @@ def test_a_git_diff_that_is_cut_off_anywhere_is_refused(ws, change):
     write(repository(ws, before), {"f": None, "g": new} if change == "rename" else {"f": new})
     git(ws, "add", "-A")
     diff = git(ws, "diff", "HEAD").decode()
-    # Nothing shows that a new file's last line is short: models make such ids up.
-    last = diff.rindex("+the end") if change == "add" else len(diff) - 2
-    for end in range(diff.index("\n", diff.index("\nindex ") + 1), last + 1):
+    for end in range(diff.index("\n", diff.index("\nindex ") + 1), len(diff) - 1):
         with pytest.raises(ShadowError):
             apply(before, diff[:end])
+    assert apply(before, diff[:-1]).files
+
+
+def test_a_git_diff_that_is_cut_off_in_the_context_before_another_file(ws):
+    before = {"a": "1\n2\n3\n\n", "b": "1\n"}
+    diff = git(write(repository(ws, before), {"a": "0\n2\n3\n\n", "b": "2\n"}), "diff").decode()
+    check(before, diff[: diff.index(" 3\n")], "cut_off")
+    assert apply(before, diff[: diff.index(" \ndiff")]).files  # blank context may be trimmed

@@ -99,6 +99,7 @@ OLD = "echo old.note:1: warning: old"
     [
         ("exit 2", "", False),
         ("python3 -c 1/0", "", False),
+        ("python3 -c 1/0 2>&1", "", False),
         ("exit 1", "", True),
         ("exit 2", "exit_codes = [2]", True),
         ("exit 1", "exit_codes = [2]", False),
@@ -138,7 +139,16 @@ def test_a_change_to_an_ignored_config_file_counts(daemon, ws, kind):
     ("comment", "count"),
     [
         *((f"x {text}", 1) for text in SUPPRESSIONS),
-        *((text, 0) for text in ("# we ignore this", "// TODO: disable", "# auto-skip the rest")),
+        *(
+            (text, 0)
+            for text in (
+                "# we ignore this",
+                "// TODO: disable",
+                "# auto-skip",
+                "# back-off",
+                "# git-ignore",
+            )
+        ),
     ],
 )
 def test_other_tools_suppression_comments(daemon, ws, comment, count):

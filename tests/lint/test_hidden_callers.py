@@ -21,7 +21,13 @@ CASES = {
     "exclude": {"ty.toml": 'src.exclude = ["app"]', "app/use.py": CALL},
     "type: ignore": {"ty.toml": "", "app/use.py": CALL.replace("\n", "  # type: ignore\n", 1)},
     "stub": {"lib/money.pyi": "def total(a: int) -> int: ...\n", "app/use.py": CALL},
-    "script": {"bin/use": Executable(b"#!/usr/bin/env python3\n" + CALL.encode())},
+    "any": {"ty.toml": 'analysis.replace-imports-with-any = ["lib.**"]', "app/use.py": CALL},
+    "stub elsewhere": {
+        "ty.toml": 'environment.extra-paths = ["typings"]',
+        "typings/lib/money.pyi": "def total(a: int) -> int: ...\n",
+        "app/use.py": CALL,
+    },
+    "script": {"bin/use-1.2": Executable(b"#!/usr/bin/env python3\n" + CALL.encode())},
 }
 
 
@@ -42,6 +48,68 @@ def test_code_that_opts_out_of_types_is_not_held_to_them(daemon, ws):
     assert report.introduced == []
     wrong = {"app/new.py": CALL.replace("total", "sum")}
     check(daemon, ws, {}, wrong, ["app/new.py:1 missing-module-member"])
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "from lib.money import total  # ty: ignore\n",
+        "import typing\nif not typing.TYPE_CHECKING:\n    from lib.money import (\n  total)\n",
+        "import sys\nsys.path.insert(0, 'lib')\nfrom money import total as t\n",
+    ],
+)
+def test_an_import_that_ty_passes_over_is_not_called_clean(daemon, ws, use):
+    report = lint(daemon, ws, MONEY | {"use.py": use}, RENAME)
+    assert not report.complete and "use.py mentions `total`" in report.unchecked[0].reason
+    alias = {"lib/money.py": RENAME["lib/money.py"] + "\n\ntotal = amount\n"}
+    assert lint(daemon, ws, {}, alias).clean
+
+
+def test_a_packages_stub_hides_no_change_to_what_it_passes_on(daemon, ws):
+    files = {
+        "lib/__init__.py": "from lib.money import total\n",
+        "lib/__init__.pyi": "def total(a): ...\n",
+    }
+    files["use.py"] = "import lib\n\nlib.total(1)\n"
+    more = {"lib/money.py": "def total(a, b): ...\n"}
+    check(daemon, ws, MONEY | files, more, ["use.py:3 missing-argument"])
+
+
+@pytest.mark.parametrize(
+    ("files", "edits"),
+    [
+        ({}, {"app/a.py": "import not_installed\n\nprint(not_installed)\n"}),
+        ({}, {"app/a.py": "import lib\n\nprint(lib.nope)\n"}),
+        (
+            {
+                "app/c.py": "class C: ...\ndef f(): ...\n",
+                "app/a.py": "from app.c import f\nf().x = 1\n",
+            },
+            {"app/c.py": "class C: ...\ndef f() -> C: ...\n"},
+        ),
+        (
+            {"g.py": "globals().update(a=1)\n", "g.pyi": "a: int\n"},
+            {
+                "g.py": "globals().update(b=1)\n",
+                "g.pyi": "b: int\n",
+                "u.py": "from g import b\nprint(b)\n",
+            },
+        ),
+    ],
+)
+def test_the_second_ty_leaves_correct_code_clean(daemon, ws, files, edits):
+    venv.create(ws / ".venv")
+    check(daemon, ws, MONEY | CASES["override"] | files, edits, [])
+
+
+def test_a_module_that_only_lists_its_globals_is_read_in_place_of_its_stub(daemon, ws):
+    files = {
+        "m.py": "def f(a): ...\ndef __dir__():\n    return sorted(set(globals()))\n",
+        "m.pyi": "def f(a): ...\n",
+        "use.py": "import m\nm.f(1)\n",
+    }
+    edit = {"m.py": files["m.py"].replace("(a)", "(a, b)")}
+    check(daemon, ws, files, edit, ["use.py:2 missing-argument"])
 
 
 def test_a_finding_that_both_see_is_reported_once(daemon, ws):

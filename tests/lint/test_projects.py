@@ -232,6 +232,27 @@ def test_a_user_that_the_config_leaves_out_is_named(daemon, ws, version):
     assert lint(daemon, ws, {}, {"src/money.ts": "export const total = 2\n"}).clean
 
 
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("test/a.ts", 'import { total } from "../src"\n'),
+        ("src/a.js", 'import { total } from "./money.js"\n'),
+        ("src/a.ts", '// @ts-nocheck\nimport { total } from "./money"\n'),
+        ("src/a.vue", '<script>\nimport { total } from "./money"\n</script>\n'),
+    ],
+)
+def test_an_import_that_tsc_passes_over_is_not_called_clean(daemon, ws, path, text):
+    files = {
+        "src/money.ts": "export const total = 1\n",
+        "src/index.ts": 'export * from "./money"\n',
+    }
+    files = typescript(
+        ws, "typescript", files | {path: text}, {"include": ["src"]}, allowJs=True, noEmit=True
+    )
+    report = lint(daemon, ws, files, {"src/money.ts": "const total = 1\nexport const b = total\n"})
+    assert f"{path} mentions `total`" in report.unchecked[0].reason
+
+
 def test_a_user_behind_a_build_constraint_is_named(daemon, ws):
     require("go")
     files = {"go.mod": "module m\n", "a.go": "package m\n\nfunc Total() {}\n"}

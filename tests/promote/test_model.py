@@ -82,21 +82,31 @@ class Turns(RuleBasedStateMachine):
     @property
     def standing(self):
         """What was promoted, without the promotions that are wholly gone from a file."""
-        own = [p[3] for p in self.promotions if p[5] == self.floor and p[0] not in self.backups]
+        past = [p for p in reversed(self.promotions) if p[0] not in self.backups]
         tree = self.promoted
         for path in START:
-            now, real = ({**START, path: side[path]} for side in (self.promoted, self.workspace))
-            earlier = ({**START, path: side[path]} for side in (self.base, *own))
-            gone = (old for old in earlier if old != now and merge(now, real, old) == (real, []))
-            tree = tree | {path: now[path] if real == now else next(gone, now)[path]}
+            keys, versions = [key for key in SLOTS if key[0] == path], [self.promoted]
+            for *_, before, after, _ in past:
+                merged, conflicts = merge(after, versions[-1], before)
+                versions.append(versions[-1] if path in conflicts else merged)
+            for old in (*versions, self.base):
+                changed = [key for key in keys if get(old, key) != get(self.promoted, key)]
+                back = self.workspace[path] and not self.promoted[path]
+                if changed and (
+                    back or all(get(old, k) == get(self.workspace, k) for k in changed)
+                ):
+                    tree = tree | {path: old[path]}
         return tree
 
     @property
     def shown(self):
-        """The base, but for the files in which the shadow has taken promoted work back."""
-        standing, sides = self.standing, (self.base, self.head)
-        back = (k[0] for k in SLOTS if all(get(standing, k) != get(side, k) for side in sides))
-        return self.base | {path: standing[path] for path in back}
+        """The base, with the promoted work that the shadow has taken back."""
+        standing, tree = self.standing, self.base
+        for key in SLOTS:
+            old, promoted, new = (get(side, key) for side in (self.base, standing, self.head))
+            if promoted not in (old, new) and (new == old or None in (promoted, new)):
+                tree = put(tree, key, promoted)
+        return tree
 
     def changed(self, tree, key, delete):
         removable = delete and tree[key[0]] and len(tree[key[0]]) == 1

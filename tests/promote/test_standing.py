@@ -88,6 +88,45 @@ def test_that_removal_is_reviewed_like_any_hunk(promoted, ws):
     assert contents(ws) == {"a": after["a"]}
 
 
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["add -A", "mv new moved"],
+        ["add -A", "commit -m in", "rm new", "commit -m out"],
+        ["add -A", "commit -m in", "revert --no-edit HEAD"],
+        ["add -A", "commit -m in", "sparse-checkout set --no-cone /a"],
+    ],
+)
+def test_work_that_the_user_moved_or_committed_is_not_written_again(promoted, ws, commands):
+    for command in commands:
+        git(ws, *command.split())
+    promoted.write("more", "3")
+    assert [file.path for file in promoted.promote().files] == ["more"]
+
+
+def test_a_reset_after_a_sync_is_seen_too(promoted, ws):
+    after = contents(ws)
+    promoted.sync()
+    git(ws, "reset", "--hard")
+    assert [file.path for file in promoted.diff().files] == ["a", "gone"]
+    promoted.sync()
+    promoted.promote()
+    assert contents(ws) == after
+
+
+def test_a_reset_and_then_an_edit_beside_the_work_is_a_conflict(promoted, ws):
+    write(ws, {"a": TEXT.replace("line 1\n", "mine\n")})
+    assert [conflict.path for conflict in refused(promoted.promote).conflicts] == ["a"]
+
+
+def test_only_what_is_taken_back_leaves_the_base(promoted):
+    promoted.write("a", BOTH.replace("top", "top\nmore"))
+    promoted.promote()
+    promoted.write("a", BOTH.replace("bottom", "BOTTOM"))
+    patch = promoted.diff().patch
+    assert b" top\n-more\n" in patch and b"-line 29\n+BOTTOM\n" in patch
+
+
 def test_work_that_only_goes_on_is_still_shown_against_the_base(promoted):
     promoted.write("a", BOTH.replace("top", "top\nmore"))
     assert b"-line 0\n+top\n+more\n" in promoted.diff().patch

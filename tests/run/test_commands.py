@@ -224,3 +224,8 @@ def test_the_asyncio_client_runs_several_at_once(able, ws):
             assert (await shadow.run("cat *")).stdout.split() == [b"%d" % n for n in range(6)]
 
     asyncio.run(job())
+
+
+def test_a_twin_in_another_unicode_form_is_spoken_of(place, ws):
+    shadow = place.open(write(ws, {"caf\xe9": "1"}))
+    assert "Unicode form" in shadow.run(["touch", "cafe\u0301"]).warnings[0]

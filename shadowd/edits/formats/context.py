@@ -22,6 +22,8 @@ class Context:
     hint: RelPath | None
     only_format: str = ""
     spelt: Callable[[RelPath], RelPath] = RelPath
+    ends_in_line: bool = False
+    """Whether the text has no line break at its end."""
 
     def path(self, text: str) -> RelPath:
         """Backslashes are slashes, unless a file really has one in its name."""

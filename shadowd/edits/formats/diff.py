@@ -60,8 +60,12 @@ class _FileDiff:
         found = re.match(r"([0-9a-f]{7,})\.\.([0-9a-f]{7,})", self.facts.get("index", ""))
         return (found[1], found[2]) if found else None
 
-    def literal(self) -> Literal | None:
-        found = replace(literal_bytes(self.hunks), ids=self.ids, ends_text=self.ends_text)
+    def literal(self, context: Context) -> Literal | None:
+        found = replace(literal_bytes(self.hunks), ids=self.ids)
+        if self.ends_text and self.hunks:
+            last = self.hunks[-1]
+            in_line = context.ends_in_line and "".join(last.lines[-1:]).startswith(ADDED)
+            found = replace(found, ends_text=True, ends_in_line=in_line, uncounted=last.uncounted())
         return found if found.hunks or found.ids else None
 
 
@@ -217,7 +221,7 @@ def _operations(
         cause = f"mode {mode} cannot be set."
         raise refusal(Code.MALFORMED_EDIT, path, cause, "Use 100644, or 100755 for a program.")
     if old == NO_FILE:
-        yield Add(path, _new_text(path, hunks), _KINDS[mode or "100644"], file.literal())
+        yield Add(path, _new_text(path, hunks), _KINDS[mode or "100644"], file.literal(context))
         return
     if new == NO_FILE:
         yield Delete(path, [line for hunk in hunks for line in hunk.tiers[-1][0].old])
@@ -229,7 +233,7 @@ def _operations(
     if target != path:
         yield Move(path, target, keep_source="copy to" in file.facts)
     if hunks:
-        yield Patch(target, hunks, may_create=_only_adds(hunks), literal=file.literal())
+        yield Patch(target, hunks, may_create=_only_adds(hunks), literal=file.literal(context))
     if mode:
         yield SetMode(target, _KINDS[mode])
 

@@ -32,6 +32,10 @@ class RawHunk:
                 found.append((line[:1], line[1:].encode(errors="surrogateescape") + ending))
         return found
 
+    def uncounted(self) -> tuple[int, int]:
+        start = (self.header.line or 1) - 1
+        return start + _counts(self.lines)[0], start + (self.header.old_count or 0)
+
     def stops_short(self, mark: str) -> bool:
         """Whether it ends on a line with that mark, short of the new lines that it counts."""
         lines = without_blank_end(self.lines)

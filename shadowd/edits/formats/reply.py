@@ -48,7 +48,9 @@ def parse_reply(text: str, context: Context, nesting: int = 0) -> Iterator[Opera
         if not isinstance(item, str):
             yield item
         elif nesting < _MAX_NESTING:
-            yield from parse_reply(item, replace(context, only_format=""), nesting + 1)
+            yield from parse_reply(
+                item, replace(context, only_format="", ends_in_line=False), nesting + 1
+            )
     if not found or nesting == _MAX_NESTING:
         raise _no_edit(context)
 

@@ -70,10 +70,21 @@ class TyJudge:
         """Whether it counts even in code that its authors do not want type-checked."""
         if finding.code in _BY_TYPE:
             return False
-        if self._broken_from_elsewhere(finding):
-            return True
-        imported = finding.code == UNRESOLVED or finding.summary.startswith("Module `")
-        return imported and finding.summary not in self._old_summaries
+        if finding.code == UNRESOLVED:
+            return is_own_module(self._job, finding)
+        if finding.code == "missing-attribute":  # or ty has merely learnt an object's type
+            return finding.summary.rstrip("`").rpartition("`")[2] in self._removed_words
+        missing = (
+            finding.code == "missing-module-member" and finding.summary not in self._old_summaries
+        )
+        return missing or self._broken_from_elsewhere(finding)
+
+    @functools.cached_property
+    def _removed_words(self) -> set[str]:
+        job, changes = self._job, self._job.changes
+        spans = ((job.lines(job.base, c.old_path), span) for c in changes for span in job.spans(c))
+        lines = (line for text, span in spans for line in text[span.old_start : span.old_end])
+        return {word for line in lines for word in re.findall(r"\w+", line)}
 
     @functools.cached_property
     def _old_summaries(self) -> set[str]:

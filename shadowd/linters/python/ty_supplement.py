@@ -7,7 +7,7 @@ that have no extension. None of that makes an ImportError acceptable.
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from shadowd.entries import Change, Digest
+from shadowd.entries import Digest
 from shadowd.lint.job import Job
 from shadowd.lint.linter import Findings, Linter
 from shadowd.lint.project import Project
@@ -28,14 +28,11 @@ class TySupplement(Ty):
         super().__init__(project, name, root)
         job, self.tool = project.job, bundled(self.name)
         sides = job.base, job.head
-        found = {path for tree in sides for path in project.markers.passed_over.of(tree)}
-        self._stubbed = {path for path in found if path.endswith(".py")}
-        self._scripts = frozenset(
-            p for p in found - self._stubbed if self.layout.root_of(p) == root
-        )
-        self._turned_down = any(map(self._configured, sides))
-        self._everywhere = self._turned_down or bool(self._stubbed)
-        self.variant = self.variant, self._scripts, self._turned_down, frozenset(self._stubbed)
+        found = project.markers.passed_over
+        self._stubs = frozenset(path for tree in sides for path in found.stubs(tree))
+        self._scripts = frozenset(p for tree in sides for p in found.scripts(tree) if self.owns(p))
+        self._everywhere = bool(self._stubs) or any(map(self._configured, sides))
+        self.variant = self.variant, self._scripts, self._everywhere
 
     @classmethod
     def find(cls, project: Project, name: str) -> Iterator[Linter]:
@@ -46,15 +43,6 @@ class TySupplement(Ty):
 
     def checks(self, path: RelPath) -> bool:
         return path in self._scripts or (self._everywhere and super().checks(path))
-
-    def is_affected_by(self, change: Change) -> bool:
-        if self._turned_down or self._scripts:
-            return super().is_affected_by(change)
-        return bool(self._stubs(change))
-
-    def _stubs(self, change: Change) -> set[RelPath]:
-        modules = {path.removesuffix("i") for path in (change.path, change.old_path)}
-        return {RelPath(f"{module}i") for module in modules if module in self._stubbed}
 
     def passes_over(self, path: RelPath) -> bool:
         """It takes a file without an extension only by a pattern that is a plain name."""
@@ -69,16 +57,16 @@ class TySupplement(Ty):
     def helper_files(self, tree: Digest) -> Mapping[RelPath, bytes]:
         return {}
 
-    def hidden_files(self, job: Job) -> Collection[RelPath]:
-        """The stub of each module of which the source or the stub has changed."""
-        return {stub for change in job.changes for stub in self._stubs(change)}
+    def hidden_files(self) -> Collection[RelPath]:
+        return self._stubs
 
     def configuration(self) -> dict[str, object]:
         """These lists are added to the project's, and the later entry wins."""
         named = sorted(path for path in self._scripts if not self.passes_over(path))
         include = [path[len(self.root) :].lstrip("/") for path in named]
         rules = {"all": "ignore"} | dict.fromkeys(BREAKING, "error")
-        analysis = {"respect-type-ignore-comments": False, "allowed-unresolved-imports": ["!**"]}
+        analysis: dict[str, object] = {"respect-type-ignore-comments": False}
+        analysis |= {"allowed-unresolved-imports": ["!**"], "replace-imports-with-any": ["!**"]}
         return super().configuration() | {
             "src": {
                 "respect-ignore-files": False,

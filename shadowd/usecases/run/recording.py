@@ -16,6 +16,7 @@ from shadowd.store.store import Store
 from shadowd.views.leases import abandoned, read_abandoned, remove_unleased
 from shadowd.views.pool import UnrecordedWork, Views
 from shadowd.views.rules import Rules
+from shadowd.workspace.spelling import composed, twins
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +55,10 @@ class Recorder:
             revised = self.drafts.of(shadow).become(
                 trees.update(shadow.head, merged.updates), action
             )
-            return Recorded(revised.shadow.revision, revised.changes)
+            new = (c.path for c in revised.changes if not c.old and not c.path.isascii())
+            alike = twins(trees, revised.shadow.head, new, composed)
+            warnings = (f"{a!a} and {b!a} differ only in their Unicode form." for a, b in alike)
+            return Recorded(revised.shadow.revision, revised.changes, "", tuple(warnings))
 
     def recover(self, views: Views, gate: Gate) -> None:
         """Saves the work of commands that a crash or a full disk cut off, and removes the views."""
