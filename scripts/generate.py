@@ -47,10 +47,9 @@ def asyncio_client() -> str:
         (r"\b(Daemon|Shadow|Transport|Stream|Process|Hold)\b", r"Async\1"),
         (r"def connect\(", "def connect_async("),
         (r"__(enter|exit)__", r"__a\1__"),
-        (r"    def (?!__init__|__repr__)", "    async def "),
+        (r"    def (?!__init__|__repr__|read\(reply)", "    async def "),
         (r"(self\.(?:_transport\.\w+|_change|disconnect)\()", r"await \1"),
         (r"return (AsyncProcess|AsyncHold)", r"return await \1"),
-        (r"import BinaryIO, Self", "import Any, BinaryIO, Self"),
         (r"abc import (Callable, )?", r"abc import \1Generator, "),
         (
             r"    async def __aenter__",

@@ -3,7 +3,8 @@
 import asyncio
 import time
 import weakref
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, MutableMapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
@@ -30,16 +31,14 @@ from shadowd.workspace.workspace import Workspace
 T = TypeVar("T")
 
 
+@dataclass
 class LocalExecutor(Executor):
-    def __init__(
-        self, store: Store, views: Views, sandboxes: Sandboxes, gate: Gate, secret: Sequence[Path]
-    ) -> None:
-        self._store = store
-        self._views = views
-        self._sandboxes = sandboxes
-        self._gate = gate
-        self._secret = secret
-        self._no_overlay: weakref.WeakKeyDictionary[Workspace, str] = weakref.WeakKeyDictionary()
+    _store: Store
+    _views: Views
+    _sandboxes: Sandboxes
+    _gate: Gate
+    _secret: Sequence[Path]
+    _no_overlay: MutableMapping[Workspace, str] = field(default_factory=weakref.WeakKeyDictionary)
 
     async def why_no_overlay(self, sandbox: Sandbox, workspace: Workspace) -> str:
         if not sandbox.abilities.mounts:

@@ -67,24 +67,17 @@ class Surveyed:
             yield StageRun(leased, self.project.job, trees, progress)
 
 
+@dataclass
 class LintEngine:
-    def __init__(
-        self,
-        store: Store,
-        stages: Stages,
-        sandboxes: Sandboxes,
-        catalog: Catalog,
-        settings: Settings,
-        host: Host,
-    ) -> None:
-        self._store = store
-        self._stages = stages
-        self._sandboxes = sandboxes
-        self._catalog = catalog
-        self._settings = settings
-        self._host = host
-        self._markers = Markers(store)
-        self._notebooks = NotebookScripts(store)
+    _store: Store
+    _stages: Stages
+    _sandboxes: Sandboxes
+    _catalog: Catalog
+    _settings: Settings
+    _host: Host
+
+    def __post_init__(self) -> None:
+        self._markers, self._notebooks = Markers(self._store), NotebookScripts(self._store)
 
     async def lint(
         self,

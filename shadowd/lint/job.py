@@ -32,27 +32,20 @@ class LintOptions:
     """Where the old findings are wanted too."""
 
 
+@dataclass(eq=False)
 class Job:
-    def __init__(
-        self,
-        store: Store,
-        base: Digest,
-        head: Digest,
-        options: LintOptions,
-        settings: Settings,
-        originals: tuple[Digest, Digest],
-        absent: Mapping[RelPath, str],
-    ) -> None:
-        self.store = store
-        self.base = base
-        self.head = head
-        self.originals = originals
-        """The two trees before their notebooks were swapped for scripts."""
-        self.absent = absent
-        """The project's files that neither tree has, each with why."""
-        self.options = options
-        self.settings = settings
-        changes = tree_changes(store, base, head)
+    store: Store
+    base: Digest
+    head: Digest
+    options: LintOptions
+    settings: Settings
+    originals: tuple[Digest, Digest]
+    """The two trees before their notebooks were swapped for scripts."""
+    absent: Mapping[RelPath, str]
+    """The project's files that neither tree has, each with why."""
+
+    def __post_init__(self) -> None:
+        changes = tree_changes(self.store, self.base, self.head)
         # A run bit alone means nothing to a linter.
         self.changes = [change for change in changes if not _mode_only(change)]
         self.lines = functools.lru_cache(64)(self._lines)

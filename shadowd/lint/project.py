@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.entries import Digest
@@ -16,25 +17,20 @@ from shadowd.settings import LinterSettings
 _PACKAGES = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
+@dataclass(eq=False)
 class Project:
-    def __init__(
-        self,
-        workspace: Path,
-        folder: Path,
-        job: Job,
-        host: Host,
-        markers: Markers,
-        definitions: Mapping[str, LinterSettings],
-    ) -> None:
-        self.workspace = workspace
-        self.folder = folder
-        """Where its stages are."""
-        self.job = job
-        self.host = host
-        self.markers = markers
-        self.definitions = definitions
-        """Of every linter that is known, whether or not the project has a use for it."""
-        names = (name for each in definitions.values() for name in each.markers)
+    workspace: Path
+    folder: Path
+    """Where its stages are."""
+    job: Job
+    host: Host
+    markers: Markers
+    definitions: Mapping[str, LinterSettings]
+    """Of every linter that is known, whether or not the project has a use for it."""
+
+    def __post_init__(self) -> None:
+        workspace, job = self.workspace, self.job
+        names = (name for each in self.definitions.values() for name in each.markers)
         self._all_markers = tuple(dict.fromkeys((*_PACKAGES, "package.json", *names)))
         self.python = find_environment(workspace, job.settings.python, job.options.python_prefix)
         self.packages = {

@@ -13,12 +13,11 @@ from pathlib import Path
 from shadowd.entries import Digest, Entry
 from shadowd.lint.job import Job
 from shadowd.lint.linter import Linter
-from shadowd.lint.place import Host, Place
+from shadowd.lint.place import Place
 from shadowd.lint.stage import Refreshed, Stage
 from shadowd.paths import ROOT, RelPath, basename, suffix
 from shadowd.project.python_source import PYTHON_SUFFIXES
 from shadowd.sandbox.base import Access, Mount
-from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
 from shadowd.system import lstat
 from shadowd.views.copy import CopyView
@@ -28,7 +27,6 @@ from shadowd.views.rules import Rules
 from shadowd.views.view import ViewContents
 from shadowd.workspace.scanner import Progress
 from shadowd.workspace.surroundings import Surroundings
-from shadowd.workspace.workspace import Workspace
 
 _INSTALL_RECORDS = ("", ".package-lock.json", ".modules.yaml", ".yarn-state.yml", "modules.txt")
 
@@ -42,13 +40,10 @@ class _View(CopyView):
 
 
 class ProjectStage(Stage):
-    def __init__(
-        self, folder: Path, cache: Path, workspace: Workspace, store: Store, host: Host
-    ) -> None:
-        super().__init__(folder, cache, workspace, store, host)
-        self.view = _View(folder, workspace, store, workspace.root.name, bound=host.confines)
-        root = workspace.root if host.confines else self.view.written
-        self._place = Place(workspace.root, root, host, cache)
+    def __post_init__(self) -> None:
+        root, bound = self._workspace.root, self.host.confines
+        self.view = _View(self.folder, self._workspace, self._store, root.name, bound=bound)
+        self._place = Place(root, root if bound else self.view.written, self.host, self._cache)
         self._contents: ViewContents | None = None
         self._installed: object = None
 

@@ -3,6 +3,7 @@
 import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ class Refreshed(NamedTuple):
     """Whether what a linter has found so far no longer holds."""
 
 
+@dataclass(eq=False)
 class Stage(ABC):
     """A private copy of a workspace, in which linters of one kind work.
 
@@ -30,14 +32,15 @@ class Stage(ABC):
     no known state, and must be cleared. One lint has it at a time.
     """
 
-    def __init__(
-        self, folder: Path, cache: Path, workspace: Workspace, store: Store, host: Host
-    ) -> None:
-        self.folder = folder
-        self.host = host
-        self._cache = cache
-        self._workspace = workspace
-        self._store = store
+    folder: Path
+    _cache: Path
+    _workspace: Workspace
+    _store: Store
+    host: Host
+
+    @abstractmethod
+    def __post_init__(self) -> None:
+        """It touches no file yet."""
 
     @abstractmethod
     def refresh(self, job: Job, linters: Sequence[Linter]) -> Refreshed:

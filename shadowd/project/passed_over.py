@@ -4,7 +4,8 @@ import functools
 import re
 
 from shadowd.entries import Digest, Entry, Kind
-from shadowd.paths import RelPath, join
+from shadowd.paths import RelPath
+from shadowd.project.search import searcher
 from shadowd.project.sources import source_bytes
 from shadowd.store.store import Store
 
@@ -16,11 +17,9 @@ _MAKES_NAMES = re.compile(
 
 
 class PassedOver:
-    """What it has seen of a folder or a file, it remembers."""
-
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._in = functools.lru_cache(1 << 16)(self._search)
+        self._in = searcher(store.trees, self._is_script_or_stub)
         self._is_plain = functools.lru_cache(1 << 16)(self._makes_no_names)
 
     def scripts(self, tree: Digest) -> list[RelPath]:
@@ -41,16 +40,9 @@ class PassedOver:
     def _makes_no_names(self, module: Entry | None) -> bool:
         return module is not None and not _MAKES_NAMES.search(source_bytes(self._store, module))
 
-    def _search(self, tree: Digest) -> tuple[RelPath, ...]:
-        found: list[RelPath] = []
-        for name, entry in self._store.trees.listing(tree).items():
-            if entry.kind is Kind.FOLDER:
-                found += (join(name, path) for path in self._in(entry.digest))
-            elif name.endswith(".pyi") or self._is_script(name, entry):
-                found.append(RelPath(name))
-        return tuple(found)
-
-    def _is_script(self, name: str, entry: Entry) -> bool:
+    def _is_script_or_stub(self, name: str, entry: Entry) -> bool:
+        if name.endswith(".pyi"):
+            return True
         may_run = "." not in name or entry.kind is Kind.EXECUTABLE
         if not may_run or re.search(r"\.pyw?\b", name):
             return False

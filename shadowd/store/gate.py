@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import threading
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import ParamSpec, TypeVar
 
 from shadowd.entries import Digest
@@ -30,14 +30,18 @@ class Gate:
     def quiet(self) -> bool:
         return self._inside == 0
 
-    async def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Runs blocking work to its end, even if the caller is cancelled first."""
+    async def finish(self, work: Awaitable[T]) -> T:
+        """Carries a write to its end, even if the caller is cancelled first."""
 
         async def gated() -> T:
             async with self.shared():
-                return await in_thread(work, *args, **kwargs)
+                return await work
 
         return await to_the_end(gated())
+
+    async def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """The same for work that blocks."""
+        return await self.finish(in_thread(work, *args, **kwargs))
 
     @contextlib.contextmanager
     def keeping(self, tree: Digest) -> Iterator[None]:

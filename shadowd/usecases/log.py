@@ -1,7 +1,6 @@
 """`log`."""
 
 import itertools
-from dataclasses import dataclass
 
 from shadowd.entries import Change
 from shadowd.shadows.lookup import Lookup
@@ -10,20 +9,16 @@ from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Revision, Shadow
 from shadowd.store.store import Store
 
-
-@dataclass(frozen=True, slots=True)
-class Logged:
-    revision: Revision
-    changes: list[Change]
+Logged = tuple[Revision, list[Change]]
 
 
 def log(lookup: Lookup, store: Store, reference: str) -> tuple[Shadow, list[Logged]]:
     """For a sync, the changes are those that came in from the workspace."""
     shadow = lookup.find(reference)
     revisions = store.shadows.revisions(shadow.id)
-    logged = [Logged(revisions[0], [])]
+    logged: list[Logged] = [(revisions[0], [])]
     with lookup.using(shadow):
         for before, after in itertools.pairwise(revisions):
             start = on_base(store.trees, [before, after])
-            logged.append(Logged(after, tree_changes(store, start, after.head)))
+            logged.append((after, tree_changes(store, start, after.head)))
     return shadow, logged

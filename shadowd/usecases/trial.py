@@ -69,10 +69,8 @@ class Try:
             if trial.promote and passed and not (held_back := _objection(applied, linted)):
                 # The user may have saved meanwhile, so the merged result is judged too.
                 write = WriteOptions(require_clean=True, lint=trial.lint, umask=trial.umask)
-                async with self.gate.shared():
-                    promoted = await to_the_end(
-                        self.promote(shadow.id, PromoteOptions(write, shadow.revision), progress)
-                    )
+                options = PromoteOptions(write, shadow.revision)
+                promoted = await self.gate.finish(self.promote(shadow.id, options, progress))
                 if promoted.linted and not promoted.linted.report.clean:
                     linted, promoted = promoted.linted, None
             return Tried(applied, linted, opened.warnings, promoted, held_back, tested)

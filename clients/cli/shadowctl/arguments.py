@@ -5,14 +5,13 @@ import contextlib
 import re
 import sys
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 
 from shadowctl.exits import UsageError
 from shadowctl.invocation import Invocation
 from shadowd_client.errors import Refused
 
-if TYPE_CHECKING:
-    Commands = argparse._SubParsersAction[argparse.ArgumentParser]
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 Run = Callable[[argparse.Namespace, Invocation], int | None]
 
@@ -21,7 +20,7 @@ _EDIT_READ_LIMIT = (16 << 20) + 1  # one byte more than the daemon takes
 
 
 def command(
-    commands: "Commands", name: str, run: Run, summary: str, *, json: bool = True
+    commands: Commands, name: str, run: Run, summary: str, *, json: bool = True
 ) -> argparse.ArgumentParser:
     parser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
     parser.set_defaults(run=run, parser=parser)
@@ -36,10 +35,19 @@ def takes_command(parser: argparse.ArgumentParser, subject: str, usage: str) -> 
     parser.usage = f"%(prog)s {subject} [OPTIONS]{usage}"
 
 
-def add_id(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "id", metavar="ID", help="a shadow's id, a unique prefix of it, or its name"
-    )
+def on_shadow(
+    commands: Commands, name: str, run: Run, summary: str, *, json: bool = True
+) -> argparse.ArgumentParser:
+    """A command whose first argument names a shadow."""
+    parser = command(commands, name, run, summary, json=json)
+    text = "a shadow's id, a unique prefix of it, or its name"
+    parser.add_argument("id", metavar="ID", help=text)
+    return parser
+
+
+def picked(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """The options that the client takes by the same names."""
+    return {name: getattr(arguments, name) for name in names}
 
 
 def add_if_revision(parser: argparse.ArgumentParser) -> None:

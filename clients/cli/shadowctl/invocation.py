@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from shadowctl.terminal import Line, Screen, styled
+from shadowctl.terminal import Line, Screen, Styled
 from shadowd_client.errors import Refused, ShadowdError
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Invocation:
         return self.daemon().shadow(arguments.id)
 
     def _show_warning(self, message: object, *_: object, **__: object) -> None:
-        self.err.print([[styled("warning: ", "yellow"), str(message)]])
+        self.err.print([[Styled("warning: ", "yellow"), str(message)]])
 
     def _progress(self, progress: "Progress") -> None:
         count = f" ({progress.done:,} of {progress.total:,})" if progress.total else ""
@@ -57,7 +57,7 @@ class Invocation:
 
     def warn(self, warnings: Iterable[str]) -> None:
         if not self.as_json:
-            self.err.print([styled("warning: ", "yellow"), warning] for warning in warnings)
+            self.err.print([Styled("warning: ", "yellow"), warning] for warning in warnings)
 
     def fail(self, error: ShadowdError, data: Mapping[str, object] | None = None) -> None:
         promotion = error.promotion if isinstance(error, Refused) else None
@@ -70,7 +70,7 @@ class Invocation:
         self.result({**data, "error": described | error.details}, [])
         if not self.as_json:
             first, *rest = error.message.split("\n")
-            lines: list[Line] = [[styled("error: ", "bold red"), first], *rest]
+            lines: list[Line] = [[Styled("error: ", "bold red"), first], *rest]
             self.err.print([*lines, *filter(None, error.hint.split("\n"))])
 
     def close(self) -> None:

@@ -53,18 +53,8 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="store_true", help="print the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for family in (
-        checking,
-        shadows,
-        files,
-        navigating,
-        running,
-        reviewing,
-        promoting,
-        observing,
-        serving,
-        daemon,
-    ):
+    on_shadows = checking, shadows, files, navigating, running, reviewing, promoting
+    for family in (*on_shadows, observing, serving, daemon):
         family.register(commands)
     return parser
 

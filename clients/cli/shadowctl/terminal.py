@@ -20,10 +20,6 @@ Line = str | Sequence[str | Styled]
 _UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def styled(text: str, style: str) -> Styled:
-    return Styled(text, style)
-
-
 def inert(text: str) -> str:
     def escape(found: re.Match[str]) -> str:
         point = ord(found[0])

@@ -5,22 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from shadowctl.terminal import Line, Styled, styled
+from shadowctl.terminal import Line, Styled
 
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from shadowd_client import (
-        CellDiff,
-        CommandResult,
-        Diff,
-        FileChange,
-        FileDiff,
-        Finding,
-        Locations,
-        Report,
-        ShadowInfo,
-    )
+    from shadowd_client import results
 
 _SEVERITY_STYLES = {"error": "bold red", "warning": "yellow", "information": "blue"}
 _CHANGE_STYLES = {"added": "green", "modified": "yellow", "deleted": "red", "renamed": "cyan"}
@@ -49,7 +39,7 @@ def table(rows: Sequence[Sequence[str]]) -> Iterator[Line]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for number, row in enumerate(rows):
         text = "  ".join(map(str.ljust, row, widths)).rstrip()
-        yield text if number else [styled(text, "bold")]
+        yield text if number else [Styled(text, "bold")]
 
 
 def age(time: "datetime") -> str:
@@ -63,7 +53,7 @@ def size(number: int) -> str:
     return f"{number / 1e6:,.1f} MB"
 
 
-def shadow_table(shadows: Sequence["ShadowInfo"]) -> Iterator[Line]:
+def shadow_table(shadows: Sequence["results.ShadowInfo"]) -> Iterator[Line]:
     rows = [["ID", "NAME", "GROUP", "STATE", "REVISION", "CHANGED", "IDLE", "WORKSPACE"]]
     for s in shadows:
         facts = (s.state, str(s.revision), count(s.changed_files, "file"), age(s.active_at))
@@ -72,29 +62,29 @@ def shadow_table(shadows: Sequence["ShadowInfo"]) -> Iterator[Line]:
     return table(rows if grouped else [row[:2] + row[3:] for row in rows])
 
 
-def some_files(files: Sequence["FileChange"], total: int) -> str:
+def some_files(files: Sequence["results.FileChange"], total: int) -> str:
     named = ", ".join(file.path for file in files[:3]) or "-"
     return f"{named} and {total - 3:,} more" if total > 3 else named
 
 
-def file_name(file: "FileChange") -> str:
+def file_name(file: "results.FileChange") -> str:
     return f"{file.old_path} -> {file.path}" if file.old_path else file.path
 
 
-def file_lines(files: Iterable["FileChange"]) -> Iterator[Line]:
+def file_lines(files: Iterable["results.FileChange"]) -> Iterator[Line]:
     for file in files:
         yield [
             "  ",
-            styled(f"{file.change:<9}", _CHANGE_STYLES.get(file.change, "")),
+            Styled(f"{file.change:<9}", _CHANGE_STYLES.get(file.change, "")),
             file_name(file),
         ]
 
 
-def stat_lines(diff: "Diff") -> Iterator[Line]:
+def stat_lines(diff: "results.Diff") -> Iterator[Line]:
     width = max((len(file_name(file)) for file in diff.files), default=0)
     for file in diff.files:
-        counts: list[str | Styled] = [styled(f"+{file.added}", "green"), " "]
-        counts.append(styled(f"-{file.removed}", "red"))
+        counts: list[str | Styled] = [Styled(f"+{file.added}", "green"), " "]
+        counts.append(Styled(f"-{file.removed}", "red"))
         yield [
             f"{file_name(file):<{width}}  {file.change:<8}  ",
             *(["left out"] if file.omitted else ["binary"] if file.binary else counts),
@@ -104,7 +94,7 @@ def stat_lines(diff: "Diff") -> Iterator[Line]:
     yield f"{count(len(diff.files), 'file')} changed, +{added} -{removed}"
 
 
-def diff_lines(diff: "Diff") -> Iterator[Line]:
+def diff_lines(diff: "results.Diff") -> Iterator[Line]:
     """For a reader, a notebook's cells stand in for the patch of its JSON."""
     sections = re.split(r"(?m)^(?=diff --git )", diff.patch.decode(errors="surrogateescape"))[1:]
     if len(sections) != len(diff.files):  # a file that became a link has two
@@ -114,49 +104,49 @@ def diff_lines(diff: "Diff") -> Iterator[Line]:
         yield from cell_lines(file) if file.cells else patch_lines(section)
 
 
-def _cell_change(cell: "CellDiff") -> str:
+def _cell_change(cell: "results.CellDiff") -> str:
     return "moved" if cell.change == "renamed" else cell.change
 
 
-def cell_lines(file: "FileDiff") -> Iterator[Line]:
+def cell_lines(file: "results.FileDiff") -> Iterator[Line]:
     for cell in file.cells:
         title = f"{file_name(file)}, cell {cell.number} ({cell.language}): {_cell_change(cell)}"
-        yield [styled(title, "bold")]
+        yield [Styled(title, "bold")]
         yield from patch_lines(cell.patch)
 
 
 def patch_lines(patch: str) -> Iterator[Line]:
     for line in re.split(r"\r?\n", patch)[:-1]:
         styles = (*_PATCH_STYLES, ("+", "green"), ("-", "red"))
-        yield [styled(line, next((style for start, style in styles if line.startswith(start)), ""))]
+        yield [Styled(line, next((style for start, style in styles if line.startswith(start)), ""))]
 
 
-def outcome(run: "CommandResult") -> str:
+def outcome(run: "results.CommandResult") -> str:
     if run.timed_out or run.cancelled:
         return "timed out" if run.timed_out else "was cancelled"
     return f"failed with status {run.exit_code}" if run.exit_code else "passed"
 
 
-def location_lines(found: "Locations") -> Iterator[Line]:
+def location_lines(found: "results.Locations") -> Iterator[Line]:
     yield from found.text.splitlines()
     for each in found.locations:
         name = f"{each.container}.{each.name}" if each.container else each.name
         about = f"{each.kind} {name}" if name else each.line_text.strip()
-        yield [styled(f"{each.path}:{each.line}:{each.column}", "bold"), about and f"  {about}"]
+        yield [Styled(f"{each.path}:{each.line}:{each.column}", "bold"), about and f"  {about}"]
     if found.truncated:
         yield f"There are more than these {len(found.locations):,}."
     if not found.text and not found.locations:
         yield "Nothing found."
 
 
-def report_lines(report: "Report", *, everything: bool = False) -> Iterator[Line]:
+def report_lines(report: "results.Report", *, everything: bool = False) -> Iterator[Line]:
     yield verdict_line(report)
     serious = [finding for finding in report.introduced if finding.severity != "information"]
     notes = [finding for finding in report.introduced if finding.severity == "information"]
     yield from finding_lines([*serious, *notes], None if everything else _MAX_FINDINGS)
     if report.existing:
         yield ""
-        yield [styled(f"There before: {count(len(report.existing), 'finding')}", "bold")]
+        yield [Styled(f"There before: {count(len(report.existing), 'finding')}", "bold")]
         yield from finding_lines(report.existing, None)
     remarks = list(remark_lines(report, "--allow-unchecked accepts that."))
     if remarks:
@@ -164,7 +154,7 @@ def report_lines(report: "Report", *, everything: bool = False) -> Iterator[Line
         yield from remarks
 
 
-def verdict_line(report: "Report") -> Line:
+def verdict_line(report: "results.Report") -> Line:
     new = Counter(finding.severity for finding in report.introduced)
     parts = [count(new[kind], f"new {kind}") for kind in ("error", "warning") if new[kind]]
     style = "bold red" if new["error"] else "bold yellow"
@@ -178,14 +168,14 @@ def verdict_line(report: "Report") -> Line:
     if fixed := sum(finding.severity != "information" for finding in report.fixed):
         rest.append(f"{fixed:,} fixed")
     facts = f" ({count(report.changed_files, 'file')} changed, {span(report.time)})"
-    return [styled(", ".join(parts), style), *(f", {part}" for part in rest), styled(facts, "dim")]
+    return [Styled(", ".join(parts), style), *(f", {part}" for part in rest), Styled(facts, "dim")]
 
 
 def _file(path: str, cell: int) -> str:
     return f"{path}:cell {cell}" if cell else path
 
 
-def finding_lines(findings: Sequence["Finding"], limit: int | None) -> Iterator[Line]:
+def finding_lines(findings: Sequence["results.Finding"], limit: int | None) -> Iterator[Line]:
     if findings:
         yield ""
     shown = findings[:limit]
@@ -193,30 +183,30 @@ def finding_lines(findings: Sequence["Finding"], limit: int | None) -> Iterator[
         summary, *notes = finding.message.split("\n")
         severity = "note" if finding.severity == "information" else finding.severity
         yield [
-            styled(f"{_file(finding.path, finding.cell)}:{finding.line}:{finding.column}", "bold"),
+            Styled(f"{_file(finding.path, finding.cell)}:{finding.line}:{finding.column}", "bold"),
             "  ",
-            styled(severity, _SEVERITY_STYLES.get(finding.severity, "")),
+            Styled(severity, _SEVERITY_STYLES.get(finding.severity, "")),
             "  ",
-            styled(f"{finding.source} {finding.code}", "dim"),
+            Styled(f"{finding.source} {finding.code}", "dim"),
             f"  {summary}",
         ]
-        yield from ([styled(f"    {note}", "dim")] for note in notes)
+        yield from ([Styled(f"    {note}", "dim")] for note in notes)
         for fix in finding.fixes:
-            yield [styled(f"    {'safe fix' if fix.safe else 'fix'}: ", "green"), fix.title]
+            yield [Styled(f"    {'safe fix' if fix.safe else 'fix'}: ", "green"), fix.title]
         same_line = following and (following.path, following.cell, following.line) == (
             finding.path,
             finding.cell,
             finding.line,
         )
         if finding.line_text.strip() and not same_line:
-            yield [styled(f"{finding.line:>3} | ", "dim"), finding.line_text[:200]]
+            yield [Styled(f"{finding.line:>3} | ", "dim"), finding.line_text[:200]]
     if rest := findings[len(shown) :]:
         files = Counter(finding.path for finding in rest)
         yield f"... and {len(rest):,} more, which --json gives in full:"
         yield from (f"  {path}  {number}" for path, number in files.items())
 
 
-def remark_lines(report: "Report", way_out: str = "") -> Iterator[Line]:
+def remark_lines(report: "results.Report", way_out: str = "") -> Iterator[Line]:
     for run in report.linters:
         if run.failed:
             first, *rest = run.detail.split("\n")
@@ -226,16 +216,16 @@ def remark_lines(report: "Report", way_out: str = "") -> Iterator[Line]:
                 "untrusted": "did not run",
             }.get(run.outcome, run.outcome.replace("_", " "))
             yield [
-                styled(f"{run.name}{run.root and f' in {run.root}'} {outcome}: ", "yellow"),
+                Styled(f"{run.name}{run.root and f' in {run.root}'} {outcome}: ", "yellow"),
                 first,
             ]
             yield from (f"  {line}" for line in rest)
     for file in report.unchecked:
         style = "yellow" if file.is_source else "dim"
-        yield [styled("Unchecked: ", style), f"{file.path} ({file.reason})"]
+        yield [Styled("Unchecked: ", style), f"{file.path} ({file.reason})"]
     if way_out and not report.complete and not any(run.failed for run in report.linters):
         yield way_out
     for found in report.suppressions:
         place = f"{_file(found.path, found.cell)}:{found.line}" if found.line else found.path
-        yield [styled("Could hide findings: ", "yellow"), f"{place}  {found.text}"]
-    yield from ([styled(notice, "dim")] for notice in report.notices)
+        yield [Styled("Could hide findings: ", "yellow"), f"{place}  {found.text}"]
+    yield from ([Styled(notice, "dim")] for notice in report.notices)

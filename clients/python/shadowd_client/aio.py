@@ -6,14 +6,20 @@ from collections.abc import Callable, Generator, Iterable, Mapping
 from typing import Any, BinaryIO, Self, Unpack
 
 from shadowd_client import results
-from shadowd_client.calls import checking, daemon, files, navigating, promoting, running, shadows
-from shadowd_client.calls.base import Call, OnProgress, PathLike
+from shadowd_client.calls import messages, running
+from shadowd_client.calls.base import Call, OnProgress, PathLike, many, one, whole
+from shadowd_client.calls.messages import current_folder, wire_folder, wire_text, wire_texts
 from shadowd_client.calls.running import RunOptions, Words
+from shadowd_client.decode import decode
+from shadowd_client.errors import Refused
+from shadowd_client.escapes import from_wire
 from shadowd_client.holds import AsyncHold
 from shadowd_client.places import Places
 from shadowd_client.processes import AsyncProcess
 from shadowd_client.streams import AsyncStream
+from shadowd_client.system import umask
 from shadowd_client.transport import AsyncTransport
+from shadowd_client.v1 import shadow_pb2 as pb
 
 
 def connect_async(
@@ -24,6 +30,22 @@ def connect_async(
     `home` stands in for SHADOWD_HOME. `on_progress` hears what a slow call is doing.
     """
     return AsyncDaemon(AsyncTransport(Places.find(home), start, on_progress))
+
+
+def _finding(id: str) -> pb.GetShadowRequest:
+    return pb.GetShadowRequest(shadow_id=wire_text(id), cwd=wire_text(current_folder()))
+
+
+def _id(reply: pb.GetShadowResponse) -> str:
+    return reply.shadow.id
+
+
+def _shadow(transport: AsyncTransport) -> Callable[[Any], AsyncShadow]:
+    def read(reply: Any) -> AsyncShadow:
+        warnings = list(map(from_wire, getattr(reply, "warnings", ())))
+        return AsyncShadow(transport, decode(results.ShadowInfo, reply.shadow), warnings)
+
+    return read
 
 
 class AsyncDaemon:
@@ -47,13 +69,14 @@ class AsyncDaemon:
 
     async def info(self) -> results.Info:
         """The daemon's version and capabilities."""
-        return await self._transport.send(daemon.info())
+        return await self._transport.send(pb.GetInfoRequest(), one(results.Info))
 
     async def status(self) -> results.Status:
         """As `info`, with the open shadows. It keeps none of them from expiring."""
-        info = await self._transport.send(daemon.info())
-        found, warnings = await self._transport.send(shadows.list_shadows(closed=False))
-        return results.Status(**vars(info), shadows=found, warnings=warnings)
+        info = await self._transport.send(pb.GetInfoRequest(), one(results.Info))
+        reply = await self._transport.send(pb.ListShadowsRequest(), whole)
+        found, warnings = many(results.ShadowInfo, "shadows")(reply), map(from_wire, reply.warnings)
+        return results.Status(**vars(info), shadows=found, warnings=list(warnings))
 
     async def open(
         self,
@@ -68,37 +91,35 @@ class AsyncDaemon:
 
         `idle_timeout` is in seconds.
         """
-        info, warnings = await self._transport.send(
-            shadows.open_shadow(workspace, name, idle_timeout, group, buffers=buffers)
-        )
-        return AsyncShadow(self._transport, info, warnings)
+        request = messages.opening(workspace, name, group, idle_timeout, buffers)
+        return await self._transport.send(request, _shadow(self._transport))
 
     async def shadow(self, id: str) -> AsyncShadow:
         """Finds a shadow by its id, a unique prefix of that, or its name."""
-        return AsyncShadow(self._transport, await self._transport.send(shadows.get_shadow(id)), [])
+        return await self._transport.send(_finding(id), _shadow(self._transport))
 
     async def restorable(self) -> list[results.ShadowInfo]:
         """The closed and expired shadows that are still kept."""
-        found, _ = await self._transport.send(shadows.list_shadows(closed=True))
-        return found
+        request = pb.ListShadowsRequest(closed=True)
+        return await self._transport.send(request, many(results.ShadowInfo, "shadows"))
 
     async def restore(self, id: str) -> AsyncShadow:
         """Reopens a closed or expired shadow."""
-        found = await self._transport.send(shadows.get_shadow(id))
-        return AsyncShadow(
-            self._transport, await self._transport.send(shadows.restore(found.id)), []
-        )
+        request = pb.RestoreRequest(shadow_id=await self._transport.send(_finding(id), _id))
+        return await self._transport.send(request, _shadow(self._transport))
 
     async def close_shadows(self, *ids: str, purge: bool = False) -> list[results.ShadowInfo]:
         """Closes them all, or none if one is unknown."""
-        found = [await self._transport.send(shadows.get_shadow(id)) for id in ids]
-        return await self._transport.send(shadows.close([shadow.id for shadow in found], purge))
+        found = [await self._transport.send(_finding(id), _id) for id in ids]
+        request = pb.CloseRequest(shadow_ids=found, purge=purge)
+        return await self._transport.send(request, many(results.ShadowInfo, "shadows"))
 
     async def close_all(
         self, workspace: PathLike | None = None, *, purge: bool = False
     ) -> list[results.ShadowInfo]:
         """Closes every shadow, or those of one workspace."""
-        return await self._transport.send(shadows.close_all(workspace, purge))
+        request = pb.CloseRequest(all=True, workspace=wire_folder(workspace), purge=purge)
+        return await self._transport.send(request, many(results.ShadowInfo, "shadows"))
 
     async def try_edit(
         self,
@@ -120,11 +141,16 @@ class AsyncDaemon:
         **options: Unpack[RunOptions],
     ) -> results.Trial:
         """Opens a shadow, applies, lints, promotes if asked and clean, and closes unless `keep`."""
-        opening = shadows.open_request(workspace, name, None, group)
-        edit = files.edit_message(text, path, format, repair, model)
-        tests = running.tests(run, keep_base, options)
-        call = checking.try_edit(opening, edit, promote, keep, quick, allow_unchecked, tests)
-        return await self._transport.send(call)
+        request = pb.TryEditRequest(
+            open=messages.opening(workspace, name, group),
+            edit=messages.edit(text, path, format, repair, model),
+            options=pb.LintOptions(quick=quick, allow_unchecked=allow_unchecked),
+            promote=promote,
+            keep=keep,
+            tests=running.tests(run, keep_base, options),
+            umask=umask(),
+        )
+        return await self._transport.send(request, one(results.Trial))
 
     async def compare(
         self,
@@ -138,10 +164,15 @@ class AsyncDaemon:
         **options: Unpack[RunOptions],
     ) -> results.Comparison:
         """Lints the open shadows of a group, runs a command in each if given, and ranks them."""
-        tests = running.tests(run, keep_base, options)
-        return await self._transport.send(
-            checking.compare(group, quick, allow_unchecked, tests, jobs)
+        request = pb.CompareRequest(
+            group=wire_text(group),
+            cwd=wire_text(current_folder()),
+            options=pb.LintOptions(quick=quick, allow_unchecked=allow_unchecked),
+            python_prefix=messages.python(),
+            tests=running.tests(run, keep_base, options),
+            jobs=jobs,
         )
+        return await self._transport.send(request, one(results.Comparison))
 
     async def undo(
         self,
@@ -154,15 +185,16 @@ class AsyncDaemon:
         if_revision: int | None = None,
     ) -> results.Promotion:
         """Takes back a promotion, or a shadow's last one. Later edits are kept."""
-        call = promoting.undo(
-            id,
-            on_conflict,
+        request = pb.UndoRequest(
+            id=wire_text(id),
+            cwd=wire_text(current_folder()),
             dry_run=dry_run,
             require_clean=require_clean,
             allow_unchecked=allow_unchecked,
             if_revision=if_revision,
+            **messages.writing(on_conflict),
         )
-        return await self._transport.send(call)
+        return await self._transport.send(request, messages.read_promotion)
 
     async def hold_unsaved(self, *paths: PathLike) -> AsyncHold:
         """For editors: until the hold is closed, no promote or undo writes these files."""
@@ -170,29 +202,36 @@ class AsyncDaemon:
 
     async def history(self, workspace: PathLike | None = None) -> list[results.PastPromotion]:
         """The promotions that are kept, newest first."""
-        return await self._transport.send(promoting.history(workspace))
+        request = pb.HistoryRequest(workspace=wire_folder(workspace))
+        return await self._transport.send(request, many(results.PastPromotion, "promotions"))
 
     async def events(
         self, workspace: PathLike | None = None, *, after: int | None = None, saves: bool = True
     ) -> AsyncStream[results.Event]:
         """Everything from this call on, or after a sequence number. Close it when done."""
-        return await self._transport.follow(daemon.events(workspace, after, saves))
+        folder = wire_folder(workspace)
+        request = pb.EventsRequest(workspace=folder, after=after, without_saves=not saves)
+        return await self._transport.follow(Call(request, one(results.Event, "event")))
 
     async def stats(self) -> results.Stats:
         """Figures on edits, memory and disk."""
-        return await self._transport.send(daemon.stats())
+        return await self._transport.send(pb.StatsRequest(), one(results.Stats))
 
     async def gc(self, *, dry_run: bool = False) -> results.Collected:
         """Reclaims what is past keeping."""
-        return await self._transport.send(daemon.gc(dry_run))
+        request = pb.CollectGarbageRequest(dry_run=dry_run)
+        return await self._transport.send(request, one(results.Collected))
 
     async def doctor(self, workspace: PathLike | None = None) -> list[results.Check]:
         """Checks what the daemon depends on, and a workspace's set-up."""
-        return await self._transport.send(daemon.doctor(workspace))
+        folder = wire_folder(workspace)
+        request = pb.DoctorRequest(workspace=folder, python_prefix=messages.python())
+        return await self._transport.send(request, many(results.Check, "checks"))
 
     async def trust(self, workspace: PathLike, *, revoke: bool = False) -> results.Trust:
         """Lets a workspace's own programs serve as linters where there is no sandbox."""
-        return await self._transport.send(running.trust(workspace, revoke))
+        request = pb.TrustRequest(workspace=wire_folder(workspace), revoke=revoke)
+        return await self._transport.send(request, one(results.Trust))
 
     async def stop(self) -> int | None:
         """Returns once the daemon is gone, with its process id; None if none was running."""
@@ -217,13 +256,16 @@ class AsyncShadow:
     def __repr__(self) -> str:
         return f"<shadow {self.id} of {self.workspace}>"
 
-    async def _change(self, call: Call[results.Revision]) -> results.Revision:
-        result = await self._transport.send(call)
+    async def _change(
+        self, kind: Any, if_revision: int | None, **fields: object
+    ) -> results.Revision:
+        request = kind(shadow_id=self.id, if_revision=if_revision, **fields)
+        result = await self._transport.send(request, messages.read_revision)
         self.revision = result.revision
         return result
 
     async def info(self) -> results.ShadowInfo:
-        info = await self._transport.send(shadows.get_shadow(self.id))
+        info = await self._transport.send(_finding(self.id), one(results.ShadowInfo, "shadow"))
         self.revision = info.revision
         return info
 
@@ -238,8 +280,8 @@ class AsyncShadow:
         if_revision: int | None = None,
     ) -> results.Revision:
         """Applies edit text, all or nothing. `path` is for text that names no file."""
-        edit = files.edit_message(text, path, format, repair, model)
-        return await self._change(files.apply(self.id, edit, if_revision))
+        edit = messages.edit(text, path, format, repair, model)
+        return await self._change(pb.ApplyRequest, if_revision, edit=edit)
 
     async def write(
         self,
@@ -250,17 +292,25 @@ class AsyncShadow:
         if_revision: int | None = None,
     ) -> results.Revision:
         """Creates or replaces a file. It keeps its run bit unless `executable` is given."""
-        return await self._change(files.write(self.id, path, data, executable, if_revision))
+        first = pb.WriteFileRequest(
+            shadow_id=self.id, path=wire_text(path), executable=executable, if_revision=if_revision
+        )
+        result = await self._transport.send(
+            messages.parts(first, data), messages.read_revision, "WriteFile"
+        )
+        self.revision = result.revision
+        return result
 
     async def rm(self, path: PathLike, *, if_revision: int | None = None) -> results.Revision:
         """Removes a file, or a folder with its files."""
-        return await self._change(files.remove(self.id, path, if_revision))
+        return await self._change(pb.RemoveFileRequest, if_revision, path=wire_text(path))
 
     async def mv(
         self, old: PathLike, new: PathLike, *, if_revision: int | None = None
     ) -> results.Revision:
         """Moves a file or a folder to a path that is free."""
-        return await self._change(files.move(self.id, old, new, if_revision))
+        paths = {"old_path": wire_text(old), "new_path": wire_text(new)}
+        return await self._change(pb.MoveFileRequest, if_revision, **paths)
 
     async def read(
         self,
@@ -271,7 +321,9 @@ class AsyncShadow:
         base: bool = False,
     ) -> bytes:
         """A file's bytes, or a symlink's target. A notebook has the views xml, text and json."""
-        return await self._transport.send(files.read(self.id, path, view, revision, base))
+        request = pb.ReadFileRequest(shadow_id=self.id, revision=revision, base=base)
+        request.path, request.view = wire_text(path), wire_text(view)
+        return await self._transport.send(request, lambda reply: bytes(reply.data))
 
     async def prompt(
         self,
@@ -281,15 +333,19 @@ class AsyncShadow:
         format: str | None = None,
     ) -> results.Prompt:
         """The files as Markdown, with the edit instructions that suit the model."""
-        return await self._transport.send(files.prompt(self.id, paths, model, tools, format))
+        request = pb.PromptRequest(shadow_id=self.id, paths=map(wire_text, paths), tools=tools)
+        request.model, request.format = wire_text(model), wire_text(format)
+        return await self._transport.send(request, one(results.Prompt))
 
     async def ls(self, path: PathLike = "") -> results.Listing:
         """The files under a folder, at any depth."""
-        return await self._transport.send(files.list_files(self.id, path))
+        request = pb.ListFilesRequest(shadow_id=self.id, path=wire_text(path))
+        return await self._transport.send(request, one(results.Listing))
 
     async def diff(self, *, stat: bool = False) -> results.Diff:
         """The changes against the base. `stat` leaves the patch out."""
-        return await self._transport.send(files.diff(self.id, stat))
+        request = pb.DiffRequest(shadow_id=self.id, stat_only=stat)
+        return await self._transport.send(request, one(results.Diff))
 
     async def lint(
         self,
@@ -298,11 +354,11 @@ class AsyncShadow:
         all: bool = False,
         allow_unchecked: bool = False,
         fixes: bool = False,
-        ranges: checking.Ranges = (),
+        ranges: messages.Ranges = (),
     ) -> results.Report:
         """What the changes break and fix, in the whole project unless `quick`."""
-        options = checking.options(quick, all, allow_unchecked, fixes, ranges)
-        return await self._transport.send(checking.lint(self.id, options))
+        request = messages.lint(self.id, quick, all, allow_unchecked, fixes, ranges)
+        return await self._transport.send(request, one(results.Report, "report"))
 
     async def fix(
         self,
@@ -311,18 +367,19 @@ class AsyncShadow:
         all: bool = False,
         allow_unchecked: bool = False,
         fixes: bool = False,
-        ranges: checking.Ranges = (),
+        ranges: messages.Ranges = (),
         if_revision: int | None = None,
     ) -> results.Fixed:
         """Applies the safe fixes for what it introduces, as a revision, and lints that."""
-        options = checking.options(quick, all, allow_unchecked, fixes, ranges)
-        done = await self._transport.send(checking.fix(self.id, options, if_revision))
+        request = messages.lint(self.id, quick, all, allow_unchecked, fixes, ranges)
+        request.MergeFrom(pb.LintRequest(fix=True, if_revision=if_revision))
+        done = await self._transport.send(request, one(results.Fixed))
         self.revision = done.result.revision
         return done
 
     async def nav(
         self,
-        question: navigating.Question,
+        question: messages.Question,
         path: PathLike = "",
         line: int = 1,
         column: int = 1,
@@ -330,15 +387,18 @@ class AsyncShadow:
         query: str = "",
     ) -> results.Locations:
         """Asks a language server. Symbols are a file's, or those that match `query`."""
-        at = navigating.position(path, line, column)
-        return await self._transport.send(navigating.navigate(self.id, question, at, query))
+        request = pb.NavigateRequest(shadow_id=self.id, question=question, query=wire_text(query))
+        request.position.MergeFrom(pb.Position(path=wire_text(path), line=line, column=column))
+        return await self._transport.send(request, one(results.Locations, "found"))
 
     async def rename_symbol(
         self, path: PathLike, line: int, column: int, name: str, *, if_revision: int | None = None
     ) -> results.Revision:
         """Renames it wherever its language server finds it."""
-        at = navigating.position(path, line, column)
-        return await self._change(navigating.rename(self.id, at, name, if_revision))
+        at = pb.Position(path=wire_text(path), line=line, column=column)
+        return await self._change(
+            pb.RenameSymbolRequest, if_revision, position=at, name=wire_text(name)
+        )
 
     async def grep(
         self,
@@ -349,9 +409,15 @@ class AsyncShadow:
         limit: int = 0,
     ) -> results.Locations:
         """The lines that match a regular expression, or plain text if `fixed`."""
-        return await self._transport.send(
-            navigating.grep(self.id, pattern, paths, ignore_case, fixed, limit)
+        request = pb.GrepRequest(
+            shadow_id=self.id,
+            pattern=wire_text(pattern),
+            paths=map(wire_text, paths),
+            ignore_case=ignore_case,
+            fixed=fixed,
+            limit=limit,
         )
+        return await self._transport.send(request, one(results.Locations, "found"))
 
     async def run(
         self,
@@ -365,7 +431,7 @@ class AsyncShadow:
     ) -> results.Completed:
         """Runs a command to its end. What it changes becomes a revision."""
         first = running.start(self.id, command, options, if_revision)
-        done = await self._transport.send(running.Run(first, stdin, on_output, max_output))
+        done = await self._transport.carry(running.Run(first, stdin, on_output, max_output))
         self.revision = done.revision
         return done
 
@@ -390,23 +456,30 @@ class AsyncShadow:
         if_revision: int | None = None,
     ) -> results.Review:
         """Each entry is a hunk's id, a path or "all". With none, it only lists the hunks."""
-        found = await self._transport.send(
-            files.review(self.id, accept, reject, reset, if_revision)
+        request = pb.ReviewRequest(
+            shadow_id=self.id,
+            accept=wire_texts(accept),
+            reject=wire_texts(reject),
+            reset=wire_texts(reset),
+            if_revision=if_revision,
         )
+        found = await self._transport.send(request, one(results.Review))
         self.revision = found.revision
         return found
 
     async def log(self) -> results.Log:
         """Its revisions, oldest first."""
-        return await self._transport.send(shadows.log(self.id))
+        return await self._transport.send(pb.LogRequest(shadow_id=self.id), one(results.Log))
 
     async def rewind(self, revision: int, *, if_revision: int | None = None) -> results.Revision:
         """Makes a new revision with the files of an earlier one."""
-        return await self._change(shadows.rewind(self.id, revision, if_revision))
+        if revision < 0:
+            raise Refused("bad_argument", f"There is no revision {revision}.", "They count from 0.")
+        return await self._change(pb.RewindRequest, if_revision, revision=revision)
 
     async def sync(self, *, if_revision: int | None = None) -> results.Revision:
         """Moves it onto the workspace as it is now. Conflicts raise `Refused`, which lists them."""
-        return await self._change(shadows.sync(self.id, if_revision))
+        return await self._change(pb.SyncRequest, if_revision)
 
     async def fork(
         self,
@@ -416,9 +489,9 @@ class AsyncShadow:
         group: str | None = None,
     ) -> AsyncShadow:
         """Opens a shadow with the same base and changes."""
-        call = shadows.open_shadow("", name, idle_timeout, group, self.id)
-        info, warnings = await self._transport.send(call)
-        return AsyncShadow(self._transport, info, warnings)
+        request = messages.opening("", name, group, idle_timeout)
+        request.from_shadow_id = self.id
+        return await self._transport.send(request, _shadow(self._transport))
 
     async def promote(
         self,
@@ -433,9 +506,8 @@ class AsyncShadow:
         if_revision: int | None = None,
     ) -> results.Promotion:
         """Merges what is new into the workspace. Conflicts raise `Refused`, which lists them."""
-        call = promoting.promote(
-            self.id,
-            on_conflict,
+        request = pb.PromoteRequest(
+            shadow_id=self.id,
             dry_run=dry_run,
             accepted_only=accepted_only,
             undo_rivals=undo_rivals,
@@ -443,8 +515,9 @@ class AsyncShadow:
             ignore_branch=ignore_branch,
             allow_unchecked=allow_unchecked,
             if_revision=if_revision,
+            **messages.writing(on_conflict),
         )
-        return await self._transport.send(call)
+        return await self._transport.send(request, messages.read_promotion)
 
     async def export(
         self,
@@ -456,9 +529,20 @@ class AsyncShadow:
         if_revision: int | None = None,
     ) -> results.Export:
         """Commits its changes to a new git branch, or writes all its files to a new folder."""
-        call = promoting.export(self.id, branch, dir, message, plain, if_revision)
-        return await self._transport.send(call)
+        if (branch is None) == (dir is None):
+            hint = "Give either `branch` or `dir`."
+            raise Refused("bad_argument", "An export has one target.", hint)
+        request = pb.ExportRequest(
+            shadow_id=self.id,
+            branch=None if branch is None else wire_text(branch),
+            dir=None if dir is None else wire_folder(dir),
+            message=message.encode(errors="replace").decode(),
+            plain=plain,
+            umask=umask(),
+            if_revision=if_revision,
+        )
+        return await self._transport.send(request, one(results.Export))
 
     async def close(self, *, purge: bool = False) -> None:
         """It can be restored afterwards, unless purged."""
-        await self._transport.send(shadows.close([self.id], purge))
+        await self._transport.send(pb.CloseRequest(shadow_ids=[self.id], purge=purge), whole)

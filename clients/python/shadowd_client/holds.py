@@ -7,8 +7,10 @@ from typing import Self
 
 import grpc
 
-from shadowd_client.calls.base import Call, PathLike, wire_folder
+from shadowd_client.calls.base import Call, PathLike, whole
+from shadowd_client.calls.messages import wire_folder
 from shadowd_client.errors import Unavailable
+from shadowd_client.streams import Closing
 from shadowd_client.transport import AsyncTransport, Transport
 from shadowd_client.v1 import shadow_pb2 as pb
 
@@ -21,7 +23,7 @@ def _ended() -> Unavailable:
     return Unavailable("no_answer", "The hold has ended.", "Call `hold_unsaved` again.")
 
 
-class Hold:
+class Hold(Closing):
     """It lasts until it is closed, or the daemon or this process ends."""
 
     def __init__(self, transport: Transport) -> None:
@@ -30,7 +32,7 @@ class Hold:
 
     def start(self, paths: Iterable[PathLike]) -> Self:
         self._requests.put(_request(paths))
-        call = Call("HoldUnsaved", iter(self._requests.get, None), lambda part: part)
+        call = Call(iter(self._requests.get, None), whole, "HoldUnsaved")
         try:
             self._replies = self._transport.follow(call)
         except BaseException:
@@ -51,12 +53,6 @@ class Hold:
             next(self._replies, None)
         except Unavailable:
             return
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
 
 class AsyncHold:

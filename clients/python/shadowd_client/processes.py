@@ -12,16 +12,17 @@ import grpc
 
 from shadowd_client import results
 from shadowd_client.calls import running
-from shadowd_client.calls.base import Call
+from shadowd_client.calls.base import Call, whole
 from shadowd_client.decode import decode
 from shadowd_client.errors import Unavailable
+from shadowd_client.streams import Closing
 from shadowd_client.transport import AsyncTransport, Transport
 from shadowd_client.v1 import shadow_pb2 as pb
 
 _QUEUED = 8
 
 
-class _Running:
+class _Running(Closing):
     """Iterate over it for its output. Leaving its `with` block ends it."""
 
     id: str
@@ -54,7 +55,7 @@ class Process(_Running):
     def start(self) -> Self:
         self._requests.put(self._first)
         try:
-            call = Call("Run", iter(self._requests.get, None), lambda part: part)
+            call = Call(iter(self._requests.get, None), whole, "Run")
             self._parts = self._transport.follow(call)
         except BaseException:
             self._stop_sending()
@@ -85,7 +86,7 @@ class Process(_Running):
 
     def cancel(self) -> None:
         """Ends it and all that it started. `wait` still gives its result."""
-        self._transport.send(running.cancel(self.id))
+        self._transport.send(pb.CancelRunRequest(run_id=self.id), whole)
 
     def __iter__(self) -> Iterator[results.Output]:
         for part in self._parts:
@@ -101,12 +102,6 @@ class Process(_Running):
     def close(self) -> None:
         self._parts.close()
         self._stop_sending()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
 
 class AsyncProcess(_Running):
@@ -136,7 +131,7 @@ class AsyncProcess(_Running):
         await self._send(_resizing(rows, columns))
 
     async def cancel(self) -> None:
-        await self._transport.send(running.cancel(self.id))
+        await self._transport.send(pb.CancelRunRequest(run_id=self.id), whole)
 
     async def __aiter__(self) -> AsyncIterator[results.Output]:
         async for part in self._parts:
@@ -150,9 +145,3 @@ class AsyncProcess(_Running):
 
     def close(self) -> None:
         self._parts.close()
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        self.close()

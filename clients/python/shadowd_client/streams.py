@@ -1,5 +1,6 @@
 """Replies that are read item by item, for as long as they last."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, Generic, Self, TypeVar
 
@@ -10,7 +11,26 @@ from shadowd_client.decode import error_of
 T = TypeVar("T")
 
 
-class _Items(Generic[T]):
+class Closing(ABC):
+    """Leaving its `with` or `async with` block closes it."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.close()
+
+
+class _Items(Closing, Generic[T]):
     def __init__(self, reply: Any, read: Callable[[Any], T]) -> None:
         self._reply = reply
         self._read = read
@@ -19,12 +39,6 @@ class _Items(Generic[T]):
     def close(self) -> None:
         """Ends the iteration, also from another thread or task."""
         self._reply.cancel()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
 
 class Stream(_Items[T]):
@@ -47,12 +61,6 @@ class AsyncStream(_Items[T]):
     async def start(self) -> Self:
         self._ahead.append(await anext(self))
         return self
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        self.close()
 
     def __aiter__(self) -> Self:
         return self

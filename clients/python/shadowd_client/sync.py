@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import BinaryIO, Self, Unpack
+from typing import Any, BinaryIO, Self, Unpack
 
 from shadowd_client import results
-from shadowd_client.calls import checking, daemon, files, navigating, promoting, running, shadows
-from shadowd_client.calls.base import Call, OnProgress, PathLike
+from shadowd_client.calls import messages, running
+from shadowd_client.calls.base import Call, OnProgress, PathLike, many, one, whole
+from shadowd_client.calls.messages import current_folder, wire_folder, wire_text, wire_texts
 from shadowd_client.calls.running import RunOptions, Words
+from shadowd_client.decode import decode
+from shadowd_client.errors import Refused
+from shadowd_client.escapes import from_wire
 from shadowd_client.holds import Hold
 from shadowd_client.places import Places
 from shadowd_client.processes import Process
 from shadowd_client.streams import Stream
+from shadowd_client.system import umask
 from shadowd_client.transport import Transport
+from shadowd_client.v1 import shadow_pb2 as pb
 
 
 def connect(
@@ -24,6 +30,22 @@ def connect(
     `home` stands in for SHADOWD_HOME. `on_progress` hears what a slow call is doing.
     """
     return Daemon(Transport(Places.find(home), start, on_progress))
+
+
+def _finding(id: str) -> pb.GetShadowRequest:
+    return pb.GetShadowRequest(shadow_id=wire_text(id), cwd=wire_text(current_folder()))
+
+
+def _id(reply: pb.GetShadowResponse) -> str:
+    return reply.shadow.id
+
+
+def _shadow(transport: Transport) -> Callable[[Any], Shadow]:
+    def read(reply: Any) -> Shadow:
+        warnings = list(map(from_wire, getattr(reply, "warnings", ())))
+        return Shadow(transport, decode(results.ShadowInfo, reply.shadow), warnings)
+
+    return read
 
 
 class Daemon:
@@ -44,13 +66,14 @@ class Daemon:
 
     def info(self) -> results.Info:
         """The daemon's version and capabilities."""
-        return self._transport.send(daemon.info())
+        return self._transport.send(pb.GetInfoRequest(), one(results.Info))
 
     def status(self) -> results.Status:
         """As `info`, with the open shadows. It keeps none of them from expiring."""
-        info = self._transport.send(daemon.info())
-        found, warnings = self._transport.send(shadows.list_shadows(closed=False))
-        return results.Status(**vars(info), shadows=found, warnings=warnings)
+        info = self._transport.send(pb.GetInfoRequest(), one(results.Info))
+        reply = self._transport.send(pb.ListShadowsRequest(), whole)
+        found, warnings = many(results.ShadowInfo, "shadows")(reply), map(from_wire, reply.warnings)
+        return results.Status(**vars(info), shadows=found, warnings=list(warnings))
 
     def open(
         self,
@@ -65,35 +88,35 @@ class Daemon:
 
         `idle_timeout` is in seconds.
         """
-        info, warnings = self._transport.send(
-            shadows.open_shadow(workspace, name, idle_timeout, group, buffers=buffers)
-        )
-        return Shadow(self._transport, info, warnings)
+        request = messages.opening(workspace, name, group, idle_timeout, buffers)
+        return self._transport.send(request, _shadow(self._transport))
 
     def shadow(self, id: str) -> Shadow:
         """Finds a shadow by its id, a unique prefix of that, or its name."""
-        return Shadow(self._transport, self._transport.send(shadows.get_shadow(id)), [])
+        return self._transport.send(_finding(id), _shadow(self._transport))
 
     def restorable(self) -> list[results.ShadowInfo]:
         """The closed and expired shadows that are still kept."""
-        found, _ = self._transport.send(shadows.list_shadows(closed=True))
-        return found
+        request = pb.ListShadowsRequest(closed=True)
+        return self._transport.send(request, many(results.ShadowInfo, "shadows"))
 
     def restore(self, id: str) -> Shadow:
         """Reopens a closed or expired shadow."""
-        found = self._transport.send(shadows.get_shadow(id))
-        return Shadow(self._transport, self._transport.send(shadows.restore(found.id)), [])
+        request = pb.RestoreRequest(shadow_id=self._transport.send(_finding(id), _id))
+        return self._transport.send(request, _shadow(self._transport))
 
     def close_shadows(self, *ids: str, purge: bool = False) -> list[results.ShadowInfo]:
         """Closes them all, or none if one is unknown."""
-        found = [self._transport.send(shadows.get_shadow(id)) for id in ids]
-        return self._transport.send(shadows.close([shadow.id for shadow in found], purge))
+        found = [self._transport.send(_finding(id), _id) for id in ids]
+        request = pb.CloseRequest(shadow_ids=found, purge=purge)
+        return self._transport.send(request, many(results.ShadowInfo, "shadows"))
 
     def close_all(
         self, workspace: PathLike | None = None, *, purge: bool = False
     ) -> list[results.ShadowInfo]:
         """Closes every shadow, or those of one workspace."""
-        return self._transport.send(shadows.close_all(workspace, purge))
+        request = pb.CloseRequest(all=True, workspace=wire_folder(workspace), purge=purge)
+        return self._transport.send(request, many(results.ShadowInfo, "shadows"))
 
     def try_edit(
         self,
@@ -115,11 +138,16 @@ class Daemon:
         **options: Unpack[RunOptions],
     ) -> results.Trial:
         """Opens a shadow, applies, lints, promotes if asked and clean, and closes unless `keep`."""
-        opening = shadows.open_request(workspace, name, None, group)
-        edit = files.edit_message(text, path, format, repair, model)
-        tests = running.tests(run, keep_base, options)
-        call = checking.try_edit(opening, edit, promote, keep, quick, allow_unchecked, tests)
-        return self._transport.send(call)
+        request = pb.TryEditRequest(
+            open=messages.opening(workspace, name, group),
+            edit=messages.edit(text, path, format, repair, model),
+            options=pb.LintOptions(quick=quick, allow_unchecked=allow_unchecked),
+            promote=promote,
+            keep=keep,
+            tests=running.tests(run, keep_base, options),
+            umask=umask(),
+        )
+        return self._transport.send(request, one(results.Trial))
 
     def compare(
         self,
@@ -133,8 +161,15 @@ class Daemon:
         **options: Unpack[RunOptions],
     ) -> results.Comparison:
         """Lints the open shadows of a group, runs a command in each if given, and ranks them."""
-        tests = running.tests(run, keep_base, options)
-        return self._transport.send(checking.compare(group, quick, allow_unchecked, tests, jobs))
+        request = pb.CompareRequest(
+            group=wire_text(group),
+            cwd=wire_text(current_folder()),
+            options=pb.LintOptions(quick=quick, allow_unchecked=allow_unchecked),
+            python_prefix=messages.python(),
+            tests=running.tests(run, keep_base, options),
+            jobs=jobs,
+        )
+        return self._transport.send(request, one(results.Comparison))
 
     def undo(
         self,
@@ -147,15 +182,16 @@ class Daemon:
         if_revision: int | None = None,
     ) -> results.Promotion:
         """Takes back a promotion, or a shadow's last one. Later edits are kept."""
-        call = promoting.undo(
-            id,
-            on_conflict,
+        request = pb.UndoRequest(
+            id=wire_text(id),
+            cwd=wire_text(current_folder()),
             dry_run=dry_run,
             require_clean=require_clean,
             allow_unchecked=allow_unchecked,
             if_revision=if_revision,
+            **messages.writing(on_conflict),
         )
-        return self._transport.send(call)
+        return self._transport.send(request, messages.read_promotion)
 
     def hold_unsaved(self, *paths: PathLike) -> Hold:
         """For editors: until the hold is closed, no promote or undo writes these files."""
@@ -163,29 +199,36 @@ class Daemon:
 
     def history(self, workspace: PathLike | None = None) -> list[results.PastPromotion]:
         """The promotions that are kept, newest first."""
-        return self._transport.send(promoting.history(workspace))
+        request = pb.HistoryRequest(workspace=wire_folder(workspace))
+        return self._transport.send(request, many(results.PastPromotion, "promotions"))
 
     def events(
         self, workspace: PathLike | None = None, *, after: int | None = None, saves: bool = True
     ) -> Stream[results.Event]:
         """Everything from this call on, or after a sequence number. Close it when done."""
-        return self._transport.follow(daemon.events(workspace, after, saves))
+        folder = wire_folder(workspace)
+        request = pb.EventsRequest(workspace=folder, after=after, without_saves=not saves)
+        return self._transport.follow(Call(request, one(results.Event, "event")))
 
     def stats(self) -> results.Stats:
         """Figures on edits, memory and disk."""
-        return self._transport.send(daemon.stats())
+        return self._transport.send(pb.StatsRequest(), one(results.Stats))
 
     def gc(self, *, dry_run: bool = False) -> results.Collected:
         """Reclaims what is past keeping."""
-        return self._transport.send(daemon.gc(dry_run))
+        request = pb.CollectGarbageRequest(dry_run=dry_run)
+        return self._transport.send(request, one(results.Collected))
 
     def doctor(self, workspace: PathLike | None = None) -> list[results.Check]:
         """Checks what the daemon depends on, and a workspace's set-up."""
-        return self._transport.send(daemon.doctor(workspace))
+        folder = wire_folder(workspace)
+        request = pb.DoctorRequest(workspace=folder, python_prefix=messages.python())
+        return self._transport.send(request, many(results.Check, "checks"))
 
     def trust(self, workspace: PathLike, *, revoke: bool = False) -> results.Trust:
         """Lets a workspace's own programs serve as linters where there is no sandbox."""
-        return self._transport.send(running.trust(workspace, revoke))
+        request = pb.TrustRequest(workspace=wire_folder(workspace), revoke=revoke)
+        return self._transport.send(request, one(results.Trust))
 
     def stop(self) -> int | None:
         """Returns once the daemon is gone, with its process id; None if none was running."""
@@ -208,13 +251,14 @@ class Shadow:
     def __repr__(self) -> str:
         return f"<shadow {self.id} of {self.workspace}>"
 
-    def _change(self, call: Call[results.Revision]) -> results.Revision:
-        result = self._transport.send(call)
+    def _change(self, kind: Any, if_revision: int | None, **fields: object) -> results.Revision:
+        request = kind(shadow_id=self.id, if_revision=if_revision, **fields)
+        result = self._transport.send(request, messages.read_revision)
         self.revision = result.revision
         return result
 
     def info(self) -> results.ShadowInfo:
-        info = self._transport.send(shadows.get_shadow(self.id))
+        info = self._transport.send(_finding(self.id), one(results.ShadowInfo, "shadow"))
         self.revision = info.revision
         return info
 
@@ -229,8 +273,8 @@ class Shadow:
         if_revision: int | None = None,
     ) -> results.Revision:
         """Applies edit text, all or nothing. `path` is for text that names no file."""
-        edit = files.edit_message(text, path, format, repair, model)
-        return self._change(files.apply(self.id, edit, if_revision))
+        edit = messages.edit(text, path, format, repair, model)
+        return self._change(pb.ApplyRequest, if_revision, edit=edit)
 
     def write(
         self,
@@ -241,17 +285,25 @@ class Shadow:
         if_revision: int | None = None,
     ) -> results.Revision:
         """Creates or replaces a file. It keeps its run bit unless `executable` is given."""
-        return self._change(files.write(self.id, path, data, executable, if_revision))
+        first = pb.WriteFileRequest(
+            shadow_id=self.id, path=wire_text(path), executable=executable, if_revision=if_revision
+        )
+        result = self._transport.send(
+            messages.parts(first, data), messages.read_revision, "WriteFile"
+        )
+        self.revision = result.revision
+        return result
 
     def rm(self, path: PathLike, *, if_revision: int | None = None) -> results.Revision:
         """Removes a file, or a folder with its files."""
-        return self._change(files.remove(self.id, path, if_revision))
+        return self._change(pb.RemoveFileRequest, if_revision, path=wire_text(path))
 
     def mv(
         self, old: PathLike, new: PathLike, *, if_revision: int | None = None
     ) -> results.Revision:
         """Moves a file or a folder to a path that is free."""
-        return self._change(files.move(self.id, old, new, if_revision))
+        paths = {"old_path": wire_text(old), "new_path": wire_text(new)}
+        return self._change(pb.MoveFileRequest, if_revision, **paths)
 
     def read(
         self,
@@ -262,7 +314,9 @@ class Shadow:
         base: bool = False,
     ) -> bytes:
         """A file's bytes, or a symlink's target. A notebook has the views xml, text and json."""
-        return self._transport.send(files.read(self.id, path, view, revision, base))
+        request = pb.ReadFileRequest(shadow_id=self.id, revision=revision, base=base)
+        request.path, request.view = wire_text(path), wire_text(view)
+        return self._transport.send(request, lambda reply: bytes(reply.data))
 
     def prompt(
         self,
@@ -272,15 +326,19 @@ class Shadow:
         format: str | None = None,
     ) -> results.Prompt:
         """The files as Markdown, with the edit instructions that suit the model."""
-        return self._transport.send(files.prompt(self.id, paths, model, tools, format))
+        request = pb.PromptRequest(shadow_id=self.id, paths=map(wire_text, paths), tools=tools)
+        request.model, request.format = wire_text(model), wire_text(format)
+        return self._transport.send(request, one(results.Prompt))
 
     def ls(self, path: PathLike = "") -> results.Listing:
         """The files under a folder, at any depth."""
-        return self._transport.send(files.list_files(self.id, path))
+        request = pb.ListFilesRequest(shadow_id=self.id, path=wire_text(path))
+        return self._transport.send(request, one(results.Listing))
 
     def diff(self, *, stat: bool = False) -> results.Diff:
         """The changes against the base. `stat` leaves the patch out."""
-        return self._transport.send(files.diff(self.id, stat))
+        request = pb.DiffRequest(shadow_id=self.id, stat_only=stat)
+        return self._transport.send(request, one(results.Diff))
 
     def lint(
         self,
@@ -289,11 +347,11 @@ class Shadow:
         all: bool = False,
         allow_unchecked: bool = False,
         fixes: bool = False,
-        ranges: checking.Ranges = (),
+        ranges: messages.Ranges = (),
     ) -> results.Report:
         """What the changes break and fix, in the whole project unless `quick`."""
-        options = checking.options(quick, all, allow_unchecked, fixes, ranges)
-        return self._transport.send(checking.lint(self.id, options))
+        request = messages.lint(self.id, quick, all, allow_unchecked, fixes, ranges)
+        return self._transport.send(request, one(results.Report, "report"))
 
     def fix(
         self,
@@ -302,18 +360,19 @@ class Shadow:
         all: bool = False,
         allow_unchecked: bool = False,
         fixes: bool = False,
-        ranges: checking.Ranges = (),
+        ranges: messages.Ranges = (),
         if_revision: int | None = None,
     ) -> results.Fixed:
         """Applies the safe fixes for what it introduces, as a revision, and lints that."""
-        options = checking.options(quick, all, allow_unchecked, fixes, ranges)
-        done = self._transport.send(checking.fix(self.id, options, if_revision))
+        request = messages.lint(self.id, quick, all, allow_unchecked, fixes, ranges)
+        request.MergeFrom(pb.LintRequest(fix=True, if_revision=if_revision))
+        done = self._transport.send(request, one(results.Fixed))
         self.revision = done.result.revision
         return done
 
     def nav(
         self,
-        question: navigating.Question,
+        question: messages.Question,
         path: PathLike = "",
         line: int = 1,
         column: int = 1,
@@ -321,15 +380,16 @@ class Shadow:
         query: str = "",
     ) -> results.Locations:
         """Asks a language server. Symbols are a file's, or those that match `query`."""
-        at = navigating.position(path, line, column)
-        return self._transport.send(navigating.navigate(self.id, question, at, query))
+        request = pb.NavigateRequest(shadow_id=self.id, question=question, query=wire_text(query))
+        request.position.MergeFrom(pb.Position(path=wire_text(path), line=line, column=column))
+        return self._transport.send(request, one(results.Locations, "found"))
 
     def rename_symbol(
         self, path: PathLike, line: int, column: int, name: str, *, if_revision: int | None = None
     ) -> results.Revision:
         """Renames it wherever its language server finds it."""
-        at = navigating.position(path, line, column)
-        return self._change(navigating.rename(self.id, at, name, if_revision))
+        at = pb.Position(path=wire_text(path), line=line, column=column)
+        return self._change(pb.RenameSymbolRequest, if_revision, position=at, name=wire_text(name))
 
     def grep(
         self,
@@ -340,9 +400,15 @@ class Shadow:
         limit: int = 0,
     ) -> results.Locations:
         """The lines that match a regular expression, or plain text if `fixed`."""
-        return self._transport.send(
-            navigating.grep(self.id, pattern, paths, ignore_case, fixed, limit)
+        request = pb.GrepRequest(
+            shadow_id=self.id,
+            pattern=wire_text(pattern),
+            paths=map(wire_text, paths),
+            ignore_case=ignore_case,
+            fixed=fixed,
+            limit=limit,
         )
+        return self._transport.send(request, one(results.Locations, "found"))
 
     def run(
         self,
@@ -356,7 +422,7 @@ class Shadow:
     ) -> results.Completed:
         """Runs a command to its end. What it changes becomes a revision."""
         first = running.start(self.id, command, options, if_revision)
-        done = self._transport.send(running.Run(first, stdin, on_output, max_output))
+        done = self._transport.carry(running.Run(first, stdin, on_output, max_output))
         self.revision = done.revision
         return done
 
@@ -381,21 +447,30 @@ class Shadow:
         if_revision: int | None = None,
     ) -> results.Review:
         """Each entry is a hunk's id, a path or "all". With none, it only lists the hunks."""
-        found = self._transport.send(files.review(self.id, accept, reject, reset, if_revision))
+        request = pb.ReviewRequest(
+            shadow_id=self.id,
+            accept=wire_texts(accept),
+            reject=wire_texts(reject),
+            reset=wire_texts(reset),
+            if_revision=if_revision,
+        )
+        found = self._transport.send(request, one(results.Review))
         self.revision = found.revision
         return found
 
     def log(self) -> results.Log:
         """Its revisions, oldest first."""
-        return self._transport.send(shadows.log(self.id))
+        return self._transport.send(pb.LogRequest(shadow_id=self.id), one(results.Log))
 
     def rewind(self, revision: int, *, if_revision: int | None = None) -> results.Revision:
         """Makes a new revision with the files of an earlier one."""
-        return self._change(shadows.rewind(self.id, revision, if_revision))
+        if revision < 0:
+            raise Refused("bad_argument", f"There is no revision {revision}.", "They count from 0.")
+        return self._change(pb.RewindRequest, if_revision, revision=revision)
 
     def sync(self, *, if_revision: int | None = None) -> results.Revision:
         """Moves it onto the workspace as it is now. Conflicts raise `Refused`, which lists them."""
-        return self._change(shadows.sync(self.id, if_revision))
+        return self._change(pb.SyncRequest, if_revision)
 
     def fork(
         self,
@@ -405,9 +480,9 @@ class Shadow:
         group: str | None = None,
     ) -> Shadow:
         """Opens a shadow with the same base and changes."""
-        call = shadows.open_shadow("", name, idle_timeout, group, self.id)
-        info, warnings = self._transport.send(call)
-        return Shadow(self._transport, info, warnings)
+        request = messages.opening("", name, group, idle_timeout)
+        request.from_shadow_id = self.id
+        return self._transport.send(request, _shadow(self._transport))
 
     def promote(
         self,
@@ -422,9 +497,8 @@ class Shadow:
         if_revision: int | None = None,
     ) -> results.Promotion:
         """Merges what is new into the workspace. Conflicts raise `Refused`, which lists them."""
-        call = promoting.promote(
-            self.id,
-            on_conflict,
+        request = pb.PromoteRequest(
+            shadow_id=self.id,
             dry_run=dry_run,
             accepted_only=accepted_only,
             undo_rivals=undo_rivals,
@@ -432,8 +506,9 @@ class Shadow:
             ignore_branch=ignore_branch,
             allow_unchecked=allow_unchecked,
             if_revision=if_revision,
+            **messages.writing(on_conflict),
         )
-        return self._transport.send(call)
+        return self._transport.send(request, messages.read_promotion)
 
     def export(
         self,
@@ -445,9 +520,20 @@ class Shadow:
         if_revision: int | None = None,
     ) -> results.Export:
         """Commits its changes to a new git branch, or writes all its files to a new folder."""
-        call = promoting.export(self.id, branch, dir, message, plain, if_revision)
-        return self._transport.send(call)
+        if (branch is None) == (dir is None):
+            hint = "Give either `branch` or `dir`."
+            raise Refused("bad_argument", "An export has one target.", hint)
+        request = pb.ExportRequest(
+            shadow_id=self.id,
+            branch=None if branch is None else wire_text(branch),
+            dir=None if dir is None else wire_folder(dir),
+            message=message.encode(errors="replace").decode(),
+            plain=plain,
+            umask=umask(),
+            if_revision=if_revision,
+        )
+        return self._transport.send(request, one(results.Export))
 
     def close(self, *, purge: bool = False) -> None:
         """It can be restored afterwards, unless purged."""
-        self._transport.send(shadows.close([self.id], purge))
+        self._transport.send(pb.CloseRequest(shadow_ids=[self.id], purge=purge), whole)

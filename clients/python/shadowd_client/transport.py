@@ -2,26 +2,37 @@
 
 import asyncio
 import contextlib
+import re
 import threading
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import grpc
 
-from shadowd_client.calls import daemon
-from shadowd_client.calls.base import CHANNEL_OPTIONS, Call, OnProgress
+from shadowd_client.calls.base import CHANNEL_OPTIONS, Call, OnProgress, whole
 from shadowd_client.decode import error_of
-from shadowd_client.errors import Unavailable
+from shadowd_client.errors import OldDaemon, Unavailable
 from shadowd_client.launch import ensure_running, is_listening, wait_until_gone
 from shadowd_client.places import Places
 from shadowd_client.streams import AsyncStream, Stream
 from shadowd_client.system import locate
 from shadowd_client.system.address import Address
+from shadowd_client.v1 import shadow_pb2 as pb
 from shadowd_client.v1.shadow_pb2_grpc import ShadowServiceStub
+from shadowd_client.version import VERSION
 
 T = TypeVar("T")
 
 _GREETING = 15.0
+
+
+def _greet(reply: pb.GetInfoResponse) -> None:
+    """Warns of an older daemon, which would pass over what it does not know."""
+    theirs, ours = ([int(n) for n in re.findall(r"\d+", v)[:3]] for v in (reply.version, VERSION))
+    if (theirs, reply.api_level) < (ours, len(pb.DESCRIPTOR.serialized_pb)):
+        message = f"The running shadowd ({reply.version}) is older than this client ({VERSION})."
+        warnings.warn(f"{message} `shadowctl restart` keeps every shadow.", OldDaemon, 1)
 
 
 class _Endpoint:
@@ -52,7 +63,7 @@ class _Endpoint:
     def _greeting(self) -> Iterator[Call[None]]:
         """A daemon that does not answer this would leave any call waiting."""
         try:
-            yield daemon.greet()
+            yield Call(pb.GetInfoRequest(), _greet)
         except grpc.RpcError as failure:  # of any other failure, the call itself will tell
             if failure.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
                 self._address = None
@@ -86,7 +97,10 @@ class Transport(_Endpoint):
                 with self._greeting() as greeting:
                     greeting.read(self._invoke(greeting, _GREETING))
 
-    def send(self, call: Call[T], *, again: bool = True) -> T:
+    def send(self, request: object, read: Callable[[Any], T], method: str = "") -> T:
+        return self.carry(Call(request, read, method))
+
+    def carry(self, call: Call[T], *, again: bool = True) -> T:
         self.reach()
         reply = None
         try:
@@ -95,7 +109,7 @@ class Transport(_Endpoint):
                 call.take(part)
         except grpc.RpcError as failure:
             if self._never_sent(failure, call) and again:
-                return self.send(call, again=False)
+                return self.carry(call, again=False)
             raise error_of(failure) from None
         finally:
             if call.streams and reply is not None:  # as after Ctrl-C; a command must not run on
@@ -113,7 +127,7 @@ class Transport(_Endpoint):
             return None
         start, self._start = self._start, False
         try:
-            pid = self.send(daemon.stop())
+            pid = self.send(pb.StopRequest(), lambda reply: int(reply.pid))
         except Unavailable:
             if is_listening(self._places):
                 raise
@@ -146,7 +160,10 @@ class AsyncTransport(_Endpoint):
                 with self._greeting() as greeting:
                     greeting.read(await self._invoke(greeting, _GREETING))
 
-    async def send(self, call: Call[T], *, again: bool = True) -> T:
+    async def send(self, request: object, read: Callable[[Any], T], method: str = "") -> T:
+        return await self.carry(Call(request, read, method))
+
+    async def carry(self, call: Call[T], *, again: bool = True) -> T:
         await self.reach()
         reply = self._invoke(call)
         try:
@@ -157,7 +174,7 @@ class AsyncTransport(_Endpoint):
                 call.take(await reply)
         except grpc.RpcError as failure:
             if self._never_sent(failure, call) and again:
-                return await self.send(call, again=False)
+                return await self.carry(call, again=False)
             raise error_of(failure) from None
         finally:
             reply.cancel()
@@ -170,7 +187,7 @@ class AsyncTransport(_Endpoint):
 
     async def converse(self, method: str, first: object) -> tuple[Any, AsyncStream[Any]]:
         """A call to go on writing to, and its replies."""
-        call = Call(method, None, lambda part: part)
+        call = Call(None, whole, method)
         await self.reach()
         reply = self._invoke(call)
         try:

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from dataclasses import dataclass
 
 from shadowd.entries import Digest
 from shadowd.lint.job import Job
@@ -9,18 +10,14 @@ from shadowd.lint.linter import Findings
 from shadowd.lint.report import Finding, Severity
 from shadowd.linters.python.imports import UNRESOLVED, is_own_module, is_standard, optional_lines
 
+_IMPORT = ("import", "import-not-found", "import-untyped")
 # What breaks a program whether or not its authors type-check it: syntax, names, imports, members
 # and call arguments. Beside each rule stand mypy's codes for the same fault.
 BREAKING: dict[str, tuple[str, ...]] = {
     "invalid-syntax": (),
     "unresolved-reference": ("name-defined", "used-before-def"),
-    UNRESOLVED: ("import", "import-not-found", "import-untyped"),
-    "unresolved-import": (
-        "import",
-        "import-not-found",
-        "import-untyped",
-        "attr-defined",
-    ),  # before 1.0
+    UNRESOLVED: _IMPORT,
+    "unresolved-import": (*_IMPORT, "attr-defined"),  # before 1.0
     "unresolved-attribute": ("attr-defined", "union-attr"),
     "missing-module-member": ("attr-defined",),
     "missing-attribute": ("attr-defined", "union-attr"),
@@ -41,22 +38,17 @@ _SCRIPT_METADATA = re.compile(rb"^# /// script\r?$", re.MULTILINE)
 _ATTRIBUTE = re.compile(r"attribute `(\w+)`")
 
 
+@dataclass
 class TyJudge:
-    def __init__(
-        self,
-        job: Job,
-        tree: Digest,
-        before: Findings | None,
-        configured: bool,
-        has_environment: bool,
-    ) -> None:
-        self._job = job
-        self._tree = tree
-        self._before = before
-        self._configured = configured
-        self._has_environment = has_environment
-        self._changes = {change.path: change for change in job.changes}
-        self._source = functools.lru_cache(8)(functools.partial(job.read, tree))
+    _job: Job
+    _tree: Digest
+    _before: Findings | None
+    _configured: bool
+    _has_environment: bool
+
+    def __post_init__(self) -> None:
+        self._changes = {change.path: change for change in self._job.changes}
+        self._source = functools.lru_cache(8)(functools.partial(self._job.read, self._tree))
         self._optional = functools.cache(lambda path: optional_lines(self._source(path)))
 
     def severity(self, finding: Finding) -> Severity:

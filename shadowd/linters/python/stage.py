@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, cast
 from shadowd.entries import Content, Digest, Kind
 from shadowd.lint.job import Job
 from shadowd.lint.linter import Linter
-from shadowd.lint.place import Host, Place
+from shadowd.lint.place import Place
 from shadowd.lint.stage import Refreshed, Stage
 from shadowd.linters.python.config import CONFIG_FILES
 from shadowd.linters.python.ignored_modules import IgnoredModules
@@ -19,11 +19,9 @@ from shadowd.paths import RelPath, basename, suffix
 from shadowd.project.python_source import PYTHON_SUFFIXES, as_utf8
 from shadowd.project.sources import MAX_SOURCE_BYTES
 from shadowd.sandbox.base import Access
-from shadowd.store.store import Store
 from shadowd.system import path_pattern, remove_tree
 from shadowd.views.mirror import Mirror
 from shadowd.workspace.scanner import Progress
-from shadowd.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from shadowd.linters.python.server import PythonServer
@@ -38,11 +36,9 @@ def _ours(linter: Linter) -> "PythonServer":
 
 
 class PythonStage(Stage):
-    def __init__(
-        self, folder: Path, cache: Path, workspace: Workspace, store: Store, host: Host
-    ) -> None:
-        super().__init__(folder.with_name(STAGE), cache, workspace, store, host)
-        self._ignored = IgnoredModules(workspace, store)
+    def __post_init__(self) -> None:
+        self.folder = self.folder.with_name(STAGE)
+        self._ignored = IgnoredModules(self._workspace, self._store)
         self._layout: Layout | None = None
         self._links: dict[Path, Path] = {}
         """Through which its files are seen too."""

@@ -37,11 +37,9 @@ def rpc(
     async def handle(self: C, request: R, context: Context) -> Message | None:
         try:
             reply = await handler(self, request, context)
-        except ShadowError as error:
-            if error.code is Code.DAMAGED:
-                error = await in_thread(with_file_names, self.app.store, error)
-            await abort(context, error, str(self.places.log))
         except Exception as error:
+            if isinstance(error, ShadowError) and error.code is Code.DAMAGED:
+                error = await in_thread(with_file_names, self.app.store, error)
             await abort(context, error, str(self.places.log))
         if not streams or reply is None:
             return reply
@@ -79,12 +77,3 @@ class Calls:
             return to_the_end(run(progress)) if writes else run(progress)
 
         return await with_progress(context, reply_type, begin, lambda: self.app.stopping)
-
-    async def outliving(self, work: Callable[[], Awaitable[T]]) -> T:
-        """For a write that tells of no progress."""
-
-        async def run() -> T:
-            async with self.app.gate.shared():
-                return await work()
-
-        return await to_the_end(run())

@@ -2,17 +2,15 @@
 
 import functools
 import os
-from dataclasses import asdict
 
 from google.protobuf.message import Message
 
-from shadowd.daemon.statistics import Usage
 from shadowd.edits.formats.detect import FORMATS
 from shadowd.linters.catalog import NAMES
-from shadowd.server import wire
+from shadowd.server import requests
 from shadowd.server.calls.base import Calls, Context, rpc
+from shadowd.server.encode import encode
 from shadowd.server.info import FEATURES, containment
-from shadowd.shadows.events import Event
 from shadowd.tasks import in_thread, to_the_end
 from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
@@ -46,26 +44,13 @@ class DaemonCalls(Calls):
     @rpc
     async def CollectGarbage(self, request: pb.CollectGarbageRequest, context: Context) -> Message:
         found = await to_the_end(self.app.gc(dry_run=request.dry_run))
-        return pb.CollectGarbageResponse(
-            shadows=found.shadows,
-            promotions=found.promotions,
-            blobs=found.blobs,
-            bytes_freed=found.bytes_freed,
-            dry_run=request.dry_run,
-        )
+        return encode(pb.CollectGarbageResponse, found, request)
 
     @rpc
     async def Doctor(self, request: pb.DoctorRequest, context: Context) -> Message:
+        folders = from_wire(request.workspace), from_wire(request.python_prefix)
         async with self.app.gate.shared():
-            checks = await self.app.doctor(
-                from_wire(request.workspace), from_wire(request.python_prefix)
-            )
-        return pb.DoctorResponse(
-            checks=[
-                pb.Check(name=c.name, ok=c.ok, detail=to_wire(c.detail), hint=to_wire(c.hint))
-                for c in checks
-            ]
-        )
+            return encode(pb.DoctorResponse, checks=await self.app.doctor(*folders))
 
     @rpc
     async def Stop(self, request: pb.StopRequest, context: Context) -> Message:
@@ -77,52 +62,23 @@ class DaemonCalls(Calls):
         root = None
         if request.workspace:
             root = await in_thread(self.app.workspaces.root_of, from_wire(request.workspace))
-        after = request.after if request.HasField("after") else None
+        after = requests.optional(request, "after")
         async with self.app.watches.following(
             root, after, saves=not request.without_saves
         ) as events:
             async for event in events:
-                await context.write(pb.EventsResponse(event=_event(event)))
+                await context.write(encode(pb.EventsResponse, event=event))
 
     @rpc
     async def Stats(self, request: pb.StatsRequest, context: Context) -> Message:
         found = await self.call(self.app.statistics)
 
         def tallies(what: str) -> list[pb.Tally]:
-            return [
-                pb.Tally(format=count.format, model=count.model, value=count.value, count=times)
-                for count, times in sorted(found.counts.items())
-                if count.what == what
-            ]
+            counts = sorted(found.counts.items())
+            return [encode(pb.Tally, key, count=n) for key, n in counts if key.what == what]
 
         repairs = tallies("repair")
         repaired = sum(tally.count for tally in repairs if tally.value == "repaired")
-        return pb.StatsResponse(
-            outcomes=tallies("outcome"),
-            passes=tallies("pass"),
-            repairs=repairs,
-            repair_rate=repaired / max(sum(tally.count for tally in repairs), 1),
-            survival=[pb.Survival(**sample._asdict()) for sample in found.survival],
-            workspaces=map(_usage, found.workspaces),
-            memory_bytes=found.memory_bytes,
-            disk_bytes=found.disk_bytes,
-        )
-
-
-def _usage(usage: Usage) -> pb.Usage:
-    values = asdict(usage)
-    values["workspace"] = to_wire(str(usage.workspace))
-    return pb.Usage(**values)
-
-
-def _event(event: Event) -> pb.Event:
-    return pb.Event(
-        sequence=event.sequence,
-        kind=f"EVENT_KIND_{event.kind.name}",
-        time=wire.time(event.time),
-        workspace=to_wire(str(event.workspace or "")),
-        shadow_id=event.shadow_id,
-        revision=event.revision,
-        detail=to_wire(event.detail),
-        paths=wire.texts(event.paths),
-    )
+        rate = repaired / max(sum(tally.count for tally in repairs), 1)
+        edits = {"outcomes": tallies("outcome"), "passes": tallies("pass"), "repairs": repairs}
+        return encode(pb.StatsResponse, found, repair_rate=rate, **edits)

@@ -11,13 +11,14 @@ from google.protobuf.message import Message
 from shadowd.errors import Code, ShadowError
 from shadowd.promote.merge import OnConflict
 from shadowd.promote.unsaved import real_paths
-from shadowd.server import wire, wire_reports
+from shadowd.server import replies, requests
 from shadowd.server.calls.base import Calls, Context, rpc
+from shadowd.server.encode import encode
 from shadowd.tasks import in_thread
 from shadowd.usecases.promote.history import Past, history
 from shadowd.usecases.promote.promote import PromoteOptions
-from shadowd.usecases.promote.writing import WriteOptions, Written
-from shadowd_client.escapes import from_wire, to_wire
+from shadowd.usecases.promote.writing import WriteOptions
+from shadowd_client.escapes import from_wire
 from shadowd_client.v1 import shadow_pb2 as pb
 
 
@@ -26,30 +27,30 @@ class PromotingCalls(Calls):
     async def Promote(self, request: pb.PromoteRequest, context: Context) -> Message:
         options = PromoteOptions(
             _write_options(request),
-            wire.if_revision(request),
+            requests.if_revision(request),
             accepted_only=request.accepted_only,
             undo_rivals=request.undo_rivals,
             ignore_branch=request.ignore_branch,
         )
         work = functools.partial(self.app.promote, request.shadow_id, options)
         outcome = await self.perform(context, pb.PromoteResponse, work, writes=not request.dry_run)
-        return pb.PromoteResponse(promotion=promotion(outcome))
+        return pb.PromoteResponse(promotion=replies.promotion(outcome))
 
     @rpc
     async def Undo(self, request: pb.UndoRequest, context: Context) -> Message:
         names = from_wire(request.id), from_wire(request.cwd)
-        options = _write_options(request), wire.if_revision(request)
+        options = _write_options(request), requests.if_revision(request)
         work = functools.partial(self.app.undo, *names, *options)
         outcome = await self.perform(context, pb.UndoResponse, work, writes=not request.dry_run)
-        return pb.UndoResponse(promotion=promotion(outcome))
+        return pb.UndoResponse(promotion=replies.promotion(outcome))
 
     @rpc
     async def HoldUnsaved(
-        self, requests: AsyncIterator[pb.HoldUnsavedRequest], context: Context
+        self, incoming: AsyncIterator[pb.HoldUnsavedRequest], context: Context
     ) -> None:
         async def follow() -> None:
             with self.app.unsaved.editor() as hold:
-                async for request in requests:
+                async for request in incoming:
                     hold(await in_thread(real_paths, list(map(from_wire, request.paths))))
                     await context.write(pb.HoldUnsavedResponse())
 
@@ -72,30 +73,18 @@ class PromotingCalls(Calls):
 
     @rpc
     async def Export(self, request: pb.ExportRequest, context: Context) -> Message:
-        shadow_id, revision = request.shadow_id, wire.if_revision(request)
+        shadow_id, revision = request.shadow_id, requests.if_revision(request)
         if request.HasField("dir"):
-            folder, umask = from_wire(request.dir), wire.umask(request)
+            folder, umask = from_wire(request.dir), requests.umask(request)
             found = await self.call(self.app.export.to_folder, shadow_id, folder, umask, revision)
         elif request.HasField("branch"):
             texts = from_wire(request.branch), request.message
-            found = await self.outliving(
-                lambda: self.app.export.to_branch(
-                    shadow_id, *texts, plain=request.plain, if_revision=revision
-                )
-            )
+            work = self.app.export.to_branch(shadow_id, *texts, request.plain, revision)
+            found = await self.app.gate.finish(work)
         else:
             raise ShadowError(Code.BAD_ARGUMENT, "No target is given.", "Set `branch` or `dir`.")
-        return pb.ExportResponse(
-            shadow_id=found.shadow.id,
-            revision=found.shadow.revision,
-            file_count=found.files,
-            dir=request.dir,
-            branch=request.branch,
-            commit=found.commit,
-            message=to_wire(found.message),
-            warnings=wire.texts(found.warnings[:100]),
-            damaged=wire.texts(found.damaged),
-        )
+        given = replies.about(found.shadow) | {"warnings": found.warnings[:100]}
+        return encode(pb.ExportResponse, found, request, file_count=found.files, **given)
 
 
 def _write_options(request: pb.PromoteRequest | pb.UndoRequest) -> WriteOptions:
@@ -105,37 +94,11 @@ def _write_options(request: pb.PromoteRequest | pb.UndoRequest) -> WriteOptions:
         choices.get(request.on_conflict, OnConflict.CANCEL),
         dry_run=request.dry_run,
         require_clean=request.require_clean,
-        lint=wire.lint_options(lint, request.python_prefix),
-        umask=wire.umask(request),
-    )
-
-
-def promotion(outcome: Written) -> pb.Promotion:
-    return pb.Promotion(
-        promotion_id=outcome.promotion_id,
-        shadow_id=outcome.shadow_id,
-        revision=outcome.revision,
-        files=wire.changes(outcome.changes),
-        conflicts=map(wire.conflict, outcome.conflicts),
-        dry_run=outcome.dry_run,
-        refusal=wire.refusal(outcome.refusal),
-        report=wire_reports.report(outcome.linted) if outcome.linted else None,
-        undone=outcome.undone,
-        backup_id=outcome.backup_id,
-        warnings=wire.texts(outcome.warnings),
+        lint=requests.lint_options(lint, request.python_prefix),
+        umask=requests.umask(request),
     )
 
 
 def _past(past: Past) -> pb.PastPromotion:
-    record = past.promotion
-    return pb.PastPromotion(
-        id=record.id,
-        shadow_id=record.shadow_id,
-        name=record.name,
-        group=record.group_name,
-        workspace=to_wire(str(record.workspace)),
-        revision=record.revision,
-        made_at=wire.time(record.made_at),
-        undone_at=wire.time(record.undone_at),
-        **wire.some_changes(past.changes),
-    )
+    record, changes = past.promotion, replies.some_changes(past.changes)
+    return encode(pb.PastPromotion, record, group=record.group_name, **changes)

@@ -1,20 +1,23 @@
 """Calls that open, list, move and close shadows."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from google.protobuf.message import Message
 
-from shadowd.server import wire
+from shadowd.server import replies, requests
 from shadowd.server.calls.base import Calls, Context, rpc
+from shadowd.server.encode import encode
 from shadowd.store.shadows import Shadow
 from shadowd.tasks import in_thread
 from shadowd.usecases.close import close, close_all
 from shadowd.usecases.edit.rewind import rewind
 from shadowd.usecases.log import log
+from shadowd.usecases.open import Opened
 from shadowd.usecases.promote.writing import conflict_error
 from shadowd.usecases.restore import restore
 from shadowd.usecases.status import Described, describe
+from shadowd.workspace.scanner import Progress
 from shadowd_client.escapes import from_wire
 from shadowd_client.v1 import shadow_pb2 as pb
 
@@ -26,14 +29,14 @@ _SYNC_HINT = (
 class ShadowCalls(Calls):
     async def _described(self, find: Callable[[], list[Shadow]]) -> list[pb.Shadow]:
         described = functools.partial(describe, self.app.activity, self.app.standings)
-        return await self.call(lambda: [wire.shadow(described(shadow)) for shadow in find()])
+        return await self.call(lambda: [replies.shadow(described(shadow)) for shadow in find()])
 
     @rpc
     async def ListShadows(self, request: pb.ListShadowsRequest, context: Context) -> Message:
         records = self.app.store.shadows
         shadows = await self._described(records.closed if request.closed else records.open)
         problems = await self.call(self.app.problems)
-        return pb.ListShadowsResponse(shadows=shadows, warnings=wire.texts(problems))
+        return encode(pb.ListShadowsResponse, shadows=shadows, warnings=problems)
 
     @rpc
     async def GetShadow(self, request: pb.GetShadowRequest, context: Context) -> Message:
@@ -43,17 +46,16 @@ class ShadowCalls(Calls):
 
     @rpc
     async def Open(self, request: pb.OpenRequest, context: Context) -> Message:
-        options = wire.open_options(request)
-        opened = await self.perform(
-            context,
-            pb.OpenResponse,
-            lambda progress: in_thread(self.app.open, options, progress),
-            writes=True,
-        )
-        shadow = wire.shadow(Described(opened.shadow))
+        options = requests.open_options(request)
+
+        def work(progress: Progress) -> Awaitable[Opened]:
+            return in_thread(self.app.open, options, progress)
+
+        opened = await self.perform(context, pb.OpenResponse, work, writes=True)
+        shadow = replies.shadow(Described(opened.shadow))
         if options.fork_of:
             (shadow,) = await self._described(lambda: [opened.shadow])
-        return pb.OpenResponse(shadow=shadow, warnings=wire.texts(opened.warnings))
+        return encode(pb.OpenResponse, shadow=shadow, warnings=opened.warnings)
 
     @rpc
     async def Close(self, request: pb.CloseRequest, context: Context) -> Message:
@@ -74,35 +76,22 @@ class ShadowCalls(Calls):
     @rpc
     async def Log(self, request: pb.LogRequest, context: Context) -> Message:
         shadow, logged = await self.call(log, self.app.lookup, self.app.store, request.shadow_id)
-        entries = [
-            pb.LogEntry(
-                revision=entry.revision.number,
-                action=entry.revision.action,
-                made_at=wire.time(entry.revision.made_at),
-                **wire.some_changes(entry.changes),
-            )
-            for entry in logged
-        ]
-        return pb.LogResponse(shadow_id=shadow.id, revision=shadow.revision, revisions=entries)
+        entries = (
+            encode(pb.LogEntry, past, revision=past.number, **replies.some_changes(changes))
+            for past, changes in logged
+        )
+        return pb.LogResponse(revisions=entries, **replies.about(shadow))
 
     @rpc
     async def Rewind(self, request: pb.RewindRequest, context: Context) -> Message:
-        revised = await self.call(
-            rewind,
-            self.app.drafts,
-            self.app.merger,
-            request.shadow_id,
-            request.revision,
-            wire.if_revision(request),
-        )
-        return pb.RewindResponse(result=wire.revision(revised))
+        asked = request.shadow_id, request.revision, requests.if_revision(request)
+        revised = await self.call(rewind, self.app.drafts, self.app.merger, *asked)
+        return pb.RewindResponse(result=replies.revision(revised))
 
     @rpc
     async def Sync(self, request: pb.SyncRequest, context: Context) -> Message:
-        revision = wire.if_revision(request)
+        revision = requests.if_revision(request)
         revised, conflicts = await self.call(self.app.sync, request.shadow_id, revision)
-        return pb.SyncResponse(
-            result=wire.revision(revised),
-            conflicts=map(wire.conflict, conflicts),
-            refusal=wire.refusal(conflict_error(conflicts, _SYNC_HINT) if conflicts else None),
-        )
+        refusal = conflict_error(conflicts, _SYNC_HINT) if conflicts else None
+        result = replies.revision(revised)
+        return encode(pb.SyncResponse, result=result, conflicts=conflicts, refusal=refusal)

@@ -13,24 +13,6 @@ from typing import BinaryIO
 
 assert sys.platform != "win32"
 
-__all__ = [
-    "HAS_RUN_BITS",
-    "PRIVATE",
-    "clone",
-    "creation_mode",
-    "flush",
-    "is_folder",
-    "link",
-    "lstat",
-    "make_private",
-    "read_link",
-    "remove",
-    "remove_tree",
-    "replace",
-    "stamp",
-    "wait_for_lock",
-]
-
 HAS_RUN_BITS = True
 PRIVATE = 0o700
 """The mode for a new folder within a private one."""

@@ -12,8 +12,6 @@ from shadowd.system.posix import atomic
 
 assert sys.platform != "win32"
 
-__all__ = ["OpenFolder", "open_folder"]
-
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY
 
 

@@ -9,8 +9,6 @@ from collections.abc import Callable
 
 assert sys.platform != "win32"
 
-__all__ = ["STOP_SIGNALS", "begin", "notify_systemd"]
-
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 

@@ -5,8 +5,6 @@ import re
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
-__all__ = ["at", "name_fault", "path_of_uri", "path_pattern", "with_slashes"]
-
 
 def at(root: Path, path: str) -> str:
     """A path below a folder, in the form that the system takes however long it is."""

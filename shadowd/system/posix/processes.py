@@ -12,17 +12,6 @@ from typing import Any
 
 assert sys.platform != "win32"
 
-__all__ = [
-    "PYTHON_PROGRAMS",
-    "SCRIPTS",
-    "SITE_PACKAGES",
-    "ProcessGroup",
-    "SharedProcessGroup",
-    "basic_environment",
-    "command_line",
-    "variable_name",
-]
-
 SCRIPTS = "bin"
 SITE_PACKAGES = "lib/python{version}/site-packages"
 PYTHON_PROGRAMS = ("bin/python",)

@@ -16,24 +16,6 @@ from shadowd.system.windows.handles import os_errors, patiently
 from shadowd.system.windows.names import literal, ordinary
 from shadowd.system.windows.security import close_to_others
 
-__all__ = [
-    "HAS_RUN_BITS",
-    "PRIVATE",
-    "clone",
-    "creation_mode",
-    "flush",
-    "is_folder",
-    "link",
-    "lstat",
-    "make_private",
-    "read_link",
-    "remove",
-    "remove_tree",
-    "replace",
-    "stamp",
-    "wait_for_lock",
-]
-
 HAS_RUN_BITS = False
 PRIVATE = 0o777  # it inherits; 0o700 would give what an elevated daemon makes to administrators
 

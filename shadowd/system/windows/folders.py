@@ -23,8 +23,6 @@ from shadowd.system.windows.handles import open_to_read, os_errors, patiently
 from shadowd.system.windows.names import at
 from shadowd.system.windows.security import copy_access
 
-__all__ = ["OpenFolder", "open_folder"]
-
 _KEPT = stat.FILE_ATTRIBUTE_HIDDEN | stat.FILE_ATTRIBUTE_SYSTEM
 _LIST, _THE_LINK_ITSELF = 1, 0x00200000
 

@@ -13,8 +13,6 @@ import win32job
 
 from shadowd.system.windows.processes import new_job
 
-__all__ = ["STOP_SIGNALS", "begin", "notify_systemd"]
-
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGBREAK)
 
 _MARK = "SHADOWD_DETACHED"

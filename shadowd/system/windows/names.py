@@ -5,8 +5,6 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-__all__ = ["at", "name_fault", "path_of_uri", "path_pattern", "with_slashes"]
-
 _LITERAL = "\\\\?\\"
 _DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\..*)?", re.I)
 _FORBIDDEN = re.compile(r'[<>"|?*\x00-\x1f]')

@@ -17,17 +17,6 @@ import win32job
 
 from shadowd.system.windows.handles import os_errors
 
-__all__ = [
-    "PYTHON_PROGRAMS",
-    "SCRIPTS",
-    "SITE_PACKAGES",
-    "ProcessGroup",
-    "SharedProcessGroup",
-    "basic_environment",
-    "command_line",
-    "variable_name",
-]
-
 SCRIPTS = "Scripts"
 SITE_PACKAGES = "Lib/site-packages"
 PYTHON_PROGRAMS = ("Scripts/python.exe", "python.exe")

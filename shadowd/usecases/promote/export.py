@@ -84,7 +84,7 @@ class Export:
             return Exported(shadow, count, warnings=_damage(damaged), damaged=damaged)
 
     async def to_branch(
-        self, reference: str, branch: str, message: str, *, plain: bool, if_revision: int | None
+        self, reference: str, branch: str, message: str, plain: bool, if_revision: int | None
     ) -> Exported:
         """The changed files only, on the commit of its snapshot, so no other work goes along."""
         shadow = await in_thread(self.lookup.find_open, reference)

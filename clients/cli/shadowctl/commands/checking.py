@@ -2,7 +2,6 @@
 
 import argparse
 import re
-from typing import TYPE_CHECKING
 
 from shadowctl import arguments as shared
 from shadowctl.commands.files import revision_lines
@@ -15,11 +14,10 @@ from shadowctl.wording import count, outcome, report_lines, table
 from shadowd_client.errors import Refused, ShadowdError, Unavailable
 from shadowd_client.places import find_workspace
 
-if TYPE_CHECKING:
-    from shadowctl.arguments import Commands
+_EDIT, _LINT = ("path", "format", "repair", "model"), ("quick", "allow_unchecked")
 
 
-def register(commands: "Commands") -> None:
+def register(commands: shared.Commands) -> None:
     parser = shared.command(commands, "try", _try, "say what an edit would break; write nothing")
     shared.add_edit(parser)
     text = "the project; by default the enclosing repository, else this folder"
@@ -32,17 +30,15 @@ def register(commands: "Commands") -> None:
     parser.add_argument("--run", dest="script", metavar="CMD", help=text)
     add_test_options(parser)
 
-    parser = shared.command(
+    parser = shared.on_shadow(
         commands, "apply", _apply, "apply edit text to a shadow, all or nothing"
     )
-    shared.add_id(parser)
     shared.add_edit(parser)
     parser.add_argument("--lint", action="store_true", help="lint afterwards")
     shared.add_lint_options(parser)
     shared.add_if_revision(parser)
 
-    parser = shared.command(commands, "lint", _lint, "say what a shadow's changes break and fix")
-    shared.add_id(parser)
+    parser = shared.on_shadow(commands, "lint", _lint, "say what a shadow's changes break and fix")
     shared.add_lint_options(parser)
     parser.add_argument("--all", action="store_true", help="show the old findings too")
     text = "show the old findings on these lines too; may repeat"
@@ -72,22 +68,9 @@ def _try(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
         raise UsageError(message, "Leave out one of the two.")
     options = test_options(arguments, arguments.script, "with --run")
     text = shared.read_edit(arguments, invocation)
-    trial = invocation.daemon().try_edit(
-        arguments.workspace or find_workspace(),
-        text,
-        path=arguments.path,
-        format=arguments.format,
-        repair=arguments.repair,
-        model=arguments.model,
-        name=arguments.name,
-        group=arguments.group,
-        promote=arguments.promote,
-        keep=arguments.keep,
-        quick=arguments.quick,
-        allow_unchecked=arguments.allow_unchecked,
-        run=arguments.script,
-        **options,
-    )
+    options |= shared.picked(arguments, *_EDIT, *_LINT, "name", "group", "promote", "keep")
+    workspace = arguments.workspace or find_workspace()
+    trial = invocation.daemon().try_edit(workspace, text, run=arguments.script, **options)
     report, promotion = trial.report, trial.promotion
     data = fields(trial.result) | fields(report)
     data["promotion_id"] = promotion.id if promotion else ""
@@ -126,14 +109,7 @@ def _apply(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
         raise UsageError("--quick and --allow-unchecked go with --lint.")
     text = shared.read_edit(arguments, invocation)
     shadow = invocation.shadow(arguments)
-    result = shadow.apply(
-        text,
-        arguments.path,
-        format=arguments.format,
-        repair=arguments.repair,
-        model=arguments.model,
-        if_revision=arguments.if_revision,
-    )
+    result = shadow.apply(text, **shared.picked(arguments, *_EDIT, "if_revision"))
     invocation.warn(result.warnings)
     if not arguments.lint:
         invocation.result(fields(result), revision_lines(result))
@@ -160,7 +136,7 @@ def _lint(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     if arguments.if_revision is not None and not arguments.fix:
         raise UsageError("--if-revision goes with --fix.")
     shadow, changed = invocation.shadow(arguments), None
-    options = {key: getattr(arguments, key) for key in ("quick", "all", "allow_unchecked", "fixes")}
+    options = shared.picked(arguments, "quick", "all", "allow_unchecked", "fixes")
     if arguments.fix:
         done = shadow.fix(**options, ranges=arguments.lines, if_revision=arguments.if_revision)
         report, changed = done.report, done.result
@@ -176,14 +152,9 @@ def _lint(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
 
 
 def _compare(arguments: argparse.Namespace, invocation: Invocation) -> None:
-    found = invocation.daemon().compare(
-        arguments.group,
-        arguments.words,
-        quick=arguments.quick,
-        allow_unchecked=arguments.allow_unchecked,
-        jobs=arguments.jobs,
-        **test_options(arguments, arguments.words, "after --"),
-    )
+    options = test_options(arguments, arguments.words, "after --")
+    options |= shared.picked(arguments, *_LINT, "jobs")
+    found = invocation.daemon().compare(arguments.group, arguments.words, **options)
     rows: list[tuple[str, ...]] = [
         ("#", "ID", "NAME", "ERRORS", "COMPLETE", "SUPPRESSIONS", "WARNINGS", "CHANGE")
     ]

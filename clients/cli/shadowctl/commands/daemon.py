@@ -2,22 +2,18 @@
 
 import argparse
 import warnings
-from typing import TYPE_CHECKING
 
 from shadowctl import arguments as shared
 from shadowctl.exits import Exit
 from shadowctl.invocation import Invocation, fields
 from shadowctl.service import install_unit
-from shadowctl.terminal import Line, styled
+from shadowctl.terminal import Line, Styled
 from shadowctl.wording import count, size
 from shadowd_client.errors import OldDaemon, Unavailable
 from shadowd_client.places import Places, find_workspace
 
-if TYPE_CHECKING:
-    from shadowctl.arguments import Commands
 
-
-def register(commands: "Commands") -> None:
+def register(commands: shared.Commands) -> None:
     shared.command(commands, "start", _start, "start the daemon, if it is not running")
     shared.command(commands, "stop", _stop, "stop the daemon; shadows are kept")
     shared.command(commands, "restart", _restart, "restart the daemon, as after changing settings")
@@ -60,7 +56,7 @@ def _doctor(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     checks.insert(1, Check("settings", True, f"{config}{'' if config.exists() else ' (none)'}", ""))
     lines: list[Line] = []
     for check in checks:
-        mark = styled("ok    ", "green") if check.ok else styled("FAILED", "bold red")
+        mark = Styled("ok    ", "green") if check.ok else Styled("FAILED", "bold red")
         lines.append([mark, f"  {check.name:<10} {check.detail}"])
         lines += (f"{'':19}{line}" for line in check.hint.splitlines())
     healthy = all(check.ok for check in checks)

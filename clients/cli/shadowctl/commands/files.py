@@ -12,54 +12,46 @@ from shadowctl.terminal import Line
 from shadowctl.wording import cell_lines, count, diff_lines, file_lines, some_files, stat_lines
 
 if TYPE_CHECKING:
-    from shadowctl.arguments import Commands
     from shadowd_client import Revision
 
 _PATH = "relative to the workspace's root"
 
 
-def register(commands: "Commands") -> None:
-    parser = shared.command(commands, "write", _write, "create or replace a file in a shadow")
-    shared.add_id(parser)
+def register(commands: shared.Commands) -> None:
+    parser = shared.on_shadow(commands, "write", _write, "create or replace a file in a shadow")
     parser.add_argument("path", metavar="PATH", help=_PATH)
     shared.add_file(parser, "the new bytes")
     text = "set or clear the run bit, which is otherwise kept"
     parser.add_argument("--executable", action=argparse.BooleanOptionalAction, help=text)
     shared.add_if_revision(parser)
 
-    parser = shared.command(commands, "cat", _cat, "print a shadow's file", json=False)
-    shared.add_id(parser)
+    parser = shared.on_shadow(commands, "cat", _cat, "print a shadow's file", json=False)
     parser.add_argument("path", metavar="PATH", help=_PATH)
     text = "print a notebook's cells as text; xml unless text or json is named"
     parser.add_argument(
         "--view", nargs="?", const="xml", choices=("xml", "text", "json"), help=text
     )
 
-    parser = shared.command(commands, "rm", _rm, "remove a file or a folder from a shadow")
-    shared.add_id(parser)
+    parser = shared.on_shadow(commands, "rm", _rm, "remove a file or a folder from a shadow")
     parser.add_argument("path", metavar="PATH", help=_PATH)
     shared.add_if_revision(parser)
 
-    parser = shared.command(commands, "mv", _mv, "move a file or a folder in a shadow")
-    shared.add_id(parser)
+    parser = shared.on_shadow(commands, "mv", _mv, "move a file or a folder in a shadow")
     parser.add_argument("old", metavar="OLD", help=_PATH)
     parser.add_argument("new", metavar="NEW", help="the whole new path, which must be free")
     shared.add_if_revision(parser)
 
-    parser = shared.command(commands, "ls", _ls, "list a shadow's files, at any depth")
-    shared.add_id(parser)
+    parser = shared.on_shadow(commands, "ls", _ls, "list a shadow's files, at any depth")
     parser.add_argument("path", metavar="PATH", nargs="?", default="", help=f"a folder, {_PATH}")
 
-    parser = shared.command(commands, "diff", _diff, "print a shadow's changes as a git patch")
-    shared.add_id(parser)
+    parser = shared.on_shadow(commands, "diff", _diff, "print a shadow's changes as a git patch")
     parser.add_argument("--stat", action="store_true", help="only the files and their line counts")
     text = "only the changed cells of notebooks, which a terminal is shown anyway"
     parser.add_argument("--cells", action="store_true", help=text)
 
-    parser = shared.command(
+    parser = shared.on_shadow(
         commands, "prompt", _prompt, "print files and edit instructions for a chat"
     )
-    shared.add_id(parser)
     parser.add_argument("paths", metavar="PATH", nargs="+", help=f"files or folders, {_PATH}")
     parser.add_argument("--model", metavar="NAME", help="ask for the format that suits this model")
     parser.add_argument("--tools", action="store_true", help="the model can call tools")
@@ -129,9 +121,8 @@ def _diff(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
 
 
 def _prompt(arguments: argparse.Namespace, invocation: Invocation) -> None:
-    prompt = invocation.shadow(arguments).prompt(
-        *arguments.paths, model=arguments.model, tools=arguments.tools, format=arguments.format
-    )
+    options = shared.picked(arguments, "model", "tools", "format")
+    prompt = invocation.shadow(arguments).prompt(*arguments.paths, **options)
     invocation.warn(prompt.warnings)
     if invocation.as_json or invocation.out.is_terminal:
         invocation.result(fields(prompt), prompt.text.split("\n")[:-1])

@@ -2,7 +2,6 @@
 
 import argparse
 import re
-from typing import TYPE_CHECKING
 
 from shadowctl import arguments as shared
 from shadowctl.commands.files import revision_lines
@@ -11,15 +10,11 @@ from shadowctl.invocation import Invocation, fields
 from shadowctl.wording import location_lines
 from shadowd_client.errors import Refused
 
-if TYPE_CHECKING:
-    from shadowctl.arguments import Commands
-
 _PLACE = "PATH:LINE:COL"
 
 
-def register(commands: "Commands") -> None:
-    parser = shared.command(commands, "nav", _nav, "ask a language server about a shadow's code")
-    shared.add_id(parser)
+def register(commands: shared.Commands) -> None:
+    parser = shared.on_shadow(commands, "nav", _nav, "ask a language server about a shadow's code")
     questions = ("definition", "references", "hover", "symbols")
     parser.add_argument(
         "question", choices=questions, metavar="QUESTION", help=", ".join(questions)
@@ -29,14 +24,12 @@ def register(commands: "Commands") -> None:
     )
 
     summary = "rename a symbol everywhere in a shadow, as a revision"
-    parser = shared.command(commands, "rename-symbol", _rename, summary)
-    shared.add_id(parser)
+    parser = shared.on_shadow(commands, "rename-symbol", _rename, summary)
     parser.add_argument("place", metavar=_PLACE, help="any use of it, counted from 1")
     parser.add_argument("name", metavar="NAME", help="its new name")
     shared.add_if_revision(parser)
 
-    parser = shared.command(commands, "grep", _grep, "find lines in a shadow's text files")
-    shared.add_id(parser)
+    parser = shared.on_shadow(commands, "grep", _grep, "find lines in a shadow's text files")
     parser.add_argument(
         "pattern", metavar="PATTERN", help="a regular expression, in Python's syntax"
     )
@@ -80,11 +73,6 @@ def _rename(arguments: argparse.Namespace, invocation: Invocation) -> None:
 
 
 def _grep(arguments: argparse.Namespace, invocation: Invocation) -> None:
-    found = invocation.shadow(arguments).grep(
-        arguments.pattern,
-        *arguments.paths,
-        ignore_case=arguments.ignore_case,
-        fixed=arguments.fixed_strings,
-        limit=arguments.limit,
-    )
+    options = shared.picked(arguments, "ignore_case", "limit") | {"fixed": arguments.fixed_strings}
+    found = invocation.shadow(arguments).grep(arguments.pattern, *arguments.paths, **options)
     invocation.result(fields(found), location_lines(found))

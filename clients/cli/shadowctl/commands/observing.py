@@ -7,16 +7,15 @@ from typing import TYPE_CHECKING
 
 from shadowctl import arguments as shared
 from shadowctl.invocation import Invocation, fields
-from shadowctl.terminal import Line, styled
+from shadowctl.terminal import Line, Styled
 from shadowctl.wording import size, span, table
 from shadowd_client.errors import Unavailable
 
 if TYPE_CHECKING:
-    from shadowctl.arguments import Commands
     from shadowd_client import Event, Stats
 
 
-def register(commands: "Commands") -> None:
+def register(commands: shared.Commands) -> None:
     parser = shared.command(commands, "events", _events, "print what happens, one event a line")
     parser.add_argument("--workspace", metavar="DIR", help="only this workspace's")
     text = "start after the event with this sequence number; 0 gives all that are remembered"
@@ -36,8 +35,8 @@ def _event_line(event: "Event") -> Line:
     about = f"{event.shadow_id} revision {event.revision}" if event.shadow_id else event.workspace
     paths = ", ".join(event.paths[:3]) + (", ..." if event.paths[3:] else "")
     return [
-        styled(f"{event.time.astimezone():%H:%M:%S}  ", "dim"),
-        styled(event.kind.replace("_", " "), "bold"),
+        Styled(f"{event.time.astimezone():%H:%M:%S}  ", "dim"),
+        Styled(event.kind.replace("_", " "), "bold"),
         *(f"  {part}" for part in (about, event.detail, paths) if part),
     ]
 

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any
 from shadowctl import arguments as shared
 from shadowctl.exits import Exit, UsageError, for_report
 from shadowctl.invocation import Invocation, fields
-from shadowctl.terminal import Line, styled
+from shadowctl.terminal import Line, Styled
 from shadowctl.wording import age, count, file_lines, report_lines, some_files, table
 from shadowd_client.errors import Refused
 
 if TYPE_CHECKING:
-    from shadowctl.arguments import Commands
     from shadowd_client import Promotion
 
 _SHARED = ("on_conflict", "dry_run", "require_clean", "allow_unchecked", "if_revision")
@@ -23,9 +22,8 @@ _PROMOTE_ONLY = {
 }
 
 
-def register(commands: "Commands") -> None:
-    promote = shared.command(commands, "promote", _promote, "merge a shadow into its workspace")
-    shared.add_id(promote)
+def register(commands: shared.Commands) -> None:
+    promote = shared.on_shadow(commands, "promote", _promote, "merge a shadow into its workspace")
     for flag, text in _PROMOTE_ONLY.items():
         promote.add_argument(flag, action="store_true", help=text)
     undo = shared.command(commands, "undo", _undo, "take a promotion back, keeping later edits")
@@ -48,8 +46,7 @@ def register(commands: "Commands") -> None:
     parser = shared.command(commands, "history", _history, "list the promotions that are kept")
     parser.add_argument("--workspace", metavar="DIR", help="only this workspace's")
 
-    parser = shared.command(commands, "export", _export, "save a shadow as a branch or a folder")
-    shared.add_id(parser)
+    parser = shared.on_shadow(commands, "export", _export, "save a shadow as a branch or a folder")
     parser.add_argument("--branch", metavar="B", help="commit its changes to this new git branch")
     parser.add_argument("--dir", metavar="D", help="write all its files to this new folder")
     parser.add_argument("-m", "--message", default="", metavar="TEXT", help="the commit message")
@@ -69,7 +66,7 @@ def promotion_lines(promotion: "Promotion") -> Iterator[Line]:
         yield f"Would promote {files}{rivals}. Nothing was written."
     else:
         yield [
-            styled(f"Promoted {files}", "bold green"),
+            Styled(f"Promoted {files}", "bold green"),
             promotion.id and f" as {promotion.id}",
             rivals,
         ]
@@ -80,7 +77,7 @@ def promotion_lines(promotion: "Promotion") -> Iterator[Line]:
 
 def _undo_lines(undone: "Promotion") -> Iterator[Line]:
     verb = "Would undo" if undone.dry_run else "Undid"
-    yield [styled(f"{verb} {undone.id}", "bold green"), f": {count(len(undone.files), 'file')}"]
+    yield [Styled(f"{verb} {undone.id}", "bold green"), f": {count(len(undone.files), 'file')}"]
     yield from _file_lines(undone)
     if undone.backup_id:
         yield f"Get your side back with: shadowctl undo {undone.backup_id}"
@@ -90,9 +87,9 @@ def _file_lines(promotion: "Promotion") -> Iterator[Line]:
     yield from file_lines(promotion.files)
     for conflict in promotion.conflicts:
         if conflict.line:
-            yield [styled("Conflict markers: ", "bold red"), f"{conflict.path}:{conflict.line}"]
+            yield [Styled("Conflict markers: ", "bold red"), f"{conflict.path}:{conflict.line}"]
         else:
-            yield [styled("Your side gives way: ", "yellow"), f"{conflict.path} ({conflict.kind})"]
+            yield [Styled("Your side gives way: ", "yellow"), f"{conflict.path} ({conflict.kind})"]
 
 
 def _write(
@@ -103,7 +100,7 @@ def _write(
     **options: Any,
 ) -> Exit:
     try:
-        done = call(**{key: getattr(arguments, key) for key in _SHARED}, **options)
+        done = call(**shared.picked(arguments, *_SHARED), **options)
     except Refused as refusal:
         if refusal.promotion and refusal.promotion.report and not invocation.as_json:
             invocation.out.print([*report_lines(refusal.promotion.report), ""])
@@ -122,7 +119,7 @@ def _write(
 def _promote(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     shadow = invocation.shadow(arguments)
     keys = (flag[2:].replace("-", "_") for flag in _PROMOTE_ONLY)
-    options = {key: getattr(arguments, key) for key in keys}
+    options = shared.picked(arguments, *keys)
     return _write(arguments, invocation, shadow.promote, promotion_lines, **options)
 
 
@@ -144,13 +141,8 @@ def _export(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
         raise UsageError("Give either --branch or --dir.", "usage: shadowctl export ID --branch B")
     if arguments.dir is not None and (arguments.message or arguments.plain):
         raise UsageError("--message and --plain go with --branch.")
-    done = invocation.shadow(arguments).export(
-        branch=arguments.branch,
-        dir=arguments.dir,
-        message=arguments.message,
-        plain=arguments.plain,
-        if_revision=arguments.if_revision,
-    )
+    options = shared.picked(arguments, "branch", "dir", "message", "plain", "if_revision")
+    done = invocation.shadow(arguments).export(**options)
     subject = done.message.partition("\n")[0]
     target = f"the branch {done.branch}: {done.commit[:12]} {subject}" if done.commit else done.dir
     invocation.warn(done.warnings)

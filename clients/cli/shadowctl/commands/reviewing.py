@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING
 
 from shadowctl import arguments as shared
 from shadowctl.invocation import Invocation, fields
-from shadowctl.terminal import Line, styled
+from shadowctl.terminal import Line, Styled
 from shadowctl.wording import cell_lines, file_name, patch_lines, table
 
 if TYPE_CHECKING:
-    from shadowctl.arguments import Commands
     from shadowd_client import FileDiff, Hunk, Review
 
 _ANSWERS = {
@@ -30,10 +29,9 @@ _ANSWERS = {
 _VERDICTS = {"y": "accept", "a": "accept", "n": "reject", "d": "reject", "s": "skip"}
 
 
-def register(commands: "Commands") -> None:
+def register(commands: shared.Commands) -> None:
     summary = "accept and reject hunks; without flags, one by one"
-    parser = shared.command(commands, "review", _review, summary)
-    shared.add_id(parser)
+    parser = shared.on_shadow(commands, "review", _review, summary)
     for flag, text in (
         ("--accept", "hunks by id, by file or folder, or all"),
         ("--reject", "revert these in the shadow, as a revision"),
@@ -46,7 +44,7 @@ def register(commands: "Commands") -> None:
 
 def _review(arguments: argparse.Namespace, invocation: Invocation) -> None:
     shadow = invocation.shadow(arguments)
-    wishes = {key: getattr(arguments, key) for key in ("accept", "reject", "reset")}
+    wishes = shared.picked(arguments, "accept", "reject", "reset")
     review = shadow.review(**wishes, if_revision=arguments.if_revision)
     if not any(wishes.values()) and not arguments.list and not invocation.as_json:
         answers = _ask(review, invocation)
@@ -86,7 +84,7 @@ def _ask(review: "Review", invocation: Invocation) -> dict[str, str]:
 def _answer(place: str, invocation: Invocation) -> str:
     while True:
         question = f"{place} Accept this hunk [{','.join(_ANSWERS)},?]? "
-        invocation.out.print([[styled(question, "bold blue")]], end="")
+        invocation.out.print([[Styled(question, "bold blue")]], end="")
         line = sys.stdin.buffer.readline().decode(errors="replace")
         invocation.out.print([""] if line and sys.stdin.isatty() else [line.strip(), ""])
         answer = {"yes": "y", "no": "n"}.get(line.strip(), line.strip()) if line else "q"
@@ -96,9 +94,9 @@ def _answer(place: str, invocation: Invocation) -> str:
 
 
 def _hunk_lines(file: "FileDiff", hunk: "Hunk") -> Iterator[Line]:
-    yield [styled(file_name(file), "bold"), styled(f"  {file.change}, hunk {hunk.id}", "dim")]
+    yield [Styled(file_name(file), "bold"), Styled(f"  {file.change}, hunk {hunk.id}", "dim")]
     if file.omitted:
-        yield [styled(f"It cannot be shown: {file.omitted}.", "yellow")]
+        yield [Styled(f"It cannot be shown: {file.omitted}.", "yellow")]
     elif hunk.kind == "file" and file.binary and not hunk.patch.startswith(b"@@"):
         yield "A binary file."
     elif hunk.kind == "file" and file.cells:
@@ -106,7 +104,7 @@ def _hunk_lines(file: "FileDiff", hunk: "Hunk") -> Iterator[Line]:
     else:
         yield from patch_lines(hunk.patch.decode(errors="surrogateescape"))
     if hunk.cut and not file.binary:
-        yield [styled("The rest is too long to show here. `shadowctl diff` has it.", "yellow")]
+        yield [Styled("The rest is too long to show here. `shadowctl diff` has it.", "yellow")]
 
 
 def _summary(review: "Review", name: str) -> Iterator[Line]:

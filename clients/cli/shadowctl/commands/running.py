@@ -8,26 +8,24 @@ from shadowctl import arguments as shared
 from shadowctl import console
 from shadowctl.exits import Exit, UsageError
 from shadowctl.invocation import Invocation, fields
-from shadowctl.terminal import Line, styled
+from shadowctl.terminal import Line, Styled
 from shadowctl.wording import count, outcome, some_files
 from shadowd_client.errors import ShadowdError
 from shadowd_client.places import find_workspace
 from shadowd_client.system import shell
 
 if TYPE_CHECKING:
-    from shadowctl.arguments import Commands
     from shadowd_client import CommandResult
 
 _OPTIONS = ("cwd", "timeout", "sandbox", "network", "git_writes", "private_tmp", "view")
 _TAIL_LINES = 12
 
 
-def register(commands: "Commands") -> None:
-    run = shared.command(commands, "run", _run, "run a command in a shadow", json=False)
+def register(commands: shared.Commands) -> None:
+    run = shared.on_shadow(commands, "run", _run, "run a command in a shadow", json=False)
     shared.takes_command(run, "ID", " -- CMD...")
-    own = shared.command(commands, "shell", _shell, "open your shell in a shadow", json=False)
+    own = shared.on_shadow(commands, "shell", _shell, "open your shell in a shadow", json=False)
     for parser in (run, own):
-        shared.add_id(parser)
         add_run_options(parser)
         shared.add_if_revision(parser)
 
@@ -62,7 +60,7 @@ def add_test_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {key: getattr(arguments, key) for key in (*_OPTIONS, "writable", "readable")}
+    return shared.picked(arguments, *_OPTIONS, "writable", "readable")
 
 
 def test_options(arguments: argparse.Namespace, command: object, how: str) -> dict[str, Any]:
@@ -77,15 +75,15 @@ def test_options(arguments: argparse.Namespace, command: object, how: str) -> di
 def test_lines(run: "CommandResult", subject: str) -> Iterator[Line]:
     network = "network" if run.policy.network else "no network"
     yield [
-        styled(f"{subject} {outcome(run)}", "bold green" if run.passed else "bold red"),
+        Styled(f"{subject} {outcome(run)}", "bold green" if run.passed else "bold red"),
         f" ({run.seconds:.1f} s, sandbox {run.policy.sandbox}, {network})",
     ]
     tail = run.output_tail.decode(errors="replace").splitlines()
     yield from (f"  | {line}" for line in tail[-(3 if run.passed else _TAIL_LINES) :])
-    yield from ([styled(warning, "yellow")] for warning in run.warnings)
+    yield from ([Styled(warning, "yellow")] for warning in run.warnings)
     if tests := run.changed_tests:
         more = f" and {len(tests) - 3} more" if tests[3:] else ""
-        yield [styled("It changes or deletes tests: ", "yellow"), ", ".join(tests[:3]), more]
+        yield [Styled("It changes or deletes tests: ", "yellow"), ", ".join(tests[:3]), more]
     if run.files:
         yield f"The command changed {some_files(run.files, run.changed_files)}, which is not kept."
 
@@ -122,10 +120,10 @@ def _notes(result: "CommandResult", *, chatty: bool) -> Iterator[Line]:
     """A program that reads the command's stderr gets nothing added but what it must know."""
     policy = f"sandbox {result.policy.sandbox}{'' if result.policy.network else ', no network'}"
     if result.timed_out or result.cancelled or (chatty and result.exit_code):
-        yield [styled(f"shadowctl: the command {outcome(result)} ({policy}).", "dim")]
+        yield [Styled(f"shadowctl: the command {outcome(result)} ({policy}).", "dim")]
     if result.files and chatty:
         files = f"{count(result.changed_files, 'file')} changed"
-        yield [styled(f"shadowctl: revision {result.revision}, {files} ({policy}).", "dim")]
+        yield [Styled(f"shadowctl: revision {result.revision}, {files} ({policy}).", "dim")]
 
 
 def _trust(arguments: argparse.Namespace, invocation: Invocation) -> None:

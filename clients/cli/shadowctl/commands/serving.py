@@ -2,7 +2,6 @@
 
 import argparse
 import os
-from typing import TYPE_CHECKING
 
 from shadowctl import arguments as shared
 from shadowctl.exits import UsageError
@@ -10,11 +9,8 @@ from shadowctl.invocation import Invocation
 from shadowd_client.errors import Refused
 from shadowd_client.places import find_workspace
 
-if TYPE_CHECKING:
-    from shadowctl.arguments import Commands
 
-
-def register(commands: "Commands") -> None:
+def register(commands: shared.Commands) -> None:
     summary = "serve an agent over MCP, on standard input and output"
     parser = shared.command(commands, "mcp", _mcp, summary, json=False)
     text = "the one project that it may use; by default the enclosing repository, else this folder"

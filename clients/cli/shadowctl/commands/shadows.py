@@ -2,7 +2,6 @@
 
 import argparse
 import os
-from typing import TYPE_CHECKING
 
 from shadowctl import arguments as shared
 from shadowctl.commands.files import revision_lines
@@ -12,11 +11,8 @@ from shadowctl.terminal import Line
 from shadowctl.wording import age, count, shadow_table, some_files, span, table
 from shadowd_client.places import find_workspace
 
-if TYPE_CHECKING:
-    from shadowctl.arguments import Commands
 
-
-def register(commands: "Commands") -> None:
+def register(commands: shared.Commands) -> None:
     parser = shared.command(commands, "open", _open, "open a shadow and print its id")
     text = "the project; by default the enclosing repository, else this folder"
     parser.add_argument("dir", metavar="DIR", nargs="?", help=text)
@@ -38,23 +34,23 @@ def register(commands: "Commands") -> None:
     parser = shared.command(commands, "restore", _restore, "reopen a closed or expired shadow")
     parser.add_argument("id", metavar="ID", nargs="?", help="left out, they are listed")
 
-    shared.add_id(shared.command(commands, "log", _log, "list a shadow's revisions"))
+    shared.on_shadow(commands, "log", _log, "list a shadow's revisions")
 
-    parser = shared.command(commands, "rewind", _rewind, "go back to a revision, as a new revision")
-    shared.add_id(parser)
+    parser = shared.on_shadow(
+        commands, "rewind", _rewind, "go back to a revision, as a new revision"
+    )
     parser.add_argument("revision", metavar="REVISION", type=shared.revision, help="as in `log`")
     shared.add_if_revision(parser)
 
-    parser = shared.command(
+    parser = shared.on_shadow(
         commands, "sync", _sync, "move a shadow onto the workspace as it is now"
     )
-    shared.add_id(parser)
     shared.add_if_revision(parser)
 
 
 def _open(arguments: argparse.Namespace, invocation: Invocation) -> None:
     daemon = invocation.daemon()
-    options = {key: getattr(arguments, key) for key in ("name", "group", "idle_timeout")}
+    options = shared.picked(arguments, "name", "group", "idle_timeout")
     if arguments.parent is None:
         shadow = daemon.open(arguments.dir or find_workspace(), **options)
     else:

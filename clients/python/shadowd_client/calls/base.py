@@ -8,8 +8,6 @@ from typing import Any, Generic, TypeVar
 
 from shadowd_client import results
 from shadowd_client.decode import decode
-from shadowd_client.errors import Refused
-from shadowd_client.escapes import to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
 
 T = TypeVar("T")
@@ -31,8 +29,9 @@ _METHODS = pb.DESCRIPTOR.services_by_name["ShadowService"].methods_by_name
 class Call(Generic[T]):
     """Good for one use: it gathers the parts of its reply."""
 
-    def __init__(self, method: str, request: object, read: Callable[[Any], T]) -> None:
-        self.method = method
+    def __init__(self, request: object, read: Callable[[Any], T], method: str = "") -> None:
+        """`method` is for a stream of requests. A single one is named after its method."""
+        self.method = method = method or type(request).__name__.removesuffix("Request")
         self.request = request
         self.streams: bool = _METHODS[method].server_streaming
         self.repeatable = not _METHODS[method].client_streaming
@@ -57,37 +56,14 @@ class Call(Generic[T]):
         return self.read(self._reply)
 
 
-def wire_text(value: PathLike | None) -> str:
-    return to_wire(os.fspath(value or ""))
+def one(kind: type[T], field: str = "") -> Callable[[Any], T]:
+    """Reads a reply, or one of its fields."""
+    return lambda reply: decode(kind, getattr(reply, field) if field else reply)
 
 
-def wire_folder(path: PathLike) -> str:
-    return to_wire(os.path.join(current_folder(), path) if os.fspath(path) else "")
+def many(kind: type[T], field: str) -> Callable[[Any], list[T]]:
+    return lambda reply: [decode(kind, item) for item in getattr(reply, field)]
 
 
-def current_folder() -> str:
-    try:
-        return os.getcwd()
-    except FileNotFoundError:
-        return ""
-
-
-def encoded(text: str) -> bytes:
-    try:
-        return text.encode(errors="surrogateescape")
-    except UnicodeEncodeError as error:
-        message = f"The text holds half of a surrogate pair, at character {error.start}."
-        raise Refused("not_text", message, "Send the whole character.") from None
-
-
-def read_revision(reply: Any) -> results.Revision:
-    return decode(results.Revision, reply.result)
-
-
-def refuse(reply: Any, promotion: results.Promotion | None = None) -> None:
-    """Raises the refusal that a reply holds beside its conflicts, if it holds one."""
-    if reply.HasField("refusal"):
-        refused = Refused(**vars(decode(results.Refusal, reply.refusal)))
-        refused.conflicts = [decode(results.Conflict, conflict) for conflict in reply.conflicts]
-        refused.promotion = promotion
-        raise refused
+def whole(reply: T) -> T:
+    return reply

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypedDict
 
 from shadowd_client import results
-from shadowd_client.calls.base import Call, PathLike, encoded, wire_folder, wire_text
+from shadowd_client.calls.base import Call, PathLike
+from shadowd_client.calls.messages import encoded, wire_folder, wire_text, wire_texts
 from shadowd_client.decode import decode
 from shadowd_client.system import shell, umask
 from shadowd_client.v1 import shadow_pb2 as pb
@@ -66,8 +67,7 @@ def command(words: Words, options: RunOptions) -> pb.Command:
 
 
 def tests(words: Words | None, keep_base: Iterable[str], options: RunOptions) -> pb.Tests | None:
-    patterns = map(wire_text, [keep_base] if isinstance(keep_base, str) else keep_base)
-    made = pb.Tests(command=command(words or (), options), keep_base=patterns)
+    made = pb.Tests(command=command(words or (), options), keep_base=wire_texts(keep_base))
     return None if words is None else made
 
 
@@ -120,7 +120,7 @@ class Run(Call["results.Completed"]):
         on_output: Callable[[results.Output], None] | None,
         max_output: int,
     ) -> None:
-        super().__init__("Run", iter([first, *inputs(stdin)]), self._completed)
+        super().__init__(iter([first, *inputs(stdin)]), self._completed, "Run")
         self._on_output = on_output
         self._stdout, self._stderr = _Kept(max_output), _Kept(max_output)
 
@@ -140,12 +140,3 @@ class Run(Call["results.Completed"]):
             stderr=bytes(self._stderr),
             truncated=self._stdout.cut or self._stderr.cut,
         )
-
-
-def cancel(run_id: str) -> Call[bool]:
-    return Call("CancelRun", pb.CancelRunRequest(run_id=run_id), lambda reply: reply.running)
-
-
-def trust(workspace: PathLike, revoke: bool) -> Call[results.Trust]:
-    request = pb.TrustRequest(workspace=wire_folder(workspace), revoke=revoke)
-    return Call("Trust", request, lambda reply: decode(results.Trust, reply))

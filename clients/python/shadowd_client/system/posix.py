@@ -15,18 +15,6 @@ from shadowd_client.system.address import Address
 
 assert sys.platform != "win32"
 
-__all__ = [
-    "ENDPOINT",
-    "HAS_RUNTIME_FOLDER",
-    "MAX_ENDPOINT_BYTES",
-    "is_ours",
-    "locate",
-    "quiet_start",
-    "shell",
-    "socket_target",
-    "umask",
-]
-
 ENDPOINT = "shadowd.sock"
 """What a running daemon puts into its folder."""
 MAX_ENDPOINT_BYTES = 103 if sys.platform == "darwin" else 107

@@ -11,18 +11,6 @@ from shadowd_client.system.address import Address
 
 assert sys.platform == "win32"
 
-__all__ = [
-    "ENDPOINT",
-    "HAS_RUNTIME_FOLDER",
-    "MAX_ENDPOINT_BYTES",
-    "is_ours",
-    "locate",
-    "quiet_start",
-    "shell",
-    "socket_target",
-    "umask",
-]
-
 ENDPOINT = "shadowd.json"
 MAX_ENDPOINT_BYTES = 32_000
 HAS_RUNTIME_FOLDER = False
