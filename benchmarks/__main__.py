@@ -4,13 +4,14 @@ import os
 import platform
 import sys
 
-from benchmarks import commands, edits, footprint, main_job, rivals, scale, typescript
+from benchmarks import commands, edits, footprint, main_job, rivals, scale, typescript, waiting
 from benchmarks.harness import bench
 
 SUITES = {
     "main_job": main_job.run,
     "rivals": rivals.run,
     "scale": scale.run,
+    "waiting": waiting.run,
     "footprint": footprint.run,
     "edits": edits.run,
     "commands": commands.run,

@@ -29,9 +29,8 @@ def changed_spans(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Span
     right = [numbers.setdefault(line, len(numbers)) for line in new]
     cuts = _unique_in_order(left, right) if len(left) * len(right) > _MAX_PAIRS else []
     spans: list[Span] = []
-    for (top, new_top), (end, new_end) in itertools.pairwise(
-        [(-1, -1), *cuts, (len(left), len(right))]
-    ):
+    bounds = [(-1, -1), *cuts, (len(left), len(right))]
+    for (top, new_top), (end, new_end) in itertools.pairwise(bounds):
         one, other = left[top + 1 : end], right[new_top + 1 : new_end]
         if one != other:
             spans += _spans(one, other, top + 1, new_top + 1)

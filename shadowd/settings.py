@@ -148,34 +148,28 @@ def _size(value: object) -> int:
     return int(_quantity(value, _BYTES, "10GB"))
 
 
-def _count(value: object) -> int:
-    if type(value) is not int or value < 1:
-        raise ValueError("must be a whole number from 1")
-    return value
+def _such_that(test: Callable[[Any], bool], must_be: str) -> Callable[[Any], Any]:
+    def check(value: Any) -> Any:
+        if not test(value):
+            raise ValueError(f"must be {must_be}")
+        return tuple(value) if isinstance(value, list) else value
+
+    return check
 
 
-def _text(value: object) -> str:
-    if not isinstance(value, str) or "\0" in value:
-        raise ValueError("must be a string")
-    return value
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and "\0" not in value
 
 
-def _flag(value: object) -> bool:
-    if not isinstance(value, bool):
-        raise ValueError("must be true or false")
-    return value
-
-
-def _texts(value: object) -> tuple[str, ...]:
-    if not isinstance(value, list) or not all(isinstance(v, str) and "\0" not in v for v in value):
-        raise ValueError("must be a list of strings")
-    return tuple(value)
-
-
-def _exit_codes(value: object) -> tuple[int, ...]:
-    if not isinstance(value, list) or not all(type(v) is int and 0 <= v < 126 for v in value):
-        raise ValueError("must be a list of numbers from 0 to 125")
-    return tuple(value)
+_count = _such_that(lambda value: type(value) is int and value >= 1, "a whole number from 1")
+_text = _such_that(_is_text, "a string")
+_flag = _such_that(lambda value: isinstance(value, bool), "true or false")
+_table = _such_that(lambda value: isinstance(value, dict), "a table")
+_texts = _such_that(lambda v: isinstance(v, list) and all(map(_is_text, v)), "a list of strings")
+_exit_codes = _such_that(
+    lambda value: isinstance(value, list) and all(type(v) is int and 0 <= v < 126 for v in value),
+    "a list of numbers from 0 to 125",
+)
 
 
 def _one_of(*choices: str) -> Callable[[object], str]:
@@ -187,7 +181,7 @@ def _one_of(*choices: str) -> Callable[[object], str]:
     return choose
 
 
-def _patterns(value: object) -> tuple[str, ...]:
+def _patterns(value: object) -> object:
     from pathspec import GitIgnoreSpec
 
     try:
@@ -197,18 +191,12 @@ def _patterns(value: object) -> tuple[str, ...]:
     return patterns
 
 
-def _expressions(value: object) -> tuple[str, ...]:
+def _expressions(value: object) -> object:
     try:
         re.compile("|".join(f"(?:{each})" for each in _texts(value)))
     except re.error:
         raise ValueError("must be a list of regular expressions") from None
     return _texts(value)
-
-
-def _table(value: object) -> dict[str, object]:
-    if not isinstance(value, dict):
-        raise ValueError("must be a table")
-    return value
 
 
 _Keys = dict[str, Callable[[object], object]]
@@ -286,9 +274,8 @@ def _linter(
 
 def _repair(table: Mapping[str, object], environment: Mapping[str, str]) -> RepairSettings:
     values = _convert(table, _REPAIR_KEYS, "repair.")
-    if not values.get("base_url", "").startswith(("http://", "https://")) or not values.get(
-        "model"
-    ):
+    address, model = values.get("base_url", ""), values.get("model")
+    if not address.startswith(("http://", "https://")) or not model:
         raise ValueError("[repair] needs a base_url that starts with http, and a model")
     if name := values.pop("api_key_env", ""):
         values.setdefault("api_key", environment.get(name, ""))

@@ -49,6 +49,7 @@ from shadowd.views.leases import remove_unleased
 from shadowd.views.pool import Views
 from shadowd.workspace.git import Git
 from shadowd.workspace.registry import Workspaces
+from shadowd.workspace.workspace import Workspace
 
 
 class App:
@@ -72,10 +73,8 @@ class App:
         self.events = events = Events(clock)
         self.activity = activity = Activity(clock)
         self.unsaved = Unsaved(state / "editors")
-        self.workspaces = workspaces = Workspaces(
-            store, git, settings.limits, private, activity.touch_workspace
-        )
-
+        make = functools.partial(Workspace, store=store, git=git, limits=settings.limits)
+        self.workspaces = workspaces = Workspaces(make, private, activity.touch_workspace)
         self.lookup = lookup = Lookup(store.shadows, activity)
         self.drafts = drafts = Drafts(store, workspaces, lookup, events)
         self.lifecycle = lifecycle = Lifecycle(
@@ -119,19 +118,7 @@ class App:
         )
         self.statistics = functools.partial(statistics, store, stages, views, disk)
         samples = Sampler(store, workspaces, clock)
-        self.housekeeping = Housekeeping(
-            gc,
-            gate,
-            disk,
-            lifecycle,
-            workspaces,
-            views,
-            stages,
-            commands,
-            self.watches,
-            samples,
-            settings,
-        )
+        self.housekeeping = Housekeeping(gc, commands, self.watches, samples, activity)
 
     async def finish_writing(self) -> None:
         """Afterwards the process may end at any moment, and nothing is lost or left half done."""

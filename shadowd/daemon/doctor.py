@@ -78,12 +78,8 @@ class Doctor:
         """A machine without a sandbox still does every other job, so that is no failure."""
         checks, sandbox = await in_thread(list, self._daemon()), await self.sandboxes.choose()
         able = sandbox.abilities
-        confined = Check(
-            "sandbox",
-            True,
-            sandbox.program if able.confines else f"none: {able.problem}",
-            able.remedy,
-        )
+        detail = sandbox.program if able.confines else f"none: {able.problem}"
+        confined = Check("sandbox", True, detail, able.remedy)
         try:
             workspace = self.workspaces.get(await in_thread(self.workspaces.root_of, folder))
         except ShadowError as error:  # doctor may be run from anywhere, the home folder included
@@ -95,15 +91,11 @@ class Doctor:
         view = f"copy, {place}, as {problem}" if problem else f"overlay, {place}"
         checks += confined, Check("view", True, view)
         if await in_thread(lambda: not workspace.repositories() and _is_vast(workspace.root)):
-            return [
-                *checks,
-                Check("linter", True, "not listed, as this large folder is no repository"),
-            ]
+            detail = "not listed, as this large folder is no repository"
+            return [*checks, Check("linter", True, detail)]
         with contextlib.suppress(ShadowError):  # the other checks say why
-            tree, options = (
-                (await in_thread(workspace.snapshot)).tree,
-                LintOptions(python_prefix=python_prefix),
-            )
+            tree = (await in_thread(workspace.snapshot)).tree
+            options = LintOptions(python_prefix=python_prefix)
             async with self.engine.survey(workspace, tree, tree, options) as surveyed:
                 checks += await in_thread(list, _linters(surveyed.project, surveyed.linters))
         return checks

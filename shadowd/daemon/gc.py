@@ -7,6 +7,7 @@ from shadowd.daemon.disk import Disk
 from shadowd.errors import ShadowError, is_disk_full
 from shadowd.lint.pool import Stages
 from shadowd.settings import Settings
+from shadowd.shadows.activity import Activity
 from shadowd.shadows.lifecycle import Lifecycle
 from shadowd.store.collect import Collected, collect
 from shadowd.store.gate import Gate
@@ -50,6 +51,15 @@ class Gc:
         async with self.gate.shared():
             evicted += await self.disk.make_room()
         return replace(found, bytes_freed=found.bytes_freed + evicted)
+
+    async def drop_idle(self, activity: Activity) -> set[str]:
+        """Shadows, stages and views that have gone unused. Gives the closed shadows' ids."""
+        await in_thread(if_there_is_room, self.lifecycle.expire_idle)
+        idle = activity.take_idle_workspaces(self.clock() - self.settings.idle_timeout)
+        await self.stages.evict(idle.__contains__)
+        for root in idle:
+            self.workspaces.forget(root)
+        return await in_thread(self.views.evict)
 
     async def collect(self, *, dry_run: bool = False) -> Collected:
         async with self.gate.alone():

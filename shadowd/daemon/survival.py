@@ -65,12 +65,8 @@ def replacements(before: str, wrote: str, now: str) -> Iterator[Replacement]:
                 break
             start = edit.new_start if edit.old_start <= span.new_start else start
             end = edit.new_end + max(span.new_end - edit.old_end, 0)
-        texts = (
-            old[span.old_start : span.old_end],
-            new[span.new_start : span.new_end],
-            current[start:end],
-        )
-        yield "".join(texts[0]), "".join(texts[1]), "".join(texts[2])
+        replaced, written = old[span.old_start : span.old_end], new[span.new_start : span.new_end]
+        yield "".join(replaced), "".join(written), "".join(current[start:end])
 
 
 @dataclass(frozen=True, slots=True)

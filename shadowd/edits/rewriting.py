@@ -76,17 +76,9 @@ def _check_nothing_hides(document: Document, path: RelPath, splice: Splice) -> N
     """A new `...` or "keep the rest" comment may not take the place of the file's lines."""
     old = document.lines[splice.start : splice.end]
     suspects = [line for line in splice.lines if may_hide_lines(line)]
-    if len(suspects) > sum(map(may_hide_lines, old)):
-        old_code, new_code = (
-            sum(
-                1
-                for line in side
-                if line.strip() and not may_hide_lines(line) and comment_text(line) is None
-            )
-            for side in (old, splice.lines)
-        )
-        if old_code > new_code:
-            raise placeholder_refusal(path, suspects[0])
+    shrinks = suspects and sum(map(_is_code, old)) > sum(map(_is_code, splice.lines))
+    if shrinks and len(suspects) > sum(map(may_hide_lines, old)):
+        raise placeholder_refusal(path, suspects[0])
 
 
 def _removals(document: Document, path: RelPath, splices: list[Splice]) -> list[str]:
@@ -115,3 +107,7 @@ def apply_insert(bench: Workbench, insert: Insert) -> None:
     if row == len(document.lines) and not lines[-1]:
         lines.pop()
     document.splice(document.differences(row, min(row + 1, len(document.lines)), lines))
+
+
+def _is_code(line: str) -> bool:
+    return bool(line.strip()) and not may_hide_lines(line) and comment_text(line) is None

@@ -30,9 +30,8 @@ def command_environment(
     if venv := next((p.parent for p in first if os.path.isfile(p.parent / "pyvenv.cfg")), None):
         env["VIRTUAL_ENV"] = str(venv)
     env |= {"PWD": str(workspace / cwd), "SHADOWD_SHADOW": shadow_id}
-    return (
-        env if policy.sandbox is Confinement.NONE else sandbox_environment(env, policy, workspace)
-    )
+    confined = policy.sandbox is not Confinement.NONE
+    return sandbox_environment(env, policy, workspace) if confined else env
 
 
 def redirected(
@@ -49,9 +48,8 @@ def redirected(
 
 def _editable(python: PythonEnvironment | None, workspace: Path) -> Iterator[Path]:
     """An environment outside the workspace has no copy, and uv's launchers name the real one."""
-    if python and (
-        not python.interpreter.is_relative_to(workspace) or python.interpreter.suffix == ".exe"
-    ):
+    outside = python and not python.interpreter.is_relative_to(workspace)
+    if python and (outside or python.interpreter.suffix == ".exe"):
         for found in python.editables:
             modules = (p.parent if p.name == "__init__.py" else p for _, p in found.modules)
             roots = (*found.search_path, *(module.parent for module in modules))

@@ -97,10 +97,8 @@ class _LocalExecution(Execution):
         started, timed_out = time.perf_counter(), False
         if not self._cancelled.is_set():
             process.launch(staged.launch)
-            cancel, timeout = (
-                asyncio.create_task(self._cancelled.wait()),
-                self._action.command.timeout,
-            )
+            cancel = asyncio.create_task(self._cancelled.wait())
+            timeout = self._action.command.timeout
             done, _ = await asyncio.wait(
                 (ending, cancel), timeout=timeout or None, return_when="FIRST_COMPLETED"
             )

@@ -155,13 +155,5 @@ class Staging:
         needed = [*programs(launch.environment, launch.command[0]), Path(sys.base_prefix)]
         needed += (folder.real.top for folder in git)
         protected, given = [folder.real.common for folder in git], self.action.command.environment
-        return Access(
-            self.action.workspace.root,
-            mounting.root,
-            mounts,
-            protected,
-            cache,
-            self.secret,
-            needed,
-            given,
-        )
+        access = Access(self.action.workspace.root, mounting.root, mounts, protected, cache)
+        return replace(access, secret=self.secret, needed=needed, environment=given)

@@ -129,9 +129,8 @@ class LintEngine:
         for lines in options.ranges:
             if not trees.file(head, lines.path):
                 hint = "Paths start at the workspace's root."
-                raise ShadowError(
-                    Code.FILE_NOT_FOUND, f"The shadow has no file {lines.path}.", hint
-                )
+                message = f"The shadow has no file {lines.path}."
+                raise ShadowError(Code.FILE_NOT_FOUND, message, hint)
         # CI sees all of a repository, whatever a sparse checkout leaves out.
         sparse, absent = workspace.unseen()
         rest = {path: entry for path, entry in trees.walk(sparse) if trees.is_free(path, *sides)}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from shadowd.entries import Change, Digest
 from shadowd.lint.job import Job
-from shadowd.lint.place import Place
+from shadowd.lint.place import Completed, Place
 from shadowd.lint.positions import Unit
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, Fix, LinterFailed, Unchecked
@@ -86,6 +86,10 @@ class Linter(ABC):
 
     def environment(self, place: Place) -> dict[str, str]:
         return place.environment()
+
+    async def run(self, place: Place, words: Sequence[str], *, writes: bool = False) -> Completed:
+        """From its root, in its environment."""
+        return await place.run(words, self.root, self.environment(place), writes=writes)
 
     def checks(self, path: RelPath) -> bool:
         return self.is_source(path) and self.owns(path) and is_within(path, self.root)

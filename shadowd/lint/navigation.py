@@ -125,15 +125,10 @@ class Asker:
         """For a project that only imports the symbol, where ty finds it but will not rename it."""
         line, start = self.texts.line(self.at.path, self.at.line), self.at.column - 1
         old = next(w[0] for w in re.finditer(r"[\w$]+|$", line) if w.end() >= start)
-        return [
-            TextEdit(RelPath(found.path), *found[1:5], name)
-            for found in await self.places(Question.REFERENCES)
-            if found.line_text
-            and self.texts.line(RelPath(found.path), found.line)[
-                found.column - 1 : found.end_column - 1
-            ]
-            == old
-        ]
+        places = (found for found in await self.places(Question.REFERENCES) if found.line_text)
+        edits = (TextEdit(RelPath(found.path), *found[1:5], name) for found in places)
+        lines = ((edit, self.texts.line(edit.path, edit.line)) for edit in edits)
+        return [edit for edit, text in lines if text[edit.column - 1 : edit.end_column - 1] == old]
 
     async def _rename(self, name: str) -> list[TextEdit]:
         return list(
@@ -182,9 +177,8 @@ async def asking(
                     refusal = driver.place.in_real_terms(str(error))
     except LinterFailed as failure:
         message = f"{linter.name} did not answer: {failure.detail}."
-        raise ShadowError(
-            Code.NO_SERVER, message, "It is started afresh for the next call."
-        ) from None
+        hint = "It is started afresh for the next call."
+        raise ShadowError(Code.NO_SERVER, message, hint) from None
     if refusal:
         hint = "Point at a name. Lines and columns count from 1."
         raise ShadowError(Code.BAD_ARGUMENT, f"{linter.name} says no: {refusal}.", hint)

@@ -21,7 +21,7 @@ _GCC = re.compile(
 )
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _LEADING_CODE = re.compile(r"[A-Z]+\d+\b")
-_LEVELS = {"error": Severity.ERROR, "fatal error": Severity.ERROR, "warning": Severity.WARNING}
+LEVELS = {"error": Severity.ERROR, "fatal error": Severity.ERROR, "warning": Severity.WARNING}
 
 
 def gcc_findings(text: str, source: str, locate: Locate) -> Iterator[Finding]:
@@ -32,7 +32,7 @@ def gcc_findings(text: str, source: str, locate: Locate) -> Iterator[Finding]:
             end = (
                 (int(found["end_line"]), int(found["end"]) + 1) if found["end"] else (line, column)
             )
-            severity = _LEVELS.get((found["level"] or "error").lower(), Severity.INFORMATION)
+            severity = LEVELS.get((found["level"] or "error").lower(), Severity.INFORMATION)
             code = found["code"] or "".join(
                 _LEADING_CODE.findall(found["message"].partition(" ")[0])
             )
@@ -56,7 +56,7 @@ def sarif_findings(text: str, source: str, locate: Locate) -> Iterator[tuple[Fin
                 found = Finding(
                     path,
                     *_region(physical.get("region", {})),
-                    _LEVELS.get(level, Severity.INFORMATION),
+                    LEVELS.get(level, Severity.INFORMATION),
                     *words,
                 )
                 yield found._replace(fixes=tuple(_fixes(result, locate))), unit
@@ -75,14 +75,11 @@ def _region(region: Any) -> tuple[int, int, int, int]:
 def _fixes(result: Any, locate: Locate) -> Iterator[Fix]:
     for fix in result.get("fixes") or ():
         parts = [(locate(_name(c)), r) for c in fix["artifactChanges"] for r in c["replacements"]]
+        swaps = ((p, r["deletedRegion"], r.get("insertedContent", {})) for p, r in parts)
         edits = [
-            TextEdit(
-                path,
-                *_region(part["deletedRegion"]),
-                part.get("insertedContent", {}).get("text", ""),
-            )
-            for path, part in parts
-            if path and "endColumn" in part["deletedRegion"]
+            TextEdit(path, *_region(old), new.get("text", ""))
+            for path, old, new in swaps
+            if path and "endColumn" in old
         ]
         if edits and len(edits) == len(parts):
             yield Fix((fix.get("description") or {}).get("text") or "Fix", False, tuple(edits))

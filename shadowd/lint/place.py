@@ -22,15 +22,16 @@ from shadowd.tasks import in_thread, to_the_end
 from shadowd.text import loosely
 from shadowd.views.links import Redirection
 
+Environment = Mapping[str, str]
+
 _MAX_OUTPUT = 256 << 20
 _SECRET = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
-_CRASH = (
-    re.compile(  # as Python, Go, Rust, Java, Node, Ruby and PHP tell of one, and some compilers
-        r"^(Traceback \(most recent call last\)|panic: |thread '.*panicked at|Exception in thread )"
-        r"|^Node\.js v\d|^\tfrom \S+\.rb:\d+:in |^PHP Fatal error: +Uncaught"
-        r"|error: INTERNAL ERROR|internal compiler error",
-        re.MULTILINE,
-    )
+# As Python, Go, Rust, Java, Node, Ruby and PHP tell of one, and some compilers.
+_CRASH = re.compile(
+    r"^(Traceback \(most recent call last\)|panic: |thread '.*panicked at|Exception in thread )"
+    r"|^Node\.js v\d|^\tfrom \S+\.rb:\d+:in |^PHP Fatal error: +Uncaught"
+    r"|error: INTERNAL ERROR|internal compiler error",
+    re.MULTILINE,
 )
 
 
@@ -97,11 +98,8 @@ class Place:
         """Rewrites the stage's paths in a linter's words."""
         text = text.replace(f"{self.root}{os.sep}", "")
         above = str(self.root).removesuffix(os.path.splitdrive(self.workspace)[1])
-        return (
-            text.replace(above + os.sep, self.workspace.anchor)
-            if self.root != self.workspace
-            else text
-        )
+        moved = self.root != self.workspace
+        return text.replace(above + os.sep, self.workspace.anchor) if moved else text
 
     def relative(self, name: str, folder: str = "") -> RelPath | None:
         """Takes a path from a folder of the workspace, or a URI. None if it lies outside."""
@@ -127,12 +125,7 @@ class Place:
         return kept | {"PATH": search_path(given), "NO_COLOR": "1"}
 
     async def spawn(
-        self,
-        words: Sequence[str],
-        folder: str,
-        environment: Mapping[str, str],
-        *,
-        writes: bool = False,
+        self, words: Sequence[str], folder: str, environment: Environment, *, writes: bool = False
     ) -> Child:
         cwd = self.root / folder
         launch = Launch(words, cwd, {**environment, "PWD": str(cwd)}, supervised=False)
@@ -148,12 +141,7 @@ class Place:
             raise LinterFailed(Outcome.MISSING, f"it could not be started ({error})") from None
 
     async def run(
-        self,
-        words: Sequence[str],
-        folder: str,
-        environment: Mapping[str, str],
-        *,
-        writes: bool = False,
+        self, words: Sequence[str], folder: str, environment: Environment, *, writes: bool = False
     ) -> Completed:
         child = await self.spawn(words, folder, environment, writes=writes)
         try:

@@ -15,7 +15,7 @@ from shadowd.lint.job import Job
 from shadowd.lint.linter import Linter
 from shadowd.lint.place import Place
 from shadowd.lint.stage import Refreshed, Stage
-from shadowd.paths import ROOT, RelPath, basename, suffix
+from shadowd.paths import ROOT, RelPath, suffix
 from shadowd.project.python_source import PYTHON_SUFFIXES
 from shadowd.sandbox.base import Access, Mount
 from shadowd.store.trees import EMPTY_TREE
@@ -59,15 +59,7 @@ class ProjectStage(Stage):
         os.utime(self._place.cache_folder)
         with workspace.lock:
             live, found = workspace.snapshot().tree, workspace.surroundings()
-        paths = {
-            path: is_folder
-            for path, is_folder in found.paths.items()
-            if (
-                basename(path) not in CACHES
-                and not os.access(root / path / "CACHEDIR.TAG", os.F_OK)
-            )
-            or holds_dependencies(root / path)
-        }
+        paths = {path: kind for path, kind in found.paths.items() if not _is_cache(root / path)}
         dependencies = [path for path in paths if holds_dependencies(root / path)]
         others = {path: kind for path, kind in paths.items() if path not in dependencies}
         hidden = frozenset(workspace.hidden().on_disk(others))
@@ -105,6 +97,11 @@ class ProjectStage(Stage):
             place.access = Access(
                 place.workspace, mounting.root, shared, (), self._cache, self.host.secret, needed
             )
+
+
+def _is_cache(path: Path) -> bool:
+    tagged = path.name in CACHES or os.access(path / "CACHEDIR.TAG", os.F_OK)
+    return tagged and not holds_dependencies(path)
 
 
 def _enclosing(workspace: Path) -> list[Path]:

@@ -186,11 +186,9 @@ class ServerDriver(Driver):
     @contextlib.contextmanager
     def opened(self, path: RelPath, text: str | None) -> Iterator[int]:
         """Gives the document's version. Without a text, nothing is opened."""
-        connection, document, version = (
-            self.connection,
-            {"uri": self.uri(path)},
-            next(self._versions),
-        )
+        connection = self.connection
+        document = {"uri": self.uri(path)}
+        version = next(self._versions)
         if text is not None:
             content = {"languageId": self.linter.language(path), "version": version, "text": text}
             connection.notify("textDocument/didOpen", {"textDocument": document | content})

@@ -69,19 +69,14 @@ def _users(job: Job, tasks: list[LinterTask]) -> dict[RelPath, tuple[RelPath, st
     if not lost:
         return {}
     wanted = re.compile("|".join(map(re.escape, set().union(*lost.values()))).encode())
-    files = (
-        (p, e)
-        for p, e in job.store.trees.walk(job.head)
-        if is_source(p) or p.endswith(_WITH_SCRIPTS)
-    )
+    everything = job.store.trees.walk(job.head)
+    files = ((p, e) for p, e in everything if is_source(p) or p.endswith(_WITH_SCRIPTS))
     sources = ((path, source_bytes(job.store, entry)) for path, entry in files)
     texts = {path: readable(data) for path, data in sources if wanted.search(data)}
     found = {}
     for change, names in lost.items():
-        module, others = (
-            _module(change.old_path),
-            {p: t for p, t in texts.items() if p != change.path},
-        )
+        module = _module(change.old_path)
+        others = {p: t for p, t in texts.items() if p != change.path}
         for path in (path for path in others if _module(path) == module):
             # Another module of that name may have it, or another file of a Go package.
             names -= _declared(others[path]) if path.endswith(".go") else _words(others[path])

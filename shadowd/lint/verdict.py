@@ -5,13 +5,7 @@ from shadowd.lint.compare import Comparison, compare
 from shadowd.lint.job import Job
 from shadowd.lint.linter import Findings, Linter
 from shadowd.lint.project import Project
-from shadowd.lint.report import (
-    Finding,
-    LinterRun,
-    Report,
-    Severity,
-    Unchecked,
-)
+from shadowd.lint.report import Finding, LinterRun, Report, Severity, Unchecked
 from shadowd.lint.suppressions import find_suppressions
 from shadowd.lint.task import LinterTask
 from shadowd.lint.unseen import exclusions, unchecked_files
@@ -138,11 +132,8 @@ def _finish(
 def _counts(job: Job, task: LinterTask, tree: Digest, finding: Finding) -> bool:
     """Not if the settings ignore its code, or it lies in an ignored file."""
     ignored = finding.code in job.settings.linter(finding.source).ignore
-    return (
-        not ignored
-        and task.linter.counts(finding)
-        and job.store.trees.file(tree, finding.path) is not None
-    )
+    tracked = job.store.trees.file(tree, finding.path) is not None
+    return tracked and not ignored and task.linter.counts(finding)
 
 
 def _judged(

@@ -12,6 +12,7 @@ from typing import Any
 from shadowd.entries import Change, Digest, Entry
 from shadowd.lint.job import Job
 from shadowd.lint.linter import Checked, CommandLinter, Linter
+from shadowd.lint.outputs import LEVELS
 from shadowd.lint.place import Place
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, Fix, Outcome, Severity, TextEdit
@@ -21,7 +22,6 @@ from shadowd.project.toml import lookup, parse_toml
 from shadowd.store.blobs import digest_of
 from shadowd.tasks import in_thread
 
-_LEVELS = {"error": Severity.ERROR, "warning": Severity.WARNING}
 _KEEPS_GOING_SINCE = (1, 74)
 _UNIT = re.compile(r"-([0-9a-f]{16})(?=[./])")
 _BEFORE_TYPES = ("", "E0432", "E0433", "E0583")  # syntax, macros, imports and modules
@@ -40,17 +40,15 @@ class Cargo(CommandLinter):
         tables = {folder: lookup(table, "workspace") for folder, table in manifests.items()}
 
         def is_member(folder: RelPath) -> bool:
-            outer = next(
-                (up for up in (*ancestors(folder), ROOT) if tables.get(up) is not None), None
-            )
+            above = (up for up in (*ancestors(folder), ROOT) if tables.get(up) is not None)
+            outer = next(above, None)
             excluded = lookup(tables.get(outer or ROOT), "exclude") or ()
             paths = (os.path.normpath(join(outer or ROOT, str(each))) for each in excluded)
             return outer is not None and not any(is_within(folder, path) for path in paths)
 
         for root in (f for f in folders if tables[f] is not None or not is_member(f)):
-            tool = replace(
-                project.on_path(name, definition.install), supplied=True
-            )  # build scripts
+            # It runs build scripts.
+            tool = replace(project.on_path(name, definition.install), supplied=True)
             linter = cls(project, name, tool, root)
             linter.variant = sum(is_within(folder, root) for folder in folders) > 1
             yield linter
@@ -74,9 +72,7 @@ class Cargo(CommandLinter):
         words = [*self.words(place), "--target-dir", str(place.cache / target)]
         words += ["--keep-going"] if self.tool.numbers >= _KEEPS_GOING_SINCE else []
         started = time.time() - _TICK
-        completed = await place.run(
-            words, self.root, self.environment(place), writes=True
-        )  # Cargo.lock
+        completed = await self.run(place, words, writes=True)  # Cargo.lock
         records = [
             json.loads(line) for line in completed.out.splitlines() if line.startswith('{"reason"')
         ]
@@ -99,20 +95,16 @@ class Cargo(CommandLinter):
         found: set[RelPath | None] = set()
         for listing in (*target.glob("**/deps/*.d"), *target.glob("*/build/**/build_script*.d")):
             # The folder also holds what other shadows left. A unit that failed is only new.
-            ours = (
-                not units.isdisjoint(_UNIT.findall(str(listing)))
-                or listing.stat().st_mtime >= started
-            )
-            lines = (
-                os.fsdecode(listing.read_bytes()).splitlines() if ours and listing.is_file() else []
-            )
+            built = not units.isdisjoint(_UNIT.findall(str(listing)))
+            ours = (built or listing.stat().st_mtime >= started) and listing.is_file()
+            lines = os.fsdecode(listing.read_bytes()).splitlines() if ours else []
             names = (line[:-1].replace("\\ ", " ") for line in lines if line.endswith(".rs:"))
             found.update(place.relative(name, self.root) for name in names)
         return set(filter(None, found))
 
     def _finding(self, place: Place, tree: Digest, message: Any) -> Finding | None:
         first = primary = next((span for span in message["spans"] if span["is_primary"]), None)
-        if not first or message["level"] not in _LEVELS:
+        if not first or message["level"] not in LEVELS:
             return None
         while primary and not self.store.trees.file(tree, self._place(place, primary)[0]):
             primary = (primary["expansion"] or {}).get("span")  # it arose in a library's macro
@@ -124,7 +116,7 @@ class Cargo(CommandLinter):
             return Finding(*start, Severity.ERROR, self.name, code, text) if failed else None
         text = "\n".join(filter(None, (message["message"], primary["label"])))
         fixes = tuple(filter(None, (self._fix(place, child) for child in message["children"])))
-        words = (_LEVELS[message["level"]], self.name, code, text)
+        words = (LEVELS[message["level"]], self.name, code, text)
         return Finding(*self._place(place, primary), *words, fixes=fixes)
 
     def _place(self, place: Place, span: Any) -> tuple[RelPath, int, int, int, int]:

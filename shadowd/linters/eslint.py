@@ -30,13 +30,9 @@ class Eslint(CommandLinter):
     async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
         texts, findings, covered = Texts(self.store, tree), list[Finding](), set()
         for names in self.arguments(paths):
-            completed = await place.run(
-                self.words(place, names), self.root, self.environment(place)
-            )
-            if (
-                "couldn't find a" in completed.err and "config" in completed.err
-            ):  # the other tree has it
-                break
+            completed = await self.run(place, self.words(place, names))
+            if "couldn't find a" in completed.err and "config" in completed.err:
+                break  # the other tree has it
             unpruned = "--prune-suppressions" in completed.err  # it has reported all the same
             if completed.status > 1 and not unpruned:
                 raise completed.failure(Outcome.BAD_CONFIG)
@@ -63,10 +59,8 @@ class Eslint(CommandLinter):
             start, end = (texts.place_of(path, max(at, 0), self.columns) for at in given["range"])
             return Fix(title, safe, (TextEdit(path, *start, *end, given["text"]),))
 
-        code, start = (
-            said["ruleId"] or "",
-            (said.get("line") or 1, said.get("column") or 1),
-        )
+        code = said["ruleId"] or ""
+        start = (said.get("line") or 1, said.get("column") or 1)
         end = said.get("endLine", start[0]), said.get("endColumn", start[1])
         severity = Severity.ERROR if said["severity"] == 2 else Severity.WARNING
         fixes = [fix(f"Fix {code}", True, said["fix"])] if "fix" in said else []

@@ -1,5 +1,6 @@
 """Linters that are data alone: any language server, or any command."""
 
+import functools
 import os
 import shutil
 from collections.abc import Container, Iterator
@@ -45,20 +46,15 @@ class _Plain(Linter):
             linter = cls(project, name, _tool(project, definition), root)
             # An ignored config may be a link, or lie in a folder that is too large to follow.
             named = (each.lstrip("/") for each in definition.config_files)
-            loose = (
-                n
-                for n in named
-                if (workspace / n).is_symlink() or not job.store.trees.find(job.base, n)
-            )
+            tracked = functools.partial(job.store.trees.find, job.base)
+            loose = (n for n in named if (workspace / n).is_symlink() or not tracked(n))
             linter.variant = tuple(signatures(workspace / each for each in loose))
             yield linter
 
     def changes_config(self, change: Change) -> bool:
         """Changing the linter's own script is a way to silence it too."""
         words = set(map(os.path.normpath, (*self.definition.command, *self.definition.server)))
-        return super().changes_config(change) or not words.isdisjoint(
-            (change.path, change.old_path)
-        )
+        return super().changes_config(change) or bool(words & {change.path, change.old_path})
 
     def environment(self, place: Place) -> dict[str, str]:
         environment = place.environment()
@@ -95,9 +91,7 @@ class PlainCommand(_Plain, CommandLinter):
     async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
         findings = []
         for names in self.arguments(paths) if FILES in self.definition.command else [[]]:
-            done = await place.run(
-                self.words(place, names), self.root, self.environment(place), writes=True
-            )
+            done = await self.run(place, self.words(place, names), writes=True)
             found = await in_thread(list, self._read(place, tree, done))
             if done.crashed or (done.status and not found):  # a failure must name a place
                 raise done.failure()

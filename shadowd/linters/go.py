@@ -50,7 +50,7 @@ class _Go(Linter):
         if not self.store.trees.file(tree, join(self.root, "go.mod")):
             return set()
         words = ["go", "list", "-e", "-f", _TEMPLATE, "./..."]
-        if (completed := await place.run(words, self.root, self.environment(place))).status:
+        if (completed := await self.run(place, words)).status:
             raise completed.failure(Outcome.BAD_CONFIG)
         lines = completed.out.splitlines()
         self.embeds |= "embeds" in lines
@@ -96,15 +96,11 @@ class Vet(_Go, CommandLinter):
         return Checked(findings, covered)
 
     async def _run(self, place: Place, *words: str) -> list[Finding]:
-        completed = await place.run(
-            [self.tool.program, *words, "./..."], self.root, self.environment(place)
-        )
+        completed = await self.run(place, [self.tool.program, *words, "./..."])
         findings: list[Finding] = []
         for line in completed.err.splitlines():
-            compiles = words[0] == "vet" and not line.startswith("vet: ")
-            compiles = compiles and not re.search(
-                r"is not in std|no required module|cannot find", line
-            )
+            fatal = re.search(r"^vet: |is not in std|no required module|cannot find", line)
+            compiles = words[0] == "vet" and not fatal
             severity, code = (Severity.WARNING, "vet") if compiles else (Severity.ERROR, "compiler")
             found = gcc_findings(
                 line.removeprefix("vet: "), self.name, lambda n: place.relative(n, self.root)

@@ -7,6 +7,7 @@ from typing import Any
 
 from shadowd.entries import Digest
 from shadowd.lint.linter import Checked, CommandLinter, Linter
+from shadowd.lint.outputs import LEVELS
 from shadowd.lint.place import Place
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, Fix, Severity, TextEdit
@@ -14,7 +15,6 @@ from shadowd.paths import RelPath, suffix
 from shadowd.project.sources import matcher
 
 _SHEBANG = re.compile(rb"#! ?\S*/(env +(-S +)?)?(ba|da|k)?sh\b")
-_LEVELS = {"error": Severity.ERROR, "warning": Severity.WARNING}
 _PLACE = ("line", "column", "endLine", "endColumn")
 
 
@@ -27,11 +27,8 @@ class ShellCheck(CommandLinter):
         definition = project.definitions[name]
         paths = {p for change in project.job.changes for p in (change.path, change.old_path)}
         scripts = frozenset(p for p in paths if not suffix(p) and _SHEBANG.match(project.read(p)))
-        if (
-            scripts
-            or project.folders(definition.markers)
-            or any(map(matcher(definition.files), paths))
-        ):
+        changed = scripts or any(map(matcher(definition.files), paths))
+        if changed or project.folders(definition.markers):
             linter = cls(project, name, project.on_path(name, definition.install))
             linter.variant = linter.scripts = scripts
             yield linter
@@ -54,9 +51,8 @@ class ShellCheck(CommandLinter):
             if (completed := await place.run(words, "", self.environment(place))).status > 1:
                 raise completed.failure()
             for comment in json.loads(completed.out)["comments"]:
-                findings += [
-                    self._finding(p, comment) for p in [place.relative(comment["file"])] if p
-                ]
+                if path := place.relative(comment["file"]):
+                    findings.append(self._finding(path, comment))
         return Checked(findings)
 
     def _finding(self, path: RelPath, said: Any) -> Finding:
@@ -66,9 +62,7 @@ class ShellCheck(CommandLinter):
 
         parts = (said.get("fix") or {}).get("replacements", ())
         edits = tuple(TextEdit(path, *place(part), part["replacement"]) for part in parts)
-        severity, code = (
-            _LEVELS.get(said["level"], Severity.INFORMATION),
-            f"SC{said['code']}",
-        )
+        severity = LEVELS.get(said["level"], Severity.INFORMATION)
+        code = f"SC{said['code']}"
         fixes = (Fix(f"Fix {code}", False, edits),) if edits else ()
         return Finding(path, *place(said), severity, self.name, code, said["message"], fixes=fixes)

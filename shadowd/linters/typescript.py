@@ -31,6 +31,8 @@ _SERVES_SINCE = (7,)
 _DIAGNOSTIC = re.compile(r"^(?:(.+?)\((\d+),(\d+)\): )?error (TS\d+): (.*(?:\n .*){0,2})", re.M)
 # No inputs; a reference is not built; the build's notes cannot be written.
 _HARMLESS = {"TS18002", "TS18003", "TS6305", "TS5033", "TS6310"}
+_INSTALL_HERE = "install the dependencies in this checkout"
+_ADD_REFERENCE = "add a project reference to its tsconfig.json"
 _PROJECTS_AT_ONCE = 4
 _DEPENDENCIES = ("dependencies", "devDependencies")
 _NO_EMIT = ("--noEmit", "--emitDeclarationOnly", "false")  # up to 5.4, the two exclude each other
@@ -144,24 +146,16 @@ class _TypeScript(Linter):
                 needs = any(name in (about.get(key) or {}) for key in _DEPENDENCIES)
                 if user == folder or not any(is_within(user, top) for top in self.projects):
                     continue
-                built = (
-                    needs
-                    and user in self.projects
-                    and self._is_built(job.head, folder, packages[folder])
-                )
+                needs = needs and user in self.projects
+                built = needs and self._is_built(job.head, folder, packages[folder])
                 elsewhere = self._other_checkout(user, folder, name)
                 if (built or elsewhere) and not self._sees_sources(job.head, user, folder, name):
-                    how, remedy = (
-                        (
-                            f"its package from {elsewhere}",
-                            "install the dependencies in this checkout",
-                        )
+                    how = (
+                        f"its package from {elsewhere}"
                         if elsewhere
-                        else (
-                            "its package's built files",
-                            "add a project reference to its tsconfig.json",
-                        )
+                        else "its package's built files"
                     )
+                    remedy = _INSTALL_HERE if elsewhere else _ADD_REFERENCE
                     unseen = "so what this breaks there is not seen"
                     return f"{user or 'the root'} imports {how}, {unseen}; {remedy}"
             return ""

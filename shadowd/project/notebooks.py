@@ -34,9 +34,8 @@ def as_script(data: bytes) -> Script | None:
     try:
         notebook = json.loads(readable(data))
         metadata = notebook.get("metadata") or {}
-        language = metadata.get("language_info", {}).get("name") or metadata.get(
-            "kernelspec", {}
-        ).get("language")
+        language = metadata.get("language_info", {}).get("name")
+        language = language or metadata.get("kernelspec", {}).get("language")
         if (language or "python").lower() != "python":
             return None
         lines: list[str] = []

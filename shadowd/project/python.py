@@ -55,11 +55,9 @@ def find_environment(workspace: Path, setting: str, client_prefix: str) -> Pytho
     if setting:
         if found := _environment(workspace / os.path.expanduser(setting)):
             return found
-        raise ShadowError(
-            Code.BAD_CONFIG,
-            f"The setting python = {setting!r} names no Python environment for {workspace}.",
-            "Give the path of an environment's folder or of its interpreter.",
-        )
+        message = f"The setting python = {setting!r} names no Python environment for {workspace}."
+        hint = "Give the path of an environment's folder or of its interpreter."
+        raise ShadowError(Code.BAD_CONFIG, message, hint)
     for candidate in (_named_by_ty(workspace), ".venv", client_prefix, "venv"):
         if candidate and (found := _environment(workspace / candidate)):
             return found

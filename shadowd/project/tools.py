@@ -50,10 +50,8 @@ def search_path(environment: Mapping[str, str]) -> str:
     home = Path(environment.get("HOME") or os.path.expanduser("~"))
 
     def tops(variable: str, usual: list[str]) -> list[Path]:
-        return [
-            home / name
-            for name in ([environment[variable]] if environment.get(variable) else usual)
-        ]
+        given = environment.get(variable)
+        return [home / name for name in ([given] if given else usual)]
 
     managed = [top / rest for name, usual, rest in _MANAGERS for top in tops(name, usual)]
     managed += (found for top in tops("NVM_DIR", [".nvm", ".config/nvm"]) for found in _nvm(top))

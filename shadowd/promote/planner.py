@@ -190,9 +190,8 @@ class Planner:
                 modes |= {f.path: f.mode for f in (*undoing.cleared, *undoing.pruned)}
             emptied |= gone - needed - cleared
             for change in transfer.changes:  # a folder that is moved keeps its permissions
-                for new, old in zip(
-                    ancestors(change.path), ancestors(change.old_path), strict=False
-                ):
+                folders = ancestors(change.path), ancestors(change.old_path)
+                for new, old in zip(*folders, strict=False):
                     if old in emptied:
                         modes.setdefault(new, survey.folder(old).mode)
         made = (folder for folder in sorted(needed) if not survey.is_folder(folder))

@@ -128,11 +128,9 @@ class Writer:
         if slot.step.before:
             with self._at(join(slot.aside, slot.name)) as aside:
                 if not aside.writers_are_done(slot.old):  # what it writes next would be lost
-                    raise ShadowError(
-                        Code.IO_ERROR,
-                        f"Another program has {slot.step.path} open for writing.",
-                        "Nothing was changed. Close the file there, then try again.",
-                    )
+                    message = f"Another program has {slot.step.path} open for writing."
+                    hint = "Nothing was changed. Close the file there, then try again."
+                    raise ShadowError(Code.IO_ERROR, message, hint)
                 if not _holds(aside, slot.old, slot.step.before):
                     raise Raced(slot.step.path)
 

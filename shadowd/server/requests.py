@@ -88,20 +88,10 @@ def command(message: pb.Command, terminal: TerminalSize | None = None) -> Comman
         tuple(map(from_wire, policy.writable)),
         tuple(map(from_wire, policy.readable)),
     )
-    return Command(
-        tuple(map(from_wire, message.arguments)),
-        {
-            name: value
-            for name, value in (given or basic_environment()).items()
-            if name and "=" not in name
-        },
-        from_wire(message.cwd),
-        message.timeout_seconds,
-        terminal,
-        wishes,
-        choice(ViewKind, message.view, "view"),
-        umask(message),
-    )
+    environment = {k: v for k, v in (given or basic_environment()).items() if k and "=" not in k}
+    words, cwd = tuple(map(from_wire, message.arguments)), from_wire(message.cwd)
+    timeout, view = message.timeout_seconds, choice(ViewKind, message.view, "view")
+    return Command(words, environment, cwd, timeout, terminal, wishes, view, umask(message))
 
 
 def tests(request: pb.TryEditRequest | pb.CompareRequest) -> Tests | None:

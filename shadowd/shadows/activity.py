@@ -16,7 +16,7 @@ class Activity:
     """Times are kept here and saved in batches, so that a read costs no write to disk."""
 
     def __init__(self, clock: Callable[[], float]) -> None:
-        self._clock = clock
+        self.clock = clock
         self._mutex = threading.Lock()
         self._locks: weakref.WeakValueDictionary[str, threading.RLock] = (
             weakref.WeakValueDictionary()
@@ -52,18 +52,18 @@ class Activity:
         finally:
             self.touch_workspace(shadow.workspace)
             with self._mutex:
-                self._unsaved[shadow.id] = self._clock()
+                self._unsaved[shadow.id] = self.clock()
                 self._users -= Counter([shadow.id])
 
     def current(self, shadow: Shadow) -> Shadow:
         """The record with its true time of last activity."""
         with self._mutex:
-            latest = self._clock() if self._users[shadow.id] else self._unsaved.get(shadow.id, 0)
+            latest = self.clock() if self._users[shadow.id] else self._unsaved.get(shadow.id, 0)
         return replace(shadow, active_at=max(latest, shadow.active_at))
 
     def save(self, write: Callable[[dict[str, float]], None]) -> None:
         with self._mutex:
-            times = self._unsaved | dict.fromkeys(self._users, self._clock())
+            times = self._unsaved | dict.fromkeys(self._users, self.clock())
         if times:
             write(times)
         with self._mutex:
@@ -77,7 +77,7 @@ class Activity:
 
     def touch_workspace(self, root: Path) -> None:
         with self._mutex:
-            self._workspaces[root] = self._clock()
+            self._workspaces[root] = self.clock()
 
     def last_used(self, root: Path | None = None) -> float:
         """Of a workspace, or of any."""

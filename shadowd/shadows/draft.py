@@ -83,9 +83,7 @@ class Draft:
 
     def files_under(self, path: RelPath) -> list[tuple[RelPath, Entry]]:
         """The file at a path, or the files of the folder there that are not hidden."""
-        entry = self.require(path)
-        folder = entry.kind is Kind.FOLDER
-        files = self._trees.walk(entry.digest, path) if folder else [(path, entry)]
+        files = self._trees.files_of(self.require(path), path)
         hidden = set(self._hidden.files(self.shadow.head))
         return [file for file in files if file[0] not in hidden]
 
@@ -154,9 +152,8 @@ class Draft:
             folders = twins(self._trees, self.shadow.promoted, filter(None, map(parent, written)))
             for path, other in (*twins(self._trees, head, written), *folders):
                 message = f"{path} and {other} would be one name on the workspace's file system."
-                raise ShadowError(
-                    Code.BAD_PATH, message, "Spell it the same, or choose another name."
-                )
+                hint = "Spell it the same, or choose another name."
+                raise ShadowError(Code.BAD_PATH, message, hint)
 
     def _check_shape(self) -> None:
         """No file may end up inside another file or a link, or in the place of a folder."""

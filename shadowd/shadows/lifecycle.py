@@ -55,9 +55,8 @@ class Lifecycle:
     def require_room(self) -> None:
         if self.store.shadows.count_open() >= (limit := self.most_open):
             hint = "Close some, or raise limits.shadows in config.toml."
-            raise ShadowError(
-                Code.TOO_LARGE, f"{limit:,} shadows are open, which is the limit.", hint
-            )
+            message = f"{limit:,} shadows are open, which is the limit."
+            raise ShadowError(Code.TOO_LARGE, message, hint)
 
     def _holder(self, root: Path, name: str) -> Shadow | None:
         named = self.store.shadows.named(name)
@@ -66,9 +65,8 @@ class Lifecycle:
     def require_free(self, root: Path, name: str) -> None:
         if holder := self._holder(root, name):
             message = f"The shadow {holder.id} of this workspace is already named {name!r}."
-            raise ShadowError(
-                Code.NAME_TAKEN, message, "Choose another name, or close that shadow."
-            )
+            hint = "Choose another name, or close that shadow."
+            raise ShadowError(Code.NAME_TAKEN, message, hint)
 
     def close(self, shadow: Shadow, *, purge: bool, state: State = State.CLOSED) -> Shadow:
         with self.lookup.activity.lock(shadow.id):
@@ -103,9 +101,8 @@ class Lifecycle:
         self.lookup.activity.save(self.store.shadows.save_activity)
         for candidate in self.store.shadows.idle(self.clock()):
             with self.lookup.activity.lock(candidate.id):
-                shadow = self.lookup.activity.current(
-                    self.store.shadows.get(candidate.id) or candidate
-                )
+                latest = self.store.shadows.get(candidate.id) or candidate
+                shadow = self.lookup.activity.current(latest)
                 if shadow.active_at + shadow.idle_timeout <= self.clock():
                     self.close(shadow, purge=False, state=State.EXPIRED)
         now = self.clock()

@@ -29,11 +29,8 @@ def check_name(name: str) -> None:
         message = f"The name {name!r} could be read as an id."
         raise ShadowError(Code.BAD_ARGUMENT, message, "Put in a letter from g to z, or a dash.")
     if len(name) > _MAX_NAME or not name.isprintable() or name != name.strip() or name[:1] == "-":
-        raise ShadowError(
-            Code.BAD_ARGUMENT,
-            f"{name[:_MAX_NAME]!r} cannot be a name.",
-            f"Use up to {_MAX_NAME} printable characters, not starting with a dash or a space.",
-        )
+        hint = f"Use up to {_MAX_NAME} printable characters, not starting with a dash or a space."
+        raise ShadowError(Code.BAD_ARGUMENT, f"{name[:_MAX_NAME]!r} cannot be a name.", hint)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,11 +40,8 @@ class Lookup:
 
     def find(self, reference: str, cwd: str = "") -> Shadow:
         """Takes an id, a unique prefix of one, or a name. `cwd` tells equal names apart."""
-        found = (
-            self.records.with_prefix(reference)
-            if could_be_id(reference)
-            else self._named(reference, cwd)
-        )
+        by_id = could_be_id(reference)
+        found = self.records.with_prefix(reference) if by_id else self._named(reference, cwd)
         if not found:
             raise ShadowError(
                 Code.UNKNOWN_ID,
@@ -107,8 +101,6 @@ def nearest(shadows: list[Shadow], cwd: str) -> list[Shadow]:
 
 def check_revision(shadow: Shadow, if_revision: int | None) -> None:
     if if_revision not in (None, shadow.revision):
-        raise ShadowError(
-            Code.STALE_REVISION,
-            f"The shadow {shadow.id} is at revision {shadow.revision}, not {if_revision}.",
-            "Look at what it holds now, then try again.",
-        )
+        message = f"The shadow {shadow.id} is at revision {shadow.revision}, not {if_revision}."
+        hint = "Look at what it holds now, then try again."
+        raise ShadowError(Code.STALE_REVISION, message, hint)

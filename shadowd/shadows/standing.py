@@ -75,9 +75,8 @@ class Standings:
             for step in steps.get(path, ()):
                 versions.append(self.merger.into(versions[-1], step))
             versions += [unsynced[path]] if path in unsynced else []
-            if back := [
-                v for v in versions if v != promoted and _lacks(store.blobs, v, promoted, real)
-            ]:
+            earlier = (version for version in versions if version != promoted)
+            if back := [v for v in earlier if _lacks(store.blobs, v, promoted, real)]:
                 gone[path] = back[-1]
             elif path in unsynced and not _has(store.blobs, unsynced[path], promoted, real):
                 altered.append(path)
@@ -120,9 +119,8 @@ class Standings:
                     updates |= {change.old_path: None, change.path: change.new}
                 elif change.new != head:
                     shown = _with_what_is_taken_back(store.blobs, change.old, change.new, head)
-                    updates |= (
-                        {change.old_path: None, change.path: shown} if shown != change.old else {}
-                    )
+                    if shown != change.old:
+                        updates |= {change.old_path: None, change.path: shown}
             return replace(shadow, base=store.trees.update(shadow.base, updates))
         return shadow
 
@@ -172,9 +170,7 @@ def _with_what_is_taken_back(
     if not (hidden := list(filter(is_hidden, changed_spans(middle, new)))):
         return base
     for span in reversed(changed_spans(old, middle)):
-        if any(
-            each.old_start <= span.new_end and span.new_start <= each.old_end for each in hidden
-        ):
+        if any(h.old_start <= span.new_end and span.new_start <= h.old_end for h in hidden):
             old[span.old_start : span.old_end] = middle[span.new_start : span.new_end]
     return Entry(promoted.kind, blobs.put(b"".join(old)))
 

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -107,6 +108,13 @@ MIGRATIONS = (
     """,
     "ALTER TABLE promotions ADD COLUMN undone_by TEXT NOT NULL DEFAULT '';",
 )
+
+
+@dataclass
+class Records:
+    """What one or two of the tables hold."""
+
+    _database: "Database"
 
 
 class Database:

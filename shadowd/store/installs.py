@@ -3,15 +3,12 @@
 import os
 
 from shadowd.paths import RelPath
-from shadowd.store.database import Database
+from shadowd.store.database import Records
 
 COMMITS = RelPath(".git")
 
 
-class Installs:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Installs(Records):
     def of(self, shadow_id: str) -> list[RelPath]:
         rows = self._database.query(
             "SELECT path FROM installs WHERE shadow = ? ORDER BY 1", shadow_id

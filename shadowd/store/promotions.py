@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from shadowd.entries import Digest
-from shadowd.store.database import Database
+from shadowd.store.database import Records
 from shadowd.store.plans import Plan, decode_plan, encode_plan
 
 
@@ -54,10 +54,7 @@ def _from_row(row: Any) -> Promotion:
     return replace(found, workspace=Path(os.fsdecode(row[2])), branch=os.fsdecode(found.branch))
 
 
-class PromotionRecords:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class PromotionRecords(Records):
     def _select(self, where: str, *parameters: object) -> list[Promotion]:
         rows = self._database.query(
             "SELECT id, shadow, workspace, revision, promoted_before, promoted_after, made_at, "

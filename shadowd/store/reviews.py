@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 
 from shadowd.paths import RelPath
-from shadowd.store.database import Database
+from shadowd.store.database import Records
 
 
 class Verdict(StrEnum):
@@ -24,10 +24,7 @@ class Decision:
     """Kept for a rejected hunk, which is in no diff any more."""
 
 
-class ReviewRecords:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class ReviewRecords(Records):
     def of(self, shadow_id: str) -> dict[str, Decision]:
         rows = self._database.query(
             "SELECT hunk, verdict, path, patch FROM reviews WHERE shadow = ? ORDER BY rowid",

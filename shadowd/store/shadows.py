@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from shadowd.entries import Digest
-from shadowd.store.database import Database
+from shadowd.store.database import Records
 
 
 class State(StrEnum):
@@ -69,10 +69,7 @@ def _stored(column: str, value: Any) -> object:
     return os.fsencode(value) if column in _BYTES_COLUMNS else value
 
 
-class ShadowRecords:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class ShadowRecords(Records):
     def _select(self, where: str, *parameters: object) -> list[Shadow]:
         sql = f"SELECT {', '.join(_COLUMNS)} FROM shadows WHERE {where} ORDER BY rowid"
         return [_from_row(row) for row in self._database.query(sql, *parameters)]

@@ -61,11 +61,8 @@ class Trees:
         if not rows or digest_of(rows[0][0]) != tree:
             self.damage += 1
             message = f"The stored folder {tree.hex()} is missing or damaged."
-            raise ShadowError(
-                Code.DAMAGED,
-                message,
-                "If the workspace still has those files, opening a new shadow mends it.",
-            )
+            hint = "If the workspace still has those files, opening a new shadow mends it."
+            raise ShadowError(Code.DAMAGED, message, hint)
         return _decode(rows[0][0])
 
     def find(self, tree: Digest, path: str) -> Entry | None:
@@ -90,6 +87,10 @@ class Trees:
                 yield from self.walk(entry.digest, join(prefix, name))
             else:
                 yield join(prefix, name), entry
+
+    def files_of(self, entry: Entry, path: RelPath) -> Iterable[tuple[RelPath, Entry]]:
+        """Those below a folder, or else the file itself."""
+        return self.walk(entry.digest, path) if entry.kind is Kind.FOLDER else [(path, entry)]
 
     def diff(self, old: Digest, new: Digest, prefix: RelPath = ROOT) -> Iterator[Change]:
         """The files that differ. Equal folders are not entered."""

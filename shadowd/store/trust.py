@@ -3,20 +3,15 @@
 import os
 from pathlib import Path
 
-from shadowd.store.database import Database
+from shadowd.store.database import Records
 
 
-class Trust:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Trust(Records):
     def has(self, workspace: Path) -> bool:
         sql = "SELECT 1 FROM trusted WHERE workspace = ?"
         return bool(self._database.query(sql, os.fsencode(workspace)))
 
     def set(self, workspace: Path, trusted: bool) -> None:
-        grant, revoke = (
-            "INSERT OR IGNORE INTO trusted VALUES (?)",
-            "DELETE FROM trusted WHERE workspace = ?",
-        )
+        grant = "INSERT OR IGNORE INTO trusted VALUES (?)"
+        revoke = "DELETE FROM trusted WHERE workspace = ?"
         self._database.execute(grant if trusted else revoke, os.fsencode(workspace))

@@ -1,6 +1,5 @@
 """`open`: a new shadow, from a snapshot or as a fork."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -48,10 +47,7 @@ class Open:
     def __call__(self, options: OpenOptions, progress: Progress) -> Opened:
         check_name(options.name)
         check_name(options.group)
-        if (
-            not math.isfinite(options.idle_timeout)
-            or not 0 <= options.idle_timeout <= _MAX_IDLE_TIMEOUT
-        ):
+        if not 0 <= options.idle_timeout <= _MAX_IDLE_TIMEOUT:
             message = f"{options.idle_timeout} seconds cannot be an idle timeout."
             raise ShadowError(Code.BAD_ARGUMENT, message, "Give a time of up to ten years.")
         if options.fork_of:

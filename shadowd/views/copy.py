@@ -147,15 +147,9 @@ class CopyView(View):
     def _to_share(self, layer: Layer, top: RelPath, contents: ViewContents) -> list[RelPath]:
         """A folder with something hidden or edited in it is shared part by part."""
         real = self._workspace.root / top
-        if (
-            top in contents.absent
-            or self._store.trees.file(contents.tree, top)
-            or layer.is_blocked(top)
-        ):
-            return []
-        if top in contents.surroundings.paths and (
-            holds_outputs(real) or top in self._carried.tops
-        ):
+        taken = self._store.trees.file(contents.tree, top) or layer.is_blocked(top)
+        private = holds_outputs(real) or top in self._carried.tops
+        if taken or top in contents.absent or (private and top in contents.surroundings.paths):
             return []
         inside = any(is_within(path, top) for path in contents.absent)
         if not inside and not self._store.trees.find(contents.tree, top):

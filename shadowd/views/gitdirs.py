@@ -153,10 +153,7 @@ class GitFolders:
         own += real.own.glob("sharedindex.*")
         for source in (*(real.common / name for name in _COMMON), *own):
             _copy(source, private / source.name)
-        for source in (
-            *real.common.iterdir(),
-            *(real.own.iterdir() if real.own != real.common else ()),
-        ):
+        for source in (s for top in dict.fromkeys((real.common, real.own)) for s in top.iterdir()):
             name = source.name
             if source.is_dir() and name not in _NOT_OF_TOOLS and not _UNDER_WAY.fullmatch(name):
                 if _is_small(source):

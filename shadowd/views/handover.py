@@ -17,9 +17,8 @@ def take_installs(view: View, others: list[View], blobs: Blobs) -> None:
     """Otherwise a command that runs beside another would lack what an earlier one installed."""
     for other in others:
         for top, time in list(other.installs.items()):
-            if (other.kind, other.bound) == (view.kind, view.bound) and time > view.installs.get(
-                top, 0
-            ):
+            alike = (other.kind, other.bound) == (view.kind, view.bound)
+            if alike and time > view.installs.get(top, 0):
                 layer = Layer(view.written, blobs)
                 layer.remove(top)
                 for path, status in walk(other.written, top):

@@ -100,9 +100,7 @@ class OverlayView(View):
         surroundings = contents.surroundings
         for path in gone:
             line = [path, *ancestors(path)]
-            if any(trees.file(contents.tree, each) for each in line) or trees.find(
-                contents.tree, path
-            ):
+            if not trees.is_free(path, contents.tree):
                 continue
             if not any(each in surroundings.paths for each in line):
                 # A folder goes with its last file, unless it holds something ignored.

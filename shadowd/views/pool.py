@@ -128,23 +128,21 @@ class Views:
             for root in filter(self._is_cold, {*self._layers, *self._spare} - in_use):
                 folders += [self._spare.pop(root).folder] if root in self._spare else []
                 folders += [self._layers.pop(root)[0]] if root in self._layers else []
-        folders += (v.folder for q in left for v in q.views if not self._keep(q.workspace, v))
+        folders += (v.folder for s in left for v in s.views if not self._keep(s.workspace, v))
         for folder in folders:
             remove_tree(folder)
         return closed
 
     def workspaces(self) -> set[Path]:
         with self._mutex:
-            return {*self._layers, *self._spare, *(q.workspace for q in self._view_sets.values())}
+            return {*self._layers, *self._spare, *(s.workspace for s in self._view_sets.values())}
 
     def drop_idle(self, workspace: Path) -> bool:
         """Removes the views in which nothing runs, with their ignored files. Whether any went."""
         folders: list[Path] = []
         with self._mutex:
-            own = [q for q in self._view_sets.values() if q.workspace == workspace]
-            for view_set in (
-                view_set for view_set in own if view_set.views and not view_set.leased
-            ):
+            own = [s for s in self._view_sets.values() if s.workspace == workspace]
+            for view_set in (each for each in own if each.views and not each.leased):
                 folders += (view.folder for view in view_set.views)
                 view_set.views.clear()
                 view_set.cache.rename(old := self.folder / secrets.token_hex(4))
@@ -169,8 +167,8 @@ class Views:
 
     def folders(self, workspace: Path) -> list[Path]:
         with self._mutex:
-            view_set = [q for q in self._view_sets.values() if q.workspace == workspace]
-            own = [*(q.folder for q in view_set), *(v.folder for q in view_set for v in q.views)]
+            view_set = [s for s in self._view_sets.values() if s.workspace == workspace]
+            own = [*(s.folder for s in view_set), *(v.folder for s in view_set for v in s.views)]
             own += [self._spare[workspace].folder] if workspace in self._spare else []
             return [*own, *([self._layers[workspace][0]] if workspace in self._layers else [])]
 

@@ -114,6 +114,4 @@ class Reader:
             self._found.updates[path] = entry
 
     def _delete(self, path: RelPath, entry: Entry) -> None:
-        folder = entry.kind is Kind.FOLDER
-        files = self.store.trees.walk(entry.digest, path) if folder else [(path, entry)]
-        self._found.updates |= {inner: None for inner, _ in files}
+        self._found.updates |= {inner: None for inner, _ in self.store.trees.files_of(entry, path)}

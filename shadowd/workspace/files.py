@@ -60,11 +60,8 @@ def require_workspace(root: Path) -> os.stat_result:
     with contextlib.suppress(FileNotFoundError, NotADirectoryError):
         if stat.S_ISDIR((status := root.stat()).st_mode):
             return status
-    raise ShadowError(
-        Code.WORKSPACE_GONE,
-        f"The workspace {root} no longer exists.",
-        "Put it back, or save the shadow's changes with `shadowctl diff`.",
-    )
+    hint = "Put it back, or save the shadow's changes with `shadowctl diff`."
+    raise ShadowError(Code.WORKSPACE_GONE, f"The workspace {root} no longer exists.", hint)
 
 
 def status_of(root: Path, path: RelPath) -> os.stat_result | None:

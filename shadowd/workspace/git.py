@@ -30,11 +30,8 @@ class GitFailed(Exception):
 def _finish(handle: Any, data: bytes = b"") -> tuple[int, bytes, str]:
     """Its status, output and complaint."""
     output, errors = handle.proc.communicate(data)
-    return (
-        handle.proc.returncode,
-        output,
-        errors.decode(errors="replace").strip().partition("\n")[0],
-    )
+    complaint = errors.decode(errors="replace").strip().partition("\n")[0]
+    return handle.proc.returncode, output, complaint
 
 
 class Git:

@@ -66,8 +66,7 @@ class Hidden:
         for name, entry in self._trees.listing(tree).items():
             path, is_folder = join(folder, name), entry.kind is Kind.FOLDER
             if self._matches(path, is_folder):
-                below = self._trees.walk(entry.digest, path) if is_folder else [(path, entry)]
-                found += (inner for inner, _ in below)
+                found += (inner for inner, _ in self._trees.files_of(entry, path))
             elif is_folder:
                 found += self._in_tree(entry.digest, path)
         return tuple(found)

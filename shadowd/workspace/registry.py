@@ -1,36 +1,28 @@
 """The one `Workspace` object for each folder, so that its lock is the only one."""
 
-import functools
 import os
 import threading
 import weakref
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.entries import Digest
 from shadowd.errors import Code, ShadowError
 from shadowd.paths import is_git_name
-from shadowd.settings import Limits
-from shadowd.store.store import Store
-from shadowd.workspace.git import Git
 from shadowd.workspace.workspace import Workspace
 
 _WATCHED = 8  # a user has only 128 inotify descriptors for all programs
 
 
+@dataclass
 class Workspaces:
-    def __init__(
-        self,
-        store: Store,
-        git: Git,
-        limits: Limits,
-        private: list[Path],
-        touch: Callable[[Path], None],
-    ) -> None:
-        self.private = private
-        """The daemon's own folders, which no workspace may overlap."""
-        self._make = functools.partial(Workspace, store=store, git=git, limits=limits)
-        self._touch = touch
+    _make: Callable[[Path], Workspace]
+    private: list[Path]
+    """The daemon's own folders, which no workspace may overlap."""
+    _touch: Callable[[Path], None]
+
+    def __post_init__(self) -> None:
         self._mutex = threading.Lock()
         self._alive: weakref.WeakValueDictionary[Path, Workspace] = weakref.WeakValueDictionary()
         self._recent: dict[Path, Workspace] = {}

@@ -117,10 +117,8 @@ class Workspace:
             if notices is None or not self._catch_up(notices):
                 feed = feed or (self._start_feed() if self._scanned_at else None)
                 self._scan(progress)
-                if feed and not (
-                    feed.folders >= self._folders() and self._watched == self.repositories()
-                ):
-                    feed = None
+                whole = feed and feed.folders >= self._folders()
+                feed = feed if whole and self._watched == self.repositories() else None
             for follower in self._followers:
                 follower.paths |= self._scanner.changed
             if not os.path.samestat(folder, require_workspace(self.root)):  # or it lacks files
@@ -231,14 +229,12 @@ class Workspace:
 
     def repositories(self) -> list[Repository]:
         """Its own first, then those that the last snapshot found inside it."""
-        own = Repository.around(self.root) if self._lister.in_git() else None
-        inner = (Repository.at(self.root / folder) for folder in self._lister.nested or ())
-        return [repository for repository in (own, *inner) if repository]
+        return self._checkouts(own=self._lister.in_git())
 
-    def _checkouts(self) -> list[Repository]:
-        """As `repositories`, without asking git whether the outer one ignores the workspace."""
+    def _checkouts(self, *, own: bool = True) -> list[Repository]:
+        """Without asking git whether the outer one ignores the workspace."""
         inner = (Repository.at(self.root / folder) for folder in self._lister.nested or ())
-        return [repository for repository in (Repository.around(self.root), *inner) if repository]
+        return list(filter(None, (Repository.around(self.root) if own else None, *inner)))
 
     def sparse_paths(self) -> Collection[RelPath]:
         return self._sparse.paths(self._checkouts())
@@ -306,11 +302,8 @@ class Workspace:
 
     def ignored(self) -> list[RelPath]:
         """The ignored files, and the outermost folders that are wholly ignored."""
-        return [
-            path
-            for folder in (ROOT, *(self._lister.nested or ()))
-            for path in self._lister.ignored(folder)
-        ]
+        folders = (ROOT, *(self._lister.nested or ()))
+        return [path for folder in folders for path in self._lister.ignored(folder)]
 
     def ignored_file(self, path: RelPath) -> Entry | None:
         """Stores the file at a path, if it is ignored or too large for snapshots."""

@@ -3,6 +3,7 @@
 import contextlib
 import subprocess
 
+import psutil
 import pytest
 
 from tests.lint.support import BROKEN_CART, RENAME, SHOP, brief
@@ -19,7 +20,12 @@ command = ["true"]
 
 
 def sleepers(home):
-    return [each for each in home.process().children(recursive=True) if each.name() == "sleep"]
+    children = home.process().children(recursive=True)
+    return [
+        each
+        for each in psutil.process_iter(["name"])
+        if each in children and each.info["name"] == "sleep"
+    ]
 
 
 @contextlib.contextmanager

@@ -25,7 +25,7 @@ def command(
     parser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
     parser.set_defaults(run=run, parser=parser)
     if json:
-        parser.add_argument("--json", action="store_true", help="print one JSON object")
+        switch(parser, "--json", "print one JSON object")
     return parser
 
 
@@ -43,6 +43,10 @@ def on_shadow(
     text = "a shadow's id, a unique prefix of it, or its name"
     parser.add_argument("id", metavar="ID", help=text)
     return parser
+
+
+def switch(parser: argparse.ArgumentParser, flag: str, text: str) -> None:
+    parser.add_argument(flag, action="store_true", help=text)
 
 
 def picked(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
@@ -65,8 +69,7 @@ def add_edit(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--path", help="the file to change, for text that names none")
     text = "take only this format: v4a, diff, pairs, json, notebook, truncated or whole"
     parser.add_argument("--format", metavar="F", help=text)
-    text = "if it is refused, let the configured model try once to mend it"
-    parser.add_argument("--repair", action="store_true", help=text)
+    switch(parser, "--repair", "if it is refused, let the configured model try once to mend it")
     parser.add_argument("--model", metavar="NAME", help="the model that wrote it, for `stats`")
     parser.add_argument("--encoding", metavar="NAME", help="the text's encoding, if not Unicode")
 
@@ -77,13 +80,13 @@ def add_file(parser: argparse.ArgumentParser, what: str) -> None:
 
 
 def add_lint_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--quick", action="store_true", help="check the changed files only")
+    switch(parser, "--quick", "check the changed files only")
     add_allow_unchecked(parser)
 
 
 def add_allow_unchecked(parser: argparse.ArgumentParser) -> None:
     text = "source files that no linter covers do not make the report incomplete"
-    parser.add_argument("--allow-unchecked", action="store_true", help=text)
+    switch(parser, "--allow-unchecked", text)
 
 
 def duration(text: str) -> float:

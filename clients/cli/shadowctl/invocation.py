@@ -46,12 +46,8 @@ class Invocation:
         if self.as_json:
             import json
 
-            print(
-                json.dumps(
-                    data, default=plain, indent=2 if spread and sys.stdout.isatty() else None
-                ),
-                flush=True,
-            )
+            indent = 2 if spread and sys.stdout.isatty() else None
+            print(json.dumps(data, default=plain, indent=indent), flush=True)
         else:
             self.out.print(lines)
 

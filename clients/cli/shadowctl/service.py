@@ -47,9 +47,8 @@ def install_unit() -> Path:
     import sysconfig
 
     if sys.platform != "linux":
-        raise Refused(
-            "bad_argument", "There is systemd on Linux only.", "Clients start the daemon."
-        )
+        message = "There is systemd on Linux only."
+        raise Refused("bad_argument", message, "Clients start the daemon.")
 
     program = Path(sysconfig.get_path("scripts"), "shadowd")
     words = [str(program)] if program.is_file() else [sys.executable, "-P", "-m", "shadowd"]

@@ -23,12 +23,8 @@ def count(number: int, noun: str) -> str:
 
 
 def span(seconds: float) -> str:
-    for limit, unit, name in (
-        (1, 0.001, "ms"),
-        (120, 1, "s"),
-        (7200, 60, "min"),
-        (172800, 3600, "h"),
-    ):
+    units = (1, 0.001, "ms"), (120, 1, "s"), (7200, 60, "min"), (172800, 3600, "h")
+    for limit, unit, name in units:
         if seconds < limit:
             return f"{seconds / unit:.{1 if name == 's' and seconds < 10 else 0}f} {name}"
     return f"{seconds / 86400:.0f} days"
@@ -73,11 +69,8 @@ def file_name(file: "results.FileChange") -> str:
 
 def file_lines(files: Iterable["results.FileChange"]) -> Iterator[Line]:
     for file in files:
-        yield [
-            "  ",
-            Styled(f"{file.change:<9}", _CHANGE_STYLES.get(file.change, "")),
-            file_name(file),
-        ]
+        change = Styled(f"{file.change:<9}", _CHANGE_STYLES.get(file.change, ""))
+        yield ["  ", change, file_name(file)]
 
 
 def stat_lines(diff: "results.Diff") -> Iterator[Line]:
@@ -175,6 +168,10 @@ def _file(path: str, cell: int) -> str:
     return f"{path}:cell {cell}" if cell else path
 
 
+def _line_of(finding: "results.Finding") -> tuple[str, int, int]:
+    return finding.path, finding.cell, finding.line
+
+
 def finding_lines(findings: Sequence["results.Finding"], limit: int | None) -> Iterator[Line]:
     if findings:
         yield ""
@@ -193,11 +190,7 @@ def finding_lines(findings: Sequence["results.Finding"], limit: int | None) -> I
         yield from ([Styled(f"    {note}", "dim")] for note in notes)
         for fix in finding.fixes:
             yield [Styled(f"    {'safe fix' if fix.safe else 'fix'}: ", "green"), fix.title]
-        same_line = following and (following.path, following.cell, following.line) == (
-            finding.path,
-            finding.cell,
-            finding.line,
-        )
+        same_line = following and _line_of(following) == _line_of(finding)
         if finding.line_text.strip() and not same_line:
             yield [Styled(f"{finding.line:>3} | ", "dim"), finding.line_text[:200]]
     if rest := findings[len(shown) :]:

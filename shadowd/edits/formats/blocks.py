@@ -71,13 +71,8 @@ def suits(block: Block, path: str) -> bool:
             or name.startswith(".env")
             or (block.lines[:1] != [] and block.lines[0][:2] == "#!")
         )
-    return not is_markdown("", path) or block.language in {
-        "",
-        "text",
-        "txt",
-        "plaintext",
-        *_MARKDOWN,
-    }
+    plain = block.language in {"", "text", "txt", "plaintext", *_MARKDOWN}
+    return plain or not is_markdown("", path)
 
 
 def name_inside(block: Block, context: Context) -> NameInside | None:

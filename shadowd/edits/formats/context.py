@@ -29,9 +29,8 @@ class Context:
         """Backslashes are slashes, unless a file really has one in its name."""
         if (DRIVE.match(text) and not os.path.isabs(text)) or text.startswith(("~/", "~\\")):
             hint = "Give a file's path relative to the workspace's root."
-            raise ShadowError(
-                Code.BAD_PATH, f"The path {text[:200]!r} is outside the workspace.", hint
-            )
+            message = f"The path {text[:200]!r} is outside the workspace."
+            raise ShadowError(Code.BAD_PATH, message, hint)
         if "\\" in text and self.exists(text):
             return self._parse(text)
         return self._parse(text.replace("\\", "/"))

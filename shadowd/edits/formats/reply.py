@@ -80,9 +80,8 @@ def _items(lines: list[str], context: Context) -> list[Item]:
     if context.only_format == "whole" and context.hint and _is_raw_file(lines, first, context):
         return [replace(whole, path=context.hint)]
     items = scan(lines, context)
-    if any(
-        isinstance(i, Block) or (isinstance(i, Label) and i.verb is not Verb.NONE) for i in items
-    ):
+    verbs = (item.verb for item in items if isinstance(item, Label))
+    if any(isinstance(item, Block) for item in items) or set(verbs) - {Verb.NONE}:
         return items
     # With no fence, text is code only by a path comment on top, or by its placeholders.
     name = name_inside(whole, context)

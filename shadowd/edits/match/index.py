@@ -46,11 +46,9 @@ class LineIndex:
         """Bounds the work that an edit can cause, whatever is in it."""
         self._effort -= steps
         if self._effort < 0:
-            raise ShadowError(
-                Code.TOO_LARGE,
-                "The edit fits in so many places of this file that the search was given up.",
-                "Give each hunk a line that is rare in the file, or its line number.",
-            )
+            message = "The edit fits in so many places of this file that the search was given up."
+            hint = "Give each hunk a line that is rare in the file, or its line number."
+            raise ShadowError(Code.TOO_LARGE, message, hint)
 
     def has(self, key: str) -> bool:
         return next(self._holding(1, key, [key]), None) is not None

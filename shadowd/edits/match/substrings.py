@@ -12,13 +12,9 @@ Place = tuple[int, int]
 def line_at(document: Document, at: int) -> str | None:
     """After a final newline there is one more, empty line."""
     lines = document.lines
-    return (
-        lines[at]
-        if at < len(lines)
-        else ""
-        if at == len(lines) and document.final_newline
-        else None
-    )
+    if at < len(lines):
+        return lines[at]
+    return "" if at == len(lines) and document.final_newline else None
 
 
 def occurrences(document: Document, parts: Sequence[str]) -> list[Place]:

@@ -36,9 +36,8 @@ class OpenView:
         notebook = self._notebook
         cells = parse(self._path, self.document.lines, self.view, notebook.language)
         known = {line.strip() for cell in notebook.cells for line in cell.source.split("\n")}
-        for line in (
-            line for cell in cells if cell.type == "code" for line in cell.source.split("\n")
-        ):
+        code = (cell.source for cell in cells if cell.type == "code")
+        for line in (line for source in code for line in source.split("\n")):
             if line.strip() not in known and looks_like_placeholder(line, self._path):
                 raise placeholder_refusal(self._path, line)
         return notebook.with_cells(cells)

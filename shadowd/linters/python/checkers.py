@@ -9,7 +9,7 @@ from shadowd.entries import Change, Digest, Entry
 from shadowd.lint.job import Job
 from shadowd.lint.linter import Checked, CommandLinter, Linter
 from shadowd.lint.lsp import span
-from shadowd.lint.outputs import gcc_findings
+from shadowd.lint.outputs import LEVELS, gcc_findings
 from shadowd.lint.place import Completed, Place
 from shadowd.lint.positions import Texts
 from shadowd.lint.project import Project
@@ -17,11 +17,10 @@ from shadowd.lint.report import Finding, Outcome, Severity
 from shadowd.linters.python.layout import layout_of
 from shadowd.paths import RelPath, basename, join
 from shadowd.project.python import PythonEnvironment
-from shadowd.project.sources import source_bytes
+from shadowd.project.sources import read_source, source_bytes
 from shadowd.project.toml import lookup, parse_toml
 from shadowd.project.tools import from_python
 
-_LEVELS = {"error": Severity.ERROR, "warning": Severity.WARNING}
 _MYPY_TARGETS = re.compile(rb"(?m)^\s*(files|packages|modules)\s*=")
 
 
@@ -32,9 +31,8 @@ class _Checker(CommandLinter):
     def find(cls, project: Project, name: str) -> Iterator[Linter]:
         files = project.definitions[name].markers
         for root in project.folders(files):
-            if any(
-                cls.config(name, file, project.read(join(root, file))) is not None for file in files
-            ):
+            configs = (cls.config(name, file, project.read(join(root, file))) for file in files)
+            if any(config is not None for config in configs):
                 python = layout_of(project).python_for(root)
                 own = from_python(python, name), project.from_node(root, name, name)
                 tool = next((each for each in own if each.program), None)
@@ -55,20 +53,14 @@ class _Checker(CommandLinter):
     def changes_config(self, change: Change) -> bool:
         def part(path: RelPath, entry: Entry | None) -> object:
             known = basename(path) in self.definition.markers
-            return (
-                self.config(self.name, basename(path), source_bytes(self.store, entry))
-                if known
-                else None
-            )
+            data = source_bytes(self.store, entry) if known else b""
+            return self.config(self.name, basename(path), data)
 
         return part(change.old_path, change.old) != part(change.path, change.new)
 
     def _configs(self, tree: Digest) -> list[bytes]:
-        entries = (
-            (name, self.store.trees.file(tree, join(self.root, name)))
-            for name in self.definition.markers
-        )
-        texts = ((name, source_bytes(self.store, entry)) for name, entry in entries)
+        names = self.definition.markers
+        texts = ((name, read_source(self.store, tree, join(self.root, name))) for name in names)
         return [data for name, data in texts if self.config(self.name, name, data) is not None]
 
     def _interpreter(self, place: Place, option: str) -> list[str]:
@@ -88,10 +80,8 @@ class Mypy(_Checker):
         if not all(texts.line(finding.path, finding.line).isascii() for finding in findings):
             # After other than ASCII, only its older parser gives true columns.
             _, again = await self._run(place, "mypy-columns", ["--no-native-parser", *targets])
-            if [(f.path, f.line, f.code) for f in again] == [
-                (f.path, f.line, f.code) for f in findings
-            ]:
-                findings = again
+            first, second = ([(f.path, f.line, f.code) for f in run] for run in (findings, again))
+            findings = again if first == second else findings
         return Checked(findings)
 
     async def _run(
@@ -99,13 +89,11 @@ class Mypy(_Checker):
     ) -> tuple[Completed, list[Finding]]:
         words = [*self.words(place), *self._interpreter(place, "--python-executable")]
         words += ["--hide-error-context", "--cache-dir", str(place.cache / cache / self.root)]
-        completed = await place.run([*words, *rest], self.root, self.environment(place))
+        completed = await self.run(place, [*words, *rest])
         if completed.crashed:
             raise completed.failure()
         found = gcc_findings(completed.out, self.name, lambda name: place.relative(name, self.root))
-        return completed, [
-            finding for finding in found if finding.severity is not Severity.INFORMATION
-        ]
+        return completed, [f for f in found if f.severity is not Severity.INFORMATION]
 
     def stops_at(self, job: Job, finding: Finding) -> bool:
         return finding.code == "syntax"
@@ -119,17 +107,13 @@ class Pyright(_Checker):
         quiet = {"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"}
         completed = await place.run(words, self.root, self.environment(place) | quiet)
         if completed.status > 1 or "Config " in completed.err:
-            raise completed.failure(
-                Outcome.BAD_CONFIG if completed.status != 2 else Outcome.CRASHED
-            )
+            crashed = completed.status == 2
+            raise completed.failure(Outcome.CRASHED if crashed else Outcome.BAD_CONFIG)
         findings = []
         for each in json.loads(completed.out[completed.out.find("{") :])["generalDiagnostics"]:
             if path := place.relative(each["file"]):
-                severity = _LEVELS.get(each["severity"], Severity.INFORMATION)
+                severity = LEVELS.get(each["severity"], Severity.INFORMATION)
                 where = span(each.get("range", (0, 0, 0, 0)))
-                findings.append(
-                    Finding(
-                        path, *where, severity, self.name, each.get("rule", ""), each["message"]
-                    )
-                )
+                said = self.name, each.get("rule", ""), each["message"]
+                findings.append(Finding(path, *where, severity, *said))
         return Checked(findings)

@@ -108,18 +108,8 @@ def _plan(project: Project) -> Layout:
             if here != workspace:
                 outer.append((file, signature(status)))
                 tools |= {tool for tool in ("ruff", "ty") if configures(tool, name, data)}
-    outside = _stamp(named, workspace)
-    return Layout(
-        folder,
-        workspace,
-        python,
-        tuple(packages.items()),
-        import_root,
-        top,
-        tuple(outer),
-        tools,
-        outside,
-    )
+    around = import_root, top, tuple(outer), tools, _stamp(named, workspace)
+    return Layout(folder, workspace, python, tuple(packages.items()), *around)
 
 
 def _stamp(paths: list[Path], workspace: Path) -> int:

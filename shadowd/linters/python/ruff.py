@@ -21,16 +21,9 @@ class Ruff(PythonServer):
     async def fixes(self, place: Place, findings: list[Finding]) -> list[tuple[Fix, ...]]:
         """Only its command line says which fixes are safe."""
         path = findings[0].path
-        words = [
-            self.tool.program,
-            "check",
-            "--no-fix",
-            "--no-fix-only",
-            "--no-cache",
-            "--exit-zero",
-        ]
-        words += ["--output-format=json", str(place.root / path)]
-        if (completed := await place.run(words, self.root, self.environment(place))).status:
+        words = [self.tool.program, "check", "--no-fix", "--no-fix-only", "--no-cache"]
+        words += ["--exit-zero", "--output-format=json", str(place.root / path)]
+        if (completed := await self.run(place, words)).status:
             raise completed.failure()
 
         def ends(holder: Any) -> tuple[int, int, int, int]:

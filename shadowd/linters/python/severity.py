@@ -90,9 +90,8 @@ class TyJudge:
         if is_standard(finding):
             return False
         # The project already imports it without having it installed.
-        if not self._has_environment or (
-            not self._configured and finding.summary in self._old_summaries
-        ):
+        known = not self._configured and finding.summary in self._old_summaries
+        if known or not self._has_environment:
             return True
         return bool(_SCRIPT_METADATA.search(self._source(finding.path)))  # it brings its own
 

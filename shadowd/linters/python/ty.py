@@ -67,11 +67,8 @@ class Ty(PythonServer):
             and not self.store.trees.file(tree, "pyproject.toml")
             and any(file.name == "pyproject.toml" for file, _ in self.layout.outer_config)
         )
-        return (
-            {}
-            if in_outer_project or self._configured(tree)
-            else {join(self.root, "ty.toml"): _DEFAULTS}
-        )
+        has_config = in_outer_project or self._configured(tree)
+        return {} if has_config else {join(self.root, "ty.toml"): _DEFAULTS}
 
     def judge(
         self, job: Job, tree: Digest, findings: list[Finding], before: Findings | None

@@ -81,12 +81,8 @@ class TySupplement(Ty):
     ) -> list[Finding]:
         judge = TyJudge(job, tree, before, False, self.python is not None)
         judged = (finding._replace(severity=judge.severity(finding)) for finding in findings)
-        return [
-            f
-            if f.path in self._scripts or judge.is_certain(f)
-            else f._replace(severity=Severity.INFORMATION)
-            for f in judged
-        ]
+        sure = ((f, f.path in self._scripts or judge.is_certain(f)) for f in judged)
+        return [f if counts else f._replace(severity=Severity.INFORMATION) for f, counts in sure]
 
     def complaint(self, job: Job, before: Findings, after: Findings) -> LinterFailed | None:
         """The first ty speaks of the config."""

@@ -21,20 +21,12 @@ class CheckingCalls(Calls):
         options = requests.lint_options(request.options, request.python_prefix)
         reference, fixed = request.shadow_id, None
         if request.fix:
-            work = functools.partial(
-                fix,
-                self.app.drafts,
-                self.app.lint,
-                reference,
-                options,
-                requests.if_revision(request),
-            )
+            asked = reference, options, requests.if_revision(request)
+            work = functools.partial(fix, self.app.drafts, self.app.lint, *asked)
             fixed = await self.perform(context, pb.LintResponse, work, writes=True)
-        linting = (
-            functools.partial(self.app.lint.revision, fixed.shadow, options)
-            if fixed
-            else functools.partial(self.app.lint, reference, options)
-        )
+        linting = functools.partial(self.app.lint, reference, options)
+        if fixed:
+            linting = functools.partial(self.app.lint.revision, fixed.shadow, options)
         linted = await self.perform(context, pb.LintResponse, linting, writes=False)
         return pb.LintResponse(
             report=replies.report(linted), result=replies.revision(fixed) if fixed else None

@@ -63,9 +63,8 @@ class DaemonCalls(Calls):
         if request.workspace:
             root = await in_thread(self.app.workspaces.root_of, from_wire(request.workspace))
         after = requests.optional(request, "after")
-        async with self.app.watches.following(
-            root, after, saves=not request.without_saves
-        ) as events:
+        saves = not request.without_saves
+        async with self.app.watches.following(root, after, saves=saves) as events:
             async for event in events:
                 await context.write(encode(pb.EventsResponse, event=event))
 

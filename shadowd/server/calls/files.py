@@ -34,9 +34,8 @@ class FileCalls(Calls):
         self, incoming: AsyncIterator[pb.WriteFileRequest], context: Context
     ) -> Message:
         first = last = None
-        with tempfile.SpooledTemporaryFile(
-            8 * PART_BYTES, dir=str(self.app.store.scratch)
-        ) as spool:
+        scratch = str(self.app.store.scratch)
+        with tempfile.SpooledTemporaryFile(8 * PART_BYTES, dir=scratch) as spool:
             async for last in incoming:
                 first = first or last
                 await in_thread(spool.write, last.data)

@@ -61,9 +61,8 @@ def _matches(pattern: "regex.Pattern[str]", path: RelPath, text: str) -> Iterato
             message = f"The pattern took over {_MATCHING_SECONDS:g} s on {path}."
             raise ShadowError(Code.TOO_LARGE, message, "Simplify it.") from None
 
-    for number, line in enumerate(
-        text.removesuffix("\n").split("\n") if text and search(text) else (), 1
-    ):
+    lines = text.removesuffix("\n").split("\n") if text and search(text) else []
+    for number, line in enumerate(lines, 1):
         if match := search(line):
             start = match.start() - _SHOWN // 4 if match.end() > _SHOWN else 0
             shown = line[max(start, 0) :][:_SHOWN]

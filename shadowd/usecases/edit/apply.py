@@ -75,12 +75,8 @@ class Apply:
             if self.model:
                 count("repair", formats, "failed")
             log.info("a repair failed: %s", why)
-            raise ShadowError(
-                first.code,
-                first.message,
-                f"{first.hint}\nIt was not repaired: {why}.",
-                first.details,
-            ) from None
+            hint = f"{first.hint}\nIt was not repaired: {why}."
+            raise ShadowError(first.code, first.message, hint, first.details) from None
         formats = "+".join(sorted(applied.result.formats))
         count("outcome", formats, "applied")
         for hunk in applied.result.hunks:
@@ -130,9 +126,8 @@ class Apply:
         answer = edit_text(answer.encode(errors="replace"))
         with self.drafts.changing(shadow_id, if_revision) as draft:
             result = _read(draft, answer, edit.path, "")
-            if why := repair.objection(
-                intent, _intent(draft, answer, edit.path), result, draft.read
-            ):
+            answered = _intent(draft, answer, edit.path)
+            if why := repair.objection(intent, answered, result, draft.read):
                 raise NoAnswer(f"the model's answer is another change, as {why}")
             result.warnings.insert(0, "The edit was refused as written, and repaired by a model.")
             return Applied(_commit(draft, result, "repair"), result, answer)

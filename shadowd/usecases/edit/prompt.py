@@ -28,9 +28,8 @@ def prompt(
         message = (
             f"There are no instructions for {format_name[:40]!r}." if names else "No file is named."
         )
-        raise ShadowError(
-            Code.BAD_ARGUMENT, message, f"Name files; the formats are {', '.join(RULES)}."
-        )
+        hint = f"Name files; the formats are {', '.join(RULES)}."
+        raise ShadowError(Code.BAD_ARGUMENT, message, hint)
     with drafts.reading(reference) as draft:
         shadow, blobs = draft.shadow, draft.store.blobs
         named = [draft.path(name, root_ok=True) for name in names]

@@ -26,16 +26,7 @@ def review(
         shown = reviews.standings.as_shown(shadow)
         hunks = reviews.hunks(shown.base, shadow.head)
         verdicts = _verdicts(shadow, hunks, wishes)
-        decisions = [
-            Decision(
-                h.id,
-                verdicts[h.id],
-                h.change.path,
-                h.patch if verdicts[h.id] is Verdict.REJECTED else b"",
-            )
-            for h in hunks
-            if h.id in verdicts
-        ]
+        decisions = [_decision(hunk, verdicts[hunk.id]) for hunk in hunks if hunk.id in verdicts]
         kept = [hunk for hunk in hunks if verdicts.get(hunk.id) is not Verdict.REJECTED]
         with drafts.store.database.transaction():
             if len(kept) < len(hunks):
@@ -45,6 +36,11 @@ def review(
             EventKind.CHANGED, shadow, "review", sorted({d.path for d in decisions})
         )
         return reviews.state(shadow)
+
+
+def _decision(hunk: ReviewHunk, verdict: Verdict) -> Decision:
+    patch = hunk.patch if verdict is Verdict.REJECTED else b""
+    return Decision(hunk.id, verdict, hunk.change.path, patch)
 
 
 def _verdicts(shadow: Shadow, hunks: list[ReviewHunk], wishes: Wishes) -> dict[str, Verdict]:
@@ -67,9 +63,8 @@ def _choose(shadow: Shadow, hunks: list[ReviewHunk], name: str) -> tuple[int, li
         return 0, hunks
     by_id = [hunk for hunk in hunks if could_be_id(name) and hunk.id.startswith(name)]
     if len(by_id) > 1:
-        raise ShadowError(
-            Code.AMBIGUOUS_ID, f"{name!r} could mean several hunks.", "Give more of it."
-        )
+        message = f"{name!r} could mean several hunks."
+        raise ShadowError(Code.AMBIGUOUS_ID, message, "Give more of it.")
     if by_id:
         return 1 << 20, by_id
     path = parse_path(name, shadow.workspace)

@@ -59,9 +59,8 @@ class Export:
         target = Path(os.path.realpath(folder.replace("\0", "")))
         private = any(target.is_relative_to(own) for own in self.workspaces.private)
         if not os.path.isabs(folder) or private or any(map(is_git_name, target.parts)):
-            raise ShadowError(
-                Code.BAD_PATH, f"Nothing can be exported to {folder}.", "Choose another folder."
-            )
+            message = f"Nothing can be exported to {folder}."
+            raise ShadowError(Code.BAD_PATH, message, "Choose another folder.")
         if os.path.lexists(target) and (not target.is_dir() or any(target.iterdir())):
             message = f"{target} already exists, and is not an empty folder."
             raise ShadowError(Code.FILE_EXISTS, message, "Name a new folder.")
@@ -92,9 +91,8 @@ class Export:
         with self.lookup.using(shadow):
             patches, damaged, warnings = await in_thread(self._committable, shadow)
             if not message.strip() and self.model and not plain:
-                text = b"".join(patch.text for patch in patches)[:_MAX_PATCH_SENT].decode(
-                    errors="replace"
-                )
+                data = b"".join(patch.text for patch in patches)[:_MAX_PATCH_SENT]
+                text = data.decode(errors="replace")
                 try:
                     message = (await ask(self.model, _TASK, text)).strip().strip("`").strip()[:2000]
                 except NoAnswer as failure:

@@ -102,21 +102,10 @@ class Promote:
                 tree_changes(self.store, before, target), f"shadow {shadow.name or shadow.id}"
             )
             undone = tuple(rival.id for rival in rivals.promotions)
-            yield WriteRequest(
-                promotion,
-                promotion.made_at,
-                [*rivals.transfers, own],
-                record,
-                announce,
-                True,
-                undone,
-                shadow.python_prefix,
-                warnings=(
-                    *on_disk.warnings(),
-                    *self._built_on(shadow, rivals.promotions),
-                    *self._left_behind(shadow),
-                ),
-            )
+            warnings = (*on_disk.warnings(), *self._built_on(shadow, rivals.promotions))
+            request = WriteRequest(promotion, [*rivals.transfers, own], record, announce, undone)
+            warnings += tuple(self._left_behind(shadow))
+            yield replace(request, python_prefix=shadow.python_prefix, warnings=warnings)
 
     def _left_behind(self, shadow: Shadow) -> Iterator[str]:
         for folder in self.store.installs.of(shadow.id):
@@ -160,9 +149,8 @@ class Promote:
 
         def contemporary(promotion: Promotion) -> bool:
             other = self.store.shadows.get(promotion.shadow_id)
-            return (
-                (other.closed_at or math.inf) if other else promotion.made_at
-            ) >= shadow.opened_at
+            ended = (other.closed_at or math.inf) if other else promotion.made_at
+            return ended >= shadow.opened_at
 
         rivals = [
             promotion

@@ -66,16 +66,10 @@ class Undo:
                 if planned.overwritten:  # the user's side must stay within reach
                     self.store.promotions.add(backup, planned.plan)
 
-            yield WriteRequest(
-                promotion,
-                backup.made_at,
-                undoing.transfers,
-                record,
-                lambda _: undoing.announce(),
-                False,
-                backup_id=backup.id,
-                warnings=undoing.warnings(),
+            request = WriteRequest(
+                promotion, undoing.transfers, record, lambda _: undoing.announce()
             )
+            yield replace(request, backup_id=backup.id, warnings=undoing.warnings())
 
     def _require_same_branch(self, promotion: Promotion) -> None:
         """Otherwise it would count as undone, and still stand on its own branch."""
@@ -116,11 +110,8 @@ class Undo:
     def _by_name(self, name: str, cwd: str) -> list[Promotion]:
         """A purged shadow of the caller's workspace comes before another's of that name."""
         records, here = self.store.promotions, Path(os.path.realpath(cwd.replace("\0", "") or "/"))
-        own = [
-            p
-            for p in records.with_prefix("")
-            if p.name == name and here.is_relative_to(p.workspace)
-        ]
+        named = (promotion for promotion in records.with_prefix("") if promotion.name == name)
+        own = [promotion for promotion in named if here.is_relative_to(promotion.workspace)]
         with contextlib.suppress(ShadowError) if own else contextlib.nullcontext():
             shadow = self.lookup.find(name, cwd)
             if not own or here.is_relative_to(shadow.workspace):

@@ -3,7 +3,7 @@
 import contextlib
 import logging
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from shadowd.entries import Change, Digest
 from shadowd.promote.merge import Merger, OnConflict
@@ -14,34 +14,30 @@ from shadowd.store.promotions import Promotion
 from shadowd.store.renames import with_renames
 from shadowd.store.shadows import Shadow
 from shadowd.store.store import Store
-from shadowd.store.trees import Trees
 
 log = logging.getLogger(__name__)
 
 
+@dataclass
 class Undoing:
     """The undoing of some promotions, newest first. Hold the workspace's promotion lock."""
 
-    def __init__(
-        self,
-        store: Store,
-        merger: Merger,
-        activity: Activity,
-        events: Events,
-        promotions: list[Promotion],
-        locks: contextlib.ExitStack,
-    ) -> None:
-        self.promotions = promotions
+    _store: Store
+    _merger: Merger
+    _activity: Activity
+    _events: Events
+    promotions: list[Promotion]
+    _locks: contextlib.ExitStack
+
+    def __post_init__(self) -> None:
         self.transfers: list[Transfer] = []
         self.promoted: dict[str, Digest] = {}
         """The new promoted tree of each shadow that counted on one of them."""
         self._bases: dict[str, Digest] = {}
-        self._store, self._merger, self._activity, self._events = store, merger, activity, events
-        self._locks = locks
         self._shadows: dict[str, Shadow] = {}
         self._turned: dict[str, Promotion] = {}
         """Those that are undone or stand again, as they will be."""
-        for promotion in promotions:
+        for promotion in self.promotions:
             plan = self._store.promotions.plan(promotion.id)
             changes = with_renames(reverse(plan), self._store.blobs)
             self.transfers.append(Transfer(changes, f"undo of {promotion.id}", plan))
@@ -51,25 +47,26 @@ class Undoing:
         """Notes that it is undone or stands again, and the opposite of those that it undid."""
         if undone == (self._turned.get(promotion.id, promotion).undone_at is not None):
             return
-        self._turned[promotion.id] = replace(
-            promotion, undone_at=self._events.clock() if undone else None
-        )
+        undone_at = self._events.clock() if undone else None
+        self._turned[promotion.id] = replace(promotion, undone_at=undone_at)
         sides = promotion.promoted_before, promotion.promoted_after
         changes = list(self._store.trees.diff(*(reversed(sides) if undone else sides)))
         for shadow in self._counting_on(promotion):
             self._shadows[shadow.id] = shadow
             tree = self.promoted.get(shadow.id, shadow.promoted)
             sure = shadow.id == promotion.shadow_id or shadow.opened_at >= promotion.made_at
-            self.promoted[shadow.id] = _merged(
-                self._store.trees, self._merger, tree, changes, force=sure
-            )
+            self.promoted[shadow.id] = self._merged(tree, changes, force=sure)
             if shadow.family != promotion.family:  # a sync has put it into the base
                 base = self._bases.get(shadow.id, shadow.base)
-                self._bases[shadow.id] = _merged(
-                    self._store.trees, self._merger, base, changes, force=True
-                )
+                self._bases[shadow.id] = self._merged(base, changes, force=True)
         for other in self._store.promotions.undone_by(promotion.id):
             self._turn(other, undone=not undone)
+
+    def _merged(self, tree: Digest, changes: list[Change], *, force: bool) -> Digest:
+        """Without `force`, a file that conflicts stays as it is."""
+        trees, choice = self._store.trees, OnConflict.OVERWRITE if force else OnConflict.CANCEL
+        merged = self._merger.merge(changes, lambda path: trees.file(tree, path), choice)
+        return trees.update(tree, merged.updates)
 
     def _counting_on(self, promotion: Promotion) -> Iterator[Shadow]:
         """Its shadow, and the forks that may count it as promoted."""
@@ -108,12 +105,3 @@ class Undoing:
 
 
 Undoings = Callable[[list[Promotion], contextlib.ExitStack], Undoing]
-
-
-def _merged(
-    trees: Trees, merger: Merger, tree: Digest, changes: list[Change], *, force: bool
-) -> Digest:
-    """Without `force`, a file that conflicts stays as it is."""
-    choice = OnConflict.OVERWRITE if force else OnConflict.CANCEL
-    merged = merger.merge(changes, lambda path: trees.file(tree, path), choice)
-    return trees.update(tree, merged.updates)

@@ -51,16 +51,14 @@ class WriteRequest:
     """What to write, worked out under the locks of the shadows concerned."""
 
     promotion: Promotion
-    now: float
     transfers: list[Transfer]
     record: Callable[[Planned], None]
     """Runs within the committing transaction."""
     announce: Callable[[Plan], None]
-    is_new: bool
-    """Whether the promotion comes about by this, rather than being undone."""
     undone: tuple[str, ...] = ()
     python_prefix: str = ""
     backup_id: str = ""
+    """Only an undo has one: the id under which the user's side is kept, if it gives way."""
     warnings: tuple[str, ...] = ()
 
 
@@ -100,10 +98,8 @@ class WorkspaceWriter:
     ) -> Written:
         if options.dry_run:
             return (await self._judge(prepare, options, progress))[0]
-        judging, writing = (
-            self.activity.queue(root, "judging"),
-            self.activity.queue(root, "writing"),
-        )
+        judging = self.activity.queue(root, "judging")
+        writing = self.activity.queue(root, "writing")
         if not options.require_clean:
             async with writing:
                 written = await in_thread(self._write, prepare, options, None)
@@ -211,7 +207,7 @@ class WorkspaceWriter:
             stash = prepare_stash(self.git, store.blobs, root, planned.overwritten, message)
         record = functools.partial(request.record, planned)
         if plan.steps:
-            write_plan(store, root, plan, request.now, record)
+            write_plan(store, root, plan, self.activity.clock(), record)
         else:
             with store.database.transaction():
                 record()
@@ -228,7 +224,7 @@ class WorkspaceWriter:
     ) -> Written:
         promotion = request.promotion
         steps = sorted(planned.plan.steps, key=lambda step: step.path)
-        exists = not request.is_new or (written and bool(planned.last.steps))
+        exists = bool(request.backup_id) or (written and bool(planned.last.steps))
         return Written(
             promotion.id if exists else "",
             promotion.shadow_id,

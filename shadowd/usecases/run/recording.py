@@ -70,11 +70,8 @@ class Recorder:
                     rules = Rules(self.drafts.workspaces.get(shadow.workspace), then.base, store)
                     found = read_abandoned(file, lease, shadow.workspace, store, rules)
                     started = replace(shadow, revision=then.number, base=then.base, head=then.head)
-                    self.record_changes(
-                        started,
-                        store.trees.update(then.head, found.updates),
-                        f"{lease.action}, cut off",
-                    )
+                    after = store.trees.update(then.head, found.updates)
+                    self.record_changes(started, after, f"{lease.action}, cut off")
             except (ShadowError, OSError) as error:
                 log.exception("the work of a command in %s could not be read back", lease.shadow_id)
                 gate.gc_wanted |= is_disk_full(error)

@@ -95,15 +95,8 @@ class Run:
             shadow.id, root, shadow.base, shadow.branch, shadow.commit_id, taken, shadow.family
         )
         revision = None if tree else shadow.revision
-        return Action(
-            self.workspaces.get(root),
-            tree or shadow.head,
-            command,
-            policy,
-            origin,
-            settings.python,
-            revision,
-        )
+        workspace, tree = self.workspaces.get(root), tree or shadow.head
+        return Action(workspace, tree, command, policy, origin, settings.python, revision)
 
     @contextlib.asynccontextmanager
     async def __call__(self, shadow: Shadow, action: Action) -> AsyncIterator[Started]:

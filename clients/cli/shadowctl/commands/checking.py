@@ -22,38 +22,35 @@ def register(commands: shared.Commands) -> None:
     shared.add_edit(parser)
     text = "the project; by default the enclosing repository, else this folder"
     parser.add_argument("--workspace", metavar="DIR", help=text)
-    parser.add_argument("--promote", action="store_true", help="write the change if it is clean")
-    parser.add_argument("--keep", action="store_true", help="leave the shadow open")
+    shared.switch(parser, "--promote", "write the change if it is clean")
+    shared.switch(parser, "--keep", "leave the shadow open")
     shared.add_names(parser)
     shared.add_lint_options(parser)
     text = "also run this shell command, which must pass for --promote"
     parser.add_argument("--run", dest="script", metavar="CMD", help=text)
     add_test_options(parser)
 
-    parser = shared.on_shadow(
-        commands, "apply", _apply, "apply edit text to a shadow, all or nothing"
-    )
+    summary = "apply edit text to a shadow, all or nothing"
+    parser = shared.on_shadow(commands, "apply", _apply, summary)
     shared.add_edit(parser)
-    parser.add_argument("--lint", action="store_true", help="lint afterwards")
+    shared.switch(parser, "--lint", "lint afterwards")
     shared.add_lint_options(parser)
     shared.add_if_revision(parser)
 
     parser = shared.on_shadow(commands, "lint", _lint, "say what a shadow's changes break and fix")
     shared.add_lint_options(parser)
-    parser.add_argument("--all", action="store_true", help="show the old findings too")
+    shared.switch(parser, "--all", "show the old findings too")
     text = "show the old findings on these lines too; may repeat"
     parser.add_argument(
         "--lines", type=_lines, action="append", default=[], metavar="PATH:FIRST-LAST", help=text
     )
-    parser.add_argument("--fixes", action="store_true", help="show each finding's quick fixes")
-    text = "first apply the safe fixes for what is new, as a revision"
-    parser.add_argument("--fix", action="store_true", help=text)
-    parser.add_argument("--sarif", action="store_true", help="print a SARIF 2.1.0 log")
+    shared.switch(parser, "--fixes", "show each finding's quick fixes")
+    shared.switch(parser, "--fix", "first apply the safe fixes for what is new, as a revision")
+    shared.switch(parser, "--sarif", "print a SARIF 2.1.0 log")
     shared.add_if_revision(parser)
 
-    parser = shared.command(
-        commands, "compare", _compare, "lint and test a group's shadows, and rank them"
-    )
+    summary = "lint and test a group's shadows, and rank them"
+    parser = shared.command(commands, "compare", _compare, summary)
     parser.add_argument("group", metavar="GROUP", help="as given to `open --group`")
     shared.add_lint_options(parser)
     shared.takes_command(parser, "GROUP", " [-- CMD...]")

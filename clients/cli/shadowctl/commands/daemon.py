@@ -19,7 +19,7 @@ def register(commands: shared.Commands) -> None:
     shared.command(commands, "restart", _restart, "restart the daemon, as after changing settings")
     shared.command(commands, "doctor", _doctor, "check the installation and this workspace")
     parser = shared.command(commands, "gc", _gc, "reclaim what is past keeping")
-    parser.add_argument("--dry-run", action="store_true", help="only say what would go")
+    shared.switch(parser, "--dry-run", "only say what would go")
     service = commands.add_parser("service", help="run the daemon as a systemd user service")
     actions = service.add_subparsers(metavar="ACTION", required=True)
     shared.command(actions, "install", _install, "write the systemd user unit")
@@ -66,14 +66,9 @@ def _doctor(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
 
 def _gc(arguments: argparse.Namespace, invocation: Invocation) -> None:
     found = invocation.daemon().gc(dry_run=arguments.dry_run)
-    invocation.result(
-        fields(found),
-        [
-            f"{'Would free' if found.dry_run else 'Freed'} {size(found.bytes_freed)}: "
-            f"{count(found.shadows, 'closed shadow')}, {count(found.promotions, 'promotion')}, "
-            f"{count(found.blobs, 'stored file')}."
-        ],
-    )
+    freed = f"{'Would free' if found.dry_run else 'Freed'} {size(found.bytes_freed)}"
+    records = f"{count(found.shadows, 'closed shadow')}, {count(found.promotions, 'promotion')}"
+    invocation.result(fields(found), [f"{freed}: {records}, {count(found.blobs, 'stored file')}."])
 
 
 def _install(arguments: argparse.Namespace, invocation: Invocation) -> None:

@@ -45,19 +45,17 @@ def register(commands: shared.Commands) -> None:
     parser.add_argument("path", metavar="PATH", nargs="?", default="", help=f"a folder, {_PATH}")
 
     parser = shared.on_shadow(commands, "diff", _diff, "print a shadow's changes as a git patch")
-    parser.add_argument("--stat", action="store_true", help="only the files and their line counts")
+    shared.switch(parser, "--stat", "only the files and their line counts")
     text = "only the changed cells of notebooks, which a terminal is shown anyway"
-    parser.add_argument("--cells", action="store_true", help=text)
+    shared.switch(parser, "--cells", text)
 
-    parser = shared.on_shadow(
-        commands, "prompt", _prompt, "print files and edit instructions for a chat"
-    )
+    summary = "print files and edit instructions for a chat"
+    parser = shared.on_shadow(commands, "prompt", _prompt, summary)
     parser.add_argument("paths", metavar="PATH", nargs="+", help=f"files or folders, {_PATH}")
     parser.add_argument("--model", metavar="NAME", help="ask for the format that suits this model")
-    parser.add_argument("--tools", action="store_true", help="the model can call tools")
-    parser.add_argument(
-        "--format", metavar="F", help="ask for v4a, diff, pairs, json or whole instead"
-    )
+    shared.switch(parser, "--tools", "the model can call tools")
+    text = "ask for v4a, diff, pairs, json or whole instead"
+    parser.add_argument("--format", metavar="F", help=text)
 
 
 def revision_lines(result: "Revision") -> Iterator[Line]:

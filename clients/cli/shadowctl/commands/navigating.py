@@ -19,9 +19,8 @@ def register(commands: shared.Commands) -> None:
     parser.add_argument(
         "question", choices=questions, metavar="QUESTION", help=", ".join(questions)
     )
-    parser.add_argument(
-        "place", metavar=_PLACE, help="from 1; for symbols, a PATH or a name to seek"
-    )
+    text = "from 1; for symbols, a PATH or a name to seek"
+    parser.add_argument("place", metavar=_PLACE, help=text)
 
     summary = "rename a symbol everywhere in a shadow, as a revision"
     parser = shared.on_shadow(commands, "rename-symbol", _rename, summary)
@@ -30,12 +29,10 @@ def register(commands: shared.Commands) -> None:
     shared.add_if_revision(parser)
 
     parser = shared.on_shadow(commands, "grep", _grep, "find lines in a shadow's text files")
-    parser.add_argument(
-        "pattern", metavar="PATTERN", help="a regular expression, in Python's syntax"
-    )
-    parser.add_argument(
-        "paths", metavar="PATH", nargs="*", default=[], help="only these files or folders"
-    )
+    text = "a regular expression, in Python's syntax"
+    parser.add_argument("pattern", metavar="PATTERN", help=text)
+    text = "only these files or folders"
+    parser.add_argument("paths", metavar="PATH", nargs="*", default=[], help=text)
     parser.add_argument("-i", "--ignore-case", action="store_true", help="in any letter case")
     parser.add_argument("-F", "--fixed-strings", action="store_true", help="it is plain text")
     text = "show this many lines; 1,000 by default"
@@ -57,9 +54,8 @@ def _nav(arguments: argparse.Namespace, invocation: Invocation) -> None:
         try:
             found = shadow.nav("symbols", re.sub(r"(:[0-9]+){1,2}$", "", arguments.place))
         except Refused as refusal:
-            if refusal.code not in ("file_not_found", "not_a_file") or re.search(
-                "[./]", arguments.place
-            ):
+            is_path = re.search("[./]", arguments.place)
+            if is_path or refusal.code not in ("file_not_found", "not_a_file"):
                 raise
             found = shadow.nav("symbols", query=arguments.place)
     invocation.result(fields(found), location_lines(found))

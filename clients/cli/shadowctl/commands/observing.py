@@ -69,12 +69,8 @@ def _survival(stats: "Stats") -> Iterator[tuple[str, ...]]:
     yield "AFTER PROMOTION", "SAMPLES", "FOUR-GRAM", "NO-REVERT", "ON ANOTHER BRANCH"
     for s in stats.survival:
         scores = f"{s.four_gram:.2f}", f"{s.no_revert:.2f}"
-        yield (
-            span(s.seconds) if s.seconds else "0 s",
-            str(s.samples),
-            *scores,
-            str(s.branch_changes),
-        )
+        after = span(s.seconds) if s.seconds else "0 s"
+        yield after, str(s.samples), *scores, str(s.branch_changes)
 
 
 def _usage(stats: "Stats") -> Iterator[tuple[str, ...]]:

@@ -36,10 +36,8 @@ def register(commands: shared.Commands) -> None:
             metavar="CHOICE",
             help="cancel (the default), markers, overwrite or stash",
         )
-        text = "write nothing; lint what would be written"
-        parser.add_argument("--dry-run", action="store_true", help=text)
-        text = "refuse unless what would be written lints clean"
-        parser.add_argument("--require-clean", action="store_true", help=text)
+        shared.switch(parser, "--dry-run", "write nothing; lint what would be written")
+        shared.switch(parser, "--require-clean", "refuse unless what would be written lints clean")
         shared.add_allow_unchecked(parser)
         shared.add_if_revision(parser)
 
@@ -51,7 +49,7 @@ def register(commands: shared.Commands) -> None:
     parser.add_argument("--dir", metavar="D", help="write all its files to this new folder")
     parser.add_argument("-m", "--message", default="", metavar="TEXT", help="the commit message")
     text = "list the files as the message, rather than ask the configured model"
-    parser.add_argument("--plain", action="store_true", help=text)
+    shared.switch(parser, "--plain", text)
     shared.add_if_revision(parser)
 
 
@@ -65,11 +63,8 @@ def promotion_lines(promotion: "Promotion") -> Iterator[Line]:
     elif promotion.dry_run:
         yield f"Would promote {files}{rivals}. Nothing was written."
     else:
-        yield [
-            Styled(f"Promoted {files}", "bold green"),
-            promotion.id and f" as {promotion.id}",
-            rivals,
-        ]
+        named = promotion.id and f" as {promotion.id}"
+        yield [Styled(f"Promoted {files}", "bold green"), named, rivals]
     yield from _file_lines(promotion)
     if promotion.id:
         yield f"Take it back with: shadowctl undo {promotion.id}"

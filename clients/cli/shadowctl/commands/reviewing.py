@@ -38,7 +38,7 @@ def register(commands: shared.Commands) -> None:
         ("--reset", "make these pending again"),
     ):
         parser.add_argument(flag, nargs="+", action="extend", default=[], metavar="HUNK", help=text)
-    parser.add_argument("--list", action="store_true", help="only list the hunks")
+    shared.switch(parser, "--list", "only list the hunks")
     shared.add_if_revision(parser)
 
 

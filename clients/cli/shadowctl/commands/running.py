@@ -32,7 +32,7 @@ def register(commands: shared.Commands) -> None:
     summary = "let a workspace's own linters run where there is no sandbox"
     parser = shared.command(commands, "trust", _trust, summary)
     parser.add_argument("dir", metavar="DIR", nargs="?", help="by default the enclosing repository")
-    parser.add_argument("--revoke", action="store_true", help="take that back")
+    shared.switch(parser, "--revoke", "take that back")
 
 
 def add_run_options(parser: argparse.ArgumentParser) -> None:
@@ -65,9 +65,8 @@ def run_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def test_options(arguments: argparse.Namespace, command: object, how: str) -> dict[str, Any]:
     options = run_options(arguments) | {"keep_base": arguments.keep_base}
-    if command is None and (
-        given := [k for k, value in options.items() if value not in (None, [])]
-    ):
+    given = [key for key, value in options.items() if value not in (None, [])]
+    if given and command is None:
         raise UsageError(f"--{given[0].replace('_', '-')} needs a command.", f"Give one {how}.")
     return options
 

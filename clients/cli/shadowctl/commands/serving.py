@@ -15,8 +15,7 @@ def register(commands: shared.Commands) -> None:
     parser = shared.command(commands, "mcp", _mcp, summary, json=False)
     text = "the one project that it may use; by default the enclosing repository, else this folder"
     parser.add_argument("--workspace", metavar="DIR", help=text)
-    text = "give it the tool that writes your real files"
-    parser.add_argument("--allow-promote", action="store_true", help=text)
+    shared.switch(parser, "--allow-promote", "give it the tool that writes your real files")
 
 
 def _mcp(arguments: argparse.Namespace, invocation: Invocation) -> None:

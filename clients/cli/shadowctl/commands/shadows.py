@@ -27,24 +27,22 @@ def register(commands: shared.Commands) -> None:
 
     parser = shared.command(commands, "close", _close, "close shadows; they can be restored")
     parser.add_argument("ids", metavar="ID", nargs="*", help="the shadows to close")
-    parser.add_argument("--all", action="store_true", help="every shadow")
+    shared.switch(parser, "--all", "every shadow")
     parser.add_argument("--workspace", metavar="DIR", help="with --all: only this workspace's")
-    parser.add_argument("--purge", action="store_true", help="drop their changes for good")
+    shared.switch(parser, "--purge", "drop their changes for good")
 
     parser = shared.command(commands, "restore", _restore, "reopen a closed or expired shadow")
     parser.add_argument("id", metavar="ID", nargs="?", help="left out, they are listed")
 
     shared.on_shadow(commands, "log", _log, "list a shadow's revisions")
 
-    parser = shared.on_shadow(
-        commands, "rewind", _rewind, "go back to a revision, as a new revision"
-    )
+    summary = "go back to a revision, as a new revision"
+    parser = shared.on_shadow(commands, "rewind", _rewind, summary)
     parser.add_argument("revision", metavar="REVISION", type=shared.revision, help="as in `log`")
     shared.add_if_revision(parser)
 
-    parser = shared.on_shadow(
-        commands, "sync", _sync, "move a shadow onto the workspace as it is now"
-    )
+    summary = "move a shadow onto the workspace as it is now"
+    parser = shared.on_shadow(commands, "sync", _sync, summary)
     shared.add_if_revision(parser)
 
 

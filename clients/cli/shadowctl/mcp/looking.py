@@ -134,9 +134,8 @@ async def navigate(
         named = re.search(rf"(?<![\w$]){re.escape(symbol)}(?![\w$])", text)
         if not symbol or not named:
             message = f"Line {line} of {path} does not hold the name {symbol[:100]!r}."
-            raise Refused(
-                "no_match", message, f"Give `symbol` and its line. It reads: {text[:200]}"
-            )
+            hint = f"Give `symbol` and its line. It reads: {text[:200]}"
+            raise Refused("no_match", message, hint)
         column = named.start() + symbol.rfind(".") + 2
         return _found(await shadow.nav(question, path, line, column))
 

@@ -46,23 +46,17 @@ def command(words: Words, options: RunOptions) -> pb.Command:
     given = options.get("env")
     # An empty environment would stand for the daemon's.
     variables = os.environ if given is None else given or {"PATH": os.defpath}
+    policy = {key: options.get(key) for key in ("sandbox", "network", "git_writes", "private_tmp")}
+    policy["writable"] = _paths(options.get("writable", ()))
+    policy["readable"] = _paths(options.get("readable", ()))
     return pb.Command(
         arguments=map(wire_text, shell(words) if isinstance(words, str) else words),
-        environment=[
-            pb.Variable(name=wire_text(k), value=wire_text(v)) for k, v in variables.items()
-        ],
+        environment=[{"name": wire_text(k), "value": wire_text(v)} for k, v in variables.items()],
         cwd=wire_text(options.get("cwd")),
         timeout_seconds=options.get("timeout"),
         view=options.get("view"),
         umask=umask(),
-        policy=pb.Policy(
-            sandbox=options.get("sandbox"),
-            network=options.get("network"),
-            git_writes=options.get("git_writes"),
-            private_tmp=options.get("private_tmp"),
-            writable=_paths(options.get("writable", ())),
-            readable=_paths(options.get("readable", ())),
-        ),
+        policy=policy,
     )
 
 
