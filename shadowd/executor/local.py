@@ -142,10 +142,11 @@ class _LocalExecution(Execution):
             return self._last or await self._gate.run(self._read, staged, staged.view.changes)
 
     async def finish(self, record: Callable[[Captured], T]) -> tuple[Exit, T]:
-        ended, staged = await self._exit, self._staged.result()
-        assert staged
-        async with self._reading:
-            return ended, await self._gate.run(self._end, staged, record)
+        with self._gate.keeping(self._action.tree, self._action.origin.base):
+            ended, staged = await self._exit, self._staged.result()
+            assert staged
+            async with self._reading:
+                return ended, await self._gate.run(self._end, staged, record)
 
     def _read(self, staged: Staged, read: Callable[[Rules], ReadBack]) -> Captured:
         action, store, view = self._action, self._staging.store, staged.view

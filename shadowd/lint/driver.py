@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
@@ -37,6 +38,7 @@ class Driver(ABC):
         self.tree: Digest | None = None
         """The tree that a server believes to be on the stage."""
         self._answers: dict[Digest, Answers] = {}
+        self._slowest = 0.0
 
     def recall(self, tree: Digest, scope: Scope) -> Findings | None:
         if (answers := self._answers.pop(tree, None)) is None:
@@ -51,9 +53,11 @@ class Driver(ABC):
     async def check(self, tree: Digest, scope: Scope, timeout: float) -> Findings:
         """Checks the tree, which must be on the stage."""
         async with self.guarded(timeout):
+            started = time.monotonic()
             await self.catch_up(tree)
             answers = self._answers.pop(tree, None) or Answers()
             await self._ask(tree, scope, answers)
+            self._slowest = max(self._slowest, time.monotonic() - started)
             answers.whole |= scope is None
             self._answers[tree] = answers
             for old in list(self._answers)[:-_REMEMBERED_TREES]:

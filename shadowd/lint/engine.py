@@ -120,7 +120,9 @@ class LintEngine:
             return project, self._catalog.find(project)
 
         async with self._stages.using(workspace) as warm:
-            yield Surveyed(*await in_thread(look, warm.folder), warm, self._stages)
+            project, linters = await in_thread(look, warm.folder)
+            await warm.drop_unused(project)
+            yield Surveyed(project, linters, warm, self._stages)
 
     def _job(self, workspace: Workspace, base: Digest, head: Digest, options: LintOptions) -> Job:
         require_workspace(workspace.root)

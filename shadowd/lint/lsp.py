@@ -15,7 +15,6 @@ from shadowd.system import path_of_uri
 from shadowd.tasks import in_thread
 
 _ERROR_MESSAGE = 1
-_RESTING = 0.5
 _CONTENT_MODIFIED, _SERVER_CANCELLED = -32801, -32802
 _DECODE_IN_THREAD = 1 << 20
 _UNUSED = ("codeDescription", "relatedInformation", "data", "tags")
@@ -89,7 +88,7 @@ class Connection:
             self._send({"id": number, "method": method, "params": params})
             reply: dict[str, Any] | None = await waiter
         except asyncio.CancelledError:
-            self.notify("$/cancelRequest", {"id": number})
+            # No `$/cancelRequest`: a server answers that at once, and may go on reading files.
             self._pending[number] = asyncio.get_running_loop().create_future()
             raise
         finally:
@@ -101,13 +100,10 @@ class Connection:
             raise self.failure
         return reply
 
-    async def comes_to_rest(self) -> bool:
-        """Whether it soon answers the requests that were cancelled."""
-        _, busy = (
-            await asyncio.wait(self._pending.values(), timeout=_RESTING)
-            if self._pending
-            else ((), ())
-        )
+    async def comes_to_rest(self, seconds: float) -> bool:
+        """Whether it answers the requests that nobody waits for any more."""
+        waiting = list(self._pending.values())
+        busy = waiting and (await asyncio.wait(waiting, timeout=seconds))[1]
         self._pending.clear()
         return not busy and not self.failure
 

@@ -9,6 +9,7 @@ import secrets
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from shadowd.entries import Digest
 from shadowd.lint.driver import CommandDriver, Driver
@@ -25,6 +26,8 @@ from shadowd.tasks import in_thread, to_the_end, together
 from shadowd.workspace.scanner import Progress
 from shadowd.workspace.workspace import Workspace
 
+T = TypeVar("T")
+
 
 class WarmStage:
     """A stage and the drivers at work on it. Hold `lock` for every call."""
@@ -39,16 +42,21 @@ class WarmStage:
         drivers = [driver.tree for driver in list(self._drivers.values()) if driver.tree]
         return [*drivers, *(self.stage.trees_in_use() if self.stage else ())]
 
+    def serves(self, project: Project) -> bool:
+        """Not once the sandbox or the trust changes, or no linter of its own is defined."""
+        names = {driver.linter.name for driver in self._drivers.values()}
+        defined = not names or not names.isdisjoint(project.definitions)
+        return not self.stage or (defined and self.stage.host == project.host)
+
     async def prepare(self, project: Project, linters: Sequence[Linter]) -> tuple[Digest, Digest]:
         """Keeps each driver whose linter and surroundings are as they were. Gives the job's trees.
 
         Do not cancel it: `refresh` tells of each change only once.
         """
-        if self.stage and self.stage.host != project.host:
+        if not self.serves(project):
             await self.clear()
-        async with self._or_start_afresh():
-            stage = self.stage = self.stage or await in_thread(self._make, project.host)
-            refreshed = await in_thread(stage.refresh, project.job, linters)
+        stage = self.stage = self.stage or await in_thread(self._make, project.host)
+        refreshed = await self._or_start_afresh(stage.refresh, project.job, linters)
         old, self._drivers = self._drivers, {}
         for linter in linters:
             self._drivers[linter.identity] = old.get(linter.identity) or _driver(linter, stage)
@@ -62,13 +70,11 @@ class WarmStage:
 
     async def show(self, tree: Digest, progress: Progress) -> None:
         assert self.stage
-        async with self._or_start_afresh():
-            await in_thread(self.stage.show, tree, progress)
+        await to_the_end(self._or_start_afresh(self.stage.show, tree, progress))
 
-    @contextlib.asynccontextmanager
-    async def _or_start_afresh(self) -> AsyncIterator[None]:
+    async def _or_start_afresh(self, work: Callable[..., T], *arguments: object) -> T:
         try:
-            yield
+            return await in_thread(work, *arguments)
         except Exception:
             await self.clear()
             raise
@@ -98,6 +104,12 @@ class WarmWorkspace:
     """It outlasts the stages."""
     stages: dict[object, WarmStage] = field(default_factory=dict)
     users: int = 0
+
+    async def drop_unused(self, project: Project) -> None:
+        for stage in list(self.stages.values()):
+            if not stage.lock.locked() and not stage.serves(project):
+                async with stage.lock:
+                    await to_the_end(stage.clear())
 
 
 class Stages:
@@ -161,5 +173,5 @@ class Stages:
         return {root: warm.folder for root, warm in list(self._warm.items())}
 
     def trees_in_use(self) -> list[Digest]:
-        stages = (stage for warm in self._warm.values() for stage in warm.stages.values())
+        stages = [stage for warm in list(self._warm.values()) for stage in warm.stages.values()]
         return [tree for stage in stages for tree in stage.trees_in_use()]

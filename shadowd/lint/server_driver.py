@@ -21,6 +21,7 @@ from shadowd.tasks import in_thread, together
 
 _OPENED_AT_ONCE, _PULLS_AT_ONCE = 16, 256
 _MAX_OPENED = 200
+_LEAST_PATIENCE = 0.5
 _CREATED, _CHANGED, _DELETED = 1, 2, 3
 _SEVERITIES = {1: Severity.ERROR, 2: Severity.WARNING, 3: Severity.INFORMATION}  # 4 is a hint
 _CAPABILITIES = {
@@ -80,8 +81,10 @@ class ServerDriver(Driver):
         return "\n".join(error.strip() for error in _LOGGED_ERROR.findall(log)[:1])
 
     async def interrupt(self) -> None:
-        """A warm server is kept if it soon drops its work, and so leaves the stage alone."""
-        if not (self._connection and self.tree and await self._connection.comes_to_rest()):
+        """A server must be at rest before the stage changes. It is given as long as its slowest
+        answer took, which is what starting it again would cost."""
+        connection, patience = self._connection, max(self._slowest, _LEAST_PATIENCE)
+        if not (connection and self.tree and await connection.comes_to_rest(patience)):
             await self.stop()
 
     async def catch_up(self, tree: Digest) -> None:
@@ -98,9 +101,9 @@ class ServerDriver(Driver):
                 self._project = None
         if not self._connection:
             await self._start()
+        self.tree = tree
         if not self._pulls:
             await self.connection.settle()
-        self.tree = tree
 
     def _changes(self, old: Digest, new: Digest) -> tuple[list[Change], bool]:
         trees = self.linter.store.trees

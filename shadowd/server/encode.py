@@ -19,9 +19,11 @@ def encode(kind: type[M], /, *sources: object, **given: object) -> M:
     If there are sources, no field may be left over. None leaves a field unset.
     """
     converters = _converters(kind.DESCRIPTOR)
-    for name in converters if sources else ():
-        if name not in given:
-            given[name] = getattr(next((s for s in sources if hasattr(s, name)), None), name)
+    for source in sources:
+        wanted = converters.keys() - given.keys()
+        given |= {
+            n: getattr(source, n) for n in wanted if source is sources[-1] or hasattr(source, n)
+        }
     return kind(**{name: converters[name](v) for name, v in given.items() if v is not None})
 
 

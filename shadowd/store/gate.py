@@ -44,13 +44,14 @@ class Gate:
         return await self.finish(in_thread(work, *args, **kwargs))
 
     @contextlib.contextmanager
-    def keeping(self, tree: Digest) -> Iterator[None]:
-        """Spares a tree that no record names, for as long as a command runs on it."""
-        self.kept.append(tree)
+    def keeping(self, *trees: Digest) -> Iterator[None]:
+        """Spares trees that no record may name, while a command runs and the gate is not held."""
+        self.kept += trees
         try:
             yield
         finally:
-            self.kept.remove(tree)
+            for tree in trees:
+                self.kept.remove(tree)
 
     @contextlib.asynccontextmanager
     async def shared(self) -> AsyncIterator[None]:

@@ -64,14 +64,17 @@ class Compare:
         progress: Progress,
     ) -> list[Candidate]:
         """Best first; equals stay in the order of their opening."""
-        candidates, members = [], await in_thread(_members, self.store, group, cwd)
-        results = await self._test_all(members, tests, jobs, progress) if tests else {}
-        for shadow in members:
-            async with self.gate.shared():
-                linted = await self.lint.revision(shadow, options, progress)
-                patches = await in_thread(tree_patches, self.store, shadow.base, shadow.head)
-            size = sum(patch.added for patch in patches), sum(patch.removed for patch in patches)
-            candidates.append(Candidate(shadow, linted, *size, results.get(shadow.id)))
+        async with self.gate.shared():
+            members = await in_thread(_members, self.store, group, cwd)
+        candidates = []
+        with self.gate.keeping(*(tree for each in members for tree in (each.base, each.head))):
+            results = await self._test_all(members, tests, jobs, progress) if tests else {}
+            for shadow in members:
+                async with self.gate.shared():
+                    linted = await self.lint.revision(shadow, options, progress)
+                    patches = await in_thread(tree_patches, self.store, shadow.base, shadow.head)
+                size = sum(p.added for p in patches), sum(p.removed for p in patches)
+                candidates.append(Candidate(shadow, linted, *size, results.get(shadow.id)))
         return sorted(candidates, key=lambda candidate: candidate.rank)
 
     async def _test_all(

@@ -60,6 +60,7 @@ class Try:
             opened, applied = await to_the_end(self._begin(trial, ending, progress))
             shadow, tested, promoted, held_back = applied.revised.shadow, None, None, None
             ending.enter_context(self.lifecycle.lookup.using(shadow))
+            ending.enter_context(self.gate.keeping(shadow.base, shadow.head))
             async with self.gate.shared():
                 linted = await self.lint.revision(shadow, trial.lint, progress)
             if trial.tests:

@@ -1,1 +1,1 @@
-"""Load and faults. `make soak` runs it, and docs/architecture.md describes it."""
+"""Load and faults. `make soak` runs it, and docs/development.md describes it."""

@@ -84,7 +84,8 @@ class FileCalls(Calls):
     async def ListFiles(self, request: pb.ListFilesRequest, context: Context) -> Message:
         path = from_wire(request.path)
         shadow, listed = await self.call(list_files, self.app.drafts, request.shadow_id, path)
-        return encode(pb.ListFilesResponse, files=listed, **replies.about(shadow))
+        about = replies.about(shadow)
+        return await in_thread(lambda: encode(pb.ListFilesResponse, files=listed, **about))
 
     @rpc
     async def Prompt(self, request: pb.PromptRequest, context: Context) -> Message:
