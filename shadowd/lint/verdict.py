@@ -120,13 +120,9 @@ def _split_altered(
 
 
 def _finish(
-    job: Job,
-    task: LinterTask,
-    tree: Digest,
-    findings: list[Finding],
-    before: Findings | None = None,
+    job: Job, task: LinterTask, tree: Digest, found: list[Finding], before: Findings | None = None
 ) -> list[Finding]:
-    return _judged(job, task, tree, [f for f in findings if _counts(job, task, tree, f)], before)
+    return _judged(job, task, tree, [f for f in found if _counts(job, task, tree, f)], before)
 
 
 def _counts(job: Job, task: LinterTask, tree: Digest, finding: Finding) -> bool:
@@ -137,13 +133,7 @@ def _counts(job: Job, task: LinterTask, tree: Digest, finding: Finding) -> bool:
 
 
 def _judged(
-    job: Job,
-    task: LinterTask,
-    tree: Digest,
-    findings: list[Finding],
-    before: Findings | None = None,
+    job: Job, task: LinterTask, tree: Digest, found: list[Finding], before: Findings | None = None
 ) -> list[Finding]:
-    shown = [
-        f._replace(line_text=job.line(tree, f.path, f.line)[:_MAX_LINE_TEXT]) for f in findings
-    ]
+    shown = [f._replace(line_text=job.line(tree, f.path, f.line)[:_MAX_LINE_TEXT]) for f in found]
     return task.linter.judge(job, tree, shown, before)

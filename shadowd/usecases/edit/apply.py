@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from shadowd.edits import repair
 from shadowd.edits.apply import apply_edit, check_size, edit_text
+from shadowd.edits.repair import Intent
 from shadowd.edits.result import EditResult
 from shadowd.errors import Code, ShadowError
 from shadowd.settings import RepairSettings
@@ -101,7 +102,7 @@ class Apply:
 
     def _prepare(
         self, reference: str, edit: Edit, refusal: ShadowError
-    ) -> tuple[Shadow, repair.Intent, tuple[str, str]]:
+    ) -> tuple[Shadow, Intent, tuple[str, str]]:
         with self.drafts.reading(reference) as draft:
             intent = _intent(draft, edit.text, edit.path)
             if not intent.paths:
@@ -115,12 +116,7 @@ class Apply:
             return draft.shadow, intent, (system, question.encode(errors="replace").decode())
 
     def _apply_answer(
-        self,
-        shadow_id: str,
-        edit: Edit,
-        intent: repair.Intent,
-        answer: str,
-        if_revision: int | None,
+        self, shadow_id: str, edit: Edit, intent: Intent, answer: str, if_revision: int | None
     ) -> Applied:
         check_size(len(answer))
         answer = edit_text(answer.encode(errors="replace"))
@@ -138,7 +134,7 @@ def _read(draft: Draft, text: str, path: str, only_format: str) -> EditResult:
     return apply_edit(text, draft.read, draft.shadow.workspace, hint, only_format, draft.spelt)
 
 
-def _intent(draft: Draft, text: str, path: str) -> repair.Intent:
+def _intent(draft: Draft, text: str, path: str) -> Intent:
     hint = draft.path(path) if path else None
     return repair.read_intent(text, draft.read, draft.shadow.workspace, hint)
 
