@@ -4,7 +4,7 @@ READY := .venv/.ready
 VSCODE := clients/vscode
 conda = micromamba create --quiet --yes --prefix "$(CURDIR)/.cache/$(1)" --override-channels --channel conda-forge
 
-.PHONY: setup tools demo test test-tools test-install test-vscode test-windows vsix check baseline soak bench stubs lock wheel
+.PHONY: setup tools demo test test-faults test-tools test-install test-vscode test-windows vsix check baseline soak bench stubs lock wheel
 
 setup: $(READY)
 
@@ -32,7 +32,10 @@ demo: $(READY)
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m "not tools and not vscode"
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m "not (tools or faults or vscode)"
+
+test-faults: $(READY)
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m faults
 
 test-tools: $(READY)
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m tools

@@ -10,6 +10,8 @@ import pytest
 
 from tests.support import ROOT, as_ordinary_user, require, write
 
+pytestmark = pytest.mark.faults
+
 PRELUDE = """
 import contextlib, json, os, pathlib, sys, shadowd_client
 home, ws = map(pathlib.Path, sys.argv[1:])

@@ -17,6 +17,8 @@ from shadowd_client.launch import is_listening
 from shadowd_client.places import Places
 from tests.support import ROOT, as_ordinary_user, change, contents, eventually, state, write
 
+pytestmark = pytest.mark.faults
+
 BEFORE = {"edit": "1", "old/a": "2"}
 FIRST = {"edit": "3", "old/a": None, "new/a": "4"}
 SECOND = {"edit": "5"}

@@ -7,6 +7,7 @@ import itertools
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -18,6 +19,8 @@ from hypothesis.stateful import (
 )
 
 from tests.support import contents, refused, write
+
+pytestmark = pytest.mark.faults
 
 START = {"a": ("a0", "a1", "a2"), "d/b": ("b0", "b1"), "d/e/small": ("s",), "new": None}
 SLOTS = [(path, slot) for path, file in START.items() for slot in range(len(file or "x"))]

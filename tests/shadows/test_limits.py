@@ -7,6 +7,8 @@ import pytest
 from shadowd.paths import MAX_DEPTH
 from tests.support import contents, eventually, refused, repository, require, write
 
+pytestmark = pytest.mark.faults
+
 MEGABYTES = {f"f{n}.py": f"# {n}{'x' * 100_000}\n" for n in range(20)}
 
 
