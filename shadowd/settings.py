@@ -46,6 +46,7 @@ class LinterSettings:
     server: tuple[str, ...] = ()
     language: str = ""
     whole_project: bool | None = None
+    is_built_in: bool = False
     from_workspace: bool = False
     """Whether the workspace's own settings name the program."""
 
@@ -116,7 +117,7 @@ def load_settings(file: Path, environment: Mapping[str, str]) -> Settings:
 @functools.cache
 def built_in_linter(name: str) -> LinterSettings:
     table = tomllib.loads(BUILT_IN_LINTERS[name].read_text("utf-8"))["linters"][name]
-    return _linter(Settings(), name, table, from_workspace=False)
+    return replace(_linter(Settings(), name, table, from_workspace=False), is_built_in=True)
 
 
 def workspace_settings(settings: Settings, workspace: Path) -> Settings:

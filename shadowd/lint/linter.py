@@ -48,7 +48,7 @@ class Linter(ABC):
         self.tool = tool
         self.root = root
         """The folder of its project."""
-        self.is_source = matcher(definition.files)
+        self.is_source = matcher(definition.files, any_case=definition.is_built_in)
         """Whether a file is in its language, in this project or another."""
         whole = definition.whole_project
         self.crosses_files = FILES not in definition.command if whole is None else whole

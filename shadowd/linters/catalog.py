@@ -50,7 +50,7 @@ def definitions(settings: Settings) -> dict[str, LinterSettings]:
 def find(project: Project) -> list[Linter]:
     found: list[Linter] = []
     for name, definition in project.definitions.items():
-        has_code = name in _CODE and definition is built_in_linter(name)
+        has_code = name in _CODE and definition.is_built_in
         plain: type[Linter] = PlainCommand if definition.command else PlainServer
         found += (_CODE[name] if has_code else plain).find(project, name)
     return found

@@ -27,7 +27,7 @@ class ShellCheck(CommandLinter):
         definition = project.definitions[name]
         paths = {p for change in project.job.changes for p in (change.path, change.old_path)}
         scripts = frozenset(p for p in paths if not suffix(p) and _SHEBANG.match(project.read(p)))
-        changed = scripts or any(map(matcher(definition.files), paths))
+        changed = scripts or any(map(matcher(definition.files, any_case=True), paths))
         if changed or project.folders(definition.markers):
             linter = cls(project, name, project.on_path(name, definition.install))
             linter.variant = linter.scripts = scripts

@@ -26,9 +26,9 @@ def read_source(store: Store, tree: Digest, path: str) -> bytes:
 
 
 @functools.cache
-def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+def matcher(patterns: tuple[str, ...], *, any_case: bool = False) -> Callable[[str], bool]:
     """The patterns are as in .gitignore. Most are extensions, which are quicker to test."""
     if all(re.fullmatch(r"\*\.\w+", pattern) for pattern in patterns):
         endings = tuple(pattern[1:] for pattern in patterns)
-        return lambda path: path.endswith(endings)
+        return lambda path: (path.lower() if any_case else path).endswith(endings)
     return GitIgnoreSpec.from_lines(patterns).match_file

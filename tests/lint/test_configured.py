@@ -193,3 +193,9 @@ def test_a_server_that_cancels_is_asked_again(daemon, ws, error, clean):
     table = '[linters.own]\nfiles = ["*.note"]\nserver = ["python3", "server"]'
     files = {".shadowd.toml": table, "server": SERVER.replace("ERROR", repr(error))}
     assert lint(daemon, ws, files, {"a.note": ""}).clean == clean
+
+
+def test_a_built_in_linter_takes_an_extension_in_any_case(daemon, ws):
+    require("shellcheck")
+    (shadow := daemon.open(ws)).write("GO.SH", "#!/bin/sh\nif\n")
+    assert {finding.source for finding in shadow.lint().introduced} == {"shellcheck"}
