@@ -15,6 +15,11 @@ def git_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
+def git_ids(data: bytes) -> set[str]:
+    """The ids that git may give these working bytes, as it may turn CRLF into LF."""
+    return {git_id(form) for form in {data, data.replace(b"\r\n", b"\n")}}
+
+
 class Kind(Enum):
     """The values are stored."""
 

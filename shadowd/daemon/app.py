@@ -118,7 +118,9 @@ class App:
         )
         self.statistics = functools.partial(statistics, store, stages, views, disk)
         samples = Sampler(store, workspaces, clock)
-        self.housekeeping = Housekeeping(gc, commands, self.watches, samples, activity)
+        self.housekeeping = Housekeeping(
+            gc, gate, disk, clock, commands, self.watches, samples, activity
+        )
 
     async def finish_writing(self) -> None:
         """Afterwards the process may end at any moment, and nothing is lost or left half done."""

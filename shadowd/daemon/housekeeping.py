@@ -2,12 +2,15 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 
+from shadowd.daemon.disk import Disk
 from shadowd.daemon.gc import Gc, if_there_is_room
 from shadowd.daemon.survival import Sampler
 from shadowd.daemon.watching import Watches
 from shadowd.shadows.activity import Activity
+from shadowd.store.gate import Gate
 from shadowd.tasks import in_thread
 from shadowd.usecases.run.commands import Commands
 
@@ -23,6 +26,9 @@ _COLLECTION_INTERVAL, _CROWDED_INTERVAL = 60 * 60.0, 30.0
 @dataclass(slots=True)
 class Housekeeping:
     gc: Gc
+    gate: Gate
+    disk: Disk
+    clock: Callable[[], float]
     commands: Commands
     watches: Watches
     sampler: Sampler
@@ -33,11 +39,11 @@ class Housekeeping:
 
     async def run(self) -> None:
         """Until it is cancelled."""
-        self._collected_at, failure = self.gc.clock() - _COLLECTION_INTERVAL + _FIRST_COLLECTION, ""
+        self._collected_at, failure = self.clock() - _COLLECTION_INTERVAL + _FIRST_COLLECTION, ""
         while True:
             try:
                 await self._collect()
-                async with self.gc.gate.shared():
+                async with self.gate.shared():
                     await self.tidy()
                     await self._measure()
             except Exception as error:
@@ -54,15 +60,15 @@ class Housekeeping:
                 running.execution.cancel()
 
     async def _collect(self) -> None:
-        now, disk, gate = self.gc.clock(), self.gc.disk, self.gc.gate
+        now, disk, gate = self.clock(), self.disk, self.gate
         interval = _CROWDED_INTERVAL if disk.used > disk.limit else _COLLECTION_INTERVAL
         if gate.gc_wanted or (now - self._collected_at >= interval and gate.quiet):
             self._collected_at, self._measured_at, gate.gc_wanted = now, 0.0, False
             log.info("%s", await self.gc.collect())
 
     async def _measure(self) -> None:
-        now, last_used = self.gc.clock(), self.activity.last_used()
+        now, last_used = self.clock(), self.activity.last_used()
         if now >= self._measure_at and self._measured_at <= last_used + _SPARED:
-            await self.gc.disk.make_room(spare_after=now - _SPARED)
+            await self.disk.make_room(spare_after=now - _SPARED)
             self._measured_at = now
-            self._measure_at = now + (self.gc.clock() - now) / _MEASURING_SHARE
+            self._measure_at = now + (self.clock() - now) / _MEASURING_SHARE

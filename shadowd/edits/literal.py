@@ -7,7 +7,7 @@ import itertools
 from shadowd.edits.operations import Literal
 from shadowd.edits.result import refusal
 from shadowd.edits.workbench import File, Workbench
-from shadowd.entries import Content, git_id
+from shadowd.entries import Content, git_ids
 from shadowd.errors import Code
 from shadowd.paths import RelPath
 
@@ -56,6 +56,4 @@ def _text(data: bytes) -> list[bytes]:
 
 
 def _has_id(data: bytes, short_id: str) -> bool:
-    """git may have turned CRLF into LF."""
-    forms = {data, data.replace(b"\r\n", b"\n")} if short_id else ()
-    return any(git_id(form).startswith(short_id) for form in forms)
+    return bool(short_id) and any(each.startswith(short_id) for each in git_ids(data))

@@ -7,10 +7,10 @@ from pathlib import Path
 from shadowd.paths import ROOT, RelPath, ancestors
 from shadowd.process.child import GIT_LOCATIONS
 from shadowd.project.python import PythonEnvironment
+from shadowd.project.tools import OWN_PROGRAMS
 from shadowd.sandbox.environment import sandbox_environment
 from shadowd.sandbox.policy import Policy
 from shadowd.settings import Confinement
-from shadowd.system import SCRIPTS
 from shadowd.views.links import Redirection
 
 
@@ -24,7 +24,7 @@ def command_environment(
 ) -> dict[str, str]:
     env = {key: value for key, value in client.items() if key not in GIT_LOCATIONS}
     folders = [workspace / up for up in dict.fromkeys((cwd, *ancestors(cwd), ROOT))]
-    first = [up / name for up in folders for name in (f".venv/{SCRIPTS}", "node_modules/.bin")]
+    first = [up / name for up in folders for name in OWN_PROGRAMS]
     first += [python.interpreter.parent] if python else []
     env["PATH"] = os.pathsep.join([*map(str, dict.fromkeys(first)), env.get("PATH", os.defpath)])
     if venv := next((p.parent for p in first if os.path.isfile(p.parent / "pyvenv.cfg")), None):

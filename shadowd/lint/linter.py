@@ -15,7 +15,6 @@ from shadowd.lint.report import Finding, Fix, LinterFailed, Unchecked
 from shadowd.paths import ROOT, RelPath, basename, is_within, suffix
 from shadowd.project.sources import matcher
 from shadowd.project.tools import Tool
-from shadowd.system import SCRIPTS
 
 if TYPE_CHECKING:
     from shadowd.lint.stage import Stage
@@ -24,7 +23,6 @@ Findings = Mapping[RelPath, tuple[Finding, ...]]
 
 
 FILES = "{files}"
-OWN_PROGRAMS = (f".venv/{SCRIPTS}", "node_modules/.bin")
 
 
 class Linter(ABC):

@@ -7,22 +7,14 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 
 from shadowd.entries import Change, Digest
-from shadowd.lint.linter import (
-    FILES,
-    OWN_PROGRAMS,
-    Asking,
-    Checked,
-    CommandLinter,
-    Linter,
-    ServerLinter,
-)
+from shadowd.lint.linter import FILES, Asking, Checked, CommandLinter, Linter, ServerLinter
 from shadowd.lint.outputs import gcc_findings, sarif_findings
 from shadowd.lint.place import Completed, Place
 from shadowd.lint.positions import Texts, Unit
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, LinterFailed, Outcome
 from shadowd.paths import ROOT, RelPath
-from shadowd.project.tools import Tool, search_path
+from shadowd.project.tools import OWN_PROGRAMS, Tool, search_path
 from shadowd.settings import LinterSettings
 from shadowd.tasks import in_thread
 from shadowd.workspace.change_feed import signatures

@@ -14,6 +14,7 @@ from pathlib import Path
 from shadowd.project.python import PythonEnvironment
 from shadowd.system import SCRIPTS
 
+OWN_PROGRAMS = (f".venv/{SCRIPTS}", "node_modules/.bin")
 # A daemon that systemd started has few of these on its PATH. From the home folder.
 _USUAL_FOLDERS = (".cargo/bin", "go/bin", "/usr/local/go/bin", ".local/bin")
 # Version managers: the variable that moves each, its usual places, and its default's folder there.

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from shadowd.entries import Change, Digest, Entry, git_id
+from shadowd.entries import Change, Digest, Entry, git_ids
 from shadowd.errors import ShadowError
 from shadowd.linediff import Span, changed_spans
 from shadowd.paths import RelPath
@@ -95,8 +95,7 @@ class Standings:
         committed = workspace.committed(min([shadow.opened_at, *(p.made_at for p in past)]))
         for path in committed.keys() & gone:
             entry = trees.file(shadow.promoted, path)
-            data = source_bytes(self.store, entry)
-            ids = {git_id(data), git_id(data.replace(b"\r\n", b"\n"))} if entry else {"0" * 40}
+            ids = git_ids(source_bytes(self.store, entry)) if entry else {"0" * 40}
             kept |= {path} if ids & committed[path] else set()
         return kept & set(gone)
 
