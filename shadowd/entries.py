@@ -29,6 +29,9 @@ class Kind(Enum):
     FOLDER = "d"
 
 
+GIT_KINDS = {"100644": Kind.FILE, "100755": Kind.EXECUTABLE, "120000": Kind.SYMLINK}
+
+
 class Entry(NamedTuple):
     """A symlink's bytes are its target."""
 

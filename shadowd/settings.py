@@ -14,10 +14,11 @@ from shadowd.errors import Code, ShadowError
 from shadowd.text import readable
 
 WORKSPACE_FILE = ".shadowd.toml"
-BUILT_IN_LINTERS = {
-    file.name.partition(".")[0]: file
-    for file in sorted(Path(__file__).with_name("linters").glob("*.linter.toml"))
-}
+BUILT_IN_LINTERS, BUILT_IN_RUNNERS = (
+    {file.name.partition(".")[0]: file for file in sorted(Path(__file__).parent.glob(pattern))}
+    for pattern in ("linters/*.linter.toml", "runners/*.runner.toml")
+)
+JUNIT = "{junit}"
 
 _DAY = 24 * 3600.0
 _SECONDS = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0, "d": _DAY}
@@ -49,6 +50,29 @@ class LinterSettings:
     is_built_in: bool = False
     from_workspace: bool = False
     """Whether the workspace's own settings name the program."""
+
+
+@dataclass(frozen=True, slots=True)
+class RunnerSettings:
+    enabled: bool | None = None
+    """None runs it where the project calls for it."""
+    command: tuple[str, ...] = ()
+    timeout: float = 0.0
+    """0 leaves it to what is known of each test."""
+    files: tuple[str, ...] = ()
+    markers: tuple[str, ...] = ()
+    manifests: tuple[str, ...] = ()
+    """A change to these can affect any test."""
+    test_files: tuple[str, ...] = ()
+    counted: str = ""
+    """A regular expression that matches once for each test in such a file."""
+    exit_codes: tuple[int, ...] = (0,)
+    """Those of a run in which no test failed."""
+    install: str = ""
+
+    @property
+    def writes_junit(self) -> bool:
+        return any(JUNIT in word for word in self.command)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +129,7 @@ class Settings:
     """The most that the workspace allows."""
     python: str = ""
     linters: Mapping[str, LinterSettings] = field(default_factory=dict)
+    tests: Mapping[str, RunnerSettings] = field(default_factory=dict)
 
     def linter(self, name: str) -> LinterSettings:
         return self.linters.get(name, LinterSettings())
@@ -118,6 +143,12 @@ def load_settings(file: Path, environment: Mapping[str, str]) -> Settings:
 def built_in_linter(name: str) -> LinterSettings:
     table = tomllib.loads(BUILT_IN_LINTERS[name].read_text("utf-8"))["linters"][name]
     return replace(_linter(Settings(), name, table, from_workspace=False), is_built_in=True)
+
+
+@functools.cache
+def built_in_runner(name: str) -> RunnerSettings:
+    table = tomllib.loads(BUILT_IN_RUNNERS[name].read_text("utf-8"))["tests"][name]
+    return RunnerSettings(**_convert(table, _RUNNER_KEYS | _BUILT_IN_RUNNER_KEYS))
 
 
 def workspace_settings(settings: Settings, workspace: Path) -> Settings:
@@ -212,7 +243,7 @@ _DAEMON_KEYS: _Keys = {
 }
 _LIMIT_KEYS: _Keys = dict.fromkeys(("files", "shadows", "commands"), _count)
 _LIMIT_KEYS |= dict.fromkeys(("file_size", "workspace_size"), _size)
-_SHARED_KEYS: _Keys = {"python": _text, "linters": _table, "sandbox": _table}
+_SHARED_KEYS: _Keys = {"python": _text, "linters": _table, "tests": _table, "sandbox": _table}
 _SANDBOX_KEYS: _Keys = dict.fromkeys(("network", "git_writes", "private_tmp"), _flag)
 _SANDBOX_KEYS |= {"policy": _one_of(*Confinement), "writable": _texts, "readable": _texts}
 _REPAIR_KEYS: _Keys = dict.fromkeys(("base_url", "model", "api_key", "api_key_env"), _text)
@@ -223,6 +254,9 @@ _LINTER_KEYS |= {"command": _texts, "output": _one_of("gcc", "sarif"), "server":
 _LINTER_KEYS |= {"columns": _one_of("characters", "utf-16", "bytes"), "language": _text}
 _LINTER_KEYS |= {"exit_codes": _exit_codes, "markers": _texts, "manifests": _patterns}
 _LINTER_KEYS |= {"suppressions": _expressions, "install": _text, "optional": _flag, "stage": _text}
+_RUNNER_KEYS: _Keys = {key: _LINTER_KEYS[key] for key in ("enabled", "command", "timeout", "files")}
+_BUILT_IN_RUNNER_KEYS: _Keys = {"markers": _texts, "manifests": _patterns, "test_files": _patterns}
+_BUILT_IN_RUNNER_KEYS |= {"counted": _text, "exit_codes": _exit_codes, "install": _text}
 
 
 def _overlay(
@@ -248,6 +282,9 @@ def _overlay(
         tables = values.pop("linters", {})
         for name, table in _convert(tables, dict.fromkeys(tables, _table), "linters.").items():
             linters[name] = _linter(settings, name, table, file.name == WORKSPACE_FILE)
+        tables = values.pop("tests", {})
+        tables = _convert(tables, dict.fromkeys(tables, _table), "tests.")
+        values["tests"] = {**settings.tests, **{n: _runner(settings, n, tables[n]) for n in tables}}
     except (OSError, ValueError) as error:
         message = f"The settings in {file} cannot be used: {error}."
         raise ShadowError(Code.BAD_CONFIG, message, "Correct that file, or remove it.") from None
@@ -271,6 +308,19 @@ def _linter(
     elif extra := changes.keys() - {"enabled", "ignore", "timeout"}:
         raise ValueError(f"linters.{name}.{min(extra)} goes with a command or a server")
     return linter
+
+
+def _runner(settings: Settings, name: str, table: Mapping[str, object]) -> RunnerSettings:
+    changes = _convert(table, _RUNNER_KEYS, f"tests.{name}.")
+    runner = replace(settings.tests.get(name, RunnerSettings()), **changes)
+    if not runner.writes_junit and name not in BUILT_IN_RUNNERS:
+        raise ValueError(
+            f"tests.{name} {_why_unknown(name, BUILT_IN_RUNNERS)}, and has no command with "
+            f"{JUNIT}, which stands for the JUnit XML file that it is to write"
+        )
+    if runner.files and not runner.writes_junit:
+        raise ValueError(f"tests.{name}.files goes with a command that has {JUNIT}")
+    return runner
 
 
 def _repair(table: Mapping[str, object], environment: Mapping[str, str]) -> RepairSettings:

@@ -24,6 +24,18 @@ hypothesis.settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
 @pytest.fixture(scope="session")
+def able():
+    """A daemon without privileges."""
+    yield from ordinary_home()
+
+
+@pytest.fixture
+def own():
+    """The same, for this test alone."""
+    yield from ordinary_home()
+
+
+@pytest.fixture(scope="session")
 def unable():
     """A daemon that can make no user namespace: the one allowed is its own."""
     yield from ordinary_home(setup="echo 1 > /proc/sys/user/max_user_namespaces")

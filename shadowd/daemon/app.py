@@ -11,6 +11,7 @@ from shadowd.daemon.housekeeping import Housekeeping
 from shadowd.daemon.statistics import statistics
 from shadowd.daemon.survival import Sampler
 from shadowd.daemon.watching import Watches
+from shadowd.executor.commands import Commands
 from shadowd.executor.local import LocalExecutor
 from shadowd.lint.engine import LintEngine
 from shadowd.lint.place import Host
@@ -18,6 +19,7 @@ from shadowd.lint.pool import Stages
 from shadowd.linters import catalog
 from shadowd.promote.merge import Merger
 from shadowd.promote.unsaved import Unsaved
+from shadowd.runners import catalog as runners
 from shadowd.sandbox.choice import Sandboxes
 from shadowd.settings import Settings
 from shadowd.shadows.activity import Activity
@@ -30,6 +32,9 @@ from shadowd.shadows.standing import Standings
 from shadowd.store.gate import Gate, Writing
 from shadowd.store.store import Store
 from shadowd.tasks import in_thread
+from shadowd.testing.engine import TestEngine
+from shadowd.testing.record_files import RecordFiles
+from shadowd.usecases.check.check import Check
 from shadowd.usecases.check.lint import Lint
 from shadowd.usecases.compare import Compare
 from shadowd.usecases.edit.apply import Apply
@@ -40,7 +45,6 @@ from shadowd.usecases.promote.promote import Promote
 from shadowd.usecases.promote.undo import Undo
 from shadowd.usecases.promote.undoing import Undoing
 from shadowd.usecases.promote.writing import WorkspaceWriter
-from shadowd.usecases.run.commands import Commands
 from shadowd.usecases.run.judging import RunTests
 from shadowd.usecases.run.recording import Recorder
 from shadowd.usecases.run.run import Run
@@ -91,30 +95,36 @@ class App:
         self.commands = commands = Commands(settings.limits.commands)
         self.recorder = recorder = Recorder(store, drafts, lifecycle, merger)
 
+        self.run = Run(executor, commands, recorder, lookup, store, workspaces, settings, secret)
+        records = RecordFiles(state / "tests")
+        testing = TestEngine(store, gate, executor, commands, records, runners, settings)
+        self.check = check = Check(engine, testing, self.run, lookup, events, gate)
+
         writer = WorkspaceWriter(
-            store, workspaces, merger, git, engine, activity, self.unsaved, writing
+            store, workspaces, merger, git, check, gate, activity, self.unsaved, writing
         )
         undoing = functools.partial(Undoing, store, merger, activity, events)
         self.open = Open(lifecycle, lookup, workspaces, store, settings, clock)
         self.apply = Apply(drafts, lookup, store.figures, settings.repair)
         self.sync = Sync(lookup, store, workspaces, merger, reviews, events)
         self.lint = Lint(lookup, workspaces, engine, events)
-        self.run = Run(executor, commands, recorder, lookup, store, workspaces, settings, secret)
         self.promote = Promote(
             lookup, store, workspaces, writer, undoing, standings, reviews, events
         )
         self.undo = Undo(lookup, store, workspaces, writer, undoing, clock)
         self.export = Export(lookup, store, workspaces, git, writing, settings.repair)
         tests = RunTests(self.run, store, gate)
-        self.try_edit = Try(self.open, self.apply, self.lint, tests, self.promote, lifecycle, gate)
-        self.compare = Compare(self.lint, tests, lookup, store, gate, max(commands.limit // 2, 1))
+        self.try_edit = Try(self.open, self.apply, check, tests, self.promote, lifecycle, gate)
+        self.compare = Compare(check, tests, lookup, store, gate, max(commands.limit // 2, 1))
 
         self.watches = Watches(store, workspaces, events, gate)
-        self.disk = disk = Disk(store, views, stages, activity, settings.max_disk)
-        self.gc = gc = Gc(store, gate, disk, lifecycle, workspaces, views, stages, settings, clock)
+        self.disk = disk = Disk(store, views, stages, records, activity, settings.max_disk)
+        self.gc = gc = Gc(
+            store, gate, disk, lifecycle, workspaces, views, stages, records, settings, clock
+        )
         self.problems = functools.partial(problems, store, workspaces, views, disk)
         self.doctor = Doctor(
-            store, git, workspaces, sandboxes, executor, engine, settings, self.problems
+            store, git, workspaces, sandboxes, executor, engine, testing, settings, self.problems
         )
         self.statistics = functools.partial(statistics, store, stages, views, disk)
         samples = Sampler(store, workspaces, clock)

@@ -12,6 +12,7 @@ from shadowd.shadows.activity import Activity
 from shadowd.store.store import Store
 from shadowd.system import is_folder
 from shadowd.tasks import in_thread
+from shadowd.testing.record_files import RecordFiles
 from shadowd.views.pool import Views
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,7 @@ class Disk:
     store: Store
     views: Views
     stages: Stages
+    records: RecordFiles
     activity: Activity
     limit: int
     used: int = 0
@@ -51,7 +53,8 @@ class Disk:
     async def _drop_stages(self, root: Path) -> bool:
         was_warm = root in self.stages.folders()
         await self.stages.evict(root.__eq__)
-        return await in_thread(self.stages.drop_caches) or was_warm
+        dropped = await in_thread(lambda: [self.stages.drop_caches(), self.records.drop()])
+        return any(dropped) or was_warm
 
     async def make_room(self, *, spare_after: float = math.inf, everything: bool = False) -> int:
         """Evicts views, then stages and caches, of the workspaces used longest ago.

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -26,6 +27,8 @@ from shadowd.sandbox.choice import Sandboxes
 from shadowd.settings import Settings, workspace_settings
 from shadowd.store.store import Store
 from shadowd.tasks import in_thread
+from shadowd.testing.engine import TestEngine
+from shadowd.testing.runner import Runner
 from shadowd.text import size_text
 from shadowd.views.ignored import walk
 from shadowd.views.pool import Views
@@ -71,6 +74,7 @@ class Doctor:
     sandboxes: Sandboxes
     executor: LocalExecutor
     engine: LintEngine
+    testing: TestEngine
     settings: Settings
     problems: Callable[[], list[str]]
 
@@ -98,6 +102,8 @@ class Doctor:
             options = LintOptions(python_prefix=python_prefix)
             async with self.engine.survey(workspace, tree, tree, options) as surveyed:
                 checks += await in_thread(list, _linters(surveyed.project, surveyed.linters))
+            about = (tree, tree), os.environ, python_prefix
+            checks += map(_runner, (await in_thread(self.testing.survey, workspace, *about))[1])
         return checks
 
     def _daemon(self) -> Iterator[Check]:
@@ -140,6 +146,18 @@ def _is_vast(root: Path) -> bool:
     found = itertools.islice(walk(root, ROOT, TOOL_FOLDERS), _MAX_FILES)
     sizes = [status.st_size for _, status in found]
     return len(sizes) == _MAX_FILES or sum(sizes) > _MAX_BYTES
+
+
+def _runner(runner: Runner) -> Check:
+    """Linting works without one, so a missing one is no failure."""
+    tool, place = runner.tool, f"{runner.name} in {runner.root or '.'}"
+    if runner.enabled is False:
+        return Check("tests", True, f"{place}: disabled")
+    if not tool.program:
+        return Check(
+            "tests", True, f"{place}: not installed", f"To get it: {runner.definition.install}"
+        )
+    return Check("tests", True, f"{place}: {f'{tool.version} at {tool.program}'.strip()}")
 
 
 def _linters(project: Project, linters: list[Linter]) -> Iterator[Check]:

@@ -14,6 +14,7 @@ from shadowd.store.gate import Gate
 from shadowd.store.reserve import is_scarce
 from shadowd.store.store import Store
 from shadowd.tasks import in_thread
+from shadowd.testing.record_files import RecordFiles
 from shadowd.views.pool import Views
 from shadowd.workspace.registry import Workspaces
 
@@ -36,6 +37,7 @@ class Gc:
     workspaces: Workspaces
     views: Views
     stages: Stages
+    records: RecordFiles
     settings: Settings
     clock: Callable[[], float]
 
@@ -70,8 +72,9 @@ class Gc:
         if not dry_run:
             if_there_is_room(self.lifecycle.expire_idle)
             self.views.evict()
-            self.stages.drop_caches(now - max(settings.keep_closed, 2 * settings.idle_timeout))
-        users = self.workspaces, self.stages, self.views
+            for drop in (self.stages.drop_caches, self.records.drop):
+                drop(now - max(settings.keep_closed, 2 * settings.idle_timeout))
+        users = self.workspaces, self.stages, self.views, self.records
         return collect(
             self.store,
             closed_before=now - settings.keep_closed,

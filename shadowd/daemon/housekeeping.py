@@ -9,10 +9,10 @@ from shadowd.daemon.disk import Disk
 from shadowd.daemon.gc import Gc, if_there_is_room
 from shadowd.daemon.survival import Sampler
 from shadowd.daemon.watching import Watches
+from shadowd.executor.commands import Commands
 from shadowd.shadows.activity import Activity
 from shadowd.store.gate import Gate
 from shadowd.tasks import in_thread
-from shadowd.usecases.run.commands import Commands
 
 log = logging.getLogger(__name__)
 

@@ -18,6 +18,8 @@ from shadowd.workspace.workspace import Workspace
 T = TypeVar("T")
 
 TIMED_OUT = 124
+FILES = "{shadowd-files}"
+"""In a command's words and variables: the folder that holds its `files`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,8 @@ class Command:
     wishes: SandboxSettings = field(default_factory=SandboxSettings)
     view: ViewKind | None = None
     umask: int | None = None
+    files: Mapping[str, bytes] | None = None
+    """By path. If given, they lie in a folder beside the tree, in which it may write more."""
 
     @property
     def action(self) -> str:
@@ -66,6 +70,8 @@ class Captured:
     warnings: tuple[str, ...] = ()
     left_behind: tuple[RelPath, ...] = ()
     """What it has made that no tree holds: dependency folders, and `.git` for commits."""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """What it has added to its `files`, once it has ended."""
 
 
 class Execution(ABC):
@@ -108,6 +114,10 @@ class Executor(ABC):
     @abstractmethod
     async def admit(self, action: Action) -> object:
         """Refuses what it could not start."""
+
+    @abstractmethod
+    def leftovers(self, owner: str) -> Mapping[RelPath, int]:
+        """The ignored files and folders that an owner's commands wrote, and when. No caches."""
 
     @abstractmethod
     async def start(self, action: Action) -> Execution:

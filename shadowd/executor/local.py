@@ -3,15 +3,17 @@
 import asyncio
 import time
 import weakref
-from collections.abc import AsyncIterator, Callable, MutableMapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Callable, Mapping, MutableMapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
 from shadowd.errors import Code, ShadowError, is_disk_full
 from shadowd.executor.base import TIMED_OUT, Action, Captured, Execution, Executor, Exit
+from shadowd.executor.files import take_files
 from shadowd.executor.probe import probe_overlay
 from shadowd.executor.staging import Staged, Staging
+from shadowd.paths import RelPath
 from shadowd.process.launch import Output, TerminalSize
 from shadowd.process.supervised import Process
 from shadowd.sandbox.base import Sandbox
@@ -20,7 +22,7 @@ from shadowd.store.gate import Gate
 from shadowd.store.installs import COMMITS
 from shadowd.store.store import Store
 from shadowd.tasks import to_the_end
-from shadowd.views.ignored import holds_dependencies, installed_since
+from shadowd.views.ignored import holds_dependencies, is_cache, written_since
 from shadowd.views.leases import end_lease
 from shadowd.views.pool import UnrecordedWork, Views
 from shadowd.views.readback import ReadBack
@@ -58,6 +60,9 @@ class LocalExecutor(Executor):
                 hint = f"{sandbox.abilities.remedy}\n--view copy works everywhere.".strip()
                 raise ShadowError(Code.NO_SANDBOX, f"There can be no overlay: {problem}.", hint)
         return Staging(action, sandbox, kind, self._views, self._store, self._secret)
+
+    def leftovers(self, owner: str) -> Mapping[RelPath, int]:
+        return self._views.leftovers(owner)
 
     async def start(self, action: Action) -> Execution:
         def probe_again() -> None:
@@ -152,13 +157,13 @@ class _LocalExecution(Execution):
         action, store, view = self._action, self._staging.store, staged.view
         found = read(Rules(action.workspace, action.origin.base, store))
         updates = {path: entry for path, entry in found.updates.items() if path not in staged.lent}
-        left = [
-            folder
-            for folder in found.ignored
-            if any(holds_dependencies(at / folder) for at in (view.written, action.workspace.root))
-            and installed_since(view.written, folder, staged.since)
-        ]
+        lasting = (path for path in found.ignored if not is_cache(view.written / path))
+        written = [path for path in lasting if written_since(view.written, path, staged.since)]
+        places = view.written, action.workspace.root
+        left = [path for path in written if any(holds_dependencies(at / path) for at in places)]
         view.installs |= dict.fromkeys(left, staged.since)
+        if action.revision is not None or action.origin.is_shared:
+            view.leftovers |= dict.fromkeys(written, staged.since)
         left += [COMMITS] if any(git.refs() != refs for git, refs in staged.refs) else []
         tree = store.trees.update(action.tree, updates)
         return Captured(tree, tuple(found.warnings[:20]), tuple(left))
@@ -168,9 +173,12 @@ class _LocalExecution(Execution):
         try:
             self._last = Captured(self._action.tree)  # whatever fails, the view is gone afterwards
             self._last = self._read(staged, view.read_back)
+            if (given := self._action.command.files) is not None:
+                self._last = replace(self._last, files=take_files(view.files, given))
             recorded = record(self._last)
             end_lease(view)
-            sound = True
+            # What the tests of one tree have left must not decide those of another.
+            sound = not (self._action.origin.is_shared and view.leftovers)
             return recorded
         except (ShadowError, OSError) as error:
             if not (keep := is_disk_full(error)):

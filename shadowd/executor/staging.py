@@ -8,13 +8,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from shadowd.entries import Digest, Kind
-from shadowd.executor.base import Action
+from shadowd.executor.base import Action, Command
 from shadowd.executor.environment import command_environment, redirected
+from shadowd.executor.files import IN_SANDBOX, give_files
 from shadowd.paths import RelPath, ancestors, basename, join, parse_path, relative
 from shadowd.process.launch import Launch
 from shadowd.project.python import find_environment
 from shadowd.sandbox.base import Access, Mount, Sandbox
 from shadowd.sandbox.environment import programs
+from shadowd.settings import Confinement
 from shadowd.store.store import Store
 from shadowd.store.trees import Updates
 from shadowd.views.gitdirs import LFS, GitFolder, Since
@@ -71,10 +73,11 @@ class Staging:
                 take_installs(view, list(view_set.views), self.store.blobs)
                 keeper = "" if action.revision is None else owner
                 lease = note_lease(view, keeper, action.revision or 0, action.command.action)
-                launch = replace(self._launch(cwd, view, git), overlay=mounting.overlay, lock=lease)
-                launch = self.sandbox.wrap(
-                    launch, action.policy, self._access(launch, mounting, git, view_set.cache)
-                )
+                command, mounts = self._with_files(view)
+                launch = self._launch(command, cwd, view, git)
+                launch = replace(launch, overlay=mounting.overlay, lock=lease)
+                access = self._access(launch, mounting, mounts, git, view_set.cache)
+                launch = self.sandbox.wrap(launch, action.policy, access)
                 refs = [(folder, folder.refs()) for folder in git if action.policy.git_writes]
                 return Staged(
                     view_set, view, launch, lease.stat().st_ctime_ns, frozenset(lent), refs
@@ -123,8 +126,17 @@ class Staging:
             top = None if view.bound else Path(os.path.normpath(view.written / place))
             yield view_set.git.get(repository, origin, since, hidden, top)
 
-    def _launch(self, cwd: RelPath, view: View, git: list[GitFolder]) -> Launch:
-        action, command, root = self.action, self.action.command, self.action.workspace.root
+    def _with_files(self, view: View) -> tuple[Command, list[Mount]]:
+        command = self.action.command
+        if command.files is None:
+            return command, []
+        if self.action.policy.sandbox is Confinement.NONE:
+            return give_files(command, view.files, view.files, self.store.blobs), []
+        mount = Mount(IN_SANDBOX, view.files, True)
+        return give_files(command, view.files, IN_SANDBOX, self.store.blobs), [mount]
+
+    def _launch(self, command: Command, cwd: RelPath, view: View, git: list[GitFolder]) -> Launch:
+        action, root = self.action, self.action.workspace.root
         python = find_environment(root, action.python, "")
         env = command_environment(
             command.environment, root, cwd, python, action.policy, action.origin.owner
@@ -144,9 +156,14 @@ class Staging:
         return launch(words, view.written / cwd, redirected(env, redirection, python, view.folder))
 
     def _access(
-        self, launch: Launch, mounting: Mounting, git: list[GitFolder], cache: Path
+        self,
+        launch: Launch,
+        mounting: Mounting,
+        own: list[Mount],
+        git: list[GitFolder],
+        cache: Path,
     ) -> Access:
-        mounts = [Mount(path, path) for path in mounting.shared]
+        mounts = [*own, *(Mount(path, path) for path in mounting.shared)]
         for folder in git:
             mounts.append(Mount(folder.seen_at, folder.private, self.action.policy.git_writes))
             mounts += (Mount(folder.seen_at / name, real) for name, real in folder.shared.items())

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from shadowd.paths import RelPath
+from shadowd.testing.report import TestReport
 
 
 class Severity(Enum):
@@ -112,7 +113,18 @@ class Report:
     linters: tuple[LinterRun, ...]
     notices: tuple[str, ...]
     python: str
+    tests: TestReport | None = None
+    """Only `check` runs them."""
+
+    @property
+    def has_findings(self) -> bool:
+        serious = any(f.severity is not Severity.INFORMATION for f in self.introduced)
+        return serious or bool(self.tests and self.tests.introduced)
 
     @property
     def clean(self) -> bool:
-        return self.complete and all(f.severity is Severity.INFORMATION for f in self.introduced)
+        return self.complete and not self.has_findings
+
+    @property
+    def verdict(self) -> str:
+        return "findings" if self.has_findings else "clean" if self.complete else "incomplete"

@@ -16,7 +16,8 @@ from shadowd.lint.outputs import LEVELS
 from shadowd.lint.place import Place
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, Fix, Outcome, Severity, TextEdit
-from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, join
+from shadowd.paths import ROOT, RelPath, basename, is_within, join
+from shadowd.project.cargo import cargo_workspaces
 from shadowd.project.sources import source_bytes
 from shadowd.project.toml import lookup, parse_toml
 from shadowd.store.blobs import digest_of
@@ -34,19 +35,7 @@ class Cargo(CommandLinter):
         """One for each cargo workspace, and for each package outside any."""
         definition = project.definitions[name]
         folders = project.folders(definition.markers)
-        manifests = {
-            folder: parse_toml(project.read(join(folder, "Cargo.toml"))) for folder in folders
-        }
-        tables = {folder: lookup(table, "workspace") for folder, table in manifests.items()}
-
-        def is_member(folder: RelPath) -> bool:
-            above = (up for up in (*ancestors(folder), ROOT) if tables.get(up) is not None)
-            outer = next(above, None)
-            excluded = lookup(tables.get(outer or ROOT), "exclude") or ()
-            paths = (os.path.normpath(join(outer or ROOT, str(each))) for each in excluded)
-            return outer is not None and not any(is_within(folder, path) for path in paths)
-
-        for root in (f for f in folders if tables[f] is not None or not is_member(f)):
+        for root in cargo_workspaces(folders, project.read):
             # It runs build scripts.
             tool = replace(project.on_path(name, definition.install), supplied=True)
             linter = cls(project, name, tool, root)

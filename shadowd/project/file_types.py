@@ -1,5 +1,7 @@
 """Tells source code, which must be checked, from prose, data and assets, which need not be."""
 
+import re
+
 from shadowd.entries import Change, Kind
 from shadowd.paths import basename, suffix
 from shadowd.project.sources import source_bytes
@@ -14,10 +16,21 @@ _NOT_SOURCE = frozenset(
     .bmp .css .eot .gif .htm .html .ico .jpeg .jpg .map .mp3 .mp4 .otf .pdf .png .svg .ttf .wav
     .webm .webp .woff .woff2 .bin .db .gz .npy .parquet .sqlite .tar .zip .crt .pem .pub""".split()  # noqa: SIM905
 )
+_PROSE = frozenset({".adoc", ".markdown", ".md", ".mdc", ".org", ".rst"})
+_PROSE_NAMES = re.compile(
+    r"(?i)(readme|licen[cs]e|copying|notice|authors|contribut\w+|change\w+|news|history|codeowners)"
+    r"(-\w+)?(\.txt)?|\.(gitignore|mailmap|editorconfig|pre-commit-config\.yaml)"
+)
 _SOURCE_NAMES = frozenset(
     """makefile gnumakefile dockerfile containerfile justfile rakefile gemfile jenkinsfile
     vagrantfile snakefile sconstruct build workspace cmakelists.txt .bashrc .zshrc .envrc""".split()  # noqa: SIM905
 )
+
+
+def is_prose(path: str) -> bool:
+    """Whether a file is for people, or for tools that run no tests."""
+    named = _PROSE_NAMES.fullmatch(basename(path)) or path.startswith(".github/")
+    return bool(named) or suffix(path) in _PROSE
 
 
 def is_source(store: Store, change: Change) -> bool:

@@ -11,6 +11,7 @@ from shadowd.paths import RelPath
 from shadowd.process.launch import TerminalSize
 from shadowd.settings import Confinement, SandboxSettings
 from shadowd.system import basic_environment, variable_name
+from shadowd.usecases.check.check import CheckOptions
 from shadowd.usecases.edit.apply import Edit
 from shadowd.usecases.open import OpenOptions
 from shadowd.usecases.run.judging import Tests
@@ -98,3 +99,11 @@ def tests(request: pb.TryEditRequest | pb.CompareRequest) -> Tests | None:
     if not request.HasField("tests"):
         return None
     return Tests(command(request.tests.command), tuple(map(from_wire, request.tests.keep_base)))
+
+
+def check(request: Any) -> CheckOptions | None:
+    return check_options(request.check) if request.HasField("check") else None
+
+
+def check_options(message: pb.CheckOptions) -> CheckOptions:
+    return CheckOptions(command(message.command), message.all_tests, message.fail_fast)

@@ -13,8 +13,8 @@ from shadowd.shadows.lookup import Lookup, nearest
 from shadowd.store.gate import Gate
 from shadowd.store.shadows import Shadow
 from shadowd.store.store import Store
-from shadowd.tasks import in_thread
-from shadowd.usecases.check.lint import Lint
+from shadowd.tasks import in_thread, side_by_side
+from shadowd.usecases.check.check import Check, CheckOptions
 from shadowd.usecases.run.judging import RunTests, Tested, Tests
 from shadowd.workspace.scanner import Progress
 
@@ -37,7 +37,9 @@ class Candidate:
         return (
             self.linted.changed_files == 0,
             self.tested is not None and not self.tested.ran.passed,
+            bool(report.tests and report.tests.introduced),
             self.count(Severity.ERROR),
+            len(report.tests.introduced) if report.tests else 0,
             not report.complete,
             len(report.suppressions),
             self.count(Severity.WARNING),
@@ -47,7 +49,7 @@ class Candidate:
 
 @dataclass(frozen=True, slots=True)
 class Compare:
-    lint: Lint
+    check: Check
     run_tests: RunTests
     lookup: Lookup
     store: Store
@@ -59,6 +61,7 @@ class Compare:
         group: str,
         cwd: str,
         options: LintOptions,
+        check: CheckOptions | None,
         tests: Tests | None,
         jobs: int,
         progress: Progress,
@@ -70,8 +73,8 @@ class Compare:
         with self.gate.keeping(*(tree for each in members for tree in (each.base, each.head))):
             results = await self._test_all(members, tests, jobs, progress) if tests else {}
             for shadow in members:
+                linted = await self.check.revision(shadow, options, check, progress)
                 async with self.gate.shared():
-                    linted = await self.lint.revision(shadow, options, progress)
                     patches = await in_thread(tree_patches, self.store, shadow.base, shadow.head)
                 size = sum(p.added for p in patches), sum(p.removed for p in patches)
                 candidates.append(Candidate(shadow, linted, *size, results.get(shadow.id)))
@@ -89,12 +92,7 @@ class Compare:
                     progress("Running the command", len(results), len(members))
                     results[shadow.id] = await self.run_tests(shadow, tests)
 
-        try:
-            async with asyncio.TaskGroup() as group:
-                for shadow in members:
-                    group.create_task(test(shadow))
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None
+        await side_by_side(map(test, members))
         return results
 
 

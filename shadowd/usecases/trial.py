@@ -9,7 +9,7 @@ from shadowd.lint.job import LintOptions
 from shadowd.shadows.lifecycle import Lifecycle
 from shadowd.store.gate import Gate
 from shadowd.tasks import in_thread, to_the_end
-from shadowd.usecases.check.lint import Lint
+from shadowd.usecases.check.check import Check, CheckOptions
 from shadowd.usecases.edit.apply import Applied, Apply, Edit
 from shadowd.usecases.open import Open, Opened, OpenOptions
 from shadowd.usecases.promote.promote import Promote, PromoteOptions
@@ -27,6 +27,7 @@ class Trial:
     keep: bool = False
     tests: Tests | None = None
     umask: int | None = None
+    check: CheckOptions | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +45,7 @@ class Tried:
 class Try:
     open: Open
     apply: Apply
-    lint: Lint
+    check: Check
     run_tests: RunTests
     promote: Promote
     lifecycle: Lifecycle
@@ -61,17 +62,18 @@ class Try:
             shadow, tested, promoted, held_back = applied.revised.shadow, None, None, None
             ending.enter_context(self.lifecycle.lookup.using(shadow))
             ending.enter_context(self.gate.keeping(shadow.base, shadow.head))
-            async with self.gate.shared():
-                linted = await self.lint.revision(shadow, trial.lint, progress)
+            linted = await self.check.revision(shadow, trial.lint, trial.check, progress)
             if trial.tests:
                 progress("Running the command", 0, 0)
                 tested = await self.run_tests(shadow, trial.tests)
             passed = linted.report.clean and (tested is None or tested.ran.passed)
             if trial.promote and passed and not (held_back := _objection(applied, linted)):
                 # The user may have saved meanwhile, so the merged result is judged too.
-                write = WriteOptions(require_clean=True, lint=trial.lint, umask=trial.umask)
+                write = WriteOptions(
+                    require_clean=True, lint=trial.lint, umask=trial.umask, check=trial.check
+                )
                 options = PromoteOptions(write, shadow.revision)
-                promoted = await self.gate.finish(self.promote(shadow.id, options, progress))
+                promoted = await self.promote(shadow.id, options, progress)
                 if promoted.linted and not promoted.linted.report.clean:
                     linted, promoted = promoted.linted, None
             return Tried(applied, linted, opened.warnings, promoted, held_back, tested)

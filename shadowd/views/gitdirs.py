@@ -15,6 +15,7 @@ from pathlib import Path
 
 from shadowd.entries import Digest
 from shadowd.paths import ROOT, RelPath
+from shadowd.store.blobs import digest_of
 from shadowd.system import remove_tree
 from shadowd.views.ignored import walk
 from shadowd.workspace.git import DETACHED, Git, GitFailed
@@ -50,6 +51,11 @@ def _quoted(text: str) -> str:
     return text.replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n")
 
 
+def shared_owner(workspace: Path) -> str:
+    """The owner of the views in which all of a workspace's checks run, so that caches stay warm."""
+    return f"check-{digest_of(os.fsencode(workspace)).hex()[:12]}"
+
+
 @dataclass(frozen=True, slots=True)
 class Origin:
     """The snapshot that a tree goes back to."""
@@ -63,6 +69,10 @@ class Origin:
     time: float
     family: str
     """Commits made in a view last as long as this stays the same."""
+
+    @property
+    def is_shared(self) -> bool:
+        return self.owner == shared_owner(self.workspace)
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,6 +32,12 @@ def holds_dependencies(folder: Path) -> bool:
     return folder.name in _DEPENDENCIES or is_python_environment(folder)
 
 
+def is_cache(path: Path) -> bool:
+    """Whether its tool can tell by itself when it is out of date."""
+    tagged = os.access(path / "CACHEDIR.TAG", os.F_OK) and not holds_dependencies(path)
+    return tagged or path.name in CACHES or path.name in (".hypothesis", ".coverage")
+
+
 def holds_outputs(folder: Path) -> bool:
     return folder.name in _OUTPUTS or os.access(folder / "CACHEDIR.TAG", os.F_OK)
 
@@ -59,7 +65,7 @@ def changed_since(root: Path, paths: Iterable[RelPath], since: int) -> bool:
     return next(found, None) is not None
 
 
-def installed_since(root: Path, folder: RelPath, since: int) -> bool:
-    """Whether a folder holds dependencies, of which some were written since then."""
+def written_since(root: Path, folder: RelPath, since: int) -> bool:
+    """Whether a file, or one below a folder, was written since then. Caches do not count."""
     files = (s for _, s in walk(root, folder, CACHES) if not stat.S_ISDIR(s.st_mode))
     return any(status.st_ctime_ns >= since for status in files)

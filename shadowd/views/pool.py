@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shadowd.entries import Digest
+from shadowd.paths import RelPath
 from shadowd.store.shadows import State
 from shadowd.store.store import Store
 from shadowd.system import remove_tree
 from shadowd.views.copy import CopyView
 from shadowd.views.frozen import FrozenLayers
-from shadowd.views.gitdirs import GitFolders
+from shadowd.views.gitdirs import GitFolders, shared_owner
 from shadowd.views.leases import leased_trees
 from shadowd.views.overlay import OverlayView
 from shadowd.views.view import View, ViewKind
@@ -101,6 +102,11 @@ class Views:
             if not sound:
                 view_set.views.remove(view)
 
+    def leftovers(self, owner: str) -> dict[RelPath, int]:
+        with self._mutex:
+            views = self._view_sets[owner].views if owner in self._view_sets else []
+            return {path: time for view in views for path, time in list(view.leftovers.items())}
+
     def keep_unrecorded(self, work: UnrecordedWork) -> None:
         with self._mutex:
             self._unrecorded.add(work)
@@ -116,7 +122,11 @@ class Views:
             remove_tree(work.folder)
             with self._mutex:
                 self._unrecorded.discard(work)
-        owners = {key: records.get(key) for key in list(self._view_sets)}
+        owners = {
+            key: records.get(key)
+            for key, each in list(self._view_sets.items())
+            if key != shared_owner(each.workspace) or self._is_cold(each.workspace)
+        }
         closed = {
             key for key, found in owners.items() if not found or found.state is not State.OPEN
         }

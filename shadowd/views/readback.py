@@ -26,7 +26,7 @@ class ReadBack:
     folders: list[RelPath] = field(default_factory=list)
     """Those that were looked into."""
     ignored: list[RelPath] = field(default_factory=list)
-    """The outermost ignored folders."""
+    """The outermost ignored folders and files."""
     warnings: list[str] = field(default_factory=list)
 
 
@@ -76,12 +76,10 @@ class Reader:
                 self._folder(path, old.digest if old else EMPTY_TREE, whole=whole, ignored=skipped)
             elif skipped:
                 self._found.ignored.append(path)
-        elif kind and (old or (not ignored and self._is_new(path))):
+        elif kind and not old and (ignored or self.rules.ignores(path, is_folder=False)):
+            self._found.ignored.append(path)
+        elif kind and (old or self._can_be_kept(path)):
             self._file(path, old, status)
-
-    def _is_new(self, path: RelPath) -> bool:
-        ignored = self.rules.ignores(path, is_folder=False)
-        return not ignored and self._can_be_kept(path)
 
     def _can_be_kept(self, path: RelPath) -> bool:
         if is_git_name(basename(path)):

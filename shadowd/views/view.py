@@ -64,6 +64,10 @@ class View(abc.ABC):
         self.tree = EMPTY_TREE
         self.installs: dict[RelPath, int] = {}
         """The dependency folders that commands have written, and when."""
+        self.leftovers: dict[RelPath, int] = {}
+        """Likewise all ignored files and folders, other than caches."""
+        self.files = folder / "files"
+        """For what a command is handed beside the tree."""
         self._workspace = workspace
         self._store = store
 

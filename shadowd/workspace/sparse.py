@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from shadowd.entries import Digest, Entry, Kind
+from shadowd.entries import GIT_KINDS, Digest, Entry, Kind
 from shadowd.paths import RelPath, relative
 from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
@@ -14,7 +14,6 @@ from shadowd.workspace.change_feed import signatures
 from shadowd.workspace.git import Git, GitFailed
 from shadowd.workspace.repository import Repository
 
-_KINDS = {"100644": Kind.FILE, "100755": Kind.EXECUTABLE, "120000": Kind.SYMLINK}
 _MAX_FILES, _MAX_BYTES, _MAX_FILE_BYTES = 20_000, 200 << 20, 4 << 20
 
 
@@ -58,7 +57,7 @@ class Sparse:
             facts, _, name = record.partition("\t")
             if facts.startswith("S ") and not os.path.lexists(folder / name):
                 _, mode, object_id, _ = facts.split()
-                if kind := _KINDS.get(mode):
+                if kind := GIT_KINDS.get(mode):
                     path = RelPath(relative(folder / name, self._root))
                     yield path, _Tracked(repository, kind, object_id)
 

@@ -1,22 +1,11 @@
-"""Daemons without privileges, and the kinds of view on them."""
+"""The kinds of view, on daemons without privileges."""
 
 import functools
 from dataclasses import dataclass
 
 import pytest
 
-from tests.support import Home, ordinary_home
-
-
-@pytest.fixture(scope="session")
-def able():
-    yield from ordinary_home()
-
-
-@pytest.fixture
-def own():
-    """For this test alone."""
-    yield from ordinary_home()
+from tests.support import Home
 
 
 @dataclass

@@ -30,6 +30,7 @@ def for_error(error: ShadowdError) -> Exit:
 
 
 def for_report(report: "Report") -> Exit:
-    if any(finding.severity != "information" for finding in report.introduced):
+    serious = any(finding.severity != "information" for finding in report.introduced)
+    if serious or (report.tests and report.tests.introduced):
         return Exit.FINDINGS
     return Exit.OK if report.complete else Exit.NO_ANSWER

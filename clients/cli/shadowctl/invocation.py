@@ -76,8 +76,9 @@ class Invocation:
 
 
 def fields(result: object) -> dict[str, object]:
-    """A result's attributes, as JSON has them. A refusal is printed as `error`."""
-    return {key: value for key, value in vars(result).items() if key != "refusal"}
+    """A result's attributes, as JSON has them. A refusal is `error`, and a lint has no `tests`."""
+    found = {key: value for key, value in vars(result).items() if key != "refusal"}
+    return {key: value for key, value in found.items() if key != "tests" or value}
 
 
 def plain(value: object) -> object:

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 _SEVERITY_STYLES = {"error": "bold red", "warning": "yellow", "information": "blue"}
 _CHANGE_STYLES = {"added": "green", "modified": "yellow", "deleted": "red", "renamed": "cyan"}
 _PATCH_STYLES = (("diff ", "bold"), ("+++ ", "bold"), ("--- ", "bold"), ("@@", "cyan"))
-_MAX_FINDINGS = 50
+_RUNNER_OUTCOMES = {"missing": "did not run", "no_tests": "has no tests"}
+_MAX_FINDINGS, _MAX_TESTS = 50, 10
 
 
 def count(number: int, noun: str) -> str:
@@ -137,6 +138,8 @@ def report_lines(report: "results.Report", *, everything: bool = False) -> Itera
     serious = [finding for finding in report.introduced if finding.severity != "information"]
     notes = [finding for finding in report.introduced if finding.severity == "information"]
     yield from finding_lines([*serious, *notes], None if everything else _MAX_FINDINGS)
+    if report.tests:
+        yield from test_report_lines(report.tests, _MAX_TESTS)
     if report.existing:
         yield ""
         yield [Styled(f"There before: {count(len(report.existing), 'finding')}", "bold")]
@@ -150,7 +153,9 @@ def report_lines(report: "results.Report", *, everything: bool = False) -> Itera
 def verdict_line(report: "results.Report") -> Line:
     new = Counter(finding.severity for finding in report.introduced)
     parts = [count(new[kind], f"new {kind}") for kind in ("error", "warning") if new[kind]]
-    style = "bold red" if new["error"] else "bold yellow"
+    tests = report.tests
+    broken = [count(len(tests.introduced), "broken test")] if tests and tests.introduced else []
+    parts, style = [*broken, *parts], "bold red" if new["error"] or broken else "bold yellow"
     if report.clean:
         parts, style = ["Clean in the changed files" if report.quick else "Clean"], "bold green"
     elif not report.complete:
@@ -160,8 +165,43 @@ def verdict_line(report: "results.Report") -> Line:
     rest = [count(new["information"], "note")] if new["information"] else []
     if fixed := sum(finding.severity != "information" for finding in report.fixed):
         rest.append(f"{fixed:,} fixed")
+    if tests and tests.fixed:
+        rest.append(f"{count(len(tests.fixed), 'test')} fixed")
     facts = f" ({count(report.changed_files, 'file')} changed, {span(report.time)})"
     return [Styled(", ".join(parts), style), *(f", {part}" for part in rest), Styled(facts, "dim")]
+
+
+def test_report_lines(tests: "results.TestReport", limit: int) -> Iterator[Line]:
+    for test in tests.introduced[:limit]:
+        place = f"{test.path}:{test.line}" if test.line else test.path
+        yield ""
+        yield [Styled(place and f"{place}  ", "bold"), Styled("broken", "bold red"), f"  {test.id}"]
+        yield from (f"    {line}" for line in test.message.split("\n"))
+    if rest := tests.introduced[limit:]:
+        yield ""
+        yield f"... and {len(rest):,} more, in:"
+        files = Counter(test.path or test.runner for test in rest)
+        yield from (f"  {path}  {number}" for path, number in files.most_common(limit))
+    yield from [""] if tests.runners else []
+    for run in tests.runners:
+        name, (first, *more) = f"{run.name}{run.root and f' in {run.root}'}", run.detail.split("\n")
+        if run.failed and run.outcome != "stopped":
+            outcome = _RUNNER_OUTCOMES.get(run.outcome, run.outcome.replace("_", " "))
+            yield [Styled(f"{name} {outcome}: ", "yellow"), first]
+        elif run.outcome != "disabled":
+            end = ", and stopped at the first broken one" if run.outcome == "stopped" else ""
+            why = run.reason and f": {run.reason}"
+            yield f"{name} ran {run.ran:,} of {count(run.total, 'test')}{end}{why}"
+            more = [first, *more] if first else []
+        yield from (f"  {line}" for line in more)
+    for title, found in (("Flaky", tests.flaky), ("Already failing", tests.already_failing)):
+        if found:
+            named = ", ".join(test.id for test in found[:3])
+            rest_of = f" and {len(found) - 3:,} more" if found[3:] else ""
+            yield [Styled(f"{title}: ", "yellow"), named, rest_of]
+    if tests.policy.sandbox != "shadow-write" or tests.policy.network:
+        network = "network" if tests.policy.network else "no network"
+        yield [Styled(f"The tests ran with sandbox {tests.policy.sandbox}, {network}.", "dim")]
 
 
 def _file(path: str, cell: int) -> str:
@@ -216,9 +256,13 @@ def remark_lines(report: "results.Report", way_out: str = "") -> Iterator[Line]:
     for file in report.unchecked:
         style = "yellow" if file.is_source else "dim"
         yield [Styled("Unchecked: ", style), f"{file.path} ({file.reason})"]
-    if way_out and not report.complete and not any(run.failed for run in report.linters):
+    runners = report.tests.runners if report.tests else []
+    failed = [run for run in runners if run.failed and run.outcome != "no_tests"]
+    if way_out and not report.complete and not failed and not any(r.failed for r in report.linters):
         yield way_out
-    for found in report.suppressions:
+    for found in report.suppressions[:_MAX_FINDINGS]:
         place = f"{_file(found.path, found.cell)}:{found.line}" if found.line else found.path
         yield [Styled("Could hide findings: ", "yellow"), f"{place}  {found.text}"]
+    if more := report.suppressions[_MAX_FINDINGS:]:
+        yield f"... and {len(more):,} more, which --json gives in full."
     yield from ([Styled(notice, "dim")] for notice in report.notices)

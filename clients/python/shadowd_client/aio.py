@@ -136,6 +136,9 @@ class AsyncDaemon:
         keep: bool = False,
         quick: bool = False,
         allow_unchecked: bool = False,
+        check: bool = False,
+        all_tests: bool = False,
+        fail_fast: bool = False,
         run: Words | None = None,
         keep_base: Iterable[str] = (),
         **options: Unpack[RunOptions],
@@ -149,8 +152,24 @@ class AsyncDaemon:
             keep=keep,
             tests=running.tests(run, keep_base, options),
             umask=umask(),
+            check=running.checking(all_tests, fail_fast, options) if check else None,
         )
         return await self._transport.send(request, one(results.Trial))
+
+    async def check(
+        self,
+        workspace: PathLike,
+        *,
+        since: str | None = None,
+        all_tests: bool = False,
+        fail_fast: bool = False,
+        allow_unchecked: bool = False,
+        **options: Unpack[RunOptions],
+    ) -> results.Report:
+        """Checks a workspace as it is now against HEAD, or against its merge base with `since`."""
+        subject = {"workspace": wire_folder(workspace), "since": wire_text(since)}
+        request = running.check(all_tests, fail_fast, allow_unchecked, options, **subject)
+        return await self._transport.send(request, one(results.Report, "report"))
 
     async def compare(
         self,
@@ -161,6 +180,9 @@ class AsyncDaemon:
         allow_unchecked: bool = False,
         keep_base: Iterable[str] = (),
         jobs: int = 0,
+        check: bool = False,
+        all_tests: bool = False,
+        fail_fast: bool = False,
         **options: Unpack[RunOptions],
     ) -> results.Comparison:
         """Lints the open shadows of a group, runs a command in each if given, and ranks them."""
@@ -171,6 +193,7 @@ class AsyncDaemon:
             python_prefix=messages.python(),
             tests=running.tests(run, keep_base, options),
             jobs=jobs,
+            check=running.checking(all_tests, fail_fast, options) if check else None,
         )
         return await self._transport.send(request, one(results.Comparison))
 
@@ -360,6 +383,18 @@ class AsyncShadow:
         request = messages.lint(self.id, quick, all, allow_unchecked, fixes, ranges)
         return await self._transport.send(request, one(results.Report, "report"))
 
+    async def check(
+        self,
+        all_tests: bool = False,
+        *,
+        fail_fast: bool = False,
+        allow_unchecked: bool = False,
+        **options: Unpack[RunOptions],
+    ) -> results.Report:
+        """Lints, and runs the tests that the changes can affect."""
+        request = running.check(all_tests, fail_fast, allow_unchecked, options, shadow_id=self.id)
+        return await self._transport.send(request, one(results.Report, "report"))
+
     async def fix(
         self,
         quick: bool = False,
@@ -504,6 +539,10 @@ class AsyncShadow:
         ignore_branch: bool = False,
         allow_unchecked: bool = False,
         if_revision: int | None = None,
+        check: bool = False,
+        all_tests: bool = False,
+        fail_fast: bool = False,
+        **options: Unpack[RunOptions],
     ) -> results.Promotion:
         """Merges what is new into the workspace. Conflicts raise `Refused`, which lists them."""
         request = pb.PromoteRequest(
@@ -513,6 +552,7 @@ class AsyncShadow:
             undo_rivals=undo_rivals,
             require_clean=require_clean,
             ignore_branch=ignore_branch,
+            check=running.checking(all_tests, fail_fast, options) if check else None,
             allow_unchecked=allow_unchecked,
             if_revision=if_revision,
             **messages.writing(on_conflict),

@@ -133,6 +133,9 @@ class Daemon:
         keep: bool = False,
         quick: bool = False,
         allow_unchecked: bool = False,
+        check: bool = False,
+        all_tests: bool = False,
+        fail_fast: bool = False,
         run: Words | None = None,
         keep_base: Iterable[str] = (),
         **options: Unpack[RunOptions],
@@ -146,8 +149,24 @@ class Daemon:
             keep=keep,
             tests=running.tests(run, keep_base, options),
             umask=umask(),
+            check=running.checking(all_tests, fail_fast, options) if check else None,
         )
         return self._transport.send(request, one(results.Trial))
+
+    def check(
+        self,
+        workspace: PathLike,
+        *,
+        since: str | None = None,
+        all_tests: bool = False,
+        fail_fast: bool = False,
+        allow_unchecked: bool = False,
+        **options: Unpack[RunOptions],
+    ) -> results.Report:
+        """Checks a workspace as it is now against HEAD, or against its merge base with `since`."""
+        subject = {"workspace": wire_folder(workspace), "since": wire_text(since)}
+        request = running.check(all_tests, fail_fast, allow_unchecked, options, **subject)
+        return self._transport.send(request, one(results.Report, "report"))
 
     def compare(
         self,
@@ -158,6 +177,9 @@ class Daemon:
         allow_unchecked: bool = False,
         keep_base: Iterable[str] = (),
         jobs: int = 0,
+        check: bool = False,
+        all_tests: bool = False,
+        fail_fast: bool = False,
         **options: Unpack[RunOptions],
     ) -> results.Comparison:
         """Lints the open shadows of a group, runs a command in each if given, and ranks them."""
@@ -168,6 +190,7 @@ class Daemon:
             python_prefix=messages.python(),
             tests=running.tests(run, keep_base, options),
             jobs=jobs,
+            check=running.checking(all_tests, fail_fast, options) if check else None,
         )
         return self._transport.send(request, one(results.Comparison))
 
@@ -353,6 +376,18 @@ class Shadow:
         request = messages.lint(self.id, quick, all, allow_unchecked, fixes, ranges)
         return self._transport.send(request, one(results.Report, "report"))
 
+    def check(
+        self,
+        all_tests: bool = False,
+        *,
+        fail_fast: bool = False,
+        allow_unchecked: bool = False,
+        **options: Unpack[RunOptions],
+    ) -> results.Report:
+        """Lints, and runs the tests that the changes can affect."""
+        request = running.check(all_tests, fail_fast, allow_unchecked, options, shadow_id=self.id)
+        return self._transport.send(request, one(results.Report, "report"))
+
     def fix(
         self,
         quick: bool = False,
@@ -495,6 +530,10 @@ class Shadow:
         ignore_branch: bool = False,
         allow_unchecked: bool = False,
         if_revision: int | None = None,
+        check: bool = False,
+        all_tests: bool = False,
+        fail_fast: bool = False,
+        **options: Unpack[RunOptions],
     ) -> results.Promotion:
         """Merges what is new into the workspace. Conflicts raise `Refused`, which lists them."""
         request = pb.PromoteRequest(
@@ -504,6 +543,7 @@ class Shadow:
             undo_rivals=undo_rivals,
             require_clean=require_clean,
             ignore_branch=ignore_branch,
+            check=running.checking(all_tests, fail_fast, options) if check else None,
             allow_unchecked=allow_unchecked,
             if_revision=if_revision,
             **messages.writing(on_conflict),

@@ -1,9 +1,10 @@
-"""Calls that lint."""
+"""Calls that judge a change."""
 
 import functools
 
 from google.protobuf.message import Message
 
+from shadowd.errors import Code, ShadowError
 from shadowd.lint.report import Severity
 from shadowd.server import replies, requests
 from shadowd.server.calls.base import Calls, Context, rpc
@@ -33,13 +34,31 @@ class CheckingCalls(Calls):
         )
 
     @rpc
+    async def Check(self, request: pb.CheckRequest, context: Context) -> Message:
+        lint = requests.lint_options(request.options, request.python_prefix)
+        options = lint, requests.check_options(request.check)
+        if request.shadow_id and (request.workspace or request.since):
+            message = "A shadow is compared with its own base, so it takes no workspace or commit."
+            raise ShadowError(Code.BAD_ARGUMENT, message, "Leave out one or the other.")
+        work = functools.partial(self.app.check, request.shadow_id, *options)
+        if not request.shadow_id:
+            place = from_wire(request.workspace), from_wire(request.since)
+            work = functools.partial(self.app.check.workspace, *place, *options)
+        linted = await self.perform(context, pb.CheckResponse, work, writes=False, gated=False)
+        return pb.CheckResponse(report=replies.report(linted))
+
+    @rpc
     async def TryEdit(self, request: pb.TryEditRequest, context: Context) -> Message:
         options = requests.lint_options(request.options, "")
         opening, edit = requests.open_options(request.open), requests.edit(request.edit)
         tests, umask = requests.tests(request), requests.umask(request)
-        trial = Trial(opening, edit, options, request.promote, request.keep, tests, umask)
+        check = requests.check(request)
+        trial = Trial(opening, edit, options, request.promote, request.keep, tests, umask, check)
         # No command outlives its client, and without it nothing would be promoted.
-        work, writes = functools.partial(self.app.try_edit, trial), trial.promote and not tests
+        work, writes = (
+            functools.partial(self.app.try_edit, trial),
+            trial.promote and not (tests or check),
+        )
         tried = await self.perform(context, pb.TryEditResponse, work, writes=writes, gated=False)
         reply = pb.TryEditResponse(
             result=replies.applied(tried.applied),
@@ -57,7 +76,9 @@ class CheckingCalls(Calls):
     async def Compare(self, request: pb.CompareRequest, context: Context) -> Message:
         options = requests.lint_options(request.options, request.python_prefix)
         group, tests = (request.group, from_wire(request.cwd)), requests.tests(request)
-        work = functools.partial(self.app.compare, *group, options, tests, request.jobs)
+        work = functools.partial(
+            self.app.compare, *group, options, requests.check(request), tests, request.jobs
+        )
         ranking = await self.perform(context, pb.CompareResponse, work, writes=False, gated=False)
         return pb.CompareResponse(group=request.group, ranking=map(_candidate, ranking))
 

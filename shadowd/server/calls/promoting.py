@@ -4,6 +4,7 @@ import asyncio
 import functools
 import os
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from pathlib import Path
 
 from google.protobuf.message import Message
@@ -26,14 +27,19 @@ class PromotingCalls(Calls):
     @rpc
     async def Promote(self, request: pb.PromoteRequest, context: Context) -> Message:
         options = PromoteOptions(
-            _write_options(request),
+            replace(_write_options(request), check=requests.check(request)),
             requests.if_revision(request),
             accepted_only=request.accepted_only,
             undo_rivals=request.undo_rivals,
             ignore_branch=request.ignore_branch,
         )
         work = functools.partial(self.app.promote, request.shadow_id, options)
-        outcome = await self.perform(context, pb.PromoteResponse, work, writes=not request.dry_run)
+        if options.write.check and not (request.require_clean or request.dry_run):
+            message = "Nothing would be checked, as no clean result is required."
+            raise ShadowError(Code.BAD_ARGUMENT, message, "Add --require-clean or --dry-run.")
+        # No test outlives its client. The write itself still runs to its end.
+        writes = not (request.dry_run or options.write.check)
+        outcome = await self.perform(context, pb.PromoteResponse, work, writes=writes, gated=False)
         return pb.PromoteResponse(promotion=replies.promotion(outcome))
 
     @rpc

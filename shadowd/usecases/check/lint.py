@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from shadowd.entries import Digest
 from shadowd.lint.engine import Linted, LintEngine
 from shadowd.lint.job import LintOptions
-from shadowd.lint.report import Report, Severity
 from shadowd.paths import parse_path
 from shadowd.shadows.events import EventKind, Events
 from shadowd.shadows.lookup import Lookup
@@ -33,7 +32,7 @@ class Lint:
         linted = await self.tree(
             shadow, shadow.head, replace(options, ranges=tuple(ranges)), progress
         )
-        self.events.publish(EventKind.LINTED, shadow, _verdict(linted.report))
+        self.events.publish(EventKind.LINTED, shadow, linted.report.verdict)
         return linted
 
     async def tree(
@@ -44,9 +43,3 @@ class Lint:
             workspace = self.workspaces.get(shadow.workspace)
             linted = await self.engine.lint(workspace, shadow.base, head, options, progress)
         return replace(linted, shadow_id=shadow.id, revision=shadow.revision)
-
-
-def _verdict(report: Report) -> str:
-    if any(finding.severity is not Severity.INFORMATION for finding in report.introduced):
-        return "findings"
-    return "clean" if report.complete else "incomplete"

@@ -52,10 +52,11 @@ class Promote:
     async def __call__(
         self, reference: str, options: PromoteOptions, progress: Progress
     ) -> Written:
-        root = (await in_thread(self.lookup.find_open, reference)).workspace
-        return await self.writer.carry_out(
-            root, lambda: self._request(reference, options), options.write, progress
-        )
+        shadow = await in_thread(self.lookup.find_open, reference)
+        with self.lookup.using(shadow):
+            return await self.writer.carry_out(
+                shadow.workspace, lambda: self._request(reference, options), options.write, progress
+            )
 
     @contextlib.contextmanager
     def _request(self, reference: str, options: PromoteOptions) -> Iterator[WriteRequest]:

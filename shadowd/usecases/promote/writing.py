@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shadowd.entries import Change, Digest
 from shadowd.errors import Code, ShadowError
-from shadowd.lint.engine import Linted, LintEngine
+from shadowd.lint.engine import Linted
 from shadowd.lint.job import LintOptions
 from shadowd.promote.commits import prepare_stash, require_stashable
 from shadowd.promote.journal import require_settled, write_plan
@@ -18,13 +18,14 @@ from shadowd.promote.survey import Survey
 from shadowd.promote.unsaved import Unsaved
 from shadowd.promote.writer import Raced
 from shadowd.shadows.activity import Activity
-from shadowd.store.gate import Writing
+from shadowd.store.gate import Gate, Writing
 from shadowd.store.plans import Plan
 from shadowd.store.promotions import Promotion
 from shadowd.store.renames import with_renames
 from shadowd.store.store import Store
 from shadowd.tasks import in_thread
 from shadowd.text import some
+from shadowd.usecases.check.check import Check, CheckOptions
 from shadowd.workspace.files import require_workspace
 from shadowd.workspace.git import Git, GitFailed
 from shadowd.workspace.registry import Workspaces
@@ -44,6 +45,7 @@ class WriteOptions:
     require_clean: bool = False
     lint: LintOptions = field(default_factory=LintOptions)
     umask: int | None = None
+    check: CheckOptions | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +90,8 @@ class WorkspaceWriter:
     workspaces: Workspaces
     merger: Merger
     git: Git
-    engine: LintEngine
+    check: Check
+    gate: Gate
     activity: Activity
     unsaved: Unsaved
     writing: Writing
@@ -102,7 +105,7 @@ class WorkspaceWriter:
         writing = self.activity.queue(root, "writing")
         if not options.require_clean:
             async with writing:
-                written = await in_thread(self._write, prepare, options, None)
+                written = await self.gate.run(self._write, prepare, options, None)
             assert written
             return written
         if judging.locked():
@@ -116,7 +119,7 @@ class WorkspaceWriter:
                 if outcome.refusal:
                     return outcome
                 # What is written must be what was judged; the user may have saved during the lint.
-                if written := await in_thread(self._write, prepare, options, trees):
+                if written := await self.gate.run(self._write, prepare, options, trees):
                     return replace(written, linted=outcome.linted)
         message = "Nothing was written: the workspace kept changing while the result was checked."
         raise ShadowError(Code.NOT_CLEAN, message, "Try again when it is at rest.")
@@ -124,10 +127,11 @@ class WorkspaceWriter:
     async def _judge(
         self, prepare: Prepare, options: WriteOptions, progress: Progress
     ) -> tuple[Written, Sides]:
-        request, planned, trees = await in_thread(self._preview, prepare, options)
-        outcome = await in_thread(
-            self._outcome, request, planned, dry_run=options.dry_run, written=False
-        )
+        async with self.gate.shared():
+            request, planned, trees = await in_thread(self._preview, prepare, options)
+            outcome = await in_thread(
+                self._outcome, request, planned, dry_run=options.dry_run, written=False
+            )
         if planned.blocked:
             return outcome, trees
         refused = replace(outcome, changes=(), undone=(), warnings=())
@@ -139,9 +143,8 @@ class WorkspaceWriter:
         lint = replace(
             options.lint, python_prefix=options.lint.python_prefix or request.python_prefix
         )
-        linted = await self.engine.lint(
-            self.workspaces.get(promotion.workspace), *trees, lint, progress
-        )
+        about = promotion.workspace, promotion.shadow_id
+        linted = await self.check.result(*about, *trees, lint, options.check, progress)
         linted = replace(linted, shadow_id=promotion.shadow_id, revision=promotion.revision)
         if options.require_clean and not linted.report.clean:
             outcome = replace(refused, refusal=_not_clean(linted))
@@ -241,6 +244,7 @@ class WorkspaceWriter:
 
 def _not_clean(linted: Linted) -> ShadowError:
     why = "introduce findings" if linted.report.complete else "not be wholly checked"
+    why = "break tests" if linted.report.tests and linted.report.tests.introduced else why
     message = f"Nothing was written: merged with the workspace as it is now, it would {why}."
     hint = "The report says why. If files saved since `open` are the cause, `shadowctl sync`."
     return ShadowError(Code.NOT_CLEAN, message, hint)

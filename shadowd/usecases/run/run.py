@@ -11,6 +11,7 @@ from pathlib import Path
 from shadowd.entries import Digest
 from shadowd.errors import Code, ShadowError
 from shadowd.executor.base import Action, Captured, Command, Execution, Executor, Exit
+from shadowd.executor.commands import Commands, Running
 from shadowd.sandbox.policy import resolve_policy
 from shadowd.settings import Settings, workspace_settings
 from shadowd.shadows.lookup import Lookup
@@ -18,7 +19,6 @@ from shadowd.store.installs import COMMITS
 from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Shadow
 from shadowd.store.store import Store
-from shadowd.usecases.run.commands import Commands, Running
 from shadowd.usecases.run.recording import Recorded, Recorder
 from shadowd.views.gitdirs import Origin
 from shadowd.views.view import ViewKind
@@ -80,6 +80,15 @@ class Run:
 
     def action(self, shadow: Shadow, command: Command, tree: Digest | None = None) -> Action:
         """It blocks. Given a `tree`, the command runs on that, and its changes are not kept."""
+        action = self.action_at(self.origin(shadow), command, tree or shadow.head)
+        return action if tree else replace(action, revision=shadow.revision)
+
+    def origin(self, shadow: Shadow) -> Origin:
+        taken = self.store.shadows.snapshot_time(shadow.id)
+        about = shadow.base, shadow.branch, shadow.commit_id, taken, shadow.family
+        return Origin(shadow.id, shadow.workspace, *about)
+
+    def action_at(self, origin: Origin, command: Command, tree: Digest) -> Action:
         texts = (*command.words, *command.environment, *command.environment.values())
         if not command.words or not command.words[0] or any("\0" in text for text in texts):
             message = "The command is empty, or holds a NUL character."
@@ -87,16 +96,10 @@ class Run:
         if not 0 <= command.timeout < math.inf:
             message = f"{command.timeout} seconds cannot be a time-out."
             raise ShadowError(Code.BAD_ARGUMENT, message, "Give a positive time, or none.")
-        require_workspace(root := shadow.workspace)
+        require_workspace(root := origin.workspace)
         settings = workspace_settings(self.settings, root)
         policy = resolve_policy(command.wishes, settings, root, self.secret)
-        taken = self.store.shadows.snapshot_time(shadow.id)
-        origin = Origin(
-            shadow.id, root, shadow.base, shadow.branch, shadow.commit_id, taken, shadow.family
-        )
-        revision = None if tree else shadow.revision
-        workspace, tree = self.workspaces.get(root), tree or shadow.head
-        return Action(workspace, tree, command, policy, origin, settings.python, revision)
+        return Action(self.workspaces.get(root), tree, command, policy, origin, settings.python)
 
     @contextlib.asynccontextmanager
     async def __call__(self, shadow: Shadow, action: Action) -> AsyncIterator[Started]:

@@ -1,4 +1,4 @@
-"""try, apply, lint, compare."""
+"""check, try, apply, lint, compare."""
 
 import argparse
 import re
@@ -6,7 +6,14 @@ import re
 from shadowctl import arguments as shared
 from shadowctl.commands.files import revision_lines
 from shadowctl.commands.promoting import promotion_lines
-from shadowctl.commands.running import add_test_options, test_lines, test_options
+from shadowctl.commands.running import (
+    add_check_options,
+    add_run_options,
+    add_test_options,
+    run_options,
+    test_lines,
+    test_options,
+)
 from shadowctl.exits import Exit, UsageError, for_report
 from shadowctl.invocation import Invocation, fields
 from shadowctl.terminal import Line
@@ -15,13 +22,24 @@ from shadowd_client.errors import Refused, ShadowdError, Unavailable
 from shadowd_client.places import find_workspace
 
 _EDIT, _LINT = ("path", "format", "repair", "model"), ("quick", "allow_unchecked")
+_WORKSPACE = "the project; by default the enclosing repository, else this folder"
 
 
 def register(commands: shared.Commands) -> None:
+    summary = "lint a change, and run the tests that it can affect"
+    parser = shared.command(commands, "check", _check, summary)
+    text = "a shadow; without one, the workspace's uncommitted changes are checked"
+    parser.add_argument("id", metavar="ID", nargs="?", help=text)
+    text = "check all that has changed since the merge base with this branch or commit"
+    parser.add_argument("--since", metavar="REF", help=text)
+    parser.add_argument("--workspace", metavar="DIR", help=_WORKSPACE)
+    add_check_options(parser, optional=False)
+    shared.add_allow_unchecked(parser)
+    add_run_options(parser, cwd=False)
+
     parser = shared.command(commands, "try", _try, "say what an edit would break; write nothing")
     shared.add_edit(parser)
-    text = "the project; by default the enclosing repository, else this folder"
-    parser.add_argument("--workspace", metavar="DIR", help=text)
+    parser.add_argument("--workspace", metavar="DIR", help=_WORKSPACE)
     shared.switch(parser, "--promote", "write the change if it is clean")
     shared.switch(parser, "--keep", "leave the shadow open")
     shared.add_names(parser)
@@ -57,6 +75,22 @@ def register(commands: shared.Commands) -> None:
     text = "how many run the command at once; by default one for each core"
     parser.add_argument("--jobs", type=shared.positive, default=0, metavar="N", help=text)
     add_test_options(parser)
+
+
+def _check(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
+    options = shared.picked(arguments, "all_tests", "fail_fast", "allow_unchecked")
+    options |= run_options(arguments)
+    if arguments.since == "":
+        raise UsageError("--since is empty.", "Name a branch or a commit, or leave it out.")
+    if arguments.id is None:
+        workspace = arguments.workspace or find_workspace()
+        report = invocation.daemon().check(workspace, since=arguments.since, **options)
+    elif arguments.since or arguments.workspace:
+        raise UsageError("A shadow has its own base, so it takes no --since or --workspace.")
+    else:
+        report = invocation.shadow(arguments).check(**options)
+    invocation.result(fields(report), report_lines(report))
+    return for_report(report)
 
 
 def _try(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
@@ -162,6 +196,9 @@ def _compare(arguments: argparse.Namespace, invocation: Invocation) -> None:
             (str(place), c.id, c.name or "-", *map(str, marks), size if c.changed_files else "none")
         )
     tails: list[Line] = []
+    if checked := [c.tests for c in found.ranking if c.tests]:
+        column = ["BROKEN TESTS", *(str(len(tests.introduced)) for tests in checked)]
+        rows = [(*row[:3], cell, *row[3:]) for row, cell in zip(rows, column, strict=True)]
     if runs := [(c.name or c.id, c.run) for c in found.ranking if c.run]:
         column = [
             "COMMAND",

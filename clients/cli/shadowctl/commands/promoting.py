@@ -5,6 +5,12 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from shadowctl import arguments as shared
+from shadowctl.commands.running import (
+    add_check_options,
+    add_run_options,
+    check_options,
+    run_options,
+)
 from shadowctl.exits import Exit, UsageError, for_report
 from shadowctl.invocation import Invocation, fields
 from shadowctl.terminal import Line, Styled
@@ -26,6 +32,8 @@ def register(commands: shared.Commands) -> None:
     promote = shared.on_shadow(commands, "promote", _promote, "merge a shadow into its workspace")
     for flag, text in _PROMOTE_ONLY.items():
         promote.add_argument(flag, action="store_true", help=text)
+    add_check_options(promote)
+    add_run_options(promote, cwd=False)
     undo = shared.command(commands, "undo", _undo, "take a promotion back, keeping later edits")
     undo.add_argument("id", metavar="ID", help="a promotion's id, or a shadow's for its last one")
     for parser in (promote, undo):
@@ -112,9 +120,11 @@ def _write(
 
 
 def _promote(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
-    shadow = invocation.shadow(arguments)
+    if arguments.check and not (arguments.require_clean or arguments.dry_run):
+        raise UsageError("--check goes with --require-clean or --dry-run.")
     keys = (flag[2:].replace("-", "_") for flag in _PROMOTE_ONLY)
-    options = shared.picked(arguments, *keys)
+    options = shared.picked(arguments, *keys) | check_options(arguments, run_options(arguments))
+    shadow = invocation.shadow(arguments)
     return _write(arguments, invocation, shadow.promote, promotion_lines, **options)
 
 

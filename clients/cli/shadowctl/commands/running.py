@@ -35,7 +35,7 @@ def register(commands: shared.Commands) -> None:
     shared.switch(parser, "--revoke", "take that back")
 
 
-def add_run_options(parser: argparse.ArgumentParser) -> None:
+def add_run_options(parser: argparse.ArgumentParser, *, cwd: bool = True) -> None:
     add = parser.add_argument_group("running a command").add_argument
     policies = ("shadow-write", "read-only", "none")
     text = "shadow-write (the default), read-only or none"
@@ -49,11 +49,14 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     for flag, text in (("--writable", "let it write"), ("--readable", "let it read")):
         add(flag, action="append", default=[], metavar="PATH", help=f"{text} this too; may repeat")
     add("--timeout", type=shared.duration, metavar="TIME", help="end it after 60s, 5m or the like")
-    add("--cwd", metavar="PATH", help="the folder to run in; by default the workspace's root")
+    parser.set_defaults(cwd=None)
+    if cwd:
+        add("--cwd", metavar="PATH", help="the folder to run in; by default the workspace's root")
     add("--view", choices=("overlay", "copy"), metavar="KIND", help="overlay or copy")
 
 
 def add_test_options(parser: argparse.ArgumentParser) -> None:
+    add_check_options(parser)
     add_run_options(parser)
     text = "run it with the base's version of the files that match; may repeat"
     parser.add_argument("--keep-base", action="append", default=[], metavar="GLOB", help=text)
@@ -63,12 +66,33 @@ def run_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return shared.picked(arguments, *_OPTIONS, "writable", "readable")
 
 
+def add_check_options(parser: argparse.ArgumentParser, *, optional: bool = True) -> None:
+    if optional:
+        shared.switch(parser, "--check", "judge as `check` does: run the affected tests too")
+    shared.switch(parser, "--all-tests", "run every test, whatever is known of it")
+    shared.switch(parser, "--fail-fast", "answer at the first test that is confirmed broken")
+
+
+def check_options(arguments: argparse.Namespace, others: dict[str, Any]) -> dict[str, Any]:
+    """With `others`, which need --check too."""
+    options = shared.picked(arguments, "all_tests", "fail_fast") | others
+    if not arguments.check and (given := _first_given(options)):
+        raise UsageError(f"{given} goes with --check.")
+    return options | {"check": arguments.check}
+
+
 def test_options(arguments: argparse.Namespace, command: object, how: str) -> dict[str, Any]:
     options = run_options(arguments) | {"keep_base": arguments.keep_base}
-    given = [key for key, value in options.items() if value not in (None, [])]
-    if given and command is None:
-        raise UsageError(f"--{given[0].replace('_', '-')} needs a command.", f"Give one {how}.")
-    return options
+    needy = shared.picked(arguments, "cwd", "keep_base") if arguments.check else options
+    if command is None and (given := _first_given(needy)):
+        raise UsageError(f"{given} needs a command.", f"Give one {how}.")
+    return options | check_options(arguments, {})
+
+
+def _first_given(options: dict[str, Any]) -> str:
+    flags = ("network", "git_writes", "private_tmp")  # these can be switched off
+    given = (k for k, v in options.items() if v or (v is False and k in flags))
+    return next((f"--{key.replace('_', '-')}" for key in given), "")
 
 
 def test_lines(run: "CommandResult", subject: str) -> Iterator[Line]:

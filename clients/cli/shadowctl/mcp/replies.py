@@ -13,13 +13,14 @@ from mcp.types import CallToolResult, TextContent
 
 from shadowctl.invocation import fields, plain
 from shadowctl.terminal import Line
-from shadowctl.wording import finding_lines, remark_lines, verdict_line
-from shadowd_client import Report, ShadowdError
+from shadowctl.wording import finding_lines, remark_lines, test_report_lines, verdict_line
+from shadowd_client import Report, ShadowdError, TestReport
 
 MAX_TEXT = 24_000
 MAX_ITEMS = 100
 _MAX_FINDINGS = 20
 _MAX_MESSAGE = 600
+_TEST_LISTS = ("introduced", "fixed", "already_failing", "flaky")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _IN_TOOL_TERMS = {
     "Files saved after `open` are not in the shadow.": "It is no pattern. `read` lists folders.",
@@ -74,6 +75,10 @@ def refusal(error: ShadowdError) -> CallToolResult:
     )
 
 
+def brief_tests(tests: TestReport, most: int) -> TestReport:
+    return replace(tests, **{key: getattr(tests, key)[:most] for key in _TEST_LISTS})
+
+
 def report_reply(report: Report, warnings: Iterable[str] = ()) -> CallToolResult:
     introduced = sorted(report.introduced, key=lambda found: found.severity == "information")
     shown = {
@@ -85,12 +90,20 @@ def report_reply(report: Report, warnings: Iterable[str] = ()) -> CallToolResult
     cut = {key: n for key in shown if (n := len(getattr(report, key)) - len(shown[key]))}
     brief = replace(report, **shown)  # type: ignore[arg-type]
     warnings = list(warnings)[:_MAX_FINDINGS]
-    lines = [verdict_line(report), f"shadow_id {report.shadow_id}, revision {report.revision}"]
+    lines = [verdict_line(report)]
+    lines += (
+        [f"shadow_id {report.shadow_id}, revision {report.revision}"] if report.shadow_id else []
+    )
     lines += finding_lines(brief.introduced, None)
     if rest := introduced[_MAX_FINDINGS:]:
         paths = list(dict.fromkeys(finding.path for finding in rest))
         where = ", ".join(paths[:10]) + (f" and {len(paths) - 10} more files" if paths[10:] else "")
         lines.append(f"[{len(rest):,} more findings were cut, in {where}.]")
+    if tests := report.tests:
+        brief = replace(brief, tests=brief_tests(tests, _MAX_FINDINGS))
+        lost = {f"tests.{key}": len(getattr(tests, key)) - _MAX_FINDINGS for key in _TEST_LISTS}
+        cut |= {key: number for key, number in lost.items() if number > 0}
+        lines += test_report_lines(tests, _MAX_FINDINGS)
     lines += remark_lines(brief)
     lines += (f"[{cut[key]:,} more {key} were cut.]" for key in others if key in cut)
     lines += (f"Warning: {warning}" for warning in warnings)

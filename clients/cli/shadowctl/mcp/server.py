@@ -19,7 +19,7 @@ Tool = Callable[..., Awaitable[CallToolResult]]
 
 _INSTRUCTIONS = (
     "Try changes in a shadow of {workspace} before they touch the user's files: try_edit until "
-    "the report is clean, run the tests, then {end}. Paths start at that folder."
+    "the report is clean, `check` for broken tests, then {end}. Paths start at that folder."
 )
 _READS = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)
 
@@ -82,6 +82,7 @@ async def serve(workspace: str, *, allow_promote: bool) -> None:
     tools: dict[Tool, ToolAnnotations] = {
         working.try_edit: _writes(),
         **dict.fromkeys((looking.read, looking.search, looking.navigate, looking.diff), _READS),
+        working.check: commands,
         working.run: commands,
         working.rewind: _writes(),
         working.fork: _writes(),

@@ -2,13 +2,14 @@
 
 import asyncio
 import secrets
+from dataclasses import replace
 from typing import Annotated
 
 from mcp.types import CallToolResult
 from pydantic import Field
 
 from shadowctl.invocation import fields
-from shadowctl.mcp.replies import listed, reply, report_reply
+from shadowctl.mcp.replies import brief_tests, listed, reply, report_reply
 from shadowctl.mcp.scope import Scope
 from shadowctl.wording import count, outcome, some_files
 from shadowd_client import (
@@ -31,9 +32,9 @@ async def try_edit(scope: Scope, edit: str, shadow_id: str = "", path: str = "")
     """Apply an edit to a shadow (a private copy of the workspace) and learn what it breaks
     anywhere in the project. No real file changes. Without shadow_id it opens a new shadow; pass
     the returned shadow_id to go on there, broken steps included, until the report is clean, then
-    `run` the tests. `edit` is a unified diff, a `*** Begin Patch`, SEARCH/REPLACE blocks or whole
+    `check` it. `edit` is a unified diff, a `*** Begin Patch`, SEARCH/REPLACE blocks or whole
     files in code fences with the path above each; `path` names the file if the text does not. An
-    empty edit with a shadow_id only checks that shadow."""
+    empty edit with a shadow_id only lints that shadow."""
     if not shadow_id:
         trial = await scope.daemon.try_edit(scope.workspace, edit, path=path, keep=True)
         return report_reply(trial.report, trial.result.warnings)
@@ -49,6 +50,15 @@ async def _checked(shadow: AsyncShadow, change: Revision) -> CallToolResult:
     except ShadowdError as error:
         message = f"That is revision {change.revision}, but it was not checked. {error.message}"
         raise ShadowdError(error.code, message, error.hint) from None
+
+
+async def check(scope: Scope, shadow_id: str = "", all_tests: bool = False) -> CallToolResult:
+    """Lint a shadow and run the tests that its changes can affect, in a sandbox. It lists only the
+    tests that the changes break, apart from those that failed before or are flaky. Without
+    shadow_id it checks the workspace's uncommitted changes."""
+    if not shadow_id:
+        return report_reply(await scope.daemon.check(scope.workspace, all_tests=all_tests))
+    return report_reply(await (await scope.shadow(shadow_id)).check(all_tests))
 
 
 async def rewind(
@@ -109,17 +119,18 @@ async def fork(
 
 
 async def compare(
-    scope: Scope, group: str, command: str = "", timeout_seconds: Seconds = 120
+    scope: Scope, group: str, command: str = "", timeout_seconds: Seconds = 120, check: bool = False
 ) -> CallToolResult:
-    """Check each shadow of a group from `fork`, run `command` in each if given, and rank them,
-    best first."""
+    """Lint each shadow of a group from `fork`, and rank them, best first. With `check` it runs the
+    affected tests in each, and it runs `command` if given."""
     known = [*(await scope.daemon.status()).shadows, *await scope.daemon.restorable()]
     members = [s for s in known if (s.workspace, s.group) == (scope.workspace, group) and group]
     if not [await scope.shadow(member.id) for member in members if member.state != "closed"]:
         message = f"This workspace has no open shadow in the group {group[:100]!r}."
         raise Refused("unknown_id", message, "`fork` makes a group.")
-    found = await scope.daemon.compare(group, command or None, timeout=timeout_seconds)
-    ranking = [fields(c) | {"run": c.run and _brief(c.run)} for c in found.ranking]
+    found = await scope.daemon.compare(group, command or None, timeout=timeout_seconds, check=check)
+    brief = (replace(c, tests=c.tests and brief_tests(c.tests, 3)) for c in found.ranking)
+    ranking = [fields(c) | {"run": c.run and _brief(c.run)} for c in brief]
     lines = [f"{place}. {_standing(c)}" for place, c in enumerate(found.ranking, 1)]
     return reply({"group": group, "ranking": ranking}, listed(lines))
 
@@ -132,6 +143,8 @@ def _brief(done: CommandResult) -> dict[str, object]:
 
 def _standing(c: Candidate) -> str:
     verdict = f"{count(c.errors, 'new error')}, {count(c.warnings, 'new warning')}"
+    if c.tests:
+        verdict = f"{count(len(c.tests.introduced), 'broken test')}, {verdict}"
     facts = ["clean" if c.clean else verdict + ("" if c.complete else ", incomplete")]
     facts += [count(c.suppressions, "suppression")] if c.suppressions else []
     facts.append(f"{count(c.changed_files, 'file')} changed, +{c.added} -{c.removed}")
@@ -150,14 +163,14 @@ async def close(scope: Scope, shadow_id: str) -> CallToolResult:
     return reply({"shadow_id": shadow.id}, [f"Closed {shadow.id}."])
 
 
-async def promote(scope: Scope, shadow_id: str) -> CallToolResult:
+async def promote(scope: Scope, shadow_id: str, check: bool = False) -> CallToolResult:
     """Write a shadow's changes to the user's real files, all or nothing. Do this last, once it is
-    clean and the tests pass. The user can undo it."""
+    clean and the tests pass; with `check` it is refused otherwise. The user can undo it."""
     shadow = await scope.shadow(shadow_id)
-    report = await shadow.lint()
+    report = await (shadow.check() if check else shadow.lint())
     await _require_no_review(shadow, report)
     try:
-        done = await shadow.promote(if_revision=report.revision)
+        done = await shadow.promote(if_revision=report.revision, require_clean=check, check=check)
     except Refused as refusal:
         if refusal.conflicts and all(c.kind != "unsaved" for c in refusal.conflicts):
             refusal.hint = "Make the change again in a new shadow, or ask the user to settle it."

@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 
 from shadowd_client import results
 from shadowd_client.calls.base import Call, PathLike
-from shadowd_client.calls.messages import encoded, wire_folder, wire_text, wire_texts
+from shadowd_client.calls.messages import encoded, python, wire_folder, wire_text, wire_texts
 from shadowd_client.decode import decode
 from shadowd_client.system import shell, umask
 from shadowd_client.v1 import shadow_pb2 as pb
@@ -63,6 +63,21 @@ def command(words: Words, options: RunOptions) -> pb.Command:
 def tests(words: Words | None, keep_base: Iterable[str], options: RunOptions) -> pb.Tests | None:
     made = pb.Tests(command=command(words or (), options), keep_base=wire_texts(keep_base))
     return None if words is None else made
+
+
+def checking(all_tests: bool, fail_fast: bool, options: RunOptions) -> pb.CheckOptions:
+    return pb.CheckOptions(all_tests=all_tests, fail_fast=fail_fast, command=command((), options))
+
+
+def check(
+    all_tests: bool, fail_fast: bool, allow_unchecked: bool, options: RunOptions, **subject: str
+) -> pb.CheckRequest:
+    return pb.CheckRequest(
+        options=pb.LintOptions(allow_unchecked=allow_unchecked),
+        check=checking(all_tests, fail_fast, options),
+        python_prefix=python(),
+        **subject,
+    )
 
 
 def start(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from shadowd_client.results.commands import CommandResult
+from shadowd_client.results.commands import CommandResult, Policy
 from shadowd_client.results.files import Revision
 
 Severity = Literal["error", "warning", "information"]
@@ -75,6 +75,46 @@ class LinterRun:
 
 
 @dataclass(frozen=True)
+class FailedTest:
+    id: str
+    path: str
+    line: int
+    message: str
+    runner: str
+
+
+@dataclass(frozen=True)
+class RunnerRun:
+    name: str
+    root: str
+    version: str
+    outcome: Literal[
+        "ok", "skipped", "disabled", "missing", "no_tests", "timed_out", "crashed", "stopped"
+    ]
+    reason: str
+    detail: str
+    time: float
+    ran: int
+    total: int
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome not in ("ok", "skipped", "disabled")
+
+
+@dataclass(frozen=True)
+class TestReport:
+    ran: int
+    total: int
+    introduced: list[FailedTest]
+    fixed: list[FailedTest]
+    already_failing: list[FailedTest]
+    flaky: list[FailedTest]
+    runners: list[RunnerRun]
+    policy: Policy
+
+
+@dataclass(frozen=True)
 class Report:
     shadow_id: str
     revision: int
@@ -91,6 +131,7 @@ class Report:
     changed_files: int
     time: float
     quick: bool
+    tests: TestReport | None = None
 
     def sarif(self) -> dict[str, Any]:
         """As a SARIF 2.1.0 log, ready for `json.dump`."""
@@ -121,6 +162,7 @@ class Candidate:
     added: int
     removed: int
     run: CommandResult | None
+    tests: TestReport | None = None
 
 
 @dataclass(frozen=True)

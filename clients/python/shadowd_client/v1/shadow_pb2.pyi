@@ -58,6 +58,18 @@ class LinterOutcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     LINTER_OUTCOME_CRASHED: _ClassVar[LinterOutcome]
     LINTER_OUTCOME_UNTRUSTED: _ClassVar[LinterOutcome]
 
+class RunnerOutcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    RUNNER_OUTCOME_UNSPECIFIED: _ClassVar[RunnerOutcome]
+    RUNNER_OUTCOME_OK: _ClassVar[RunnerOutcome]
+    RUNNER_OUTCOME_SKIPPED: _ClassVar[RunnerOutcome]
+    RUNNER_OUTCOME_DISABLED: _ClassVar[RunnerOutcome]
+    RUNNER_OUTCOME_MISSING: _ClassVar[RunnerOutcome]
+    RUNNER_OUTCOME_NO_TESTS: _ClassVar[RunnerOutcome]
+    RUNNER_OUTCOME_TIMED_OUT: _ClassVar[RunnerOutcome]
+    RUNNER_OUTCOME_CRASHED: _ClassVar[RunnerOutcome]
+    RUNNER_OUTCOME_STOPPED: _ClassVar[RunnerOutcome]
+
 class OnConflict(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     ON_CONFLICT_UNSPECIFIED: _ClassVar[OnConflict]
@@ -109,6 +121,15 @@ LINTER_OUTCOME_BAD_CONFIG: LinterOutcome
 LINTER_OUTCOME_TIMED_OUT: LinterOutcome
 LINTER_OUTCOME_CRASHED: LinterOutcome
 LINTER_OUTCOME_UNTRUSTED: LinterOutcome
+RUNNER_OUTCOME_UNSPECIFIED: RunnerOutcome
+RUNNER_OUTCOME_OK: RunnerOutcome
+RUNNER_OUTCOME_SKIPPED: RunnerOutcome
+RUNNER_OUTCOME_DISABLED: RunnerOutcome
+RUNNER_OUTCOME_MISSING: RunnerOutcome
+RUNNER_OUTCOME_NO_TESTS: RunnerOutcome
+RUNNER_OUTCOME_TIMED_OUT: RunnerOutcome
+RUNNER_OUTCOME_CRASHED: RunnerOutcome
+RUNNER_OUTCOME_STOPPED: RunnerOutcome
 ON_CONFLICT_UNSPECIFIED: OnConflict
 ON_CONFLICT_CANCEL: OnConflict
 ON_CONFLICT_MARKERS: OnConflict
@@ -703,7 +724,7 @@ class LinterRun(_message.Message):
     def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., outcome: _Optional[_Union[LinterOutcome, str]] = ..., time: _Optional[float] = ..., detail: _Optional[str] = ..., root: _Optional[str] = ...) -> None: ...
 
 class Report(_message.Message):
-    __slots__ = ("shadow_id", "revision", "clean", "complete", "introduced", "fixed", "existing", "unchecked", "suppressions", "linters", "notices", "python", "changed_files", "time", "quick")
+    __slots__ = ("shadow_id", "revision", "clean", "complete", "introduced", "fixed", "existing", "unchecked", "suppressions", "linters", "notices", "python", "changed_files", "time", "quick", "tests")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     CLEAN_FIELD_NUMBER: _ClassVar[int]
@@ -719,6 +740,7 @@ class Report(_message.Message):
     CHANGED_FILES_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
     QUICK_FIELD_NUMBER: _ClassVar[int]
+    TESTS_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     revision: int
     clean: bool
@@ -734,7 +756,8 @@ class Report(_message.Message):
     changed_files: int
     time: float
     quick: bool
-    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., clean: _Optional[bool] = ..., complete: _Optional[bool] = ..., introduced: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., fixed: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., existing: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., unchecked: _Optional[_Iterable[_Union[Unchecked, _Mapping]]] = ..., suppressions: _Optional[_Iterable[_Union[Suppression, _Mapping]]] = ..., linters: _Optional[_Iterable[_Union[LinterRun, _Mapping]]] = ..., notices: _Optional[_Iterable[str]] = ..., python: _Optional[str] = ..., changed_files: _Optional[int] = ..., time: _Optional[float] = ..., quick: _Optional[bool] = ...) -> None: ...
+    tests: TestReport
+    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., clean: _Optional[bool] = ..., complete: _Optional[bool] = ..., introduced: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., fixed: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., existing: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., unchecked: _Optional[_Iterable[_Union[Unchecked, _Mapping]]] = ..., suppressions: _Optional[_Iterable[_Union[Suppression, _Mapping]]] = ..., linters: _Optional[_Iterable[_Union[LinterRun, _Mapping]]] = ..., notices: _Optional[_Iterable[str]] = ..., python: _Optional[str] = ..., changed_files: _Optional[int] = ..., time: _Optional[float] = ..., quick: _Optional[bool] = ..., tests: _Optional[_Union[TestReport, _Mapping]] = ...) -> None: ...
 
 class LintRequest(_message.Message):
     __slots__ = ("shadow_id", "options", "python_prefix", "fix", "if_revision")
@@ -760,8 +783,98 @@ class LintResponse(_message.Message):
     result: Revision
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ..., result: _Optional[_Union[Revision, _Mapping]] = ...) -> None: ...
 
+class CheckOptions(_message.Message):
+    __slots__ = ("all_tests", "fail_fast", "command")
+    ALL_TESTS_FIELD_NUMBER: _ClassVar[int]
+    FAIL_FAST_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    all_tests: bool
+    fail_fast: bool
+    command: Command
+    def __init__(self, all_tests: _Optional[bool] = ..., fail_fast: _Optional[bool] = ..., command: _Optional[_Union[Command, _Mapping]] = ...) -> None: ...
+
+class CheckRequest(_message.Message):
+    __slots__ = ("shadow_id", "workspace", "since", "options", "check", "python_prefix")
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    WORKSPACE_FIELD_NUMBER: _ClassVar[int]
+    SINCE_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    CHECK_FIELD_NUMBER: _ClassVar[int]
+    PYTHON_PREFIX_FIELD_NUMBER: _ClassVar[int]
+    shadow_id: str
+    workspace: str
+    since: str
+    options: LintOptions
+    check: CheckOptions
+    python_prefix: str
+    def __init__(self, shadow_id: _Optional[str] = ..., workspace: _Optional[str] = ..., since: _Optional[str] = ..., options: _Optional[_Union[LintOptions, _Mapping]] = ..., check: _Optional[_Union[CheckOptions, _Mapping]] = ..., python_prefix: _Optional[str] = ...) -> None: ...
+
+class CheckResponse(_message.Message):
+    __slots__ = ("progress", "report")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    REPORT_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    report: Report
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ...) -> None: ...
+
+class FailedTest(_message.Message):
+    __slots__ = ("id", "path", "line", "message", "runner")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    RUNNER_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    path: str
+    line: int
+    message: str
+    runner: str
+    def __init__(self, id: _Optional[str] = ..., path: _Optional[str] = ..., line: _Optional[int] = ..., message: _Optional[str] = ..., runner: _Optional[str] = ...) -> None: ...
+
+class RunnerRun(_message.Message):
+    __slots__ = ("name", "root", "version", "outcome", "reason", "detail", "time", "ran", "total")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ROOT_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    DETAIL_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    RAN_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    root: str
+    version: str
+    outcome: RunnerOutcome
+    reason: str
+    detail: str
+    time: float
+    ran: int
+    total: int
+    def __init__(self, name: _Optional[str] = ..., root: _Optional[str] = ..., version: _Optional[str] = ..., outcome: _Optional[_Union[RunnerOutcome, str]] = ..., reason: _Optional[str] = ..., detail: _Optional[str] = ..., time: _Optional[float] = ..., ran: _Optional[int] = ..., total: _Optional[int] = ...) -> None: ...
+
+class TestReport(_message.Message):
+    __slots__ = ("ran", "total", "introduced", "fixed", "already_failing", "flaky", "runners", "policy")
+    RAN_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_FIELD_NUMBER: _ClassVar[int]
+    INTRODUCED_FIELD_NUMBER: _ClassVar[int]
+    FIXED_FIELD_NUMBER: _ClassVar[int]
+    ALREADY_FAILING_FIELD_NUMBER: _ClassVar[int]
+    FLAKY_FIELD_NUMBER: _ClassVar[int]
+    RUNNERS_FIELD_NUMBER: _ClassVar[int]
+    POLICY_FIELD_NUMBER: _ClassVar[int]
+    ran: int
+    total: int
+    introduced: _containers.RepeatedCompositeFieldContainer[FailedTest]
+    fixed: _containers.RepeatedCompositeFieldContainer[FailedTest]
+    already_failing: _containers.RepeatedCompositeFieldContainer[FailedTest]
+    flaky: _containers.RepeatedCompositeFieldContainer[FailedTest]
+    runners: _containers.RepeatedCompositeFieldContainer[RunnerRun]
+    policy: Policy
+    def __init__(self, ran: _Optional[int] = ..., total: _Optional[int] = ..., introduced: _Optional[_Iterable[_Union[FailedTest, _Mapping]]] = ..., fixed: _Optional[_Iterable[_Union[FailedTest, _Mapping]]] = ..., already_failing: _Optional[_Iterable[_Union[FailedTest, _Mapping]]] = ..., flaky: _Optional[_Iterable[_Union[FailedTest, _Mapping]]] = ..., runners: _Optional[_Iterable[_Union[RunnerRun, _Mapping]]] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ...) -> None: ...
+
 class TryEditRequest(_message.Message):
-    __slots__ = ("open", "edit", "options", "promote", "keep", "tests", "umask")
+    __slots__ = ("open", "edit", "options", "promote", "keep", "tests", "umask", "check")
     OPEN_FIELD_NUMBER: _ClassVar[int]
     EDIT_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
@@ -769,6 +882,7 @@ class TryEditRequest(_message.Message):
     KEEP_FIELD_NUMBER: _ClassVar[int]
     TESTS_FIELD_NUMBER: _ClassVar[int]
     UMASK_FIELD_NUMBER: _ClassVar[int]
+    CHECK_FIELD_NUMBER: _ClassVar[int]
     open: OpenRequest
     edit: Edit
     options: LintOptions
@@ -776,7 +890,8 @@ class TryEditRequest(_message.Message):
     keep: bool
     tests: Tests
     umask: int
-    def __init__(self, open: _Optional[_Union[OpenRequest, _Mapping]] = ..., edit: _Optional[_Union[Edit, _Mapping]] = ..., options: _Optional[_Union[LintOptions, _Mapping]] = ..., promote: _Optional[bool] = ..., keep: _Optional[bool] = ..., tests: _Optional[_Union[Tests, _Mapping]] = ..., umask: _Optional[int] = ...) -> None: ...
+    check: CheckOptions
+    def __init__(self, open: _Optional[_Union[OpenRequest, _Mapping]] = ..., edit: _Optional[_Union[Edit, _Mapping]] = ..., options: _Optional[_Union[LintOptions, _Mapping]] = ..., promote: _Optional[bool] = ..., keep: _Optional[bool] = ..., tests: _Optional[_Union[Tests, _Mapping]] = ..., umask: _Optional[int] = ..., check: _Optional[_Union[CheckOptions, _Mapping]] = ...) -> None: ...
 
 class TryEditResponse(_message.Message):
     __slots__ = ("progress", "result", "report", "promotion", "run")
@@ -831,7 +946,7 @@ class Promotion(_message.Message):
     def __init__(self, promotion_id: _Optional[str] = ..., shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., files: _Optional[_Iterable[_Union[FileChange, _Mapping]]] = ..., conflicts: _Optional[_Iterable[_Union[Conflict, _Mapping]]] = ..., dry_run: _Optional[bool] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ..., undone: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., backup_id: _Optional[str] = ...) -> None: ...
 
 class PromoteRequest(_message.Message):
-    __slots__ = ("shadow_id", "dry_run", "if_revision", "on_conflict", "accepted_only", "undo_rivals", "require_clean", "ignore_branch", "allow_unchecked", "python_prefix", "umask")
+    __slots__ = ("shadow_id", "dry_run", "if_revision", "on_conflict", "accepted_only", "undo_rivals", "require_clean", "ignore_branch", "allow_unchecked", "python_prefix", "umask", "check")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     IF_REVISION_FIELD_NUMBER: _ClassVar[int]
@@ -843,6 +958,7 @@ class PromoteRequest(_message.Message):
     ALLOW_UNCHECKED_FIELD_NUMBER: _ClassVar[int]
     PYTHON_PREFIX_FIELD_NUMBER: _ClassVar[int]
     UMASK_FIELD_NUMBER: _ClassVar[int]
+    CHECK_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     dry_run: bool
     if_revision: int
@@ -854,7 +970,8 @@ class PromoteRequest(_message.Message):
     allow_unchecked: bool
     python_prefix: str
     umask: int
-    def __init__(self, shadow_id: _Optional[str] = ..., dry_run: _Optional[bool] = ..., if_revision: _Optional[int] = ..., on_conflict: _Optional[_Union[OnConflict, str]] = ..., accepted_only: _Optional[bool] = ..., undo_rivals: _Optional[bool] = ..., require_clean: _Optional[bool] = ..., ignore_branch: _Optional[bool] = ..., allow_unchecked: _Optional[bool] = ..., python_prefix: _Optional[str] = ..., umask: _Optional[int] = ...) -> None: ...
+    check: CheckOptions
+    def __init__(self, shadow_id: _Optional[str] = ..., dry_run: _Optional[bool] = ..., if_revision: _Optional[int] = ..., on_conflict: _Optional[_Union[OnConflict, str]] = ..., accepted_only: _Optional[bool] = ..., undo_rivals: _Optional[bool] = ..., require_clean: _Optional[bool] = ..., ignore_branch: _Optional[bool] = ..., allow_unchecked: _Optional[bool] = ..., python_prefix: _Optional[str] = ..., umask: _Optional[int] = ..., check: _Optional[_Union[CheckOptions, _Mapping]] = ...) -> None: ...
 
 class PromoteResponse(_message.Message):
     __slots__ = ("progress", "promotion")
@@ -1031,23 +1148,25 @@ class SyncResponse(_message.Message):
     def __init__(self, result: _Optional[_Union[Revision, _Mapping]] = ..., conflicts: _Optional[_Iterable[_Union[Conflict, _Mapping]]] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ...) -> None: ...
 
 class CompareRequest(_message.Message):
-    __slots__ = ("group", "cwd", "options", "python_prefix", "tests", "jobs")
+    __slots__ = ("group", "cwd", "options", "python_prefix", "tests", "jobs", "check")
     GROUP_FIELD_NUMBER: _ClassVar[int]
     CWD_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     PYTHON_PREFIX_FIELD_NUMBER: _ClassVar[int]
     TESTS_FIELD_NUMBER: _ClassVar[int]
     JOBS_FIELD_NUMBER: _ClassVar[int]
+    CHECK_FIELD_NUMBER: _ClassVar[int]
     group: str
     cwd: str
     options: LintOptions
     python_prefix: str
     tests: Tests
     jobs: int
-    def __init__(self, group: _Optional[str] = ..., cwd: _Optional[str] = ..., options: _Optional[_Union[LintOptions, _Mapping]] = ..., python_prefix: _Optional[str] = ..., tests: _Optional[_Union[Tests, _Mapping]] = ..., jobs: _Optional[int] = ...) -> None: ...
+    check: CheckOptions
+    def __init__(self, group: _Optional[str] = ..., cwd: _Optional[str] = ..., options: _Optional[_Union[LintOptions, _Mapping]] = ..., python_prefix: _Optional[str] = ..., tests: _Optional[_Union[Tests, _Mapping]] = ..., jobs: _Optional[int] = ..., check: _Optional[_Union[CheckOptions, _Mapping]] = ...) -> None: ...
 
 class Candidate(_message.Message):
-    __slots__ = ("id", "name", "revision", "clean", "complete", "errors", "warnings", "suppressions", "changed_files", "added", "removed", "run")
+    __slots__ = ("id", "name", "revision", "clean", "complete", "errors", "warnings", "suppressions", "changed_files", "added", "removed", "run", "tests")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
@@ -1060,6 +1179,7 @@ class Candidate(_message.Message):
     ADDED_FIELD_NUMBER: _ClassVar[int]
     REMOVED_FIELD_NUMBER: _ClassVar[int]
     RUN_FIELD_NUMBER: _ClassVar[int]
+    TESTS_FIELD_NUMBER: _ClassVar[int]
     id: str
     name: str
     revision: int
@@ -1072,7 +1192,8 @@ class Candidate(_message.Message):
     added: int
     removed: int
     run: CommandResult
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., revision: _Optional[int] = ..., clean: _Optional[bool] = ..., complete: _Optional[bool] = ..., errors: _Optional[int] = ..., warnings: _Optional[int] = ..., suppressions: _Optional[int] = ..., changed_files: _Optional[int] = ..., added: _Optional[int] = ..., removed: _Optional[int] = ..., run: _Optional[_Union[CommandResult, _Mapping]] = ...) -> None: ...
+    tests: TestReport
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., revision: _Optional[int] = ..., clean: _Optional[bool] = ..., complete: _Optional[bool] = ..., errors: _Optional[int] = ..., warnings: _Optional[int] = ..., suppressions: _Optional[int] = ..., changed_files: _Optional[int] = ..., added: _Optional[int] = ..., removed: _Optional[int] = ..., run: _Optional[_Union[CommandResult, _Mapping]] = ..., tests: _Optional[_Union[TestReport, _Mapping]] = ...) -> None: ...
 
 class CompareResponse(_message.Message):
     __slots__ = ("progress", "group", "ranking")

@@ -126,6 +126,11 @@ class ShadowServiceStub:
                 request_serializer=shadowd_dot_v1_dot_shadow__pb2.LintRequest.SerializeToString,
                 response_deserializer=shadowd_dot_v1_dot_shadow__pb2.LintResponse.FromString,
                 _registered_method=True)
+        self.Check = channel.unary_stream(
+                '/shadowd.v1.ShadowService/Check',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.CheckRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.CheckResponse.FromString,
+                _registered_method=True)
         self.TryEdit = channel.unary_stream(
                 '/shadowd.v1.ShadowService/TryEdit',
                 request_serializer=shadowd_dot_v1_dot_shadow__pb2.TryEditRequest.SerializeToString,
@@ -358,6 +363,13 @@ class ShadowServiceServicer:
 
     def Lint(self, request, context):
         """Says what the shadow's changes break and fix, compared with its base.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Check(self, request, context):
+        """Lints, and runs the tests that the change can affect.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -596,6 +608,11 @@ def add_ShadowServiceServicer_to_server(servicer, server):
                     servicer.Lint,
                     request_deserializer=shadowd_dot_v1_dot_shadow__pb2.LintRequest.FromString,
                     response_serializer=shadowd_dot_v1_dot_shadow__pb2.LintResponse.SerializeToString,
+            ),
+            'Check': grpc.unary_stream_rpc_method_handler(
+                    servicer.Check,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.CheckRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.CheckResponse.SerializeToString,
             ),
             'TryEdit': grpc.unary_stream_rpc_method_handler(
                     servicer.TryEdit,
@@ -1130,6 +1147,33 @@ class ShadowService:
             '/shadowd.v1.ShadowService/Lint',
             shadowd_dot_v1_dot_shadow__pb2.LintRequest.SerializeToString,
             shadowd_dot_v1_dot_shadow__pb2.LintResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Check(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/shadowd.v1.ShadowService/Check',
+            shadowd_dot_v1_dot_shadow__pb2.CheckRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.CheckResponse.FromString,
             options,
             channel_credentials,
             insecure,

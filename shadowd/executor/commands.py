@@ -2,12 +2,12 @@
 
 import asyncio
 import contextlib
+import secrets
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from shadowd.errors import Code, ShadowError
 from shadowd.executor.base import Execution
-from shadowd.shadows.lookup import new_id
 from shadowd.tasks import forget
 
 
@@ -42,7 +42,7 @@ class Commands:
             self._starting -= 1
 
     def add(self, running: Running) -> str:
-        self.running[run_id := new_id()] = running
+        self.running[run_id := secrets.token_hex(6)] = running
         running.task.add_done_callback(lambda _: self.running.pop(run_id))
         running.task.add_done_callback(forget)
         return run_id

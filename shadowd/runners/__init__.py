@@ -1,0 +1,1 @@
+"""The test runners by name: a TOML file each, and code where a tool needs it."""

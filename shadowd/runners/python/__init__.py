@@ -1,0 +1,1 @@
+"""pytest and unittest, with a record of what each test runs and reads."""

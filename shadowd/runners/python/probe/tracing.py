@@ -1,0 +1,192 @@
+"""Notes which of the workspace's functions run and which of its files are read.
+
+`runners/python/uses.py` explains the words that it notes.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import threading
+from types import CodeType, FrameType
+from typing import Any
+
+from .reporting import WORKSPACE, emit
+
+_LIBRARY = os.path.dirname(os.__file__) + os.sep
+_PROBE = os.path.dirname(__file__) + os.sep
+_INSTALLED = re.compile(r"(?:site|dist)-packages|__pycache__|\.pytest_cache|\.hypothesis")
+_RUNNER = re.compile(r"[\\/](?:_pytest|pluggy|unittest)[\\/]")
+_REPORTING = re.compile(r"importlib\._bootstrap|[\\/](?:traceback|warnings|_py_warnings)\.py")
+_SPAWNS = {"subprocess.Popen": 1, "os.posix_spawn": 1, "os.exec": 1, "os.spawn": 2, "os.system": 0}
+_READS = {"open", "os.listdir", "os.scandir", "sqlite3.connect", "ctypes.dlopen"}
+_abspath, _realpath, _exists = os.path.abspath, os.path.realpath, os.path.lexists
+_monitoring: Any = getattr(sys, "monitoring", None)
+_TOOL = 4  # no debugger, profiler or coverage tool is meant to take it
+
+_ours: dict[str, str] = {}
+"""By a file's name in code objects, its path in the workspace, or nothing."""
+_codes: dict[int, CodeType] = {}
+_words: set[str] = set()
+_shared: dict[str, set[str]] = {}
+_importing = False
+
+
+def _inside(name: str) -> str | None:
+    path = _realpath(_abspath(name))
+    if not (path + os.sep).startswith(WORKSPACE + os.sep) or _INSTALLED.search(path):
+        return None
+    return path[len(WORKSPACE) + 1 :].replace(os.sep, "/")
+
+
+def _path_of(name: str) -> str:
+    if name not in _ours:
+        _ours[name] = ""  # the lookup is traced too
+        _ours[name] = "" if name.startswith(("<", _PROBE)) else _inside(name) or ""
+    return _ours[name]
+
+
+def word(code: CodeType) -> str:
+    name: str = getattr(code, "co_qualname", None) or f"*.{code.co_name}"
+    return f"{_path_of(code.co_filename)}:{name.partition('.<locals>')[0]}"
+
+
+def _module_under(frame: FrameType | None) -> str:
+    """The workspace's module that is being imported there, if one is."""
+    while frame:
+        code = frame.f_code
+        if code.co_name == "<module>" and _path_of(code.co_filename):
+            module = sys.modules.get(name := frame.f_globals.get("__name__", ""))
+            if name != "__main__" and getattr(module, "__dict__", None) is frame.f_globals:
+                return _path_of(code.co_filename)
+        frame = frame.f_back
+    return ""
+
+
+def _enter(frame: FrameType) -> None:
+    global _importing
+    code = frame.f_code
+    if code.co_name == "<module>" and not _importing:
+        _importing = True
+        if _monitoring:
+            _monitoring.restart_events()
+    if module := _importing and _module_under(frame):
+        _shared.setdefault(module, set()).add(word(code))
+        _words.add(f"{module}:<import>")
+    else:
+        _importing = _importing and threading.active_count() > 1  # another thread may be at it
+        _codes[id(code)] = code
+
+
+def _trace(frame: FrameType, event: str, argument: object) -> None:
+    if _ours.get(name := frame.f_code.co_filename, True) and _path_of(name):
+        _enter(frame)
+
+
+def _monitor(code: CodeType, offset: int) -> object:
+    if _path_of(code.co_filename):
+        _enter(sys._getframe(1))
+        if _importing:
+            return None
+    return _monitoring.DISABLE
+
+
+def _audit(event: str, arguments: tuple[Any, ...]) -> None:
+    if event in _READS or event in _SPAWNS or event in ("os.fork", "os.forkpty"):
+        try:
+            frame = sys._getframe(1)
+            if event in _READS:
+                found = _read(event, arguments, frame)
+            else:
+                found = _spawned(arguments[_SPAWNS[event]] if event in _SPAWNS else None)
+            module = found and _module_under(frame)
+        except Exception:  # the test must not see it
+            found, module = "!text", ""
+        if found:
+            (_shared.setdefault(module, set()) if module else _words).add(found)
+
+
+def _read(event: str, arguments: tuple[Any, ...], frame: FrameType | None) -> str:
+    name = "." if arguments[0] is None else arguments[0]
+    if isinstance(name, int) or (event == "open" and arguments[2] & os.O_WRONLY):
+        return ""
+    if (path := _inside(os.fsdecode(name))) is None:
+        return ""
+    is_folder = event in ("os.listdir", "os.scandir")
+    found, is_data = f"<{path}{'/' if is_folder else ''}", not (is_folder or path.endswith(".py"))
+    while frame:
+        file = frame.f_code.co_filename
+        if _REPORTING.search(file) and not is_data:
+            return ""
+        if _path_of(file):
+            _shared.setdefault(found, set()).add(word(frame.f_code))
+            return found
+        if _RUNNER.search(file):
+            return found if is_data else ""
+        if _INSTALLED.search(file) or not file.startswith(("<", _LIBRARY)):
+            _shared.setdefault(found, set()).update(["?"] if is_data else [])
+            return found
+        frame = frame.f_back
+    return found
+
+
+def _spawned(command: Any) -> str:
+    """Comments can matter to an installed tool, and to a program that is given one of our files."""
+    if command is None:
+        return "!code"
+    is_script = isinstance(command, (str, bytes))
+    words = [os.fsdecode(each) for each in ([command] if is_script else command)]
+    if is_script or (words[1:2] == ["-c"] and words[0].endswith("sh")):
+        words = words[-1].split()
+    program, *rest = words
+    if not os.path.basename(program).lower().startswith(("python", "pypy")):
+        installed = _exists(
+            os.path.join(os.path.dirname(sys.executable), os.path.basename(program))
+        )
+        given = any(_exists(each) and _inside(each) is not None for each in rest)
+        return "!text" if given or (installed and sys.prefix != sys.base_prefix) else "!code"
+    name = rest[rest.index("-m") + 1].partition(".")[0] if "-m" in rest[:-1] else ""
+    own = any(name in path[:-3].split("/") for path in list(_ours.values()))
+    return (
+        "!text" if name and not own and not _exists(name) and not _exists(f"{name}.py") else "!code"
+    )
+
+
+def take() -> set[str]:
+    """What was used since the last time. What ran during imports is told at once."""
+    global _codes, _words
+    codes, words, _codes, _words = _codes, _words, {}, set()
+    words.update(map(word, list(codes.values())))
+    if _monitoring:
+        _monitoring.restart_events()
+    elif sys.gettrace() is not _trace:  # a debugger took its place, or the stack overflowed
+        words.add("!code")
+        sys.settrace(_trace)
+    while _shared:
+        where, uses = _shared.popitem()
+        emit("shared", uses, where=where)
+    return words
+
+
+def note(found: str) -> None:
+    _words.add(found)
+
+
+def note_file(name: str) -> None:
+    if path := _inside(name):
+        _words.add(f"<{path}")
+
+
+def start() -> None:
+    for module in list(sys.modules.values()):  # too early to be traced
+        if isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str):
+            note_file(file)
+    sys.addaudithook(_audit)
+    if _monitoring:
+        _monitoring.use_tool_id(_TOOL, "shadowd")
+        _monitoring.register_callback(_TOOL, _monitoring.events.PY_START, _monitor)
+        _monitoring.set_events(_TOOL, _monitoring.events.PY_START)
+    else:
+        threading.settrace(_trace)
+        sys.settrace(_trace)

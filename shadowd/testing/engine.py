@@ -1,0 +1,160 @@
+"""The way in: two trees of a workspace in, a report of their tests out."""
+
+import asyncio
+import re
+import weakref
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Protocol
+
+from shadowd.entries import Digest
+from shadowd.executor.base import Action, Executor
+from shadowd.executor.commands import Commands
+from shadowd.paths import basename
+from shadowd.project.file_types import is_prose
+from shadowd.project.markers import Markers
+from shadowd.settings import RunnerSettings, Settings, workspace_settings
+from shadowd.store.gate import Gate
+from shadowd.store.store import Store
+from shadowd.tasks import in_thread
+from shadowd.testing.launcher import Launcher
+from shadowd.testing.record_files import RecordFiles
+from shadowd.testing.report import Difference, RunnerOutcome, RunnerRun, TestReport
+from shadowd.testing.runner import Runner, Subject
+from shadowd.testing.side import Side
+from shadowd.testing.suite import Suite
+from shadowd.views.gitdirs import shared_owner
+from shadowd.workspace.change_feed import signatures
+from shadowd.workspace.scanner import Progress
+from shadowd.workspace.workspace import Workspace
+
+NO_TESTS = "No tests were found. [tests.NAME] in .shadowd.toml names a command that runs them."
+
+# These differ between shells, terminals and hooks, and mean nothing to a project's tests.
+_PASSING = re.compile(
+    r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|PS\d|PATH|MANPATH|WINDOWID|STY|DISPLAY|INVOCATION_ID"
+    r"|JOURNAL_STREAM|LS_COLORS|COLORTERM|PYTEST_(CURRENT_TEST|XDIST_\w+)|\w*SESSION\w*|\w*_PID"
+    r"|(TERM|TMUX|SSH|XDG|DBUS|GIT|VSCODE|SHADOWD|KITTY|ITERM|WEZTERM|ALACRITTY|WT|GPG|DIRENV"
+    r"|VIRTUAL_ENV|CLAUDE|CODEX|GEMINI_CLI|OPENCODE|CURSOR|STARSHIP|ATUIN|PRE_COMMIT)\w*"
+)
+
+
+class Catalog(Protocol):
+    """Knows the runners by name."""
+
+    def definitions(self, settings: Settings) -> dict[str, RunnerSettings]: ...
+
+    def find(self, subject: Subject) -> list[Runner]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class TestOptions:
+    all_tests: bool = False
+    fail_fast: bool = False
+    allow_unchecked: bool = False
+    python_prefix: str = ""
+
+
+@dataclass
+class TestEngine:
+    _store: Store
+    _gate: Gate
+    _executor: Executor
+    _commands: Commands
+    _records: RecordFiles
+    _catalog: Catalog
+    _settings: Settings
+    _locks: "weakref.WeakValueDictionary[object, asyncio.Lock]" = field(
+        default_factory=weakref.WeakValueDictionary
+    )
+
+    def __post_init__(self) -> None:
+        self._markers = Markers(self._store)
+
+    def survey(
+        self,
+        workspace: Workspace,
+        trees: tuple[Digest, Digest],
+        variables: Mapping[str, str],
+        python_prefix: str,
+    ) -> tuple[Subject, list[Runner]]:
+        """It blocks."""
+        root = workspace.root
+        workspace.snapshot()  # for its ignored files as they are now
+        settings = workspace_settings(self._settings, root)
+        about = settings, self._catalog.definitions(settings), variables, python_prefix
+        ignored = frozenset(workspace.surroundings().paths)
+        subject = Subject(root, trees[0], trees[1], self._store, self._markers, ignored, *about)
+        return subject, self._catalog.find(subject)
+
+    async def test(self, action: Action, options: TestOptions, progress: Progress) -> TestReport:
+        """Compares the action's tree with its origin's. Its command has no words."""
+        about = (action.origin.base, action.tree), action.command.environment, options.python_prefix
+        async with self._gate.shared():
+            subject, runners = await in_thread(self.survey, action.workspace, *about)
+        if any(runner.enabled is not False and runner.tool.program for runner in runners):
+            await self._executor.admit(action)
+        done: list[tuple[RunnerRun, Difference]] = []
+        for runner in runners:
+            run = RunnerRun(runner.name, runner.root, runner.tool.version, RunnerOutcome.DISABLED)
+            if runner.enabled is False:
+                done.append((run, Difference()))
+            elif not runner.tool.program:
+                done.append((await in_thread(_missing, runner, run), Difference()))
+            elif options.fail_fast and any(found.introduced for _, found in done):
+                done.append((replace(run, outcome=RunnerOutcome.STOPPED), Difference()))
+            else:
+                sides = await in_thread(self._sides, runner, action, progress)
+                switches = options.all_tests, options.fail_fast
+                done.append(await Suite(runner, *sides, self._records, self._lock, *switches).run())
+        runs = tuple(run for run, _ in done)
+        lists: dict[str, Any] = {
+            f.name: sum((getattr(d, f.name) for _, d in done), ()) for f in fields(Difference)
+        }
+        found_none = all(run.outcome is RunnerOutcome.NO_TESTS for run in runs)
+        failed = any(
+            run.outcome.failed and run.outcome is not RunnerOutcome.NO_TESTS for run in runs
+        )
+        return TestReport(
+            **lists,
+            complete=not failed and (options.allow_unchecked or not found_none),
+            runners=runs,
+            notices=(*([NO_TESTS] if found_none else []), *dict.fromkeys(subject.notices)),
+            policy=action.policy,
+        )
+
+    def _lock(self, environment: str, tree: Digest) -> asyncio.Lock:
+        return self._locks.setdefault((environment, tree), asyncio.Lock())
+
+    def _sides(self, runner: Runner, action: Action, progress: Progress) -> tuple[Side, Side]:
+        workspace, origin = action.workspace, action.origin
+        common = replace(origin, owner=shared_owner(workspace.root), family=origin.base.hex())
+        own = sorted(self._executor.leftovers(origin.owner).items())
+        variables = action.command.environment.items()
+        ignored = runner.subject.ignored
+        dotenv = sorted(workspace.root / p for p in ignored if basename(p).startswith(".env"))
+        parts = workspace.root, runner.name, runner.root, runner.words, runner.timeout
+        kept = sorted(item for item in variables if not _PASSING.fullmatch(item[0]))
+        about = action.policy, workspace.hidden().patterns, dotenv, signatures(dotenv)
+        environment = repr((*parts, runner.environment(), kept, *about))
+
+        def side(action: Action, environment: str, activity: str, *, alone: bool) -> Side:
+            launcher = Launcher(self._executor, self._commands, action, origin.owner, alone)
+            return Side(runner, launcher, environment, activity, progress)
+
+        doing = f"Running {runner.name}{runner.root and f' in {runner.root}'}"
+        on_base = replace(action, tree=origin.base, origin=common)
+        base = side(on_base, environment, f"{doing} on the base", alone=False)
+        if own:
+            return base, side(action, f"{environment} {origin.owner} {own}", doing, alone=True)
+        return base, side(replace(action, origin=common), environment, doing, alone=False)
+
+
+def _missing(runner: Runner, run: RunnerRun) -> RunnerRun:
+    """One that is not installed matters only where the change could reach its tests."""
+    paths = (change.path for change in runner.subject.changes if not is_prose(change.path))
+    reached = any(runner.covers(path) or runner.is_manifest(path) for path in paths)
+    outcome = (
+        RunnerOutcome.MISSING if reached or not runner.subject.changes else RunnerOutcome.SKIPPED
+    )
+    return replace(run, outcome=outcome, detail=f"To get it: {runner.definition.install}")

@@ -1,0 +1,234 @@
+"""Compares one runner's tests on the two trees."""
+
+import asyncio
+import contextlib
+import itertools
+import time
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from dataclasses import dataclass
+
+from shadowd.entries import Digest
+from shadowd.errors import Code, ShadowError
+from shadowd.tasks import in_thread
+from shadowd.testing.confirm import confirm
+from shadowd.testing.record import Record, Result, Status
+from shadowd.testing.record_files import RecordFiles
+from shadowd.testing.report import Difference, RunnerFailed, RunnerOutcome, RunnerRun
+from shadowd.testing.runner import Carried, Runner
+from shadowd.testing.side import Interrupted, Side
+from shadowd.testing.verdict import difference, is_suspect, unconfirmed
+
+_NEAR = 500  # changed files
+
+
+@dataclass(eq=False)
+class Suite:
+    runner: Runner
+    base: Side
+    head: Side
+    records: RecordFiles
+    lock: Callable[[str, Digest], asyncio.Lock]
+    """Rivals wait for one run on their base."""
+    all_tests: bool
+    fail_fast: bool
+    _reason: str = ""
+    _is_all: bool = False
+    _base_failure: str = ""
+
+    async def run(self) -> tuple[RunnerRun, Difference]:
+        runner, base, head, started = self.runner, self.base, self.head, time.perf_counter()
+        outcome, detail = RunnerOutcome.OK, ""
+        try:
+            if not await self._compare():
+                outcome = RunnerOutcome.STOPPED
+        except RunnerFailed as failure:
+            outcome, detail = failure.outcome, failure.detail
+            await self._confirm()
+        finally:
+            for side in (base, head):
+                await in_thread(self._save, side)
+        found = await in_thread(difference, runner, base.record, head.record)
+        total = await in_thread(self._total)
+        if outcome is RunnerOutcome.OK and not found.introduced:
+            outcome, detail = await in_thread(self._doubt, total)
+        detail = detail or self._base_failure
+        about = runner.name, runner.root, runner.tool.version, outcome, self._reason, detail
+        ran = sum(bool(id) for _, id in head.ran)
+        return RunnerRun(*about, round(time.perf_counter() - started, 3), ran, total), found
+
+    async def _compare(self) -> bool:
+        """Whether it went to the end."""
+        runner, base, head = self.runner, self.base, self.head
+        await in_thread(self._recall, base)
+        if runner.traces and not (self.fail_fast or self.all_tests):
+            await self._fill_base(None)
+        self._reason = await in_thread(self._recall, head)
+        groups, base_groups = await self._choose()
+        if not runner.traces and not self.fail_fast:
+            await self._fill_base(base_groups)
+        head.earlier = base.record if base.record.results else head.earlier
+
+        def stop_at(result: Result) -> bool:
+            is_news = result.key not in head.record.repeated and is_suspect(base.record, result)
+            return self.fail_fast and is_news
+
+        while True:
+            try:
+                if any(map(stop_at, head.record.results.values())):
+                    raise Interrupted
+                await head.fill(groups, stop_at)
+                if runner.traces and any(
+                    not key[1] for key in unconfirmed(base.record, head.record)
+                ):
+                    await head.load_the_rest()  # what keeps one file from loading may keep others
+                break
+            except Interrupted:
+                await self._confirm()
+                if difference(runner, base.record, head.record).introduced:
+                    return False
+                await self._fill_base(base_groups)  # or each old failure would stop it again
+        head.record.whole |= self._is_all
+        await in_thread(self._save, head)
+        await self._fill_base(base_groups)
+        await self._confirm()
+        return True
+
+    async def _choose(self) -> tuple[frozenset[str] | None, frozenset[str] | None]:
+        """The groups to run on the change and on the base. None is all."""
+        runner, chosen = self.runner, None
+        if self.all_tests:
+            self._reason = "all, as asked"
+        elif self.base.environment != self.head.environment:
+            self._reason = "all, as commands have installed or built something in the shadow"
+        elif not runner.traces:
+            chosen, self._reason = await runner.choose(self.head.ask)
+        if chosen is not None or runner.traces:
+            return chosen, chosen
+        groups, base_groups, self._is_all = await runner.groups(self.head.ask), None, True
+        with self._on_the_base():
+            base_groups = await runner.groups(self.base.ask)
+        # A group that only the base has is known to have no tests now.
+        self.head.record.listed |= (base_groups or set()) - (groups or set())
+        return groups, base_groups
+
+    async def _fill_base(self, groups: Collection[str] | None) -> None:
+        base = self.base
+        if self._base_failure or base.record.whole:
+            return
+        async with self._turn(base):
+            await in_thread(self._recall, base)
+            with self._on_the_base():
+                await base.fill(groups)
+
+    @contextlib.asynccontextmanager
+    async def _turn(self, side: Side) -> AsyncIterator[None]:
+        async with self.lock(side.environment, side.tree):
+            try:
+                yield
+            finally:
+                await in_thread(self._save, side)
+
+    @contextlib.contextmanager
+    def _on_the_base(self) -> Iterator[None]:
+        """The change may be the very thing that makes the tests run."""
+        try:
+            yield
+        except RunnerFailed as failure:
+            self._base_failure = f"On the base, it failed. {failure.detail}"
+
+    async def _confirm(self) -> None:
+        base, head = self.base, self.head
+        if suspects := unconfirmed(base.record, head.record):
+            await self._fill_base({g for g, id in suspects if (g, id) not in base.record.results})
+        if suspects := unconfirmed(base.record, head.record):
+            base.activity = head.activity = "Running the failures again"
+            await confirm(base, head, suspects)
+
+    def _recall(self, side: Side) -> str:
+        """Adds what is remembered of its tree, or carries over from others. Says what does not."""
+        runner, base = self.runner, self.base
+        if side is self.head and self.all_tests:
+            return ""
+        if side is self.head and (side.environment, side.tree) == (base.environment, base.tree):
+            side.record, side.ran = base.record, base.ran
+            return "nothing has changed"
+        if (own := self._load(side, side.tree)) is not None:
+            side.record.add(own)
+            side.record.repeated |= own.repeated
+            side.record.answers |= own.answers
+        if side.record.whole or not runner.traces:
+            return "this tree's results are remembered"
+        sources = []
+        if side is self.head and side.environment == base.environment and base.record.results:
+            sources.append((base.tree, base.record))
+        sources += self._nearest(side, [tree for tree, _ in sources])
+        carried = [runner.carry(record, tree, side.tree) for tree, record in sources]
+        for each in carried:
+            side.record.add(each.record)
+        # Nothing is gained by keeping a copy of the base's under another name.
+        side.changed |= side is base and bool(carried)
+        side.earlier = sources[0][1] if sources else side.earlier
+        first = next(iter(carried), Carried(Record(), "all, as nothing is recorded of them yet"))
+        failing = (
+            r.group for _, record in sources[1:] for r in record.results.values() if r.failed
+        )
+        side.first = tuple(dict.fromkeys((*failing, *first.first)))
+        return first.reason
+
+    def _nearest(self, side: Side, taken: list[Digest]) -> list[tuple[Digest, Record]]:
+        """The record of the most similar tree, if that is nearer than those taken."""
+
+        def distance(tree: Digest) -> int:
+            try:
+                changes = self.runner.subject.store.trees.diff(tree, side.tree)
+                return sum(1 for _ in itertools.islice(changes, _NEAR))
+            except ShadowError as error:
+                if error.code is not Code.DAMAGED:
+                    raise
+                return _NEAR
+
+        others = (t for t in self.records.trees(side.environment) if t not in (side.tree, *taken))
+        limit = min(map(distance, taken), default=_NEAR - 1)
+        found = []
+        for far, tree in sorted(((distance(t), t) for t in others), key=lambda pair: pair[0]):
+            if far <= limit and (record := self._load(side, tree)):
+                found.append((tree, record))
+                if record.whole or taken:
+                    break
+        return found[::-1]
+
+    def _load(self, side: Side, tree: Digest) -> Record | None:
+        record = self.records.load(side.environment, tree)
+        return record if record and self.runner.inputs_hold(record) else None
+
+    def _save(self, side: Side) -> None:
+        if side.changed and side.record.sound:
+            side.record.inputs = self.runner.inputs(side.record, side.tree)
+            self.records.save(side.environment, side.tree, side.record)
+        side.changed = False
+
+    def _total(self) -> int:
+        base, head = self.base.record, self.head.record
+        keys = {result.key for result in head.tests()}
+        if head.whole:
+            return len(keys)
+        keys |= {result.key for result in base.tests() if result.group not in head.listed}
+        known = head.listed | base.listed
+        return len(keys) + self.runner.estimate(self.head.tree, known)
+
+    def _doubt(self, total: int) -> tuple[RunnerOutcome, str]:
+        """No test is broken. Whether that says anything."""
+        results = list(self.head.record.results.values())
+        if hung := [r for r in results if r.status is Status.TIMED_OUT and r.key in self.head.ran]:
+            name = hung[0].id or self.runner.label(hung[0].group)
+            hint = f"`timeout` under [tests.{self.runner.name}] allows more."
+            return RunnerOutcome.TIMED_OUT, f"{name} gives no result, on the base either. {hint}"
+        failures = [result for result in results if result.failed and not result.id]
+        if failures and not any(result.id for result in results):
+            message = f"No test loads, on the base either. {failures[0].path}: "
+            return RunnerOutcome.CRASHED, message + failures[0].message
+        if not total:
+            return RunnerOutcome.NO_TESTS, "It found no tests."
+        if problem := self.runner.blind_spot(self.head.record):
+            return RunnerOutcome.MISSING, problem
+        return RunnerOutcome.OK if results else RunnerOutcome.SKIPPED, ""

@@ -1,0 +1,164 @@
+"""`check`: lints a change, and runs the tests that it can affect."""
+
+import contextlib
+import time
+from collections.abc import Coroutine
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, cast
+
+from shadowd.entries import Digest, Entry
+from shadowd.errors import Code, ShadowError
+from shadowd.executor.base import Action, Command
+from shadowd.lint.engine import Linted, LintEngine
+from shadowd.lint.job import LintOptions
+from shadowd.lint.report import Report, Suppression
+from shadowd.paths import RelPath, relative
+from shadowd.shadows.events import EventKind, Events
+from shadowd.shadows.lookup import Lookup
+from shadowd.store.gate import Gate
+from shadowd.store.shadows import Shadow
+from shadowd.tasks import in_thread, side_by_side
+from shadowd.testing.engine import TestEngine, TestOptions
+from shadowd.testing.launcher import Launcher
+from shadowd.testing.report import TestReport
+from shadowd.usecases.run.run import Run
+from shadowd.views.gitdirs import Origin, shared_owner
+from shadowd.workspace.committed import Blob, committed
+from shadowd.workspace.scanner import Progress
+
+
+@dataclass(frozen=True, slots=True)
+class CheckOptions:
+    command: Command
+    """The caller's variables and wishes. Its words do not count."""
+    all_tests: bool = False
+    fail_fast: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """It takes the gate by itself, and not while tests run."""
+
+    linting: LintEngine
+    testing: TestEngine
+    run: Run
+    lookup: Lookup
+    events: Events
+    gate: Gate
+
+    async def __call__(
+        self, reference: str, lint: LintOptions, options: CheckOptions, progress: Progress
+    ) -> Linted:
+        shadow = await self.gate.run(self.lookup.find_open, reference)
+        return await self.revision(shadow, lint, options, progress)
+
+    async def revision(
+        self, shadow: Shadow, lint: LintOptions, options: CheckOptions | None, progress: Progress
+    ) -> Linted:
+        """Without `options` it only lints."""
+        lint = replace(lint, python_prefix=lint.python_prefix or shadow.python_prefix)
+        with self.lookup.using(shadow), self.gate.keeping(shadow.base, shadow.head):
+            origin = await in_thread(self.run.origin, shadow)
+            linted = await self._judge(origin, shadow.head, lint, options, progress)
+        self.events.publish(EventKind.LINTED, shadow, linted.report.verdict)
+        return replace(linted, shadow_id=shadow.id, revision=shadow.revision)
+
+    async def result(
+        self,
+        root: Path,
+        shadow_id: str,
+        now: Digest,
+        then: Digest,
+        lint: LintOptions,
+        options: CheckOptions | None,
+        progress: Progress,
+    ) -> Linted:
+        """The workspace as a promotion would leave it. The tests have the shadow's installs."""
+        with self.gate.keeping(now, then):
+            origin = await in_thread(self._origin, root, now)
+            return await self._judge(
+                replace(origin, owner=shadow_id), then, lint, options, progress
+            )
+
+    def _origin(self, root: Path, base: Digest) -> Origin:
+        checkout = self.run.workspaces.get(root).checkout()
+        return Origin(shared_owner(root), root, base, *checkout, time.time(), base.hex())
+
+    async def workspace(
+        self, folder: str, since: str, lint: LintOptions, options: CheckOptions, progress: Progress
+    ) -> Linted:
+        """The workspace as it is now, against a commit."""
+        store, workspaces = self.run.store, self.run.workspaces
+        with contextlib.ExitStack() as kept:
+            async with self.gate.shared():
+                root = await in_thread(workspaces.root_of, folder)
+                progress("Reading the workspace", 0, 0)
+                found = await in_thread(committed, workspaces.get(root), store, since)
+                kept.enter_context(self.gate.keeping(found.tree, found.now.tree))
+            now, base = found.now, found.tree
+            origin = await in_thread(self._origin, root, now.tree)
+            for path, blob in found.filtered.items():
+                data = await self._through_its_filter(origin, blob, options)
+                async with self.gate.shared():
+                    entry = Entry(blob.kind, await in_thread(store.blobs.put, data))
+                    base = await in_thread(store.trees.update, base, {path: entry})
+                    kept.enter_context(self.gate.keeping(base))
+            return await self._judge(replace(origin, base=base), now.tree, lint, options, progress)
+
+    async def _through_its_filter(self, origin: Origin, blob: Blob, options: CheckOptions) -> bytes:
+        """In the sandbox, since a filter may write into the repository."""
+        action = await in_thread(self._action, origin, origin.base, options)
+        words = "git", "cat-file", "--filters", f"--path={blob.name}", blob.object_id
+        folder = relative(max(blob.top, origin.workspace), origin.workspace).removesuffix(".")
+        launcher = Launcher(self.run.executor, self.run.commands, action, origin.owner)
+        ended, data, complaint = await launcher.output(Command(words, cwd=folder))
+        if ended.status:
+            message = f"git's filter could not give the committed {blob.name}: {complaint[-500:]}"
+            raise ShadowError(Code.GIT_FAILED, message, "For Git LFS, run `git lfs fetch --all`.")
+        return data
+
+    def _action(self, origin: Origin, tree: Digest, options: CheckOptions) -> Action:
+        return self.run.action_at(origin, replace(options.command, words=("check",)), tree)
+
+    async def _judge(
+        self,
+        origin: Origin,
+        head: Digest,
+        lint: LintOptions,
+        options: CheckOptions | None,
+        progress: Progress,
+    ) -> Linted:
+        started, workspace = time.perf_counter(), self.run.workspaces.get(origin.workspace)
+
+        async def linting() -> Linted:
+            async with self.gate.shared():
+                return await self.linting.lint(workspace, origin.base, head, lint, progress)
+
+        if options is None:
+            return await linting()
+        action = await in_thread(self._action, origin, head, options)
+        wanted = TestOptions(
+            options.all_tests, options.fail_fast, lint.allow_unchecked, lint.python_prefix
+        )
+        works: list[Coroutine[Any, Any, Any]] = [
+            linting(),
+            self.testing.test(action, wanted, progress),
+        ]
+        linted, tests = await side_by_side(works)
+        report = _with_tests(linted.report, tests)
+        return replace(cast(Linted, linted), report=report, time=time.perf_counter() - started)
+
+
+def _with_tests(report: Report, tests: TestReport) -> Report:
+    dropped = (
+        Suppression(RelPath(case.path), case.line, "test", f"{case.id}: {case.message}")
+        for case in tests.dropped
+    )
+    return replace(
+        report,
+        complete=report.complete and tests.complete,
+        suppressions=(*report.suppressions, *dropped),
+        notices=(*report.notices, *tests.notices),
+        tests=tests,
+    )
