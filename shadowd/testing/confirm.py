@@ -1,5 +1,6 @@
 """Runs failures again, on both trees, before any is blamed on the change."""
 
+import contextlib
 from collections.abc import Collection, Coroutine
 from dataclasses import replace
 from typing import Any
@@ -34,24 +35,31 @@ async def confirm(base: Side, head: Side, suspects: set[Key]) -> None:
     needy = {key for key in always if base.record.repeated.get(key) is Status.FAILED}
     repeated |= dict.fromkeys(ever, Status.FLAKY) | dict.fromkeys(always - needy, Status.FAILED)
     if passed := suspects - ever:
-        # An earlier test may have left something behind, and would do so in CI too.
-        batches = {head.batches.get(group, Selection(frozenset([group]))) for group, _ in passed}
-        repeated |= await _in_company(base, head, passed, batches, Status.FLAKY)
+        await _after_others(head, passed)
     for groups in (frozenset(group for group, _ in needy), await _everything(head, needy)):
         if needy:  # they fail alone on the base too, so they may need others to run first
-            repeated |= await _in_company(base, head, needy, [Selection(groups)], Status.PASSED)
-            needy = {key for key in needy if repeated[key] is Status.FLAKY}
+            failing = await _failures(head, [Selection(groups)], needy)
+            on_base = await _failures(base, [Selection(groups)], failing)
+            repeated |= dict.fromkeys(needy, Status.PASSED) | dict.fromkeys(failing, Status.FAILED)
+            repeated |= dict.fromkeys(needy := on_base, Status.FLAKY)
 
 
-async def _in_company(
-    base: Side, head: Side, keys: set[Key], selections: Collection[Selection], if_passed: Status
-) -> dict[Key, Status]:
-    failing = await _failures(head, selections, keys)
-    verdicts = dict.fromkeys(keys, if_passed) | dict.fromkeys(failing, Status.FLAKY)
-    if _rounds(keys) > 1:
-        failing = await _failures(head, selections, failing)
-    on_base = await _failures(base, selections, _there(base, failing))
-    return verdicts | dict.fromkeys(failing - on_base, Status.FAILED)
+async def _after_others(head: Side, keys: set[Key]) -> None:
+    """They pass alone. That is chance, unless an earlier test leaves something behind."""
+    record = head.record
+    record.repeated |= dict.fromkeys(keys, Status.FLAKY)
+    batches = {head.batches.get(group, Selection(frozenset([group]))) for group, _ in keys}
+    for _ in range(_rounds(keys)):
+        keys = await _failures(head, batches, keys)
+    if keys:  # which tests suffer depends on the order, so it takes the project's own
+        with contextlib.suppress(RunnerFailed):
+            found = await head.again([Selection(await _everything(head, keys))])
+            head.ran |= found.results.keys()
+            record.results |= found.results
+            failed = (key for key, result in found.results.items() if result.failed)
+            record.repeated |= dict.fromkeys(failed, Status.FAILED)
+            return
+        record.repeated |= dict.fromkeys(keys, Status.FAILED)
 
 
 def _there(side: Side, keys: set[Key]) -> set[Key]:

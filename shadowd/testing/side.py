@@ -101,7 +101,8 @@ class Side:
 
     async def load_the_rest(self) -> None:
         """Loads the groups whose results were carried over, and runs none of those tests."""
-        if carried := self.record.listed - self.batches.keys():
+        stuck = any(map(self.runner.stops_all, self.record.broken()))
+        if not stuck and (carried := self.record.listed - self.batches.keys()):
             self.record.listed, self.record.whole = self.record.listed - carried, False
             await self.fill(None)
 
@@ -122,7 +123,7 @@ class Side:
         skipped: frozenset[Key] = frozenset()
 
         def hear(event: Event) -> None:
-            if isinstance(event, Result) and event.key not in skipped:
+            if isinstance(event, Result) and not (event.id and event.key in skipped):
                 twin = fresh.get(event.key)  # of two tests with one name, a failure counts
                 if twin is None or not (twin.failed or event.status is Status.SKIPPED):
                     record.results[event.key] = fresh[event.key] = event

@@ -247,7 +247,7 @@ CHANGES = {
         {SHAPES: ("import enum", "import enum, os\nos.environ['MODE'] = '1'")},
         ALL,
     ),
-    "leak": ({MATHS: ("return 10", "import os; os.environ['MODE'] = '1'; return 10")}, 3),
+    "leak": ({MATHS: ("return 10", "import os; os.environ['MODE'] = '1'; return 10")}, ALL),
     "config": ({"pyproject.toml": ("pythonpath", "filterwarnings = ['error']\npythonpath")}, ALL),
     "new conftest": ({"conftest.py": "import os\n\nos.environ['MODE'] = '1'\n"}, ALL),
     "new test": ({"tests/test_new.py": "def test_new(): assert 0\n"}, 4),

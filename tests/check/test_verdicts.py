@@ -117,9 +117,7 @@ def test_a_conftest_that_no_longer_loads_is_a_failure(able, ws):
             "crashed",
         ),
         (
-            {
-                ".shadowd.toml": "[tests.a]\ncommand = ['tail', '-F', '{junit}']\ntimeout='0.3s'\n"
-            },
+            {".shadowd.toml": "[tests.a]\ncommand = ['tail', '-F', '{junit}']\ntimeout='0.3s'\n"},
             {"a.txt": ""},
             "timed_out",
         ),

@@ -7,9 +7,9 @@ from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, parent,
 from shadowd.project.file_types import is_prose
 from shadowd.project.sources import matcher, source_bytes
 from shadowd.runners.python import uses
-from shadowd.runners.python.impact import Everything, Impact
+from shadowd.runners.python.impact import Impact
 from shadowd.runners.python.outline import parse
-from shadowd.runners.python.sources import Sources, module_name
+from shadowd.runners.python.sources import Everything, Sources, module_name
 from shadowd.testing.record import Key, Record
 from shadowd.testing.runner import Carried, Runner, changed
 from shadowd.text import some
@@ -32,7 +32,8 @@ def used_by(record: Record) -> set[str]:
 
 
 def files_run(words: set[str]) -> set[str]:
-    return {found[0] for found in map(uses.function, words) if found}
+    """Not templates, whose compiled code bears their name."""
+    return {found[0] for found in map(uses.function, words) if found and found[0].endswith(".py")}
 
 
 class _Carrying:
@@ -59,13 +60,13 @@ class _Carrying:
             self._file(change)
         self.direct = set(impact.words)
         tests = impact.tests()
-        if impact.reloaded or impact.stale_groups:  # nothing is known of why these did not load
+        if (
+            impact.reloaded or impact.stale_groups or impact.relisted
+        ):  # nothing is known of why these did not load
             tests |= {key for key in record.results if not key[1]}
-        tests |= {key for key, r in record.results.items() if r.id and not r.uses and self.direct}
-        self._require_no_late_import()
         kept = record.without(tests, impact.stale_groups)
-        kept.whole &= not impact.reloaded
-        kept.listed -= self._importers()
+        kept.whole &= not impact.reloaded and not impact.relisted
+        kept.listed -= self._importers() | impact.relisted
         tests |= {key for key in record.results if key[0] in impact.stale_groups}
         return Carried(kept, self._reason(changes, tests), self.likeliest(changes, tests))
 
@@ -84,7 +85,7 @@ class _Carrying:
         for word in reads:
             impact.file_read(word)
         impact.words.add(uses.SPAWNS_TOOL)
-        if suffix(path) == ".py" or path in self.loaded:
+        if suffix(path) == ".py":
             self._module(change)
         elif uses.read(path) in reads or not (is_prose(path) or self._is_foreign(change)):
             impact.words.add(uses.SPAWNS)
@@ -116,14 +117,7 @@ class _Carrying:
         runner, impact, path = self.runner, self.impact, change.path
         old, new = (parse(source_bytes(self.store, entry)) for entry in (change.old, change.new))
         is_there = bool(change.old and change.new and change.old.kind is change.new.kind)
-        same = old and new and old.texts() == new.texts()
-        if (
-            is_there
-            and same
-            and old
-            and new
-            and all(old.body(n) == new.body(n) for n in old.bodies)
-        ):
+        if is_there and old and new and old.texts() == new.texts() and not old.changed_bodies(new):
             return
         impact.words.add(uses.SPAWNS)
         is_inside = is_within(path, runner.root)
@@ -146,12 +140,6 @@ class _Carrying:
             raise Everything(f"{path} does not parse")
         impact.module_changed(path, old, new)
 
-    def _require_no_late_import(self) -> None:
-        """Only the first test that imports a module is seen to do so."""
-        marks = {uses.imported(path) for path in self.impact.reloaded - self.impact.groups.keys()}
-        if lazy := [r for r in self.record.results.values() if not marks.isdisjoint(r.uses)]:
-            raise Everything(f"{lazy[0].id} imports a module whose names have changed")
-
     def _importers(self) -> set[str]:
         """The groups to load again, so that an import which now fails is seen."""
         marks = {uses.imported(path) for path in self.impact.reloaded}
@@ -165,11 +153,13 @@ class _Carrying:
         parts += [f"read {some(files, 3)}"] if files else []
         if modules := sorted(self.impact.reloaded - self.impact.groups.keys()):
             parts.append(f"use what changed in {some(modules, 3)}")
-        if self.impact.stale_groups:
-            parts.append(f"are in {some(sorted(self.impact.stale_groups), 3)}")
+        if keepers := sorted(word.rpartition(":")[2] for word in self.impact.caches.keepers):
+            parts.append(f"may get a result that is kept by {some(keepers, 3)}")
+        if groups := sorted(self.impact.stale_groups | self.impact.relisted):
+            parts.append(f"are affected in {some(groups, 3)}")
         if self.direct & self.used & {uses.SPAWNS, uses.SPAWNS_TOOL}:
             parts.append("start a process")
-        if not parts or not (tests or self.impact.stale_groups):
+        if not parts or not (tests or groups):
             return f"none runs or reads what changed in {some([c.path for c in changes], 3)}"
         return f"those that {', or '.join(parts)}"
 

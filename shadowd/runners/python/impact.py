@@ -7,240 +7,217 @@ docs/check.md has the rules.
 import difflib
 import functools
 import re
+import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable
 
 from shadowd.runners.python import uses
-from shadowd.runners.python.outline import (
-    ANY_MODULE,
-    OWN_MODULE,
-    Function,
-    Parsed,
-    Statement,
-    is_standard,
-)
-from shadowd.runners.python.sources import Sources, module_name
+from shadowd.runners.python.caches import Caches
+from shadowd.runners.python.names import ANY_IMPORT, ANY_NAME, OWN_NAME
+from shadowd.runners.python.outline import Call, Parsed, Statement, Use
+from shadowd.runners.python.sources import Everything, Sources, module_name
 from shadowd.testing.record import Key, Record
-
-_CLASS_HOOK = re.compile(r"__init_subclass__|__set_name__|Meta\w*\.__(new|init)__")
-_CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
-
-
-class Everything(Exception):
-    """Any test may be affected. It says why."""
 
 
 class Impact:
     def __init__(self, record: Record, sources: Sources, groups: dict[str, str]) -> None:
-        """`groups` gives the group for the path of each test file."""
+        """`groups` gives the group for the path of each test module."""
         self.record, self.sources, self.groups = record, sources, groups
         self.words: set[str] = set()
         """A test that has used one of these is affected."""
         self.stale_groups: set[str] = set()
+        self.relisted: set[str] = set()
+        """The groups that may have other tests now."""
         self.reloaded: set[str] = set()
         """The modules whose import may go differently."""
-        self._modules = set(map(module_name, sources.paths))
-        self._names: set[str] = set()
-        self._waiting: list[str] = []
-        self._served: set[str] = set()
-        """The functions that may be handed a kept result of what changed."""
-        self._kept: set[str] = set()
+        self._outside = {w: used for w, used in record.shared.items() if not w.startswith("<")}
+        self.caches = Caches(record, sources, set().union(*self._outside.values()))
+        self._behind: set[str] = set()
+        """Functions that matter to tests only: they run after any import that they could alter."""
+        self._edited: set[str] = set()
+        self._readers: set[str] = set()
+        self._names: set[tuple[str, str]] = set()
+        """Each with the file in which it has changed, or with nothing for all files."""
+        self._waiting: list[tuple[str, str]] = []
+        self._rerun: set[str] = set()
 
     def file_read(self, word: str) -> None:
         readers = self.record.shared.get(word, set())
         if uses.LIBRARY in readers:
             raise Everything(f"a library reads {word[1:]}, and may keep it")
         self.words.add(word)
-        self._keep_results_of(readers, {word})
+        self._readers |= readers
 
     def module_changed(self, path: str, old: Parsed, new: Parsed) -> None:
-        names = {name for name in old.bodies if old.body(name) != new.body(name)}
-        for name in names:
-            self._function(path, name)
-        for name in names & new.bodies.keys():
-            # What it has begun to write may reach tests that never call it.
-            self._use_of(new.function(name).keeps - old.function(name).keeps)
+        for name in old.changed_bodies(new):
+            self.words |= uses.running(path, name)
+            self._edited |= uses.running(path, name)
+            if name in new.bodies:
+                # What it now writes, or no longer puts back, may reach tests that never call it.
+                altered = new.function(name).writes ^ old.function(name).writes
+                self._behind.update(*map(self.sources.users, altered - self.sources.modules))
         matcher = difflib.SequenceMatcher(None, old.texts(), new.texts(), autojunk=False)
         for _, *spans in (code for code in matcher.get_opcodes() if code[0] != "equal"):
-            changed = old.statements[slice(*spans[:2])] + new.statements[slice(*spans[2:])]
-            for _, statement in changed:
-                self._statement(path, statement, acts=statement.acts_on is not None)
-        if path not in self.groups and self._imported(old) != self._imported(new):
-            raise Everything(f"{path} imports other modules")
+            for parsed, span in ((old, spans[:2]), (new, spans[2:])):
+                known = [statement for _, statement in parsed.parts]
+                for statement in known[slice(*span)]:
+                    self._statement(path, statement, known, edited=True)
+        for module in set() if path in self.groups else self._imported(old) ^ self._imported(new):
+            others = (
+                s for p, s in self.sources.statements(module) if p != path and p not in self.groups
+            )
+            if module == "__future__" or not any(module in _parts(each.imports) for each in others):
+                raise Everything(f"{path} has begun or ceased to import {module}")
 
     def tests(self) -> set[Key]:
         """Once all the changes have been told."""
-        while self._waiting:
-            self._spread(self._waiting.pop())
-        # The bodies of modules and classes run at import too, but are judged by their statements.
-        changed = {w for w in self.words & self._shared_words if w[0] == "<" or self._outlined(w)}
-        for where, used in self.record.shared.items():
-            if where != uses.FIXTURES and where[:1] != "<" and (hit := used & changed):
-                self._ran_outside(where, min(hit))
-        known = -1
-        while known < (known := len(words := self.words | self._served)):
-            self._keep_results_of(words, words)
-        return self._using(words)
-
-    def _using(self, words: set[str]) -> set[Key]:
+        while self._waiting or self._run_outside_tests():
+            if self._waiting:
+                self._spread(*self._waiting.pop())
+        words = self.words | self._behind
+        words |= self.caches.served(words - uses.VAGUE | self._readers)
         return {key for key, r in self.record.results.items() if not words.isdisjoint(r.uses)}
 
-    def _ran_outside(self, where: str, word: str) -> None:
-        what = f"{word[1:]} is read" if word[0] == "<" else f"{word.rpartition(':')[2]} runs"
-        if where.startswith("["):
-            self.stale_groups.add(where[1:])
-        elif where in self.groups:
-            if self.groups[where] not in self.stale_groups:
+    def _run_outside_tests(self) -> bool:
+        """Whether something has run there that was not yet known to be affected."""
+        before = len(self._rerun)
+        # The bodies of modules and classes run at import too, but are judged by their statements.
+        # A module's `__getattr__` runs there too, but only to say that a name is not there.
+        both = {w for w in self.words & self.caches.outside if not w.endswith(":__getattr__")}
+        both |= self._edited & self.caches.outside
+        changed = {word for word in both if word[0] == "<" or self.sources.function(word)}
+        for where in self._outside.keys() - self._rerun - {uses.FIXTURES}:
+            if not (hit := self._outside[where] & changed):
+                continue
+            self._rerun.add(where)
+            if where == uses.SESSION:
+                raise Everything(f"{min(hit).lstrip('<')} is used outside any test")
+            if where.startswith("["):
+                self.stale_groups.add(where[1:])
+            elif where in self.groups:
                 self.stale_groups.add(self.groups[where])
-                self.words |= self._words_in(where, "") - {uses.imported(where)}
-        else:
-            when = f"when {where} is imported" if where else "outside any test"
-            raise Everything(f"{what} {when}")
+                self._behind |= self._words_in(where, "")
+            else:
+                known = self.sources.outline(where).statements
+                for statement in known:
+                    ours = tuple(call for call in statement.calls if self._is_ours(call, known))
+                    if ours or any(not call.root for call in statement.calls):
+                        self._statement(where, statement, known)
+                self._module(where)
+        return len(self._rerun) > before
 
-    def _function(self, path: str, name: str) -> None:
-        self.words |= uses.running(path, name)
-
-    def _words_in(self, path: str, prefix: str) -> set[str]:
-        return {w for w in self._by_path[path] if w.startswith((f"{path}:{prefix}", f"{path}:*"))}
-
-    def _change(self, names: Iterable[str]) -> None:
-        new = set(names) - self._names
-        self._names |= new
-        self._waiting += new
-
-    def _statement(self, path: str, statement: Statement, *, acts: bool) -> None:
-        """It has changed, or something that it mentions has."""
+    def _statement(
+        self, path: str, statement: Statement, known: Iterable[Statement], *, edited: bool = False
+    ) -> None:
+        """It is edited, or something that it mentions has changed. `known` are its file's."""
         is_test, owner = path in self.groups, statement.owner
-        hooked = any(map(_CLASS_HOOK.search, self.record.shared.get(path, ())))
-        is_alone = is_test and (statement.binds or owner)
-        if (acts or (hooked and owner and not self._is_function(path, owner))) and not is_alone:
-            raise Everything(f"code changed that runs when {path} is imported")
+        for call in statement.calls:
+            if self._is_ours(call, known):
+                self._change(call.alters | self._written_by(path, call))
+                continue
+            subclasses = edited and call.use is Use.BASE and not _is_standard(call, known)
+            if (call.use is Use.ACTION or subclasses) and (not is_test or (edited and not owner)):
+                raise Everything(f"{call.name or 'code'} may have any effect as {path} is imported")
+        own = owner.rpartition(".")[2]
+        if is_test and own.startswith("test"):
+            self.words |= uses.running(path, owner)
+            self.relisted.add(self.groups[path])
+            return
         if is_test:
             self.stale_groups.add(self.groups[path])
         if owner:
-            self._function(path, owner)
-            shaped = (each for each in owner.split(".")[:1] if each in statement.binds)
-            self.words |= {w for name in shaped for w in self._words_in(path, f"{name}.")}
-        self._change(statement.binds)
+            self.words |= uses.running(path, owner)
+            # A test may look at a method, or expect a call of it to be refused.
+            self._behind |= {
+                w for w in self.sources.users(own) if w.rpartition(":")[0] in self.groups
+            }
+            if (holder := owner.partition(".")[0]) in statement.binds:
+                self.words |= self._words_in(path, f"{holder}.")
+        is_private = statement.imports and (
+            _is_standard_module(statement.imports) or not path.endswith("__init__.py")
+        )
+        self._change(statement.binds, path if is_private or is_test else "")
         self._module(path)
 
-    def _is_function(self, path: str, name: str) -> bool:
-        return bool((outline := self.sources.outline(path)) and name in outline.functions)
+    def _is_ours(self, call: Call, known: Iterable[Statement]) -> bool:
+        sources = [each.imports for each in known if call.root in each.binds]
+        return bool(sources) and all(
+            not source
+            or source[0] == "."
+            or (_parts(source)[0] in self.sources.modules and not _is_standard_module(source))
+            for source in sources
+        )
+
+    def _written_by(self, path: str, call: Call) -> set[str]:
+        """What the function alters, or any that has run while this module was imported."""
+        ran = filter(None, map(self.sources.function, self._outside.get(path, ())))
+        named = self.sources.functions(call.name) if call.name else ()
+        called = (f for _, own, f in named if re.fullmatch(rf"(.*\.)?{call.name}(\.__\w+)?", own))
+        written = {name for function in (*ran, *called) for name in function.writes}
+        return written - self.sources.modules
 
     def _module(self, path: str) -> None:
         """What its names stand for has changed."""
         if path in self.reloaded:
             return
         self.reloaded.add(path)
-        self.words |= {uses.ANY_NAME, *self._words_in(path, "<")} - {uses.imported(path)}
-        name, outline = module_name(path), self.sources.outline(path)
-        for function, found in outline.functions.items() if outline else ():
-            if OWN_MODULE in found.mentions:
-                self._function(path, function)
-        if path not in self.groups:
-            importers = [(p, s) for p, s in self._statements(name) if name in _parts(s.imports)]
-            if not importers:
-                raise Everything(f"{path} is loaded by name, so its readers are unknown")
-            self._change([f"&{name}", ANY_MODULE])
-            for importer, statement in importers:
-                if statement.imports.endswith(":*") and importer not in self.groups:
-                    self._module(importer)
+        name, is_late = module_name(path), uses.imported(path) in self._by_path[path]
+        self.words |= {uses.ANY_NAME, *self._words_in(path, "<")}
+        self._change([OWN_NAME], path)
+        if path in self.groups:
+            return
+        if uses.LIBRARY in self._outside.get(path, ()):
+            raise Everything(f"a library loads {path}, and may use any name in it")
+        self._change([f"%{name}", ANY_NAME])
+        if is_late:  # only the first test that imports it is seen to do so
+            self._behind |= self.sources.users(name) | self.sources.users(ANY_IMPORT)
+        for importer, statement in self.sources.statements(name):
+            whole = statement.imports.endswith(":*") or (is_late and importer not in self.groups)
+            if whole and name in _parts(statement.imports):
+                self._module(importer)
 
-    def _statements(self, name: str) -> Iterator[tuple[str, Statement]]:
-        for path in self.sources.spelling(name):
-            outline = self.sources.outline(path)
-            yield from ((path, each) for each in (outline.statements if outline else ()))
+    def _change(self, names: Iterable[str], path: str = "") -> None:
+        new = {(name, path) for name in names} - self._names
+        self._names |= new
+        self._waiting += new
 
-    def _spread(self, name: str) -> None:
-        mark, plain = name[: name.startswith("&")], name.lstrip("&")
+    def _spread(self, name: str, home: str) -> None:
+        """A name of one file's own is seen in others only where they name that module too."""
+        module = module_name(home)
         for path in self.sources.spelling(name):
-            if not (outline := self.sources.outline(path)):
-                raise Everything(f"{path} may use {plain}, and its syntax is too new to read")
+            outline, needs = (
+                self.sources.outline(path),
+                {name} if home in ("", path) else {name, module},
+            )
             for function, found in outline.functions.items():
-                if name in found.mentions:
-                    self._function(path, function)
+                self.words |= uses.running(path, function) if needs <= found.mentions else set()
             for statement in outline.statements:
-                if name in statement.mentions:
-                    self._statement(path, statement, acts=name in (statement.acts_on or ()))
-                elif _parts(statement.imports)[-1:] == [plain]:
-                    bound = {mark + each for each in statement.binds if each[0] != "&"}
-                    is_module = statement.imports.endswith(":")
-                    if not is_module or not statement.imports.startswith(
-                        f"{min(bound).lstrip('&')}."
-                    ):
-                        self._change(bound)
-                    if path.endswith("__init__.py"):
-                        self._change([f"&{module_name(path)}"])
+                if needs <= statement.mentions:
+                    self._statement(path, statement, outline.statements)
+                elif statement.imports and (not home or module in _parts(statement.imports)):
+                    self._through_import(path, statement, name)
+
+    def _through_import(self, path: str, statement: Statement, name: str) -> None:
+        plain, source = name.lstrip("&%"), statement.imports
+        (bound,) = (each for each in statement.binds if each[0] != "&")
+        if source.endswith(":*"):
+            self._change([name], path)
+        elif _parts(source)[-1] == plain and not source.startswith(f"{bound}."):
+            is_package = path.endswith("__init__.py")
+            self._change([name.replace(plain, bound)], "" if is_package else path)
+            self._change([f"%{module_name(path)}"] if is_package else [])
 
     def _imported(self, parsed: Parsed) -> set[str]:
-        """Importing a module can have any effect, unless it is of the standard library."""
-        modules = self._modules
-        named = (statement.imports for _, statement in parsed.statements if statement.imports)
-        found = (each.partition(":") for each in named if not is_standard(each))
-        return {
-            m + (f":{name}" if name in modules or m == "__future__" else "") for m, _, name in found
-        }
+        """The last names of the modules, other than the standard library's."""
+        sources = (statement.imports for _, statement in parsed.parts if statement.imports)
+        found = set()
+        for source in (each for each in sources if not _is_standard_module(each)):
+            module, _, name = source.partition(":")
+            found |= {module.rpartition(".")[2], *self.sources.modules.intersection([name])}
+        return found - {""}
 
-    def _keep_results_of(self, changed: set[str], words: set[str]) -> None:
-        """A cache, filled in a test that used `words`, hands the result to tests that do not."""
-        affected = (self.record.results[key].uses for key in self._using(words - _VAGUE))
-        functions = {w: f for w in set().union(*affected) if (f := self._outlined(w))}
-        callers = defaultdict(list)
-        for word, function in functions.items():
-            for name in function.mentions:
-                callers[name].append(word)
-        wrappers = {_short(w) for w, f in functions.items() if _short(w) in f.keeps}
-        waiting = list(seen := changed & functions.keys())
-        while waiting:
-            function = functions[word := waiting.pop()]
-            kept = set(function.keeps) | (
-                {_short(word)} if function.decorators & wrappers else set()
-            )
-            if function.attributes and self._outlives_tests(_class(word)):
-                kept |= function.attributes
-            is_test = word.rpartition(":")[0] in self.groups and _short(word).startswith("test")
-            if (kept := kept - self._modules) and not is_test:
-                self._served.add(word)
-                self._use_of(kept)
-            name = _class(word) if _short(word).startswith("__") else _short(word)
-            waiting += (new := set(callers[name]) - seen)
-            seen |= new
-
-    def _use_of(self, names: Set[str]) -> None:
-        new, self._kept = names - self._kept, self._kept | names
-        for name, path in ((n, p) for n in new for p in self.sources.spelling(n)):
-            outline = self.sources.outline(path)
-            for function, found in outline.functions.items() if outline else ():
-                self._served |= uses.running(path, function) if name in found.mentions else set()
-
-    def _outlined(self, word: str) -> Function | None:
-        path, name = uses.function(word) or ("", "")
-        functions = outline.functions if path and (outline := self.sources.outline(path)) else {}
-        if name.startswith("*."):
-            return next((f for n, f in functions.items() if _short(n) == name[2:]), None)
-        return functions.get(name)
-
-    def _outlives_tests(self, name: str) -> bool:
-        """Whether an object of a class may be made at import, by a wide fixture, or for a cache."""
-        shared = self._shared_words
-        if name == "*" or any(
-            _class(word) == name and _short(word) in _CONSTRUCTORS for word in shared
-        ):
-            return True
-        for path in self.sources.spelling(name):
-            outline = self.sources.outline(path)
-            if not outline or any(s.calls and name in s.mentions for s in outline.statements):
-                return True
-            makers = ((n, f) for n, f in outline.functions.items() if name in f.mentions)
-            if any(f.keeps or f"{path}:{n}" in shared for n, f in makers):
-                return True
-        return False
-
-    @functools.cached_property
-    def _shared_words(self) -> set[str]:
-        return set().union(
-            *(used for where, used in self.record.shared.items() if where[:1] != "<")
-        )
+    def _words_in(self, path: str, prefix: str) -> set[str]:
+        return {w for w in self._by_path[path] if w.startswith((f"{path}:{prefix}", f"{path}:*"))}
 
     @functools.cached_property
     def _by_path(self) -> dict[str, set[str]]:
@@ -251,16 +228,15 @@ class Impact:
         return found
 
 
-_VAGUE = {uses.SPAWNS, uses.SPAWNS_TOOL, uses.ANY_NAME}
-
-
 def _parts(imported: str) -> list[str]:
-    return re.findall(r"\w+", imported)
+    return re.findall(r"\w+", imported) or [""]
 
 
-def _short(word: str) -> str:
-    return word.rpartition(":")[2].rpartition(".")[2]
+def _is_standard_module(imported: str) -> bool:
+    top = imported.partition(":")[0].partition(".")[0]
+    return top in sys.stdlib_module_names and top != "__future__"
 
 
-def _class(word: str) -> str:
-    return word.rpartition(":")[2].rpartition(".")[0].rpartition(".")[2]
+def _is_standard(call: Call, known: Iterable[Statement]) -> bool:
+    """A name that its file does not bind is a built-in one."""
+    return all(_is_standard_module(each.imports) for each in known if call.root in each.binds)

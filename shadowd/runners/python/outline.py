@@ -1,121 +1,118 @@
-"""A Python file as functions, whose bodies run when called, and statements, which run at import.
-
-Names are taken as spelt and are not resolved, so two things of one name count as one. `&name` is
-that name used as a value, such as a function that is handed over or a module that is looked into.
-"""
+"""A Python file as functions, whose bodies run when called, and statements, which run at import."""
 
 import ast
 import re
-import sys
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 
-ANY_MODULE = "&*"
-OWN_MODULE = "&."
+from shadowd.runners.python.functions import Function, code_of, defaults, read_function
+from shadowd.runners.python.names import Def, first_name, last_name, mentions, with_values
 
-_Def = ast.FunctionDef | ast.AsyncFunctionDef
-_DOTTED = re.compile(r"[\w.:]{1,200}")
-_CACHING = re.compile(r"(?i)cache|memo|once|lazy|singleton|reify")
-# These leave no trace but in what they return.
+# These decorators leave no trace but in what they return.
 _INERT = re.compile(
     r"(class|static|abstract)method|(cached_|abstract)?property|[gs]etter|deleter|(lru_)?cache"
     r"|(async)?contextmanager|dataclass|define|frozen|final|overload|override|wraps|total_ordering"
-    r"|runtime_checkable|unique|deprecated|fixture|parametrize|skip\w*|xfail|usefixtures|field|auto"
-    r"|(frozen)?set|dict|list|tuple|range|object|str|int|float|bytes|len|min|max|sum|sorted|type"
-    r"|compile|escape|getLogger|Type(Var|AliasType)|NewType|ParamSpec|namedtuple|cast|partial|join"
-    r"|split|format|startswith|dedent|Path|Decimal|timedelta|defaultdict|ContextVar|R?Lock|get"
+    r"|runtime_checkable|unique|deprecated|no_type_check|singledispatch\w*"
 )
-_PLAIN_BASES = re.compile(
-    r"object|dict|list|tuple|str|int|set|\w*(Exception|Error|Warning)|(Int|Str)?(Enum|Flag)"
-    r"|Protocol|Generic|NamedTuple|TypedDict|ABC|TestCase"
-)
-_MUTATORS = frozenset({"setdefault", "append", "add", "update", "extend", "insert", "pop", "clear"})
-_FINDERS = frozenset({"import_module", "__import__", "modules", "entry_points", "iter_modules"})
-_LOOKERS = frozenset({"getattr", "vars", "dir", "__dict__", "getmembers"})
+_NEVER_AT_IMPORT = re.compile(r"^[\w.]*TYPE_CHECKING$|^__name__ == '__main__'$")
+
+
+class Use(Enum):
+    VALUE = auto()
+    """A call whose result is assigned."""
+    BASE = auto()
+    ACTION = auto()
+    """A decorator, a call for its effect, or a store into an object."""
 
 
 @dataclass(frozen=True, slots=True)
-class Function:
-    mentions: frozenset[str]
-    keeps: frozenset[str]
-    """The names under which what it computes may outlive the call."""
-    attributes: frozenset[str]
-    """The same, if its object outlives the test."""
-    decorators: frozenset[str]
+class Call:
+    use: Use
+    root: str
+    """The first name in it, which tells whose code it is. Empty if that is unknown."""
+    name: str = ""
+    alters: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
 class Statement:
+    """Or a part of one: a definition has its decorators, its signature and its docstring."""
+
     binds: frozenset[str]
     mentions: frozenset[str] = frozenset()
-    acts_on: frozenset[str] | None = None
-    """None if it does nothing but bind. Otherwise, those of its mentions that it may hand on."""
+    calls: tuple[Call, ...] = ()
     owner: str = ""
     """The function or class whose behaviour it is part of."""
     imports: str = ""
-    """The module, with what is taken from it after a colon."""
-    calls: bool = False
+    """The module, and after a colon what is taken from it."""
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Outline:
     functions: dict[str, Function] = field(default_factory=dict)
-    statements: list[Statement] = field(default_factory=list)
+    statements: tuple[Statement, ...] = ()
+
+
+_Part = tuple[tuple[object, ...], Statement]
 
 
 @dataclass(slots=True)
 class Parsed:
-    """An outline, with the text by which two versions are compared."""
+    """A file's syntax, by which two versions are compared."""
 
     modules: set[str]
     """The names that `import` binds."""
-    bodies: dict[str, list[_Def]] = field(default_factory=dict)
-    statements: list[tuple[tuple[object, ...], Statement]] = field(default_factory=list)
+    imported: set[str] = field(default_factory=set)
+    """With those that `from` binds."""
+    bodies: dict[str, list[Def]] = field(default_factory=dict)
+    parts: list[_Part] = field(default_factory=list)
+    _with_fields: set[str] = field(default_factory=set)
 
     def texts(self) -> list[str]:
-        return [_dump(parts) for parts, _ in self.statements]
+        return [_dump(syntax) for syntax, _ in self.parts]
 
-    def body(self, name: str) -> str:
-        return _dump([_code(node) for node in self.bodies.get(name, ())])
+    def changed_bodies(self, new: "Parsed") -> set[str]:
+        def text(parsed: Parsed, name: str) -> str:
+            return _dump([code_of(node) for node in parsed.bodies.get(name, ())])
+
+        return {name for name in self.bodies if text(self, name) != text(new, name)}
 
     def function(self, name: str) -> Function:
-        return _function(name, self.bodies[name])
+        return read_function(
+            name.rpartition(".")[2], self.bodies[name], self.modules, self.imported
+        )
 
     def outline(self) -> Outline:
         functions = {name: self.function(name) for name in self.bodies}
-        return Outline(functions, [statement for _, statement in self.statements])
+        return Outline(functions, tuple(statement for _, statement in self.parts))
 
     def add(self, nodes: Iterable[ast.stmt], owner: str, guards: tuple[ast.AST, ...]) -> None:
+        """`owner` is the class around them, and `guards` are the conditions."""
         for node in nodes:
-            for parts, statement in self._statements(node, owner, guards):
-                around = _mentions(guards)
-                whole = Statement(
-                    statement.binds
-                    | _with_values(owner.split(".") if _shapes(node, parts) else ()),
-                    statement.mentions | around,
-                    statement.acts_on if statement.acts_on is None else statement.acts_on | around,
-                    statement.owner or owner,
-                    statement.imports,
-                    statement.calls,
-                )
-                self.statements.append(((owner, guards, parts), whole))
+            for index, (syntax, part) in enumerate(self._parts(node, owner, guards)):
+                # An override or an attribute alters a class for those who never spell its name.
+                shapes = index == 0 if isinstance(node, Def) else not _is_text(node)
+                binds = with_values(owner.split(".") if shapes else ())
+                binds |= part.binds if not owner or not shapes else set()
+                mentioned = part.mentions | mentions(guards)
+                part = replace(part, binds=binds, mentions=mentioned, owner=part.owner or owner)
+                self.parts.append(((owner, guards, syntax), part))
 
-    def _statements(
-        self, node: ast.stmt, owner: str, guards: tuple[ast.AST, ...]
-    ) -> Iterator[tuple[tuple[object, ...], Statement]]:
-        if isinstance(node, _Def):
+    def _parts(self, node: ast.stmt, owner: str, guards: tuple[ast.AST, ...]) -> Iterator[_Part]:
+        if isinstance(node, Def):
             yield from self._definition(node, f"{owner}.{node.name}".lstrip("."))
         elif isinstance(node, ast.ClassDef):
-            name, header = f"{owner}.{node.name}".lstrip("."), (node.bases, node.keywords)
-            inherits = any(not _PLAIN_BASES.fullmatch(_last(base)) for base in node.bases)
-            mentions, acts = _mentions([*node.bases, *node.keywords]), frozenset[str]()
-            binds = _with_values([node.name])
-            yield (name, header), Statement(binds, mentions, acts if inherits else None, name)
-            yield (name, node.decorator_list), _decorated(node, binds, name)
+            name, binds = f"{owner}.{node.name}".lstrip("."), with_values([node.name])
+            header = [*node.bases, *(keyword.value for keyword in node.keywords)]
+            bases = tuple(Call(Use.BASE, first_name(each), last_name(each)) for each in header)
+            yield (name, header), Statement(binds, mentions(header), bases, name)
+            yield (name, node.decorator_list), self._decorated(node, binds, name)
+            self._with_fields |= {name} if header or node.decorator_list else set()
             self.add(node.body, name, guards)
         elif isinstance(node, ast.If):
-            if not re.search(r"TYPE_CHECKING$|^__name__ == '__main__'$", ast.unparse(node.test)):
+            if not _NEVER_AT_IMPORT.search(ast.unparse(node.test)):
                 self.add(node.body, owner, (*guards, node.test))
             self.add(node.orelse, owner, (*guards, ast.UnaryOp(ast.Not(), node.test)))
         elif isinstance(node, ast.Try):
@@ -124,27 +121,64 @@ class Parsed:
             for number, block in enumerate(blocks):
                 self.add(block, owner, (*guards, ast.Constant(number), *kinds))
         elif isinstance(node, ast.Import | ast.ImportFrom):
+            self.imported |= {(a.asname or a.name).partition(".")[0] for a in node.names}
             yield from _imports(node)
-        elif isinstance(node, ast.Pass | ast.Expr) and _is_text(node):
+        elif _is_text(node):
             yield (node,), Statement(frozenset([f"&{owner.rpartition('.')[2]}"] if owner else []))
         else:
-            yield from _assignment(node, self.modules)
+            yield from self._other(node, owner)
 
-    def _definition(self, node: _Def, name: str) -> Iterator[tuple[tuple[object, ...], Statement]]:
+    def _definition(self, node: Def, name: str) -> Iterator[_Part]:
         self.bodies.setdefault(name, []).append(node)
-        own = name.split(".")[-2 if node.name.startswith("__") and "." in name else -1]
-        yield (
-            ("def", name, type(node), node.decorator_list),
-            _decorated(node, _with_values([own]), name),
-        )
+        # A method is reached through its class, which is called by the constructor's signature.
+        own = name.partition(".")[0] if node.name in (name, "__init__", "__new__") else ""
+        decorated = self._decorated(node, with_values([own]), name)
+        yield (name, type(node), node.decorator_list), decorated
         # `@app.route(...)` reads the signature and the docstring into `app`.
-        acting = [each for each in node.decorator_list if not _is_inert(each)]
-        holders = _with_values(filter(None, (_receiver(each, self.modules) for each in acting)))
-        given = [node.args, *filter(None, [node.returns])] if acting else _defaults(node)
-        signature = Statement(_with_values([own]) | holders, _mentions(given), owner=name)
+        holders = frozenset[str]().union(*(call.alters for call in decorated.calls))
+        given = [node.args, *filter(None, [node.returns])] if holders else defaults(node)
+        signature = Statement(
+            with_values([own]) | holders, mentions(given, self.imported), owner=name
+        )
         yield (name, node.args, node.returns), signature
-        text = Statement(holders | {f"&{own}"}, owner=name)
-        yield (name, ast.get_docstring(node, clean=False)), text
+        text = ast.get_docstring(node, clean=False)
+        yield (name, text), Statement(holders | with_values([own]) - {own}, owner=name)
+
+    def _decorated(self, node: Def | ast.ClassDef, binds: frozenset[str], name: str) -> Statement:
+        acting = (each for each in node.decorator_list if not _INERT.fullmatch(last_name(each)))
+        calls = tuple(self._call(each, Use.ACTION) for each in acting)
+        return Statement(binds, mentions(node.decorator_list, self.imported), calls, name)
+
+    def _call(self, node: ast.AST, use: Use, given: Iterable[ast.AST] = ()) -> Call:
+        """It may alter the object whose method it is, and those that it is given."""
+        function = node.func if isinstance(node, ast.Call) else node
+        objects = [*([function.value] if isinstance(function, ast.Attribute) else []), *given]
+        altered = {last_name(each) for each in objects if not isinstance(each, ast.Call)}
+        return Call(use, first_name(node), last_name(node), with_values(altered - self.modules))
+
+    def _other(self, node: ast.stmt, owner: str) -> Iterator[_Part]:
+        inner, value = list(ast.walk(node)), getattr(node, "value", None)
+        stored = [n for n in inner if isinstance(getattr(n, "ctx", None), ast.Store | ast.Del)]
+        binds = with_values(map(last_name, stored))
+        if "__all__" in binds and isinstance(value, ast.List | ast.Tuple):
+            yield from (
+                (("__all__", e), Statement(with_values([str(getattr(e, "value", ""))])))
+                for e in value.elts
+            )
+            return
+        calls = [self._call(each, Use.VALUE) for each in inner if isinstance(each, ast.Call)]
+        for target in (each for each in stored if isinstance(each, ast.Attribute | ast.Subscript)):
+            calls.append(
+                Call(Use.ACTION, first_name(target), "", with_values([first_name(target)]))
+            )
+        if isinstance(node, ast.Expr) and isinstance(value, ast.Call):
+            calls.append(self._call(value, Use.ACTION, value.args))
+        elif not isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Delete):
+            calls.append(Call(Use.ACTION, ""))
+        # An annotation counts only as a field, which a decorator or a base class may act on.
+        is_mere = isinstance(node, ast.AnnAssign) and owner not in self._with_fields
+        used = [each for each in [value] if each] if is_mere else [node]
+        yield (node,), Statement(binds, mentions(used, self.imported), tuple(calls))
 
 
 def parse(source: bytes) -> Parsed | None:
@@ -159,23 +193,9 @@ def parse(source: bytes) -> Parsed | None:
     return parsed
 
 
-def is_standard(module: str) -> bool:
-    top = module.partition(":")[0].partition(".")[0]
-    return top in sys.stdlib_module_names and top != "__future__"
-
-
-def _shapes(node: ast.stmt, parts: tuple[object, ...]) -> bool:
-    """Whether it alters a class for those who never spell its own name, as an override does."""
-    return parts[0] == "def" if isinstance(node, _Def) else not _is_text(node)
-
-
 def _is_text(node: ast.stmt) -> bool:
     is_constant = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
     return is_constant or isinstance(node, ast.Pass)
-
-
-def _code(node: _Def) -> list[ast.stmt]:
-    return node.body[1:] if ast.get_docstring(node) is not None else node.body
 
 
 def _dump(value: object) -> str:
@@ -184,136 +204,11 @@ def _dump(value: object) -> str:
     return ast.dump(value) if isinstance(value, ast.AST) else repr(value)
 
 
-def _with_values(names: Iterable[str]) -> frozenset[str]:
-    return frozenset(each for name in names if name for each in (name, f"&{name}"))
-
-
-def _last(node: ast.AST) -> str:
-    while isinstance(node, ast.Call | ast.Subscript):
-        node = node.func if isinstance(node, ast.Call) else node.value
-    return getattr(node, "attr", None) or getattr(node, "id", "")
-
-
-def _root(node: ast.AST) -> str:
-    while isinstance(node, ast.Call | ast.Subscript | ast.Attribute):
-        node = node.func if isinstance(node, ast.Call) else node.value
-    return getattr(node, "id", "")
-
-
-def _receiver(call: ast.AST, modules: set[str]) -> str:
-    """The object whose method it calls."""
-    function = call.func if isinstance(call, ast.Call) else call
-    name = _last(function.value) if isinstance(function, ast.Attribute) else ""
-    return "" if name in modules else name
-
-
-def _is_inert(call: ast.AST) -> bool:
-    return bool(_INERT.fullmatch(_last(call))) or _receiver(call, set()) == "mark"
-
-
-def _defaults(node: _Def) -> list[ast.expr]:
-    return [*node.args.defaults, *filter(None, node.args.kw_defaults)]
-
-
-def _decorated(node: _Def | ast.ClassDef, binds: frozenset[str], name: str) -> Statement:
-    acting = [each for each in node.decorator_list if not _is_inert(each)]
-    acts_on = _mentions(acting) if acting else None
-    return Statement(binds, _mentions(node.decorator_list), acts_on, name)
-
-
-def _imports(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[tuple[object, ...], Statement]]:
+def _imports(node: ast.Import | ast.ImportFrom) -> Iterator[_Part]:
     for alias in node.names:
         if isinstance(node, ast.Import):
             source, bound = f"{alias.name}:", alias.asname or alias.name.partition(".")[0]
         else:
             source = f"{'.' * node.level}{node.module or ''}:{alias.name}"
             bound = alias.asname or alias.name
-        yield (source, bound), Statement(_with_values([bound]), imports=source)
-
-
-def _assignment(
-    node: ast.stmt, modules: set[str]
-) -> Iterator[tuple[tuple[object, ...], Statement]]:
-    inner = list(ast.walk(node))
-    stored = [each for each in inner if isinstance(getattr(each, "ctx", None), ast.Store | ast.Del)]
-    binds, value = _with_values(map(_last, stored)), getattr(node, "value", None)
-    if "__all__" in binds and isinstance(value, ast.List | ast.Tuple):
-        for item in value.elts:
-            yield ("__all__", item), Statement(_mentions([item]) | binds)
-        return
-    mentions = _mentions([node])
-    is_plain = isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign)
-    calls = [each for each in inner if isinstance(each, ast.Call) and not _is_inert(each)]
-    acts_on = None
-    if not is_plain or not all(isinstance(each, ast.Name | ast.Tuple) for each in stored):
-        acts_on = mentions
-    elif calls:
-        acts_on = _mentions(part for call in calls for part in (*call.args, *call.keywords))
-        binds |= _with_values(_receiver(call, modules) for call in calls)
-    yield (node,), Statement(binds, mentions, acts_on, calls=bool(calls))
-
-
-def _mentions(nodes: Iterable[ast.AST], local: frozenset[str] = frozenset()) -> frozenset[str]:
-    return _mentions_among([each for node in nodes for each in ast.walk(node)], local)
-
-
-def _mentions_among(nodes: list[ast.AST], local: frozenset[str]) -> frozenset[str]:
-    """Parents come before their children."""
-    found: set[str] = set()
-    used: set[int] = set()
-    for node in nodes:
-        name = ""
-        if isinstance(node, ast.Name):
-            name = "" if node.id in local else node.id
-            found.update([OWN_MODULE] if name in ("globals", "__doc__") else [])
-        elif isinstance(node, ast.Attribute):
-            name = node.attr
-            used.update([] if name.startswith("__") else [id(node.value)])
-        elif isinstance(node, ast.Call):
-            used.add(id(node.func))
-        elif isinstance(node, ast.Constant):
-            if isinstance(node.value, str) and _DOTTED.fullmatch(node.value):
-                *holders, last = re.split("[.:]", node.value)
-                found.update(holders, _with_values([last]))
-        elif isinstance(node, ast.alias):
-            found.update(node.name.split("."))
-        if name:
-            found.update([name] if id(node) in used else [name, f"&{name}"])
-    if (found & _FINDERS and found & _LOOKERS) or found & {"eval", "exec", "__subclasses__"}:
-        found.add(ANY_MODULE)
-    return frozenset(map(sys.intern, found))
-
-
-def _function(name: str, definitions: list[_Def]) -> Function:
-    nodes = [each for node in definitions for line in _code(node) for each in ast.walk(line)]
-    declared = {each for node in nodes if isinstance(node, ast.Global) for each in node.names}
-    signatures = (each for node in definitions for each in ast.walk(node.args))
-    local = {node.arg for node in (*nodes, *signatures) if isinstance(node, ast.arg)}
-    local |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
-    mentions = _mentions_among(nodes, frozenset(local - declared))
-    decorators = frozenset(_last(each) for node in definitions for each in node.decorator_list)
-    own, keeps, attributes = name.rpartition(".")[2], declared, set[str]()
-    has_closure = any(isinstance(node, _Def | ast.Lambda) for node in nodes)
-    containers = (d for node in definitions for d in _defaults(node))
-    has_store = has_closure or any(isinstance(d, ast.Dict | ast.List) for d in containers)
-    for target in filter(None, map(_written, nodes)):
-        if (root := _root(target)) == "self" and "__class__" not in ast.unparse(target):
-            attributes.update([] if own == "__init__" else [_last(target)])
-        elif root not in local or root in ("cls", "self"):
-            keeps.add(_last(target))
-        elif has_store and isinstance(target, ast.Subscript) and _last(target) == root:
-            keeps.add(own)
-    if any(isinstance(node, ast.Nonlocal) for node in nodes) and not own.startswith("test"):
-        keeps.add(own)
-    for decorator in filter(_CACHING.search, decorators):
-        (attributes if "property" in decorator else keeps).add(own)
-    return Function(mentions, frozenset(keeps), frozenset(attributes), decorators)
-
-
-def _written(node: ast.AST) -> ast.AST | None:
-    """The item or attribute that it stores, or the container that it alters."""
-    if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
-        return node
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-        return node.func.value if node.func.attr in _MUTATORS else None
-    return None
+        yield (source, bound), Statement(with_values([bound]), imports=source)

@@ -1,6 +1,5 @@
 """The Python files that a record's tests have loaded, searched by name."""
 
-import contextlib
 import functools
 import posixpath
 import re
@@ -8,15 +7,18 @@ from collections.abc import Iterable, Iterator
 
 from shadowd.entries import Digest
 from shadowd.project.sources import read_source
-from shadowd.runners.python.outline import ANY_MODULE, OWN_MODULE, Outline, parse
+from shadowd.runners.python import uses
+from shadowd.runners.python.functions import Function
+from shadowd.runners.python.names import SPELLINGS
+from shadowd.runners.python.outline import Outline, Statement, parse
 from shadowd.store.store import Store
 
-_SPELT = {
-    ANY_MODULE: rb"import_module|__import__|modules|entry_points|eval|exec|__subclasses__",
-    OWN_MODULE: rb"globals|__doc__",
-}
-_outlines: dict[Digest, Outline | None] = {}
 _MAX_OUTLINES = 3000
+_outlines: dict[Digest, Outline] = {}
+
+
+class Everything(Exception):
+    """Any test may be affected. It says why."""
 
 
 def module_name(path: str) -> str:
@@ -28,22 +30,46 @@ class Sources:
     def __init__(self, store: Store, tree: Digest, paths: Iterable[str]) -> None:
         self._store, self._tree = store, tree
         self.paths = sorted(path for path in paths if store.trees.file(tree, path))
+        self.modules = {part for path in self.paths for part in path[:-3].split("/")}
         self._read = functools.cache(functools.partial(read_source, store, tree))
 
-    def outline(self, path: str) -> Outline | None:
-        """None if it is no Python that this interpreter can read."""
-        if not (entry := self._store.trees.file(self._tree, path)):
+    def outline(self, path: str) -> Outline:
+        if not (entry := self._store.trees.file(self._tree, path)) or not path.endswith(".py"):
             return Outline()
-        with contextlib.suppress(KeyError):
-            return _outlines[entry.digest]
+        if found := _outlines.get(entry.digest):
+            return found
+        if not (parsed := parse(self._read(path))):
+            raise Everything(f"{path} has syntax that shadowd's own Python cannot read")
         if len(_outlines) >= _MAX_OUTLINES:
             _outlines.clear()
-        parsed = parse(self._read(path))
-        return _outlines.setdefault(entry.digest, parsed.outline() if parsed else None)
+        _outlines[entry.digest] = found = parsed.outline()
+        return found
 
     def spelling(self, name: str) -> Iterator[str]:
         """The files that may mention a name. Parsing the others would take most of the time."""
-        if name in _SPELT:
-            return (path for path in self.paths if re.search(_SPELT[name], self._read(path)))
-        data = name.lstrip("&").encode()
+        if name in SPELLINGS:
+            return (path for path in self.paths if re.search(SPELLINGS[name], self._read(path)))
+        data = name.lstrip("&%").encode()
         return (path for path in self.paths if not name.isascii() or data in self._read(path))
+
+    def statements(self, name: str) -> Iterator[tuple[str, Statement]]:
+        """Those of the files that may mention a name."""
+        return ((p, each) for p in self.spelling(name) for each in self.outline(p).statements)
+
+    def functions(self, name: str) -> Iterator[tuple[str, str, Function]]:
+        """The same, with each one's own name."""
+        return (
+            (p, *item) for p in self.spelling(name) for item in self.outline(p).functions.items()
+        )
+
+    def users(self, name: str) -> set[str]:
+        """The functions that mention a name, as `uses` has them."""
+        found = ((path, own) for path, own, each in self.functions(name) if name in each.mentions)
+        return {word for path, own in found for word in uses.running(path, own)}
+
+    def function(self, word: str) -> Function | None:
+        path, name = uses.function(word) or ("", "")
+        functions = self.outline(path).functions
+        if name.startswith("*."):
+            return next((f for own, f in functions.items() if f".{own}".endswith(name[1:])), None)
+        return functions.get(name)

@@ -17,8 +17,9 @@ SPAWNS_TOOL = "!text"
 """The same, and the program may mind comments."""
 ANY_NAME = "!names"
 """It uses names that its source does not show, as a doctest does."""
+VAGUE = frozenset({SPAWNS, SPAWNS_TOOL, ANY_NAME})
 LIBRARY = "?"
-"""Among a file's readers: installed code, which may keep what it has read."""
+"""In `shared`: installed code has read that file, or imported that module."""
 
 SESSION = ""
 """In `shared`: the runner's start and end, and its hooks."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import re
 import traceback
@@ -119,6 +120,8 @@ def pytest_runtest_protocol(item: Any) -> Wrapper:
     if not isinstance(item, pytest.Function):  # a doctest, or a plugin that reads the file
         tracing.note_file(group)
         tracing.note("!names")
+    elif hasattr(function := inspect.unwrap(item.function), "__code__"):  # even if it is skipped
+        tracing.note(tracing.word(function.__code__))
     names = getattr(item, "fixturenames", ())
     asked = getattr(getattr(item, "_request", None), "_fixture_defs", {})
     outcome = yield

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import sys
 import time
@@ -62,8 +63,11 @@ class _Listener:
         super().startTest(test)  # type: ignore[misc]
 
     def _begin(self, test: Any) -> None:
-        method = getattr(type(test), getattr(test, "_testMethodName", ""), None)
-        line = getattr(getattr(method, "__code__", None), "co_firstlineno", 0)
+        method: Any = getattr(type(test), getattr(test, "_testMethodName", ""), None)
+        line = 0
+        if code := getattr(inspect.unwrap(method), "__code__", None):
+            line = code.co_firstlineno
+            tracing.note(tracing.word(code))  # even if it is skipped
         place = {"group": _group(test), "id": "" if _is_stand_in(test) else test.id()}
         self._now, self._since = {**place, "line": line, "event": "passed"}, time.monotonic()
         emit("started", **place, line=line)

@@ -64,6 +64,21 @@ def _module_under(frame: FrameType | None) -> str:
     return ""
 
 
+def _caller(frame: Any) -> CodeType:
+    """The nearest code that is not the standard library's."""
+    # pytest runs the modules whose asserts it rewrites.
+    while frame.f_back and (
+        _is_standard(frame.f_code.co_filename) or frame.f_code.co_name == "exec_module"
+    ):
+        frame = frame.f_back
+    code: CodeType = frame.f_code
+    return code
+
+
+def _is_standard(file: str) -> bool:
+    return file.startswith(("<", _LIBRARY)) and not _INSTALLED.search(file)
+
+
 def _enter(frame: FrameType) -> None:
     global _importing
     code = frame.f_code
@@ -74,6 +89,8 @@ def _enter(frame: FrameType) -> None:
     if module := _importing and _module_under(frame):
         _shared.setdefault(module, set()).add(word(code))
         _words.add(f"{module}:<import>")
+        if code.co_name == "<module>" and not _path_of(_caller(frame.f_back).co_filename):
+            _shared[module].add("?")
     else:
         _importing = _importing and threading.active_count() > 1  # another thread may be at it
         _codes[id(code)] = code
@@ -124,7 +141,7 @@ def _read(event: str, arguments: tuple[Any, ...], frame: FrameType | None) -> st
             return found
         if _RUNNER.search(file):
             return found if is_data else ""
-        if _INSTALLED.search(file) or not file.startswith(("<", _LIBRARY)):
+        if not _is_standard(file):
             _shared.setdefault(found, set()).update(["?"] if is_data else [])
             return found
         frame = frame.f_back
