@@ -15,7 +15,7 @@ $(READY): pyproject.toml requirements.lock
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
 	@touch $@
 
-# The linters that the tests run, besides those that .ci/run takes from Debian. Needs npm and micromamba.
+# The linters and test runners that the tests run, besides those that .ci/run takes from Debian. Needs npm and micromamba.
 tools: .cache/go/bin/gopls .cache/grpcurl/bin/grpcurl
 	cd tests/lint/tools && npm ci --silent --no-audit --no-fund --ignore-scripts
 

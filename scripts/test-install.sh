@@ -9,7 +9,7 @@ cd "$scratch"
     { cat build.log; exit 1; }
 for source in ./*.whl "git+file://$root"; do
     "$root/.venv/bin/python" -m venv --clear env
-    env/bin/pip install --quiet --constraint "$root/requirements.lock" "$source"
+    env/bin/pip install --quiet --constraint "$root/requirements.lock" "$source" pytest
     PATH="$scratch/env/bin:$PATH" sh "$root/examples/demo.sh" >demo.log 2>&1 ||
         { cat demo.log; exit 1; }
     echo "The demo runs from $source"

@@ -12,7 +12,7 @@ import pytest
 from benchmarks.chart import CHART, chart
 from shadowd.errors import Code
 from shadowd.sandbox.policy import Policy, resolve_policy
-from shadowd.settings import LinterSettings, Settings, load_settings
+from shadowd.settings import LinterSettings, RunnerSettings, Settings, load_settings
 from tests.support import BIN, ROOT, require, state
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,9 +34,11 @@ def steady(text):
 def test_the_readmes_transcripts(home, shop):
     steps = "".join(blocks(ROOT / "README.md", "console")).split("$ shadowctl ")[1:]
     assert len(steps) > 8
+    require("bwrap")
+    env = {"PATH": f"{BIN}:{home.env['PATH']}"}
     for step in steps:
         command, _, expected = step.partition("\n")
-        done = home.run(*shlex.split(command), cwd=shop)
+        done = home.run(*shlex.split(command), cwd=shop, env=env)
         pattern = re.escape(steady(expected)).replace(re.escape("...\n"), ".*")
         assert re.fullmatch(pattern, steady(done.stdout.decode()), re.S), (command, done)
     assert state(shop) == state(ROOT / "examples/shop")
@@ -58,7 +60,7 @@ def test_the_demo_shows_the_main_job_and_leaves_no_daemon(home):
     done = subprocess.run(
         ["sh", ROOT / "examples/demo.sh"], env=env, capture_output=True, check=True
     )
-    assert re.search(rb"1 new error.*shop/cart\.py.*Clean.*Promoted 2 files", done.stdout, re.S)
+    assert re.search(rb"1 broken test.*1 new error.*Clean.*Promoted 2 files", done.stdout, re.S)
     environments = (process.info["environ"] or {} for process in psutil.process_iter(["environ"]))
     assert not [found for found in environments if found.get("DEMO_MARK") == home.path.name]
 
@@ -91,6 +93,7 @@ def test_the_settings_page_shows_the_defaults(tmp_path):
         sandbox=shown.sandbox,
         repair=shown.repair,
         linters={"ty": LinterSettings(enabled=True)},
+        tests={"pytest": RunnerSettings(enabled=True)},
     )
     assert resolve_policy(default.sandbox, shown, tmp_path, []) == Policy()
 
@@ -116,3 +119,8 @@ def test_links_lead_somewhere(page):
 def test_the_linters_page_shows_valid_settings(tmp_path):
     (tmp_path / "config.toml").write_text(blocks(ROOT / "docs/linters.md", "toml")[0])
     assert list(load_settings(tmp_path / "config.toml", {}).linters) == ["clangd", "rubocop"]
+
+
+def test_the_check_page_shows_valid_settings(tmp_path):
+    (tmp_path / "config.toml").write_text(blocks(ROOT / "docs/check.md", "toml")[0])
+    assert list(load_settings(tmp_path / "config.toml", {}).tests) == ["pytest", "vitest", "rspec"]

@@ -42,7 +42,7 @@ _MAX_FILES, _MAX_BYTES = 20_000, 200 << 20
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class Diagnosis:
     name: str
     ok: bool
     detail: str
@@ -78,25 +78,25 @@ class Doctor:
     settings: Settings
     problems: Callable[[], list[str]]
 
-    async def __call__(self, folder: str, python_prefix: str) -> list[Check]:
+    async def __call__(self, folder: str, python_prefix: str) -> list[Diagnosis]:
         """A machine without a sandbox still does every other job, so that is no failure."""
         checks, sandbox = await in_thread(list, self._daemon()), await self.sandboxes.choose()
         able = sandbox.abilities
         detail = sandbox.program if able.confines else f"none: {able.problem}"
-        confined = Check("sandbox", True, detail, able.remedy)
+        confined = Diagnosis("sandbox", True, detail, able.remedy)
         try:
             workspace = self.workspaces.get(await in_thread(self.workspaces.root_of, folder))
         except ShadowError as error:  # doctor may be run from anywhere, the home folder included
-            none = Check("workspace", True, f"none here. {error.message}", error.hint)
+            none = Diagnosis("workspace", True, f"none here. {error.message}", error.hint)
             return [*checks, none, confined] if folder else [*checks, confined]
         checks += await in_thread(list, self._workspace(workspace.root, python_prefix))
         problem = await self.executor.why_no_overlay(sandbox, workspace)
         place = "at the workspace's own path" if able.mounts else "in the state folder"
         view = f"copy, {place}, as {problem}" if problem else f"overlay, {place}"
-        checks += confined, Check("view", True, view)
+        checks += confined, Diagnosis("view", True, view)
         if await in_thread(lambda: not workspace.repositories() and _is_vast(workspace.root)):
             detail = "not listed, as this large folder is no repository"
-            return [*checks, Check("linter", True, detail)]
+            return [*checks, Diagnosis("linter", True, detail)]
         with contextlib.suppress(ShadowError):  # the other checks say why
             tree = (await in_thread(workspace.snapshot)).tree
             options = LintOptions(python_prefix=python_prefix)
@@ -106,39 +106,39 @@ class Doctor:
             checks += map(_runner, (await in_thread(self.testing.survey, workspace, *about))[1])
         return checks
 
-    def _daemon(self) -> Iterator[Check]:
+    def _daemon(self) -> Iterator[Diagnosis]:
         try:
-            yield Check("git", True, self.git.version())
+            yield Diagnosis("git", True, self.git.version())
         except GitFailed as error:
-            yield Check("git", False, str(error), "Install git, then run `shadowctl restart`.")
+            yield Diagnosis("git", False, str(error), "Install git, then run `shadowctl restart`.")
         for name in BUNDLED:
             tool = bundled(name)
             detail = f"{tool.version} at {tool.program}" if tool.program else "not installed"
-            yield Check(
+            yield Diagnosis(
                 name, bool(tool.program), detail, "" if tool.program else "Reinstall shadowd."
             )
         free = shutil.disk_usage(self.store.folder).free
         detail = f"{self.store.folder}, {free / 10**9:.1f} GB free"
-        yield Check(
+        yield Diagnosis(
             "store", free > _LOW_DISK, detail, "" if free > _LOW_DISK else "Free some space."
         )
-        yield from (Check("store", False, problem) for problem in self.problems())
+        yield from (Diagnosis("store", False, problem) for problem in self.problems())
 
-    def _workspace(self, root: Path, python_prefix: str) -> Iterator[Check]:
+    def _workspace(self, root: Path, python_prefix: str) -> Iterator[Diagnosis]:
         try:
             python = find_environment(
                 root, workspace_settings(self.settings, root).python, python_prefix
             )
         except ShadowError as error:
-            yield Check("workspace", False, error.message, error.hint)
+            yield Diagnosis("workspace", False, error.message, error.hint)
             return
-        yield Check(
+        yield Diagnosis(
             "workspace", True, f"{root}, trusted" if self.store.trust.has(root) else str(root)
         )
         if python:
-            yield Check("python", True, str(python.interpreter))
+            yield Diagnosis("python", True, str(python.interpreter))
         else:
-            yield Check("python", True, "none", NO_ENVIRONMENT)
+            yield Diagnosis("python", True, "none", NO_ENVIRONMENT)
 
 
 def _is_vast(root: Path) -> bool:
@@ -148,22 +148,22 @@ def _is_vast(root: Path) -> bool:
     return len(sizes) == _MAX_FILES or sum(sizes) > _MAX_BYTES
 
 
-def _runner(runner: Runner) -> Check:
+def _runner(runner: Runner) -> Diagnosis:
     """Linting works without one, so a missing one is no failure."""
     tool, place = runner.tool, f"{runner.name} in {runner.root or '.'}"
     if runner.enabled is False:
-        return Check("tests", True, f"{place}: disabled")
+        return Diagnosis("tests", True, f"{place}: disabled")
     if not tool.program:
-        return Check(
+        return Diagnosis(
             "tests", True, f"{place}: not installed", f"To get it: {runner.definition.install}"
         )
-    return Check("tests", True, f"{place}: {f'{tool.version} at {tool.program}'.strip()}")
+    return Diagnosis("tests", True, f"{place}: {f'{tool.version} at {tool.program}'.strip()}")
 
 
-def _linters(project: Project, linters: list[Linter]) -> Iterator[Check]:
+def _linters(project: Project, linters: list[Linter]) -> Iterator[Diagnosis]:
     job = project.job
     for folder, python in project.packages.items():
-        yield Check("python", True, f"{python.interpreter}, for {folder}")
+        yield Diagnosis("python", True, f"{python.interpreter}, for {folder}")
     for linter in (each for each in linters if not each.is_supplement):
         tool, hint = linter.tool, ""
         state = f"{tool.version} at {tool.program}".strip()
@@ -174,10 +174,12 @@ def _linters(project: Project, linters: list[Linter]) -> Iterator[Check]:
         elif project.host.obstacle(tool):
             state, hint = "not run", "It needs a sandbox, or `shadowctl trust`."
         ok = not hint or linter.definition.optional or not linter.lints
-        yield Check("linter", ok, f"{linter.name} in {linter.root or '.'}: {state}", hint)
+        yield Diagnosis("linter", ok, f"{linter.name} in {linter.root or '.'}: {state}", hint)
     files = job.store.trees.walk(job.head)
     left = (Change(p, None, e) for p, e in files if not any(each.reads(p) for each in linters))
     kinds = Counter(suffix(c.path) or basename(c.path) for c in left if is_source(job.store, c))
     for kind, number in kinds.most_common(_MAX_KINDS):
         hint = REMEDIES.get(kind, "Name a language server or a command for them in [linters].")
-        yield Check("unchecked", True, f"{kind}: {number:,} file{'s' if number > 1 else ''}", hint)
+        yield Diagnosis(
+            "unchecked", True, f"{kind}: {number:,} file{'s' if number > 1 else ''}", hint
+        )

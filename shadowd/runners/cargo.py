@@ -12,7 +12,7 @@ from shadowd.paths import RelPath, ancestors, is_within, join
 from shadowd.project.cargo import cargo_workspaces
 from shadowd.project.tools import on_path
 from shadowd.runners.graph import GraphRunner, dependants
-from shadowd.testing.events import Event, Finished, Idle, Listed, Reader, Started, brief
+from shadowd.testing.events import Began, Event, Finished, Idle, Listed, OutputReader, brief
 from shadowd.testing.record import Result, Status
 from shadowd.testing.runner import Ask, Runner, Selection, Subject
 
@@ -23,7 +23,7 @@ _PANIC = re.compile(r"panicked at (\S+?):(\d+):\d+:\n((?:.+\n?)*)")
 _COMPILER = re.compile(r"(?m)^(error.*)\n(?:\s*--> (\S+?):(\d+):)?")
 
 
-class Cargo(GraphRunner):
+class CargoTest(GraphRunner):
     """A group is a crate's folder, or `.`."""
 
     most_groups = 1  # its output does not say whose tests these are
@@ -100,12 +100,12 @@ class Cargo(GraphRunner):
         program = self.tool.program if program == self.name else program
         return Command((program, *words), variables, self.root)
 
-    def reader(self, selection: Selection, tree: Digest) -> Reader:
+    def reader(self, selection: Selection, tree: Digest) -> OutputReader:
         (group,) = selection.groups or ["."]
-        return _Reader(self.root, group, self.label(group))
+        return _CargoOutput(self.root, group, self.label(group))
 
 
-class _Reader(Reader):
+class _CargoOutput(OutputReader):
     # One test at a time, a test's name is printed before it runs, and the rest of the line after.
     separator: ClassVar[re.Pattern[bytes]] = re.compile(rb"\r?\n|(?<= \.\.\. )")
 
@@ -125,7 +125,7 @@ class _Reader(Reader):
         elif re.fullmatch(r"running \d+ tests?", text):
             # Once a test program has died, the next ones are left to the run that follows.
             self._has_died, self._is_open, self._has_run = self._is_open, True, True
-            yield from [] if self._has_died else [Started(self._group, "", self._manifest)]
+            yield from [] if self._has_died else [Began(self._group, "", self._manifest)]
         elif text.startswith("test result: "):
             yield from map(self._failure, self._failures)
             self._is_open, self._failures, self._explained = False, {}, ""
@@ -136,7 +136,7 @@ class _Reader(Reader):
             self._failures.get(self._explained, []).append(text)
         elif found := _STARTED.match(text):
             self._test = found[1]
-            yield Started(self._group, _DOC_LINE.sub("", self._test), self._manifest)
+            yield Began(self._group, _DOC_LINE.sub("", self._test), self._manifest)
         elif self._test and (found := _ENDED.search(text)):
             test, self._test = self._test, ""
             if found[2]:

@@ -1,6 +1,6 @@
 """Every test runner by name."""
 
-from shadowd.runners.cargo import Cargo
+from shadowd.runners.cargo import CargoTest
 from shadowd.runners.go import Go
 from shadowd.runners.junit import JUnit
 from shadowd.runners.node import Jest, Vitest
@@ -14,7 +14,7 @@ _CODE: dict[str, type[Runner]] = {
     "vitest": Vitest,
     "jest": Jest,
     "go": Go,
-    "cargo": Cargo,
+    "cargo": CargoTest,
 }
 
 

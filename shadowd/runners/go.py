@@ -12,7 +12,7 @@ from shadowd.paths import ROOT, RelPath, ancestors, is_within, join, parent
 from shadowd.project.sources import read_source
 from shadowd.project.tools import on_path
 from shadowd.runners.graph import GraphRunner, dependants
-from shadowd.testing.events import Event, Finished, Idle, Listed, Reader, Started, brief
+from shadowd.testing.events import Began, Event, Finished, Idle, Listed, OutputReader, brief
 from shadowd.testing.record import Result, Status
 from shadowd.testing.runner import Ask, Runner, Selection, Subject
 
@@ -104,11 +104,11 @@ class Go(GraphRunner):
         names = trees.listing(entry.digest) if entry else ()
         return [join(folder, name) for name in names if name.endswith(".go")]
 
-    def reader(self, selection: Selection, tree: Digest) -> Reader:
-        return _Reader(self, tree)
+    def reader(self, selection: Selection, tree: Digest) -> OutputReader:
+        return _GoOutput(self, tree)
 
 
-class _Reader(Reader):
+class _GoOutput(OutputReader):
     def __init__(self, runner: Go, tree: Digest) -> None:
         super().__init__(runner.root)
         self._runner, self._tree = runner, tree
@@ -137,11 +137,11 @@ class _Reader(Reader):
             self._panicked |= {group} if output.startswith("panic: ") else set()
         elif action in ("run", "cont"):
             self._running[group] += [test] if action == "run" else []
-            yield Started(group, test, *self._definition(group, test))
+            yield Began(group, test, *self._definition(group, test))
         elif action == "pause":
             yield Idle(group, test)
         elif action == "start":
-            yield Started(group, "", self.place(group))
+            yield Began(group, "", self.place(group))
         elif action in _STATUSES and test:
             self._running[group] = [each for each in self._running[group] if each != test]
             yield self._result(group, test, _STATUSES[action], found.get("Elapsed", 0))
@@ -154,7 +154,7 @@ class _Reader(Reader):
             culprits = self._running[group]
             yield from (self._result(group, test, Status.FAILED, 0) for test in culprits[-1:])
             yield from (Idle(group, test) for test in culprits)
-            yield Started(group, resumes=True)
+            yield Began(group, resumes=True)
             return
         if failed and group not in self._failed:
             self._said[group, ""][:0] = self._built

@@ -9,7 +9,7 @@ from shadowd.executor.base import FILES, Command
 from shadowd.paths import ROOT
 from shadowd.project.tools import Tool
 from shadowd.settings import JUNIT
-from shadowd.testing.events import Event, Finished, Reader, brief
+from shadowd.testing.events import Event, Finished, OutputReader, brief
 from shadowd.testing.record import Result, Status
 from shadowd.testing.report import RunnerFailed, RunnerOutcome
 from shadowd.testing.runner import Ask, Choice, Runner, Selection, Subject, changed
@@ -37,11 +37,11 @@ class JUnit(Runner):
     def command(self, selection: Selection, tree: Digest) -> Command:
         return Command(tuple(w.replace(JUNIT, f"{FILES}/junit.xml") for w in self.words), files={})
 
-    def reader(self, selection: Selection, tree: Digest) -> Reader:
-        return _Reader(self.subject, tree)
+    def reader(self, selection: Selection, tree: Digest) -> OutputReader:
+        return _ReportReader(self.subject, tree)
 
 
-class _Reader(Reader):
+class _ReportReader(OutputReader):
     def __init__(self, subject: Subject, tree: Digest) -> None:
         super().__init__(ROOT)
         self._subject, self._tree = subject, tree

@@ -81,9 +81,14 @@ class NodeRunner(GraphRunner):
             inner = any(
                 _script(p, name) for f, p in packages.items() if f != root and is_within(f, root)
             )
+            has_tests = any(
+                is_within(p, root) for p in subject.named(subject.definitions[name].test_files)
+            )
             # An outer one that lists projects runs theirs. Otherwise each runs its own.
             outer = [roots[up] for up in (*ancestors(root), ROOT) if root and up in roots]
-            if (named or is_asked or (depends and not inner and not outer)) and not any(outer):
+            if (
+                named or is_asked or (depends and has_tests and not inner and not outer)
+            ) and not any(outer):
                 has_list = any(parent(p) == root and "workspace" in p for p in configs)
                 roots[root] = has_list or any(map(_LISTS_PROJECTS.search, texts))
                 yield cls(subject, name, root, from_node(subject.root / root, name, name))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from shadowd.executor.base import Command, Execution
-from shadowd.testing.events import MARK, Event, Finished, Idle, Listed, Reader, Started
+from shadowd.testing.events import MARK, Began, Event, Finished, Idle, Listed, OutputReader
 from shadowd.testing.launcher import Launcher, cancelled
 from shadowd.testing.record import Key, Result
 from shadowd.testing.report import RunnerFailed, RunnerOutcome
@@ -22,11 +22,11 @@ _MAX_LINE, _TAIL_LINES = 16 << 20, 12
 
 @dataclass(slots=True)
 class Attempt:
-    reader: Reader
+    reader: OutputReader
     hear: Callable[[Event], None]
     patience: Callable[[Key], float]
     """How long a test, or a group between its tests, may stay silent."""
-    running: dict[str, list[Started]] = field(default_factory=dict)
+    running: dict[str, list[Began]] = field(default_factory=dict)
     """By group, the one that started last at the end."""
     hung: dict[str, float] = field(default_factory=dict)
     """The groups that stayed silent, and for how long."""
@@ -89,9 +89,9 @@ class Attempt:
             self._active_at = time.monotonic()
             if isinstance(event, Listed):
                 self.running.pop(event.group, None)
-            elif isinstance(event, Started | Idle | Result):
+            elif isinstance(event, Began | Idle | Result):
                 started = [e for e in self.running.pop(event.group, ()) if e.id != event.id]
-                started += [event] if isinstance(event, Started) else []
+                started += [event] if isinstance(event, Began) else []
                 self.running |= {event.group: started} if started else {}
                 self._heard[event.group] = self._active_at
             self.finished |= isinstance(event, Finished)

@@ -39,7 +39,7 @@ _PASSING = re.compile(
 )
 
 
-class Catalog(Protocol):
+class RunnerCatalog(Protocol):
     """Knows the runners by name."""
 
     def definitions(self, settings: Settings) -> dict[str, RunnerSettings]: ...
@@ -62,7 +62,7 @@ class TestEngine:
     _executor: Executor
     _commands: Commands
     _records: RecordFiles
-    _catalog: Catalog
+    _catalog: RunnerCatalog
     _settings: Settings
     _locks: "weakref.WeakValueDictionary[object, asyncio.Lock]" = field(
         default_factory=weakref.WeakValueDictionary
@@ -145,6 +145,7 @@ class TestEngine:
         doing = f"Running {runner.name}{runner.root and f' in {runner.root}'}"
         on_base = replace(action, tree=origin.base, origin=common)
         base = side(on_base, environment, f"{doing} on the base", alone=False)
+        runner.subject.is_built = bool(own)
         if own:
             return base, side(action, f"{environment} {origin.owner} {own}", doing, alone=True)
         return base, side(replace(action, origin=common), environment, doing, alone=False)

@@ -14,7 +14,7 @@ _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _MAX_LINES, _MAX_CHARACTERS = 8, 600
 
 
-class Started(NamedTuple):
+class Began(NamedTuple):
     group: str
     id: str = ""
     """Empty while the group loads."""
@@ -44,7 +44,7 @@ class Shared(NamedTuple):
     uses: tuple[str, ...]
 
 
-class Planned(NamedTuple):
+class Counted(NamedTuple):
     tests: int
 
 
@@ -52,7 +52,7 @@ class Finished(NamedTuple):
     """The runner has reached its end."""
 
 
-Event = Started | Idle | Result | Listed | Shared | Planned | Finished
+Event = Began | Idle | Result | Listed | Shared | Counted | Finished
 
 
 def brief(message: str) -> str:
@@ -61,7 +61,7 @@ def brief(message: str) -> str:
     return text if text == "\n".join(lines) else f"{text} ..."
 
 
-class Reader:
+class OutputReader:
     """Reads one command's output. This one takes lines of `MARK` and a JSON object."""
 
     separator: ClassVar[re.Pattern[bytes]] = re.compile(rb"\r?\n")
@@ -98,11 +98,11 @@ class Reader:
             about = brief(rest.get("message", "")), float(rest.get("seconds", 0))
             return Result(group, id, Status(event), *place, *about, uses)
         events: dict[str, Event] = {
-            "started": Started(group, id, *place),
+            "started": Began(group, id, *place),
             "idle": Idle(group, id),
             "listed": Listed(group, tuple(rest.get("left_out", ()))),
             "shared": Shared(rest.get("where", ""), uses),
-            "planned": Planned(rest.get("tests", 0)),
+            "planned": Counted(rest.get("tests", 0)),
             "finished": Finished(),
         }
         return events[event]

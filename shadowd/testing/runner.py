@@ -19,7 +19,7 @@ from shadowd.project.sources import matcher, read_source
 from shadowd.project.tools import Tool, search_path
 from shadowd.settings import RunnerSettings, Settings
 from shadowd.store.store import Store
-from shadowd.testing.events import Reader
+from shadowd.testing.events import OutputReader
 from shadowd.testing.record import Key, Record
 from shadowd.text import some
 
@@ -40,6 +40,8 @@ class Subject:
     environment: Mapping[str, str]
     python_prefix: str
     notices: list[str] = field(default_factory=list)
+    is_built: bool = False
+    """Whether commands have built or installed something for the changed tree."""
 
     @functools.cached_property
     def changes(self) -> list[Change]:
@@ -81,7 +83,7 @@ class Choice(NamedTuple):
     reason: str
 
 
-class Carried(NamedTuple):
+class CarriedRecord(NamedTuple):
     """A record of one tree, less what may differ on another."""
 
     record: Record
@@ -127,8 +129,8 @@ class Runner(ABC):
     def command(self, selection: Selection, tree: Digest) -> Command:
         """Its variables are added to the caller's."""
 
-    def reader(self, selection: Selection, tree: Digest) -> Reader:
-        return Reader(self.root)
+    def reader(self, selection: Selection, tree: Digest) -> OutputReader:
+        return OutputReader(self.root)
 
     def environment(self) -> object:
         """Equal while the same dependencies are installed."""
@@ -142,8 +144,8 @@ class Runner(ABC):
         """The groups that the change can affect. It asks about the changed tree."""
         return Choice(None, "")
 
-    def carry(self, record: Record, old: Digest, new: Digest) -> Carried:
-        return Carried(Record(), "")
+    def carry(self, record: Record, old: Digest, new: Digest) -> CarriedRecord:
+        return CarriedRecord(Record(), "")
 
     def inputs(self, record: Record, tree: Digest) -> dict[str, list[int]]:
         """As `Record.inputs`, of this moment."""

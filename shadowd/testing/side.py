@@ -10,7 +10,7 @@ from shadowd.executor.base import Command
 from shadowd.tasks import in_thread, side_by_side
 from shadowd.testing.attempt import NOBODY, Attempt
 from shadowd.testing.batches import split
-from shadowd.testing.events import Event, Listed, Planned, Shared, brief
+from shadowd.testing.events import Counted, Event, Listed, Shared, brief
 from shadowd.testing.launcher import Launcher
 from shadowd.testing.record import Key, Record, Result, Status
 from shadowd.testing.report import RunnerFailed, RunnerOutcome
@@ -136,7 +136,7 @@ class Side:
                 listed.add(event.group)
             elif isinstance(event, Shared):
                 record.shared.setdefault(event.where, set()).update(event.uses)
-            elif isinstance(event, Planned):
+            elif isinstance(event, Counted):
                 self._planned += event.tests
 
         self.progress(self.activity, self._done, self._planned)

@@ -14,7 +14,7 @@ from shadowd.testing.confirm import confirm
 from shadowd.testing.record import Record, Result, Status
 from shadowd.testing.record_files import RecordFiles
 from shadowd.testing.report import Difference, RunnerFailed, RunnerOutcome, RunnerRun
-from shadowd.testing.runner import Carried, Runner
+from shadowd.testing.runner import CarriedRecord, Runner
 from shadowd.testing.side import Interrupted, Side
 from shadowd.testing.verdict import difference, is_suspect, unconfirmed
 
@@ -43,7 +43,8 @@ class Suite:
                 outcome = RunnerOutcome.STOPPED
         except RunnerFailed as failure:
             outcome, detail = failure.outcome, failure.detail
-            await self._confirm()
+            with contextlib.suppress(RunnerFailed):
+                await self._confirm()
         finally:
             for side in (base, head):
                 await in_thread(self._save, side)
@@ -143,6 +144,9 @@ class Suite:
         if suspects := unconfirmed(base.record, head.record):
             base.activity = head.activity = "Running the failures again"
             await confirm(base, head, suspects)
+        for key, status in head.record.repeated.items():  # this tree may become a base
+            if status is not Status.FAILED and key in head.record.results:
+                head.record.results[key] = head.record.results[key]._replace(status=status)
 
     def _recall(self, side: Side) -> str:
         """Adds what is remembered of its tree, or carries over from others. Says what does not."""
@@ -168,7 +172,9 @@ class Suite:
         # Nothing is gained by keeping a copy of the base's under another name.
         side.changed |= side is base and bool(carried)
         side.earlier = sources[0][1] if sources else side.earlier
-        first = next(iter(carried), Carried(Record(), "all, as nothing is recorded of them yet"))
+        first = next(
+            iter(carried), CarriedRecord(Record(), "all, as nothing is recorded of them yet")
+        )
         failing = (
             r.group for _, record in sources[1:] for r in record.results.values() if r.failed
         )

@@ -36,7 +36,7 @@ def difference(runner: Runner, base: Record, head: Record) -> Difference:
         cases(r for r in suspects if head.repeated.get(r.key) is Status.FAILED),
         cases(r for r in base.results.values() if r.failed and mended(r)),
         cases(r for r in head.results.values() if r.failed and not is_suspect(base, r)),
-        cases(r for r in suspects if head.repeated.get(r.key) is Status.FLAKY),
+        cases(r for r in head.results.values() if head.repeated.get(r.key) is Status.FLAKY),
         cases(_dropped(runner, base, head)),
     )
 

@@ -40,6 +40,12 @@ FILES = {
         def for_fixture():
             return 4
 
+        def wrapped():
+            return 11
+
+        def in_pool():
+            return 12
+
         def in_child():
             return 9
 
@@ -57,6 +63,7 @@ FILES = {
         from app import maths
 
         _known = {}
+        fast = functools.cache(maths.wrapped)
 
         @functools.lru_cache
         def cached():
@@ -147,6 +154,7 @@ FILES = {
             return 1
     """,
     "tests/test_a.py": """
+        import multiprocessing
         import subprocess
         import sys
         from concurrent.futures import ThreadPoolExecutor
@@ -163,7 +171,7 @@ FILES = {
         def test_rate(): assert caches.rate() == 20
         def test_fills_caches(wide):
             caches.cached(), caches.remembered(), caches.once(), caches.LAZY.value()
-            loading.plugin("one", "run")
+            loading.plugin("one", "run"), caches.fast()
         def test_name(): assert shapes.Square().name() == "shape"
         def test_sides(): assert shapes.Square().sides == 0
         def test_point(): assert repr(shapes.Point()) == "Point(x=0)"
@@ -175,6 +183,9 @@ FILES = {
         def test_thread():
             with ThreadPoolExecutor() as pool:
                 assert pool.submit(maths.in_thread).result() == 10
+        def test_pool():
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                assert pool.apply(maths.in_pool) == 12
         def test_child():
             code = "from app import maths; exit(maths.in_child())"
             assert subprocess.run([sys.executable, "-c", code]).returncode == 9
@@ -188,6 +199,7 @@ FILES = {
         def test_remembered(): assert caches.remembered() == 6
         def test_once(): assert caches.once() == 7
         def test_lazy(): assert caches.LAZY.value() == 8
+        def test_fast(): assert caches.fast() == 11
         def test_wide(wide): assert wide == 4
         def test_plugin(): assert loading.plugin("one", "run")() == 1
         def test_plugin_value(): assert loading.plugin("one", "VAL" + "UE") == 1
@@ -211,11 +223,14 @@ FILES = {
         def test_json(): assert json.loads("1") == 1
         def test_variable(): assert "MODE" not in os.environ
     """,
+    "tests/test_e.py": "class Base:\n    pass\n\ndef test_e(): pass\n",
+    "tests/test_f.py": "from test_e import Base\n\nclass TestZero(Base):\n    n = 0\n",
 }
-ALL = 33
+ALL = 36
+SPAWNING = 2
 MATHS, SHAPES = "app/maths.py", "app/shapes.py"
 
-# The change, and the most tests that it may run.
+# The change, and the most tests that it may run besides those that start a process.
 CHANGES = {
     "body": ({MATHS: ("a + b", "a - b")}, 4),
     "default": ({MATHS: ("b=1", "b=2")}, 9),
@@ -233,6 +248,12 @@ CHANGES = {
     "lazy attribute": ({MATHS: ("return 8", "return 0")}, 3),
     "session fixture": ({MATHS: ("return 4", "return 0")}, 3),
     "fixture": ({"tests/conftest.py": ("return 1", "return 2")}, 2),
+    "cache by assignment": ({MATHS: ("return 11", "return 0")}, 3),
+    "new interpreter": ({MATHS: ("return 12", "return 0")}, 1),
+    "inherited test": (
+        {"tests/test_e.py": ("    pass", "    def test_n(self): assert self.n")},
+        ALL,
+    ),
     "subprocess": ({MATHS: ("return 9", "return 0")}, 1),
     "thread": ({MATHS: ("return 10", "return 0")}, 2),
     "dynamic import": ({"app/plugins/one.py": ("return 1", "return 2")}, 2),
@@ -275,14 +296,13 @@ def test_it_finds_what_the_whole_suite_does(able, project, tmp_path, name):
     truth = whole_suite(project, tmp_path / "plain", edits)
     tests = shadow_of(able, project, FILES, edits).check().tests
     assert truth and ids(tests.introduced) == truth, tests
-    assert tests.ran <= most, tests.runners
+    assert tests.ran <= most + SPAWNING, tests.runners
 
 
 @pytest.mark.parametrize(
     "edits",
     [
         {MATHS: ("return a + b", "# the sum\n    return (a +\n        b)")},
-        {"docs/guide.md": "Words.\n"},
         {"app/limits.py": "\ufeffLIMIT = 3\r\nDOUBLE = LIMIT * 2\r\nOTHER = 1\r\n"},
     ],
 )

@@ -214,3 +214,11 @@ def test_what_one_trees_tests_leave_does_not_decide_anothers(able, ws):
 )
 def test_bad_settings_are_refused(daemon, ws, text, words):
     assert words in refused(daemon.open, write(ws, {".shadowd.toml": text})).message
+
+
+def test_a_test_that_died_is_run_again_once_that_is_mended(able, ws):
+    shadow = shadow_of(able, ws, FILES, {"lib.py": ("return 2", "__import__('os')._exit(0)")})
+    assert ids(shadow.check().tests.introduced) == [TWO]
+    shadow.write("lib.py", FILES["lib.py"].replace("return 2", "return 1 + 1"))
+    report = shadow.check()
+    assert (report.clean, report.tests.flaky) == (True, [])

@@ -139,10 +139,22 @@ def test_the_tools_are_few_and_say_what_they_can_do(shared, home, ws):
     home.configure('[sandbox]\npolicy = "none"')
     with serving(home, ws, "--allow-promote") as agent:
         tools = agent.tools()
-    assert len(tools) == 11
+    assert len(tools) == 12
     assert {n for n in tools if tools[n].annotations.destructive_hint} == {
-        *("promote", "run", "compare")
+        *("promote", "run", "compare", "check")
     }
+
+
+def test_check_names_the_broken_test_and_guards_a_promotion(shared, tmp_path):
+    require("bwrap")
+    shop = shutil.copytree(ROOT / "examples/shop", tmp_path / "shop")
+    with serving(shared, shop, "--allow-promote") as agent:
+        report = agent("try_edit", edit=(EDITS / "rounding.diff").read_text())
+        assert report["clean"]
+        (broken,) = agent("check", shadow_id=report["shadow_id"])["tests"]["introduced"]
+        assert broken["id"] in agent.text and "9.6" in agent.text
+        assert agent.refused("promote", shadow_id=report["shadow_id"], check=True) == "not_clean"
+        assert agent.refused("check") == "bad_workspace"
 
 
 def test_the_agent_is_held_to_its_workspace(shared, ws, tmp_path):

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from shadowd.executor.base import TIMED_OUT, Command
+from shadowd.executor.base import FILES, TIMED_OUT, Command
 from shadowd.settings import Confinement, SandboxSettings
 from shadowd.system import basic_environment
 from shadowd.views.view import ViewKind
@@ -90,3 +90,12 @@ def test_its_work_outlasts_a_time_out(check):
         assert (ended.status, ended.timed_out, changed) == (TIMED_OUT, True, {"b": b""})
 
     check("touch b; sleep 100", scenario, timeout=1.0)
+
+
+def test_files_pass_both_ways_beside_the_tree_and_no_link_is_followed(check):
+    async def scenario(execution, changes):
+        _, captured = await execution.finish(lambda captured: captured)
+        assert (captured.files, changes(captured)) == ({"out": b"given"}, {})
+
+    script = f"cd {FILES} && cp in/a out && ln -s /etc/passwd link && ln -s /etc folder"
+    check(script, scenario, files={"in/a": b"given"})

@@ -70,6 +70,17 @@ def test_commands_run_in_a_copy_and_a_sandbox_is_refused(daemon, shop):
     assert contents(shop) == before
 
 
+def test_check_names_the_broken_test(daemon, ws):
+    tests = "import unittest, lib\nclass A(unittest.TestCase):\n"
+    tests += "    def test_a(self): assert lib.two() == 2\n    def test_b(self): pass\n"
+    write(ws, {"lib.py": "def two():\n    return 2\n", "tests/test_a.py": tests})
+    shadow = daemon.open(write(ws, {".shadowd.toml": "[tests.unittest]\nenabled = true\n"}))
+    shadow.write("lib.py", "def two():\n    return 3\n")
+    found = shadow.check(sandbox="none").tests
+    assert [(each.path, each.line) for each in found.introduced] == [("tests/test_a.py", 3)], found
+    assert (found.ran, found.total) == (1, 2)
+
+
 def test_an_editable_install_leads_to_the_shadow(daemon, ws):
     site = ".venv/Lib/site-packages"
     venv.create(ws / ".venv")

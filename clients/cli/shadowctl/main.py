@@ -32,7 +32,7 @@ An ID is a shadow's id, a unique prefix of it, or its name. `shadowctl COMMAND -
 
 exit status:
   0 done; nothing new is wrong            3 refused, and nothing changed
-  1 the change introduces findings        4 no answer: no daemon, or an incomplete lint
+  1 the change introduces findings        4 no answer: no daemon, or an incomplete report
   2 wrong usage                           5 done, but files need a person
 `run` exits with the command's status: 124 after a time-out, and 125 if it could not start.
 """

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from shadowd.runners.python.functions import Cache, Function
+from shadowd.runners.python.functions import CACHING, Cache, Function
+from shadowd.runners.python.outline import Use
 from shadowd.runners.python.sources import Sources
 from shadowd.testing.record import Record
 
@@ -29,7 +30,7 @@ class Caches:
     def _through_callers(self, changed: set[str]) -> set[str]:
         """A cache of it was filled in a test that ran it."""
         results = self.record.results.values()
-        together = set().union(*(r.uses for r in results if not changed.isdisjoint(r.uses)))
+        together = self.outside.union(*(r.uses for r in results if not changed.isdisjoint(r.uses)))
         functions = {word: found for word in together if (found := self.sources.function(word))}
         wrappers = {c.name for w, f in functions.items() for c in f.caches if c.name == _own(w)}
         callers = defaultdict(list)
@@ -50,8 +51,18 @@ class Caches:
                 is_fed = word in changed or not cache.inputs.isdisjoint(names)
                 if is_fed and (not cache.in_object or self._outlives_tests(_class(word))):
                     self.keepers.add(word)
-                    users = self.sources.users
-                    served |= {word, *(users(cache.name) & users(_own(word)))}
+                    users = self.sources.users(cache.name)
+                    served |= (
+                        users
+                        if cache.is_called
+                        else {word, *users & self.sources.users(_own(word))}
+                    )
+        for name in names:  # as in `fast = functools.cache(slow)`
+            for path, statement in self.sources.statements(name):
+                wraps = any(CACHING.search(c.name) and c.use is Use.VALUE for c in statement.calls)
+                for bound in statement.binds if wraps and name in statement.mentions else ():
+                    self.keepers.add(f"{path}:{bound.lstrip('&')}")
+                    served |= self.sources.users(bound)
         return served
 
     def _outlives_tests(self, name: str) -> bool:
@@ -72,7 +83,9 @@ class Caches:
 def _caches(word: str, function: Function, wrappers: set[str]) -> list[Cache]:
     """With that of a decorator of the project's own."""
     wrapped = (
-        [Cache(_own(word), function.mentions, False)] if function.decorators & wrappers else []
+        [Cache(_own(word), function.mentions, False, True)]
+        if function.decorators & wrappers
+        else []
     )
     return [*function.caches, *wrapped]
 

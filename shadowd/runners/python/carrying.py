@@ -1,9 +1,10 @@
 """Carries a record of Python tests from one tree to another, less what the difference affects."""
 
+import functools
 from collections import defaultdict
 
 from shadowd.entries import Change, Digest
-from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, parent, suffix
+from shadowd.paths import RelPath, ancestors, basename, is_within, parent, suffix
 from shadowd.project.file_types import is_prose
 from shadowd.project.sources import matcher, source_bytes
 from shadowd.runners.python import uses
@@ -11,36 +12,25 @@ from shadowd.runners.python.impact import Impact
 from shadowd.runners.python.outline import parse
 from shadowd.runners.python.sources import Everything, Sources, module_name
 from shadowd.testing.record import Key, Record
-from shadowd.testing.runner import Carried, Runner, changed
+from shadowd.testing.runner import CarriedRecord, Runner, changed
 from shadowd.text import some
 
 
-def carry(runner: Runner, record: Record, old: Digest, new: Digest) -> Carried:
+def carry(runner: Runner, record: Record, old: Digest, new: Digest) -> CarriedRecord:
     changes = list(runner.subject.store.trees.diff(old, new))
     carrying = _Carrying(runner, record, old, new)
     try:
         return carrying.across(changes)
     except Everything as why:
         first = carrying.likeliest(changes, set(record.results))
-        return Carried(Record(), f"all, as {why}", first)
-
-
-def used_by(record: Record) -> set[str]:
-    return set().union(
-        *(result.uses for result in record.results.values()), *record.shared.values()
-    )
-
-
-def files_run(words: set[str]) -> set[str]:
-    """Not templates, whose compiled code bears their name."""
-    return {found[0] for found in map(uses.function, words) if found and found[0].endswith(".py")}
+        return CarriedRecord(Record(), f"all, as {why}", first)
 
 
 class _Carrying:
     def __init__(self, runner: Runner, record: Record, old: Digest, new: Digest) -> None:
         self.runner, self.record, self.trees = runner, record, (old, new)
-        self.store, self.used = runner.subject.store, used_by(record)
-        self.loaded = files_run(self.used)
+        self.store, self.used = runner.subject.store, uses.of(record)
+        self.loaded = uses.files_run(self.used)
         self.is_test_file = matcher(runner.definition.test_files)
         # A source file with doctests is a group, but is not a test module.
         groups = {r.group for r in record.results.values() if uses.ANY_NAME not in r.uses}
@@ -49,55 +39,41 @@ class _Carrying:
         self.impact = Impact(record, Sources(self.store, old, self.loaded), modules)
         self.direct: set[str] = set()
 
-    def across(self, changes: list[Change]) -> Carried:
+    def across(self, changes: list[Change]) -> CarriedRecord:
         record, impact = self.record, self.impact
-        if (
-            changes
-            and (stuck := next(filter(self.runner.stops_all, record.broken()), None)) is not None
-        ):
-            raise Everything(f"{stuck or 'the runner'} did not load")
+        for group in filter(self.runner.stops_all, record.broken()):
+            raise Everything(f"{group or self.runner.name} did not load")
         for change in changes:
             self._file(change)
         self.direct = set(impact.words)
         tests = impact.tests()
-        if (
-            impact.reloaded or impact.stale_groups or impact.relisted
-        ):  # nothing is known of why these did not load
+        # Little is known of a file that did not load, or of a test that hung or died.
+        if impact.reloaded or impact.stale_groups or impact.relisted:
             tests |= {key for key in record.results if not key[1]}
+        if uses.SPAWNS in impact.words:
+            tests |= {key for key, r in record.results.items() if r.id and r.failed and not r.uses}
         kept = record.without(tests, impact.stale_groups)
         kept.whole &= not impact.reloaded and not impact.relisted
         kept.listed -= self._importers() | impact.relisted
         tests |= {key for key in record.results if key[0] in impact.stale_groups}
-        return Carried(kept, self._reason(changes, tests), self.likeliest(changes, tests))
+        return CarriedRecord(kept, self._reason(changes, tests), self.likeliest(changes, tests))
 
     def _file(self, change: Change) -> None:
         runner, impact, path = self.runner, self.impact, change.path
-        folders = (*ancestors(path), ROOT)
         if runner.is_manifest(path) and self._bears_on_root(change):
             raise Everything(changed([path]))
-        old, new = self.trees
-        moved = (
-            path,
-            *(f for f in folders if bool(self._find(old, f)) != bool(self._find(new, f))),
-        )
-        listings = (f"{parent(p)}/" for p in moved if not (change.old and change.new))
-        reads = self.used.intersection(map(uses.read, (path, *listings)))
-        for word in reads:
+        old, new = (functools.partial(self.store.trees.find, tree) for tree in self.trees)
+        listed = (f"{parent(p)}/" for p in (path, *ancestors(path)) if not (old(p) and new(p)))
+        for word in self.used.intersection(map(uses.read, (path, *listed))):
             impact.file_read(word)
-        impact.words.add(uses.SPAWNS_TOOL)
+        impact.words |= {uses.SPAWNS_TOOL} if suffix(path) == ".py" else uses.SPAWNING
         if suffix(path) == ".py":
             self._module(change)
-        elif uses.read(path) in reads or not (is_prose(path) or self._is_foreign(change)):
-            impact.words.add(uses.SPAWNS)
-            if uses.read(path) not in reads:
-                raise Everything(f"no test is known to read {path}")
-        elif not is_prose(path):
-            impact.words.add(uses.SPAWNS)
-        elif not change.old and is_within(path, runner.root):  # it may hold doctests
-            impact.stale_groups.add(runner.group_of(path))
-
-    def _find(self, tree: Digest, path: str) -> object:
-        return self.store.trees.find(tree, path)
+        elif is_prose(path):
+            if not change.old and is_within(path, runner.root):  # it may hold doctests
+                impact.relisted.add(runner.group_of(path))
+        elif uses.read(path) not in self.used and not self._is_foreign(change):
+            raise Everything(f"no test is known to read {path}")
 
     def _bears_on_root(self, change: Change) -> bool:
         folder = parent(change.path)
@@ -119,7 +95,7 @@ class _Carrying:
         is_there = bool(change.old and change.new and change.old.kind is change.new.kind)
         if is_there and old and new and old.texts() == new.texts() and not old.changed_bodies(new):
             return
-        impact.words.add(uses.SPAWNS)
+        impact.words |= uses.SPAWNING
         is_inside = is_within(path, runner.root)
         if not change.old and self.is_test_file(path):
             impact.groups[path] = runner.group_of(path)
@@ -148,7 +124,7 @@ class _Carrying:
 
     def _reason(self, changes: list[Change], tests: set[Key]) -> str:
         functions = sorted({f[1] for f in map(uses.function, self.direct & self.used) if f})
-        files = sorted(word[1:] for word in self.direct if word[0] == "<")
+        files = sorted(uses.files_read(self.direct))
         parts = [f"run {some(functions, 3)}"] if functions else []
         parts += [f"read {some(files, 3)}"] if files else []
         if modules := sorted(self.impact.reloaded - self.impact.groups.keys()):
@@ -157,7 +133,7 @@ class _Carrying:
             parts.append(f"may get a result that is kept by {some(keepers, 3)}")
         if groups := sorted(self.impact.stale_groups | self.impact.relisted):
             parts.append(f"are affected in {some(groups, 3)}")
-        if self.direct & self.used & {uses.SPAWNS, uses.SPAWNS_TOOL}:
+        if self.direct & self.used & uses.SPAWNING:
             parts.append("start a process")
         if not parts or not (tests or groups):
             return f"none runs or reads what changed in {some([c.path for c in changes], 3)}"
@@ -166,7 +142,7 @@ class _Carrying:
     def likeliest(self, changes: list[Change], tests: set[Key]) -> tuple[str, ...]:
         """Changed test files, then those named after a changed module, then the most specific."""
         paths = {change.path for change in changes}
-        direct = (self.direct or self.impact.words) - {uses.SPAWNS, uses.SPAWNS_TOOL}
+        direct = (self.direct or self.impact.words) - uses.SPAWNING
         names = {module_name(path).lstrip("_") for path in paths}
         breadths: dict[str, list[int]] = defaultdict(list)
         for result in map(self.record.results.__getitem__, tests):

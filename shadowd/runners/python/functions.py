@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from shadowd.runners.python.names import Def, first_name, last_name, mentions, mentions_among
 
-_CACHING = re.compile(r"(?i)cache|memo|once|lazy|singleton|reify")
+CACHING = re.compile(r"(?i)cache|memo|once|lazy|singleton|reify")
 _MUTATORS = frozenset({"setdefault", "append", "add", "update", "extend", "insert", "pop", "clear"})
 
 
@@ -20,6 +20,8 @@ class Cache:
     """What its computation mentions."""
     in_object: bool
     """Whether it lives only as long as `self`."""
+    is_called: bool = False
+    """Whether it stands in for a function, rather than being looked into by one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +55,7 @@ def read_function(
     inner = {(n.asname or n.name).partition(".")[0] for n in nodes if isinstance(n, ast.alias)}
     mentioned = mentions_among(nodes, local, imported | inner)
     decorators = frozenset(last_name(each) for node in definitions for each in node.decorator_list)
-    caches = [Cache(own, mentioned, "property" in d) for d in decorators if _CACHING.search(d)]
+    caches = [Cache(own, mentioned, "property" in d, True) for d in decorators if CACHING.search(d)]
 
     has_closure = any(isinstance(node, Def) for node in nodes)
     has_store = any(isinstance(d, ast.Dict | ast.List) for n in definitions for d in defaults(n))
@@ -65,6 +67,8 @@ def read_function(
         in_object = root == "self" and "__class__" not in ast.unparse(target)
         is_outer = not in_object and (root not in local or root in ("cls", "self"))
         writes.update([name] if is_outer else [])
+        if isinstance(value, ast.Call) and CACHING.search(last_name(value)) and name not in local:
+            caches.append(Cache(name, mentions([value]), in_object, True))
         is_private = root == name and (has_closure or has_store)
         lasts = root not in modules and (
             is_outer or is_private or (in_object and own != "__init__")

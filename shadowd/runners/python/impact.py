@@ -85,13 +85,14 @@ class Impact:
         # A module's `__getattr__` runs there too, but only to say that a name is not there.
         both = {w for w in self.words & self.caches.outside if not w.endswith(":__getattr__")}
         both |= self._edited & self.caches.outside
-        changed = {word for word in both if word[0] == "<" or self.sources.function(word)}
+        changed = {w for w in both if w[0] == "<" or w == uses.SPAWNS or self.sources.function(w)}
         for where in self._outside.keys() - self._rerun - {uses.FIXTURES}:
             if not (hit := self._outside[where] & changed):
                 continue
             self._rerun.add(where)
             if where == uses.SESSION:
-                raise Everything(f"{min(hit).lstrip('<')} is used outside any test")
+                what = max(hit).lstrip("<").replace(uses.SPAWNS, "a process")
+                raise Everything(f"{what} is used outside any test")
             if where.startswith("["):
                 self.stale_groups.add(where[1:])
             elif where in self.groups:
@@ -119,7 +120,7 @@ class Impact:
             if (call.use is Use.ACTION or subclasses) and (not is_test or (edited and not owner)):
                 raise Everything(f"{call.name or 'code'} may have any effect as {path} is imported")
         own = owner.rpartition(".")[2]
-        if is_test and own.startswith("test"):
+        if is_test and own.startswith("test") and self._is_lone_test(path, statement):
             self.words |= uses.running(path, owner)
             self.relisted.add(self.groups[path])
             return
@@ -138,6 +139,12 @@ class Impact:
         )
         self._change(statement.binds, path if is_private or is_test else "")
         self._module(path)
+
+    def _is_lone_test(self, path: str, statement: Statement) -> bool:
+        """Not a fixture of such a name, nor a method that classes in other files inherit."""
+        holder, _, method = statement.owner.partition(".")
+        is_shared = method and any(each != path for each in self.sources.spelling(holder))
+        return not is_shared and "fixture" not in statement.mentions
 
     def _is_ours(self, call: Call, known: Iterable[Statement]) -> bool:
         sources = [each.imports for each in known if call.root in each.binds]

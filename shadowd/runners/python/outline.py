@@ -50,7 +50,7 @@ class Statement:
 
 
 @dataclass(frozen=True, slots=True)
-class Outline:
+class ModuleOutline:
     functions: dict[str, Function] = field(default_factory=dict)
     statements: tuple[Statement, ...] = ()
 
@@ -84,9 +84,9 @@ class Parsed:
             name.rpartition(".")[2], self.bodies[name], self.modules, self.imported
         )
 
-    def outline(self) -> Outline:
+    def outline(self) -> ModuleOutline:
         functions = {name: self.function(name) for name in self.bodies}
-        return Outline(functions, tuple(statement for _, statement in self.parts))
+        return ModuleOutline(functions, tuple(statement for _, statement in self.parts))
 
     def add(self, nodes: Iterable[ast.stmt], owner: str, guards: tuple[ast.AST, ...]) -> None:
         """`owner` is the class around them, and `guards` are the conditions."""

@@ -10,11 +10,11 @@ from shadowd.project.sources import read_source
 from shadowd.runners.python import uses
 from shadowd.runners.python.functions import Function
 from shadowd.runners.python.names import SPELLINGS
-from shadowd.runners.python.outline import Outline, Statement, parse
+from shadowd.runners.python.outline import ModuleOutline, Statement, parse
 from shadowd.store.store import Store
 
 _MAX_OUTLINES = 3000
-_outlines: dict[Digest, Outline] = {}
+_outlines: dict[Digest, ModuleOutline] = {}
 
 
 class Everything(Exception):
@@ -33,9 +33,9 @@ class Sources:
         self.modules = {part for path in self.paths for part in path[:-3].split("/")}
         self._read = functools.cache(functools.partial(read_source, store, tree))
 
-    def outline(self, path: str) -> Outline:
+    def outline(self, path: str) -> ModuleOutline:
         if not (entry := self._store.trees.file(self._tree, path)) or not path.endswith(".py"):
-            return Outline()
+            return ModuleOutline()
         if found := _outlines.get(entry.digest):
             return found
         if not (parsed := parse(self._read(path))):

@@ -11,13 +11,18 @@
     <path               the functions that read that file
 """
 
+from shadowd.testing.record import Record
+
 SPAWNS = "!code"
-"""It started a process, so it may run any code and read any data."""
+"""It started Python, or forked, so it may run any code and read any data."""
+SPAWNS_PROGRAM = "!program"
+"""It started some other program, which may do the same."""
 SPAWNS_TOOL = "!text"
-"""The same, and the program may mind comments."""
+"""It started one that may mind comments too."""
+SPAWNING = frozenset({SPAWNS, SPAWNS_PROGRAM, SPAWNS_TOOL})
 ANY_NAME = "!names"
 """It uses names that its source does not show, as a doctest does."""
-VAGUE = frozenset({SPAWNS, SPAWNS_TOOL, ANY_NAME})
+VAGUE = SPAWNING | {ANY_NAME}
 LIBRARY = "?"
 """In `shared`: installed code has read that file, or imported that module."""
 
@@ -25,6 +30,19 @@ SESSION = ""
 """In `shared`: the runner's start and end, and its hooks."""
 FIXTURES = "fixtures"
 """In `shared`: the fixtures that outlive a test. Their tests have these uses too."""
+
+
+def of(record: Record) -> set[str]:
+    return set().union(*(each.uses for each in record.results.values()), *record.shared.values())
+
+
+def files_run(words: set[str]) -> set[str]:
+    """Not templates, whose compiled code bears their name."""
+    return {found[0] for found in map(function, words) if found and found[0].endswith(".py")}
+
+
+def files_read(words: set[str]) -> set[str]:
+    return {word[1:] for word in words if word.startswith("<") and not word.endswith("/")}
 
 
 def read(path: str) -> str:

@@ -126,7 +126,9 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
 
 def _read(event: str, arguments: tuple[Any, ...], frame: FrameType | None) -> str:
     name = "." if arguments[0] is None else arguments[0]
-    if isinstance(name, int) or (event == "open" and arguments[2] & os.O_WRONLY):
+    if isinstance(name, int):  # how multiprocessing's new interpreters show
+        return "!code" if frame and "multiprocessing" in frame.f_code.co_filename else ""
+    if event == "open" and arguments[2] & os.O_WRONLY:
         return ""
     if (path := _inside(os.fsdecode(name))) is None:
         return ""
@@ -162,7 +164,7 @@ def _spawned(command: Any) -> str:
             os.path.join(os.path.dirname(sys.executable), os.path.basename(program))
         )
         given = any(_exists(each) and _inside(each) is not None for each in rest)
-        return "!text" if given or (installed and sys.prefix != sys.base_prefix) else "!code"
+        return "!text" if given or (installed and sys.prefix != sys.base_prefix) else "!program"
     name = rest[rest.index("-m") + 1].partition(".")[0] if "-m" in rest[:-1] else ""
     own = any(name in path[:-3].split("/") for path in list(_ours.values()))
     return (
