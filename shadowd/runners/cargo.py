@@ -4,11 +4,12 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import ClassVar
 
 from shadowd.entries import Change, Digest
 from shadowd.executor.base import Command
-from shadowd.paths import RelPath, ancestors, is_within, join
+from shadowd.paths import RelPath, ancestors, is_within, join, relative
 from shadowd.project.cargo import cargo_workspaces
 from shadowd.project.tools import on_path
 from shadowd.runners.graph import GraphRunner, dependants
@@ -20,6 +21,7 @@ _STARTED = re.compile(r"test (.+?)(?: - should panic)? \.\.\. $")
 _ENDED = re.compile(r"(?:(ok)|(FAILED)|ignored(?:, .*)?)$")
 _DOC_LINE = re.compile(r" \(line (\d+)\)( - compile( fail)?)?$")
 _PANIC = re.compile(r"panicked at (\S+?):(\d+):\d+:\n((?:.+\n?)*)")
+_PATH_ABOVE = re.compile(rb"""path\s*=\s*["']\.\./""")
 _COMPILER = re.compile(r"(?m)^(error.*)\n(?:\s*--> (\S+?):(\d+):)?")
 
 
@@ -30,9 +32,8 @@ class CargoTest(GraphRunner):
 
     @classmethod
     def find(cls, subject: Subject, name: str) -> Iterator[Runner]:
-        for root in cargo_workspaces(
-            subject.folders(subject.definitions[name].markers), subject.read
-        ):
+        folders = subject.folders(subject.definitions[name].markers)
+        for root in cargo_workspaces(folders, subject.read):
             yield cls(subject, name, root, on_path(name, subject.search_path, subject.root, ""))
 
     def group_of(self, path: RelPath) -> str:
@@ -43,12 +44,8 @@ class CargoTest(GraphRunner):
         return posixpath.normpath(self.file(f"{group}/Cargo.toml"))
 
     def reads_beside(self, path: RelPath) -> bool:
-        manifests = (
-            p for p in self.subject.named(self.definition.markers) if is_within(p, self.root)
-        )
-        reaches = any(
-            re.search(rb"""path\s*=\s*["']\.\./""", self.subject.read(p)) for p in manifests
-        )
+        paths = (p for p in self.subject.named(self.definition.markers) if is_within(p, self.root))
+        reaches = any(map(_PATH_ABOVE.search, map(self.subject.read, paths)))
         return super().reads_beside(path) or (reaches and self.covers(path))
 
     def _matters(self, change: Change) -> bool:
@@ -63,9 +60,7 @@ class CargoTest(GraphRunner):
         about = json.loads(await ask(Command(words, cwd=self.root)))
 
         def group(folder: str) -> str:
-            return posixpath.relpath(
-                *(f.replace("\\", "/") for f in (folder, about["workspace_root"]))
-            )
+            return relative(folder, Path(about["workspace_root"]))
 
         return {
             posixpath.dirname(group(crate["manifest_path"])) or ".": [
@@ -86,13 +81,8 @@ class CargoTest(GraphRunner):
         (group,) = selection.groups or ["."]
         program, *rest = (word for word in self.words if word not in ("--workspace", "--all"))
         at = rest.index("--") if "--" in rest else len(rest)
-        words = [
-            *rest[:at],
-            "--no-fail-fast",
-            f"--manifest-path={group}/Cargo.toml",
-            "--",
-            *rest[at + 1 :],
-        ]
+        words = [*rest[:at], "--no-fail-fast", f"--manifest-path={group}/Cargo.toml"]
+        words += ["--", *rest[at + 1 :]]
         if selection.careful:
             names = (id for _, id in sorted(selection.skip) if " " not in id)
             words += ["--test-threads=1", "--exact", *(f"--skip={name}" for name in names)]

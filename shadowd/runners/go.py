@@ -48,17 +48,14 @@ class Go(GraphRunner):
 
     def reads_beside(self, path: RelPath) -> bool:
         """Through `replace` or a go.work."""
-        in_work = any(
-            self.subject.read(join(up, "go.work")) for up in (*ancestors(self.root), ROOT)
-        )
+        works = (join(up, "go.work") for up in (*ancestors(self.root), ROOT))
+        in_work = any(map(self.subject.read, works))
         replaced = re.search(rb"=>\s*\.\./", self.subject.read(self.file("go.mod")))
         return bool(in_work or replaced) and (self.covers(path) or self.is_manifest(path))
 
     def _command(self, *words: str) -> Command:
-        given = (
-            words if self.is_customised and words[0] != "go" else (self.tool.program, *words[1:])
-        )
-        return Command(given, {"GOTELEMETRY": "off"}, self.root)
+        program = self.tool.program if words[0] == self.name else words[0]
+        return Command((program, *words[1:]), {"GOTELEMETRY": "off"}, self.root)
 
     async def _packages(self, ask: Ask) -> dict[str, tuple[list[str], list[str]]]:
         """What each imports, and what its tests do."""
@@ -91,12 +88,9 @@ class Go(GraphRunner):
             if names and all(names) and (flag == "-run" or len(groups) == 1):
                 words.append(f"{flag}=^({'|'.join(names)})$")
         words += ["-count=1"] if selection.only else []
-        there = [g for g in groups if self.sources(tree, g)]
-        return (
-            self._command(*words, *(f"./{group}" for group in there))
-            if there
-            else self._command("go", "version")
-        )
+        folders = [f"./{group}" for group in groups if self.sources(tree, group)]
+        # With no package named, it would test the one in its own folder.
+        return self._command(*words, *folders) if folders else self._command("go", "version")
 
     def sources(self, tree: Digest, group: str) -> list[RelPath]:
         folder, trees = self.file(group).removesuffix(".").rstrip("/"), self.subject.store.trees
@@ -162,18 +156,15 @@ class _GoOutput(OutputReader):
         yield Listed(group)
 
     def _result(self, group: str, test: str, status: Status, seconds: float) -> Result:
-        said, (path, line) = (
-            "".join(self._said.pop((group, test), ())),
-            self._definition(group, test),
-        )
+        said = "".join(self._said.pop((group, test), ()))
+        path, line = self._definition(group, test)
         if status is not Status.FAILED:
             return Result(group, test, status, path, line, seconds=seconds)
         self._failed.add(group)
         files = {posixpath.basename(each): each for each in self._runner.sources(self._tree, group)}
         places = [found for found in _PLACE.finditer(said) if found[1] in files]
-        if place := next(
-            (p for p in places if p[1].endswith("_test.go")), next(iter(places), None)
-        ):
+        if places:
+            place = max(places, key=lambda found: found[1].endswith("_test.go"))
             path, line = files[place[1]], int(place[2])
         text = "\n".join(map(str.strip, said.partition("\ngoroutine ")[0].splitlines()))
         unsaid = "It ended its process." if test in self._running[group] else "A subtest failed."
@@ -182,9 +173,8 @@ class _GoOutput(OutputReader):
     def _definition(self, group: str, test: str) -> tuple[str, int]:
         if group not in self._definitions:
             found = self._definitions[group] = {}
-            for path in (
-                p for p in self._runner.sources(self._tree, group) if p.endswith("_test.go")
-            ):
+            paths = self._runner.sources(self._tree, group)
+            for path in (path for path in paths if path.endswith("_test.go")):
                 lines = read_source(self._runner.subject.store, self._tree, path).split(b"\n")
                 named = ((re.match(rb"func (\w+)\(", text), n) for n, text in enumerate(lines, 1))
                 found |= {name[1].decode(): (path, number) for name, number in named if name}

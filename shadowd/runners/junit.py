@@ -1,7 +1,7 @@
 """Any command that writes JUnit XML. It runs all its tests, as one group."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from xml.etree import ElementTree
 
 from shadowd.entries import Digest
@@ -38,13 +38,13 @@ class JUnit(Runner):
         return Command(tuple(w.replace(JUNIT, f"{FILES}/junit.xml") for w in self.words), files={})
 
     def reader(self, selection: Selection, tree: Digest) -> OutputReader:
-        return _ReportReader(self.subject, tree)
+        return _ReportReader(self.locate)
 
 
 class _ReportReader(OutputReader):
-    def __init__(self, subject: Subject, tree: Digest) -> None:
+    def __init__(self, locate: Callable[[str], str]) -> None:
         super().__init__(ROOT)
-        self._subject, self._tree = subject, tree
+        self._locate = locate
 
     def line(self, text: str, *, is_error: bool) -> Iterator[Event]:
         return iter(())
@@ -63,17 +63,11 @@ class _ReportReader(OutputReader):
         id = ".".join(filter(None, (case.get("classname"), case.get("name")))) or "(no name)"
         fault = next((each for each in case if each.tag in ("failure", "error")), None)
         status = Status.PASSED if case.find("skipped") is None else Status.SKIPPED
-        own, places, message = self._path(case.get("file", "")), [], ""
+        own, places, message = self._locate(case.get("file", "")), [], ""
         if fault is not None:
             status, message = Status.FAILED, fault.get("message") or fault.text or fault.tag
-            named = ((self._path(file), int(n)) for file, n in _PLACE.findall(fault.text or ""))
+            named = ((self._locate(file), int(n)) for file, n in _PLACE.findall(fault.text or ""))
             places = [(path, line) for path, line in named if path and own in ("", path)]
         line = case.get("line", "")
         place = places[0] if places else (own, int(line) if line.isdecimal() else 0)
         return Result(min(_GROUPS), id, status, *place, brief(message))
-
-    def _path(self, name: str) -> str:
-        """The longest end of it that is a file of the tree."""
-        parts = name.replace("\\", "/").split("/")
-        ends = ("/".join(parts[start:]) for start in range(len(parts)))
-        return next((end for end in ends if self._subject.store.trees.file(self._tree, end)), "")

@@ -27,7 +27,7 @@ async def confirm(base: Side, head: Side, suspects: set[Key]) -> None:
     unasked = _there(base, suspects) - base.record.repeated.keys()
     alone = replace(_alone(suspects), careful=any(key in head.interrupting for key in suspects))
     rounds = [_failures(head, [alone], suspects) for _ in range(_rounds(suspects))]
-    on_base, *repeats = await _all(head, [_failures(base, [_alone(unasked)], unasked), *rounds])
+    on_base, *repeats = await _all(head, [_old_failures(base, [_alone(unasked)], unasked), *rounds])
     base.record.repeated |= {k: Status.FAILED if k in on_base else Status.PASSED for k in unasked}
     base.changed |= bool(unasked)
 
@@ -39,9 +39,11 @@ async def confirm(base: Side, head: Side, suspects: set[Key]) -> None:
     for groups in (frozenset(group for group, _ in needy), await _everything(head, needy)):
         if needy:  # they fail alone on the base too, so they may need others to run first
             failing = await _failures(head, [Selection(groups)], needy)
-            on_base = await _failures(base, [Selection(groups)], failing)
+            on_base = await _old_failures(base, [Selection(groups)], failing)
             repeated |= dict.fromkeys(needy, Status.PASSED) | dict.fromkeys(failing, Status.FAILED)
-            repeated |= dict.fromkeys(needy := on_base, Status.FLAKY)
+            needy = on_base
+    for key in needy:  # the base's result was out of date, as when a certificate has expired
+        base.record.results[key], base.changed = results[key], True
 
 
 async def _after_others(head: Side, keys: set[Key]) -> None:
@@ -100,6 +102,14 @@ async def _failures(side: Side, selections: Collection[Selection], keys: set[Key
     except RunnerFailed:
         found = Record()
     return {key for key in keys if not _passed(found, key)}
+
+
+async def _old_failures(base: Side, selections: Collection[Selection], keys: set[Key]) -> set[Key]:
+    """Only those that are seen to fail, since that excuses the change."""
+    with contextlib.suppress(RunnerFailed):
+        found = await base.again(selections) if keys else Record()
+        return {key for key in keys & found.results.keys() if found.results[key].failed}
+    return set()
 
 
 def _passed(found: Record, key: Key) -> bool:

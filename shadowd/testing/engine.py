@@ -18,6 +18,7 @@ from shadowd.store.gate import Gate
 from shadowd.store.store import Store
 from shadowd.tasks import in_thread
 from shadowd.testing.launcher import Launcher
+from shadowd.testing.memory import Memory
 from shadowd.testing.record_files import RecordFiles
 from shadowd.testing.report import Difference, RunnerOutcome, RunnerRun, TestReport
 from shadowd.testing.runner import Runner, Subject
@@ -106,7 +107,9 @@ class TestEngine:
             else:
                 sides = await in_thread(self._sides, runner, action, progress)
                 switches = options.all_tests, options.fail_fast
-                done.append(await Suite(runner, *sides, self._records, self._lock, *switches).run())
+                done.append(
+                    await Suite(runner, *sides, Memory(self._records), self._lock, *switches).run()
+                )
         runs = tuple(run for run, _ in done)
         lists: dict[str, Any] = {
             f.name: sum((getattr(d, f.name) for _, d in done), ()) for f in fields(Difference)

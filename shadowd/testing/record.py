@@ -51,6 +51,8 @@ class Record:
     """The status of the ignored files that were read."""
     repeated: dict[Key, Status] = field(default_factory=dict)
     """What came of running a test again on this very tree."""
+    hung: set[Key] = field(default_factory=set)
+    """The tests that gave no result on this very tree."""
     answers: dict[str, str] = field(default_factory=dict)
     """What the runner printed when it was asked about this very tree, by question."""
     sound: bool = True

@@ -76,14 +76,13 @@ def _encode(record: Record) -> bytes:
     number = {name: index for index, name in enumerate(names)}.__getitem__
     results = [(*r[:-1], list(map(number, r.uses))) for r in record.results.values()]
     parts = names, results, record.listed, record.whole, record.shared, record.inputs
-    text = json.dumps([*parts, record.repeated.items(), record.answers], default=list)
+    text = json.dumps([*parts, record.repeated.items(), record.hung, record.answers], default=list)
     return zlib.compress(text.encode(), 1)
 
 
 def _decode(data: bytes) -> Record:
-    names, rows, listed, whole, shared, inputs, repeated, answers = json.loads(
-        zlib.decompress(data)
-    )
+    parts = json.loads(zlib.decompress(data))
+    names, rows, listed, whole, shared, inputs, repeated, hung, answers = parts
     name = names.__getitem__
     results = (
         Result(group, id, Status(status), path, line, message, seconds, tuple(map(name, uses)))
@@ -96,5 +95,6 @@ def _decode(data: bytes) -> Record:
         {where: set(uses) for where, uses in shared.items()},
         inputs,
         {(group, id): Status(status) for (group, id), status in repeated},
+        {(group, id) for group, id in hung},
         answers,
     )

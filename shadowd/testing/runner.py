@@ -114,7 +114,6 @@ class Runner(ABC):
         own = subject.settings.tests.get(name, RunnerSettings())
         self.enabled, self.timeout = own.enabled, own.timeout
         self.words = own.command or self.definition.command
-        self.is_customised = bool(own.command)
         if own.command and not tool.program:
             program = shutil.which(own.command[0], path=subject.search_path)
             self.tool = replace(tool, program=program or own.command[0])
@@ -174,6 +173,13 @@ class Runner(ABC):
 
     def inside(self, path: str) -> str:
         return path[len(self.root) :].lstrip("/")
+
+    def locate(self, name: str) -> str:
+        """The longest end of a path that is a file in its folder. Tools see a view's own path."""
+        parts, trees = name.replace("\\", "/").split("/"), self.subject.store.trees
+        ends = ("/".join(parts[start:]) for start in range(len(parts)))
+        sides = self.subject.head, self.subject.base
+        return next((end for end in ends if any(trees.file(t, self.file(end)) for t in sides)), "")
 
     def test_files(self, tree: Digest) -> list[RelPath]:
         found = self.subject.markers.named(tree, *[self.definition.test_files] * 2)

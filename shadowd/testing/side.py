@@ -102,7 +102,7 @@ class Side:
     async def load_the_rest(self) -> None:
         """Loads the groups whose results were carried over, and runs none of those tests."""
         stuck = any(map(self.runner.stops_all, self.record.broken()))
-        if not stuck and (carried := self.record.listed - self.batches.keys()):
+        if self.ran and not stuck and (carried := self.record.listed - self.batches.keys()):
             self.record.listed, self.record.whole = self.record.listed - carried, False
             await self.fill(None)
 

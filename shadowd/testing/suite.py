@@ -2,23 +2,19 @@
 
 import asyncio
 import contextlib
-import itertools
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from shadowd.entries import Digest
-from shadowd.errors import Code, ShadowError
 from shadowd.tasks import in_thread
 from shadowd.testing.confirm import confirm
-from shadowd.testing.record import Record, Result, Status
-from shadowd.testing.record_files import RecordFiles
+from shadowd.testing.memory import Memory
+from shadowd.testing.record import Result, Status
 from shadowd.testing.report import Difference, RunnerFailed, RunnerOutcome, RunnerRun
-from shadowd.testing.runner import CarriedRecord, Runner
+from shadowd.testing.runner import Runner
 from shadowd.testing.side import Interrupted, Side
 from shadowd.testing.verdict import difference, is_suspect, unconfirmed
-
-_NEAR = 500  # changed files
 
 
 @dataclass(eq=False)
@@ -26,7 +22,7 @@ class Suite:
     runner: Runner
     base: Side
     head: Side
-    records: RecordFiles
+    memory: Memory
     lock: Callable[[str, Digest], asyncio.Lock]
     """Rivals wait for one run on their base."""
     all_tests: bool
@@ -47,7 +43,7 @@ class Suite:
                 await self._confirm()
         finally:
             for side in (base, head):
-                await in_thread(self._save, side)
+                await in_thread(self.memory.save, side)
         found = await in_thread(difference, runner, base.record, head.record)
         total = await in_thread(self._total)
         if outcome is RunnerOutcome.OK and not found.introduced:
@@ -60,10 +56,13 @@ class Suite:
     async def _compare(self) -> bool:
         """Whether it went to the end."""
         runner, base, head = self.runner, self.base, self.head
-        await in_thread(self._recall, base)
+        await in_thread(self.memory.recall, base)
         if runner.traces and not (self.fail_fast or self.all_tests):
             await self._fill_base(None)
-        self._reason = await in_thread(self._recall, head)
+        if (head.environment, head.tree) == (base.environment, base.tree) and not self.all_tests:
+            head.record, head.ran, self._reason = base.record, base.ran, "nothing has changed"
+        elif not self.all_tests:
+            self._reason = await in_thread(self.memory.recall, head, base)
         groups, base_groups = await self._choose()
         if not runner.traces and not self.fail_fast:
             await self._fill_base(base_groups)
@@ -78,9 +77,7 @@ class Suite:
                 if any(map(stop_at, head.record.results.values())):
                     raise Interrupted
                 await head.fill(groups, stop_at)
-                if runner.traces and any(
-                    not key[1] for key in unconfirmed(base.record, head.record)
-                ):
+                if runner.traces and head.record.broken() - base.record.broken():
                     await head.load_the_rest()  # what keeps one file from loading may keep others
                 break
             except Interrupted:
@@ -89,7 +86,10 @@ class Suite:
                     return False
                 await self._fill_base(base_groups)  # or each old failure would stop it again
         head.record.whole |= self._is_all
-        await in_thread(self._save, head)
+        hung = (r.key for r in head.record.results.values() if r.status is Status.TIMED_OUT)
+        head.record.hung |= head.ran.intersection(hung)
+        head.changed |= bool(head.record.hung)
+        await in_thread(self.memory.save, head)
         await self._fill_base(base_groups)
         await self._confirm()
         return True
@@ -116,18 +116,13 @@ class Suite:
         base = self.base
         if self._base_failure or base.record.whole:
             return
-        async with self._turn(base):
-            await in_thread(self._recall, base)
-            with self._on_the_base():
-                await base.fill(groups)
-
-    @contextlib.asynccontextmanager
-    async def _turn(self, side: Side) -> AsyncIterator[None]:
-        async with self.lock(side.environment, side.tree):
+        async with self.lock(base.environment, base.tree):
             try:
-                yield
+                await in_thread(self.memory.recall, base)  # a rival may have run them meanwhile
+                with self._on_the_base():
+                    await base.fill(groups)
             finally:
-                await in_thread(self._save, side)
+                await in_thread(self.memory.save, base)
 
     @contextlib.contextmanager
     def _on_the_base(self) -> Iterator[None]:
@@ -148,71 +143,6 @@ class Suite:
             if status is not Status.FAILED and key in head.record.results:
                 head.record.results[key] = head.record.results[key]._replace(status=status)
 
-    def _recall(self, side: Side) -> str:
-        """Adds what is remembered of its tree, or carries over from others. Says what does not."""
-        runner, base = self.runner, self.base
-        if side is self.head and self.all_tests:
-            return ""
-        if side is self.head and (side.environment, side.tree) == (base.environment, base.tree):
-            side.record, side.ran = base.record, base.ran
-            return "nothing has changed"
-        if (own := self._load(side, side.tree)) is not None:
-            side.record.add(own)
-            side.record.repeated |= own.repeated
-            side.record.answers |= own.answers
-        if side.record.whole or not runner.traces:
-            return "this tree's results are remembered"
-        sources = []
-        if side is self.head and side.environment == base.environment and base.record.results:
-            sources.append((base.tree, base.record))
-        sources += self._nearest(side, [tree for tree, _ in sources])
-        carried = [runner.carry(record, tree, side.tree) for tree, record in sources]
-        for each in carried:
-            side.record.add(each.record)
-        # Nothing is gained by keeping a copy of the base's under another name.
-        side.changed |= side is base and bool(carried)
-        side.earlier = sources[0][1] if sources else side.earlier
-        first = next(
-            iter(carried), CarriedRecord(Record(), "all, as nothing is recorded of them yet")
-        )
-        failing = (
-            r.group for _, record in sources[1:] for r in record.results.values() if r.failed
-        )
-        side.first = tuple(dict.fromkeys((*failing, *first.first)))
-        return first.reason
-
-    def _nearest(self, side: Side, taken: list[Digest]) -> list[tuple[Digest, Record]]:
-        """The record of the most similar tree, if that is nearer than those taken."""
-
-        def distance(tree: Digest) -> int:
-            try:
-                changes = self.runner.subject.store.trees.diff(tree, side.tree)
-                return sum(1 for _ in itertools.islice(changes, _NEAR))
-            except ShadowError as error:
-                if error.code is not Code.DAMAGED:
-                    raise
-                return _NEAR
-
-        others = (t for t in self.records.trees(side.environment) if t not in (side.tree, *taken))
-        limit = min(map(distance, taken), default=_NEAR - 1)
-        found = []
-        for far, tree in sorted(((distance(t), t) for t in others), key=lambda pair: pair[0]):
-            if far <= limit and (record := self._load(side, tree)):
-                found.append((tree, record))
-                if record.whole or taken:
-                    break
-        return found[::-1]
-
-    def _load(self, side: Side, tree: Digest) -> Record | None:
-        record = self.records.load(side.environment, tree)
-        return record if record and self.runner.inputs_hold(record) else None
-
-    def _save(self, side: Side) -> None:
-        if side.changed and side.record.sound:
-            side.record.inputs = self.runner.inputs(side.record, side.tree)
-            self.records.save(side.environment, side.tree, side.record)
-        side.changed = False
-
     def _total(self) -> int:
         base, head = self.base.record, self.head.record
         keys = {result.key for result in head.tests()}
@@ -225,7 +155,7 @@ class Suite:
     def _doubt(self, total: int) -> tuple[RunnerOutcome, str]:
         """No test is broken. Whether that says anything."""
         results = list(self.head.record.results.values())
-        if hung := [r for r in results if r.status is Status.TIMED_OUT and r.key in self.head.ran]:
+        if hung := [r for r in results if r.failed and r.key in self.head.record.hung]:
             name = hung[0].id or self.runner.label(hung[0].group)
             hint = f"`timeout` under [tests.{self.runner.name}] allows more."
             return RunnerOutcome.TIMED_OUT, f"{name} gives no result, on the base either. {hint}"

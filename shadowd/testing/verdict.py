@@ -57,6 +57,7 @@ def _dropped(runner: Runner, base: Record, head: Record) -> Iterator[Result]:
         if now and now.status is Status.SKIPPED:
             yield now._replace(id=old.id, message="newly skipped")
         elif not now and (head.whole or old.group in head.listed):
-            if new[name(old)] <= 0:
+            outer = head.results.get((old.group, name(old)))  # it may fail before its subtests
+            if new[name(old)] <= 0 and not (outer and outer.failed):
                 yield old._replace(line=0, message="removed")
             new[name(old)] -= 1

@@ -139,8 +139,9 @@ def test_a_project_without_tests_is_incomplete_unless_that_is_accepted(unable, w
 def test_a_test_that_outlasts_the_timeout_on_both_trees_is_said(able, ws):
     files = {"test_a.py": "import time\ndef test_a(): time.sleep(100)\n"}
     files[".shadowd.toml"] = "[tests.pytest]\ntimeout = '3s'\n"
-    report = shadow_of(able, ws, files, {"test_a.py": ("100", "200")}).check()
-    assert (outcomes(report), report.clean, report.tests.introduced) == (["timed_out"], False, [])
+    shadow = shadow_of(able, ws, files, {"test_a.py": ("100", "200")})
+    for report in (shadow.check(), shadow.check()):
+        assert (outcomes(report), report.clean) == (["timed_out"], False)
 
 
 def test_fail_fast_answers_at_the_first_break(able, ws):
