@@ -21,6 +21,7 @@ _STARTED = re.compile(r"test (.+?)(?: - should panic)? \.\.\. $")
 _ENDED = re.compile(r"(?:(ok)|(FAILED)|ignored(?:, .*)?)$")
 _DOC_LINE = re.compile(r" \(line (\d+)\)( - compile( fail)?)?$")
 _PANIC = re.compile(r"panicked at (\S+?):(\d+):\d+:\n((?:.+\n?)*)")
+_OLD_PANIC = re.compile(r"(?s)panicked at '(.*)', (\S+?):(\d+):\d+")  # before Rust 1.73
 _PATH_ABOVE = re.compile(rb"""path\s*=\s*["']\.\./""")
 _COMPILER = re.compile(r"(?m)^(error.*)\n(?:\s*--> (\S+?):(\d+):)?")
 
@@ -140,6 +141,8 @@ class _CargoOutput(OutputReader):
         said, path, line = "\n".join(self._failures[test]), self._manifest, 0
         if found := _PANIC.search(said):
             path, line, said = self.place(found[1]), int(found[2]), found[3]
+        elif found := _OLD_PANIC.search(said):
+            path, line, said = self.place(found[2]), int(found[3]), found[1]
         if found := _DOC_LINE.search(test):
             path, line = self.place(test.partition(" - ")[0]), int(found[1])
         message = brief(said.partition("note: run with")[0])

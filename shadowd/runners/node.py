@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import json
+import os
 import posixpath
 import re
 import shutil
@@ -14,37 +15,47 @@ from typing import ClassVar
 
 from shadowd.entries import Digest
 from shadowd.executor.base import FILES, Command
-from shadowd.paths import ROOT, RelPath, ancestors, is_within, join
+from shadowd.paths import ROOT, RelPath, ancestors, is_within, join, parent
 from shadowd.project.sources import read_source
 from shadowd.project.tools import from_node
 from shadowd.runners import packages
 from shadowd.runners.graph import GraphRunner, dependants
 from shadowd.runners.packages import Script
+from shadowd.testing.record import Record
 from shadowd.testing.report import RunnerFailed, RunnerOutcome
 from shadowd.testing.runner import Ask, Runner, Selection, Subject
 
 _REPORTER = f"{FILES}/reporter.cjs"
+_BUILDS = ("dist", "lib", "build", "out", "cjs", "esm")
 _INSTALLED = (".package-lock.json", ".modules.yaml", ".yarn-state.yml", ".yarn-integrity")
 
 
-def _scripts() -> dict[str, bytes]:
+def _reporter_files() -> dict[str, bytes]:
     return {file.name: file.read_bytes() for file in Path(__file__).parent.glob("*.[cm]js")}
 
 
 class NodeRunner(GraphRunner):
     sees_beside: ClassVar[bool]
     """Whether its graph reaches beyond its own folder."""
+    step = 0
+    """Which of the script's runs of the tool it stands for."""
 
     @classmethod
     def find(cls, subject: Subject, name: str) -> Iterator[Runner]:
         for root in packages.users_of(subject, name):
-            yield cls(subject, name, root, from_node(subject.root / root, name, name))
+            first = cls(subject, name, root, from_node(subject.root / root, name, name))
+            yield first
+            steps = max(len(first._scripts(tree)) for tree in (subject.base, subject.head))
+            for step in range(1, steps):
+                runner = cls(subject, name, root, first.tool)
+                runner.step = step
+                yield runner
 
     def environment(self) -> object:
         folders = (self.root, *ancestors(self.root), ROOT)
         records = (join(up, f"node_modules/{name}") for up in folders for name in _INSTALLED)
         installed = sorted((self.subject.root / self.root).glob("node_modules/[!.]*"))
-        return self.tool, self._node(), installed, list(map(self.status, records))
+        return self.tool, self.step, self._node(), installed, list(map(self.status, records))
 
     def _node(self) -> str:
         return shutil.which("node", path=self.subject.search_path) or "node"
@@ -65,11 +76,29 @@ class NodeRunner(GraphRunner):
         inside = [path for path in paths if is_within(path, self.root)]
         if len(paths) > self.most_groups or (inside != paths and not self.sees_beside):
             return None
-        files = [f"./{posixpath.relpath(path, self.root or '.')}" for path in paths]
-        found = self._listed(await ask(self._listing(files)))
-        if self._script(self.subject.head).filters:
-            found &= await self.groups(ask)
-        return found if found or not inside else None
+        # A changed test file is related to itself, and must not stand in for the other files.
+        tests = set(self.test_files(self.subject.head)).intersection(paths)
+        found = frozenset[str]()
+        for some in filter(None, (sorted(tests), sorted(set(paths) - tests))):
+            files = [f"./{posixpath.relpath(path, self.root or '.')}" for path in some]
+            if not (more := self._listed(await ask(self._listing(files)))) and inside:
+                return None
+            found |= more
+        script = self._script(self.subject.head)
+        is_narrowed = script.filters or any("testPath" in option for option in script.options)
+        return found & await self.groups(ask) if is_narrowed else found
+
+    def blind_spot(self, record: Record) -> str:
+        """Tests that import a build do not see its source change."""
+        subject, tests = self.subject, self.test_files(self.subject.head)
+        built = [name for name in _BUILDS if self.file(name) in subject.ignored]
+        paths = (c.path for c in subject.changes if is_within(c.path, self.root))
+        if built and not subject.is_built and any(self.covers(p) and p not in tests for p in paths):
+            imports = re.compile(rb"""["'][./]*\./(%b)["'/]""" % "|".join(built).encode())
+            if found := next(filter(None, map(imports.search, map(subject.read, tests))), None):
+                folder = self.file(found[1].decode())
+                return f"The tests use an older build in {folder}. Build it with `shadowctl run`."
+        return ""
 
     def _listed(self, output: str) -> frozenset[str]:
         for line in reversed(output.splitlines()):
@@ -83,9 +112,13 @@ class NodeRunner(GraphRunner):
         """It prints the test files, or those related to these, as JSON."""
 
     def _script(self, tree: Digest) -> Script:
+        """A step that only one tree has is run on both."""
+        found = (self._scripts(each) for each in (tree, self.subject.base, self.subject.head))
+        return next((s[self.step] for s in found if s[self.step :]), Script({}, [], []))
+
+    def _scripts(self, tree: Digest) -> list[Script]:
         own = read_source(self.subject.store, tree, self.file(packages.PACKAGE))
-        script = packages.test_script(packages.parse_package(own), self.name)
-        return script if script and not self.words else Script({}, [], [])
+        return [] if self.words else packages.test_scripts(packages.parse_package(own), self.name)
 
     def _command(self, tree: Digest, first: list[str], last: list[str]) -> Command:
         """The project's own options go between the two."""
@@ -96,7 +129,7 @@ class NodeRunner(GraphRunner):
             given = list(itertools.dropwhile("run".__eq__, self.words[len(program) :]))
         words = *program, *first, *script.options, *given, *last
         variables = {"NO_COLOR": "1", "CI": "true"} | script.variables
-        return Command(words, variables, self.root, files=_scripts())
+        return Command(words, variables, self.root, files=_reporter_files())
 
 
 class Vitest(NodeRunner):
@@ -116,11 +149,20 @@ class Vitest(NodeRunner):
             return command
         skipped = {"skip.json": json.dumps([id for _, id in selection.skip]).encode()}
         variables = {**command.environment, "SHADOWD_SKIP": f"{FILES}/skip.json"}
-        return replace(command, environment=variables, files=_scripts() | skipped)
+        return replace(command, environment=variables, files=_reporter_files() | skipped)
 
 
 class Jest(NodeRunner):
     sees_beside = False
+
+    async def related(self, ask: Ask, paths: list[RelPath]) -> frozenset[str] | None:
+        """Its graph has only the files in its `roots`."""
+        names = self.subject.named((*self.definition.markers, packages.PACKAGE))
+        configs = (self.subject.read(path) for path in names if parent(path) == self.root)
+        lists = (each for config in configs for each in re.findall(rb"\broots\b[^]]*", config))
+        roots = {os.fsdecode(top) for each in lists for top in re.findall(rb"[\w.-]+", each)}
+        outside = roots and any(self.inside(path).partition("/")[0] not in roots for path in paths)
+        return None if outside else await super().related(ask, paths)
 
     def _listing(self, files: list[str]) -> Command:
         head = self.subject.head

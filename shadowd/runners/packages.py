@@ -15,15 +15,21 @@ from shadowd.text import readable
 
 PACKAGE = "package.json"
 
-_OURS_TO_SET = re.compile(r"run|watch|dev|--(run|ui|watch\w*|coverage\S*|(bail|reporters?)\b.*)")
-_WITH_A_VALUE = ("--reporter", "--reporters", "--bail", "--coverageDirectory")
+_OURS_TO_SET = re.compile(
+    r"run|watch|dev|--(run|ui|watch(All)?|(collectC|c)overage(\.enabled)?|bail|reporters?)(=.*)?"
+)
+_TAKES_NO_VALUE = re.compile(
+    r".*=.*|-[iu]|--(no-.*|verbose|ci|silent|colors?|globals|typecheck|runInBand|forceExit|run|ui"
+    r"|passWithNoTests|detectOpenHandles|logHeapUsage|watch(All)?|(collectC|c)overage(\.enabled)?)"
+)
+_OTHER_SCRIPT = re.compile(r"\s*(?:npm|pnpm|yarn|bun)(?: run)? ([\w:-]+)\s*")
 _LISTS_PROJECTS = re.compile(rb"\b(?:projects|workspace)\b")
 
 
 class Script(NamedTuple):
     variables: dict[str, str]
     filters: list[str]
-    """The words before the first option, which narrow the test files down."""
+    """The words that are no options, and narrow the test files down."""
     options: list[str]
 
 
@@ -37,30 +43,41 @@ def packages_of(subject: Subject) -> dict[RelPath, Any]:
     return {parent(path): parse_package(subject.read(path)) for path in subject.named((PACKAGE,))}
 
 
-def test_script(package: Any, program: str) -> Script | None:
-    """How the first of the `test...` scripts that starts a program does so."""
+def test_scripts(package: Any, program: str) -> list[Script]:
+    """Each way in which the first `test...` script that starts a program does so."""
     scripts = found if isinstance(found := lookup(package, "scripts"), dict) else {}
-    texts = (str(scripts[name]) for name in sorted(scripts) if name.startswith("test"))
     is_program = re.compile(rf"(.*/)?{program}(\.m?js)?").fullmatch
-    for step in (step for text in texts for step in re.split(r"&&|\|\||;", text)):
-        with contextlib.suppress(ValueError, StopIteration):
-            words = shlex.split(step)
-            at = next(index for index, word in enumerate(words) if is_program(word))
-            return _script(words[:at], words[at + 1 :])
-    return None
+
+    def starts(name: str, callers: tuple[str, ...]) -> Iterator[Script]:
+        for step in re.split(r"&&|\|\||;", str(scripts[name])):
+            other = found[1] if (found := _OTHER_SCRIPT.fullmatch(step)) else ""
+            if other in scripts and other not in callers:
+                yield from starts(other, (*callers, other))
+                continue
+            with contextlib.suppress(ValueError, StopIteration):
+                words = shlex.split(step)
+                at = next(index for index, word in enumerate(words) if is_program(word))
+                yield _script(words[:at], words[at + 1 :])
+
+    ways = (list(starts(name, (name,))) for name in sorted(scripts) if name.startswith("test"))
+    return next(filter(None, ways), [])
 
 
 def _script(before: list[str], after: list[str]) -> Script:
     variables = dict(word.split("=", 1) for word in before if re.match(r"\w+=", word))
     if "node" in before and (flags := [word for word in before if word.startswith("--")]):
         variables["NODE_OPTIONS"] = " ".join(flags)
-    kept = [
-        word
-        for earlier, word in itertools.pairwise(["", *after])
-        if not _OURS_TO_SET.fullmatch(word) and (word[:1] == "-" or earlier not in _WITH_A_VALUE)
-    ]
-    filters = list(itertools.takewhile(lambda word: word[:1] != "-", kept))
-    return Script(variables, filters, kept[len(filters) :])
+    options: list[list[str]] = []
+    filters: list[str] = []
+    for word in after:
+        if word.startswith("-"):
+            options.append([word])
+        elif options and len(options[-1]) == 1 and not _TAKES_NO_VALUE.fullmatch(options[-1][0]):
+            options[-1].append(word)
+        elif not _OURS_TO_SET.fullmatch(word):
+            filters.append(word)
+    kept = (option for option in options if not _OURS_TO_SET.fullmatch(option[0]))
+    return Script(variables, filters, list(itertools.chain(*kept)))
 
 
 def users_of(subject: Subject, program: str) -> Iterator[RelPath]:
@@ -68,7 +85,7 @@ def users_of(subject: Subject, program: str) -> Iterator[RelPath]:
     definition, own = subject.definitions[program], subject.settings.tests.get(program)
     configs, tests = subject.named(definition.markers), subject.named(definition.test_files)
     packages = {ROOT: None} | packages_of(subject)
-    scripted = [root for root, package in packages.items() if test_script(package, program)]
+    scripted = [root for root, package in packages.items() if test_scripts(package, program)]
     lists_projects: dict[RelPath, bool] = {}
     for root, package in sorted(packages.items()):
         outer = [up for up in (*ancestors(root), ROOT) if up in lists_projects]

@@ -34,16 +34,32 @@ async def confirm(base: Side, head: Side, suspects: set[Key]) -> None:
     always, ever = set.intersection(*repeats), set.union(*repeats)
     needy = {key for key in always if base.record.repeated.get(key) is Status.FAILED}
     repeated |= dict.fromkeys(ever, Status.FLAKY) | dict.fromkeys(always - needy, Status.FAILED)
-    if passed := suspects - ever:
+    unsteady = {key for key, old in base.record.results.items() if old.status is Status.FLAKY}
+    repeated |= dict.fromkeys((suspects - ever) & unsteady, Status.FLAKY)
+    if passed := suspects - ever - unsteady:
         await _after_others(head, passed)
     for groups in (frozenset(group for group, _ in needy), await _everything(head, needy)):
         if needy:  # they fail alone on the base too, so they may need others to run first
-            failing = await _failures(head, [Selection(groups)], needy)
+            failing = await _failures(head, [Selection(groups)], needy, keep=True)
             on_base = await _old_failures(base, [Selection(groups)], failing)
             repeated |= dict.fromkeys(needy, Status.PASSED) | dict.fromkeys(failing, Status.FAILED)
             needy = on_base
     for key in needy:  # the base's result was out of date, as when a certificate has expired
-        base.record.results[key], base.changed = results[key], True
+        base.record.results[key], base.changed = head.record.results[key], True
+
+
+async def question_excuses(base: Side, head: Side) -> None:
+    """A failure on the base excuses one on the change only if it repeats, alone and untraced."""
+    old, new = base.record.results, head.record.results
+    both = (key for key in head.ran if key in old and key in new and new[key].failed)
+    keys = {
+        k for k in both if k[1] and old[k].status is Status.FAILED
+    } - base.record.repeated.keys()
+    if base.record is not head.record and keys:
+        failing = await _failures(base, [_alone(keys)], keys)
+        base.record.repeated |= {k: Status.FAILED if k in failing else Status.PASSED for k in keys}
+        old |= {key: old[key]._replace(status=Status.FLAKY) for key in keys - failing}
+        base.changed = True
 
 
 async def _after_others(head: Side, keys: set[Key]) -> None:
@@ -93,14 +109,17 @@ async def _all(head: Side, works: list[Coroutine[Any, Any, set[Key]]]) -> list[s
             work.close()
 
 
-async def _failures(side: Side, selections: Collection[Selection], keys: set[Key]) -> set[Key]:
-    """Those that do not pass. One that is not found again has not."""
+async def _failures(
+    side: Side, selections: Collection[Selection], keys: set[Key], *, keep: bool = False
+) -> set[Key]:
+    """Those that do not pass. One that is not found again has not. It can `keep` their results."""
     if not keys:
         return set()
     try:
         found = await side.again(selections)
     except RunnerFailed:
         found = Record()
+    side.record.results |= {key: found.results[key] for key in keys & found.results.keys() if keep}
     return {key for key in keys if not _passed(found, key)}
 
 

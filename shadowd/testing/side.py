@@ -1,6 +1,7 @@
 """One runner's tests on one of the two trees: runs those whose results are not known."""
 
 import asyncio
+import itertools
 import signal
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -124,9 +125,8 @@ class Side:
 
         def hear(event: Event) -> None:
             if isinstance(event, Result) and not (event.id and event.key in skipped):
-                twin = fresh.get(event.key)  # of two tests with one name, a failure counts
-                if twin is None or not (twin.failed or event.status is Status.SKIPPED):
-                    record.results[event.key] = fresh[event.key] = event
+                event = event if self.runner.traces else _told_apart(event, fresh)
+                record.results[event.key] = fresh[event.key] = event
                 self.batches.setdefault(event.group, selection)
                 self._done += 1
                 self.progress(self.activity, self._done, max(self._planned, self._done))
@@ -151,8 +151,14 @@ class Side:
                 self._require_sound(attempt, list(fresh.values())[before:])
                 record.listed |= part.groups or set()
                 continue
+            outcome = RunnerOutcome.TIMED_OUT if attempt.hung else RunnerOutcome.CRASHED
+            if any(
+                self.runner.stops_all(g) and not began[-1].id
+                for g, began in attempt.running.items()
+            ):
+                how = "hung" if attempt.hung else f"ended with {_status(attempt.status)}"
+                raise RunnerFailed(outcome, f"It {how} before its first test.\n{attempt.tail}")
             if (interruptions := interruptions + 1) > _MAX_INTERRUPTIONS:
-                outcome = RunnerOutcome.TIMED_OUT if attempt.hung else RunnerOutcome.CRASHED
                 message = f"{_MAX_INTERRUPTIONS} tests hung or died, so the rest did not run."
                 raise RunnerFailed(outcome, message)
             self._slack = _SLACK_AFTER_A_HANG if attempt.hung else self._slack
@@ -207,6 +213,12 @@ class Side:
             return most or _UNKNOWN
         seconds = sum(result.seconds for result in results.values() if result.group == key[0])
         return most or (_NEW if key[1] else 2 * _SLACK) + _SLOWER * seconds
+
+
+def _told_apart(result: Result, others: Collection[Key]) -> Result:
+    """The second test of one name in a group is `name (2)`."""
+    ids = itertools.chain([result.id], (f"{result.id} ({n})" for n in itertools.count(2)))
+    return result._replace(id=next(i for i in ids if not i or (result.group, i) not in others))
 
 
 def _forget_others(record: Record, event: Listed, fresh: Collection[Key]) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from shadowd.entries import Digest
 from shadowd.tasks import in_thread
-from shadowd.testing.confirm import confirm
+from shadowd.testing.confirm import confirm, question_excuses
 from shadowd.testing.memory import Memory
 from shadowd.testing.record import Result, Status
 from shadowd.testing.report import Difference, RunnerFailed, RunnerOutcome, RunnerRun
@@ -91,6 +91,7 @@ class Suite:
         head.changed |= bool(head.record.hung)
         await in_thread(self.memory.save, head)
         await self._fill_base(base_groups)
+        await question_excuses(base, head)
         await self._confirm()
         return True
 
@@ -146,10 +147,11 @@ class Suite:
     def _total(self) -> int:
         base, head = self.base.record, self.head.record
         keys = {result.key for result in head.tests()}
-        if head.whole:
+        broken = head.broken()
+        if head.whole and not broken:
             return len(keys)
-        keys |= {result.key for result in base.tests() if result.group not in head.listed}
-        known = head.listed | base.listed
+        keys |= {r.key for r in base.tests() if r.group in broken or r.group not in head.listed}
+        known = (head.listed - broken) | {group for group, _ in keys}
         return len(keys) + self.runner.estimate(self.head.tree, known)
 
     def _doubt(self, total: int) -> tuple[RunnerOutcome, str]:
@@ -159,9 +161,10 @@ class Suite:
             name = hung[0].id or self.runner.label(hung[0].group)
             hint = f"`timeout` under [tests.{self.runner.name}] allows more."
             return RunnerOutcome.TIMED_OUT, f"{name} gives no result, on the base either. {hint}"
-        failures = [result for result in results if result.failed and not result.id]
-        if failures and not any(result.id for result in results):
-            message = f"No test loads, on the base either. {failures[0].path}: "
+        failures = [result for result in results if result.failed]
+        everywhere = (*results, *self.base.record.results.values())
+        if failures and not any(r.status in (Status.PASSED, Status.FLAKY) for r in everywhere):
+            message = f"No test passes, on the base either. {failures[0].path}: "
             return RunnerOutcome.CRASHED, message + failures[0].message
         if not total:
             return RunnerOutcome.NO_TESTS, "It found no tests."

@@ -269,3 +269,45 @@ def test_any_command_that_writes_junit(able, ws):
     (broken,) = tests.introduced
     assert (broken.path, broken.line, tests.ran, tests.total) == ("tests/test_lib.py", 3, 4, 4)
     assert check(able, ws, files, {"notes.txt": "a"}, []).tests.ran == 0
+
+
+def jest_project(script, **more):
+    tests = "const { two } = require('../src/lib.js')\ntest('two', () => expect(two()).toBe(2))\n"
+    return {
+        "package.json": json.dumps({"scripts": {"test": script, "unit": "jest a/"}, **more}),
+        "src/lib.js": "exports.two = () => 2\n",
+        "a/one.test.js": "test('one', () => {})\n",
+        "b/two.test.js": tests,
+    }
+
+
+@pytest.mark.parametrize(
+    ("script", "config", "broken"),
+    [
+        ("npm run unit && jest b/", {}, ["two"]),
+        ("jest --verbose a/", {}, []),
+        ("jest --coverage --coverageDirectory out", {}, ["two"]),
+        ("jest", {"roots": ["<rootDir>/a", "<rootDir>/b"]}, ["two"]),
+    ],
+)
+def test_jest_runs_what_the_script_would(able, ws, script, config, broken):
+    node_modules(write(ws, files := jest_project(script, jest=config)), jest="jest")
+    check(able, ws, files, {"src/lib.js": ("2", "3"), "a/one.test.js": ("{}", "{ 1 }")}, broken)
+
+
+def test_an_old_failure_does_not_excuse_another_test_of_its_name(able, ws):
+    files = jest_project("jest")
+    files["b/two.test.js"] += "test('two', () => expect(two()).toBe(0))\n"
+    node_modules(write(ws, files), jest="jest")
+    tests = check(able, ws, files, {"src/lib.js": ("2", "3")}, ["two"]).tests
+    assert (ids(tests.already_failing), tests.total) == (["two (2)"], 3)
+
+
+def test_tests_of_an_older_build_are_no_answer(able, ws):
+    files = jest_project("jest") | {".gitignore": "lib\n", "lib/lib.js": "exports.two = () => 2\n"}
+    files["b/two.test.js"] = files["b/two.test.js"].replace("src", "lib")
+    node_modules(write(ws, files), jest="jest")
+    shadow = shadow_of(able, ws, files, {"src/lib.js": ("2", "3")})
+    assert "older build" in shadow.check().tests.runners[0].detail
+    assert shadow.run("cp src/lib.js lib/").passed
+    assert ids(shadow.check().tests.introduced) == ["two"]

@@ -79,7 +79,8 @@ def test_a_test_that_needs_an_earlier_one_is_not_blamed(able, ws):
     files = FILES | {"test_order.py": text}
     tests = check(able, ws, files, {"lib.py": ("return 2", "return 1 + 1")}, []).tests
     assert (tests.flaky, tests.already_failing) == ([], [])
-    check(able, ws, files, BREAK, ["test_order.py::test_second", TWO])
+    report = check(able, ws, files, BREAK, ["test_order.py::test_second", TWO])
+    assert "0 == 2" in report.tests.introduced[0].message
 
 
 def test_a_test_that_fails_only_after_another_is_broken(able, ws):
@@ -108,6 +109,8 @@ def test_a_conftest_that_no_longer_loads_is_a_failure(able, ws):
     [
         ({"pytest.ini": ""}, {"lib.py": "x = 1\n"}, "no_tests"),
         (FILES, {"pytest.ini": "[pytest]\naddopts = --nonsense\n"}, "crashed"),
+        (FILES, {"conftest.py": "import os\n\nos._exit(1)\n"}, "crashed"),
+        ({"test_a.py": "def test_a(): assert 0\n"}, {"test_a.py": ("0", "None")}, "crashed"),
         (FILES | {"conftest.py": "import absent\n"}, {"lib.py": ("2", "1 + 1")}, "crashed"),
         (FILES | {".shadowd.toml": "[tests.pytest]\ncommand = ['absent']\n"}, BREAK, "missing"),
         ({".shadowd.toml": "[tests.a]\ncommand = ['true', '{junit}']\n"}, {"a.txt": ""}, "crashed"),
@@ -223,3 +226,16 @@ def test_a_test_that_died_is_run_again_once_that_is_mended(able, ws):
     shadow.write("lib.py", FILES["lib.py"].replace("return 2", "return 1 + 1"))
     report = shadow.check()
     assert (report.clean, report.tests.flaky) == (True, [])
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "monkeypatch.delattr('sys._getframe'); monkeypatch.setattr('os.lstat', None)",
+        "assert not __import__('sys').gettrace()",
+    ],
+)
+def test_a_test_that_minds_being_traced_is_still_judged(able, ws, setup):
+    text = f"def test_a(monkeypatch):\n    {setup}\n    import lib\n    assert lib.two() == 2\n"
+    files = {"lib.py": FILES["lib.py"], "test_a.py": text, "test_b.py": "def test_b(): pass\n"}
+    check(able, ws, files, BREAK, ["test_a.py::test_a"])

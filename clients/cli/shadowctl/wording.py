@@ -199,6 +199,9 @@ def test_report_lines(tests: "results.TestReport", limit: int) -> Iterator[Line]
             named = ", ".join(test.id for test in found[:3])
             rest_of = f" and {len(found) - 3:,} more" if found[3:] else ""
             yield [Styled(f"{title}: ", "yellow"), named, rest_of]
+            yield from (
+                [Styled(f"    {line}", "dim")] for line in found[0].message.splitlines()[:1]
+            )
     if tests.policy.sandbox != "shadow-write" or tests.policy.network:
         network = "network" if tests.policy.network else "no network"
         yield [Styled(f"The tests ran with sandbox {tests.policy.sandbox}, {network}.", "dim")]

@@ -11,7 +11,7 @@ from shadowd.runners.python import uses
 from shadowd.runners.python.impact import Impact
 from shadowd.runners.python.outline import parse
 from shadowd.runners.python.sources import Everything, Sources, module_name
-from shadowd.testing.record import Key, Record
+from shadowd.testing.record import Key, Record, Status
 from shadowd.testing.runner import CarriedRecord, Runner, changed
 from shadowd.text import some
 
@@ -47,11 +47,16 @@ class _Carrying:
             self._file(change)
         self.direct = set(impact.words)
         tests = impact.tests()
-        # Little is known of a file that did not load, or of a test that hung or died.
+        # Little is known of a file that did not load, or of a test that was cut short.
         if impact.reloaded or impact.stale_groups or impact.relisted:
             tests |= {key for key in record.results if not key[1]}
         if uses.SPAWNS in impact.words:
-            tests |= {key for key, r in record.results.items() if r.id and r.failed and not r.uses}
+            results = record.results.items()
+            tests |= {
+                k
+                for k, r in results
+                if r.status is Status.FLAKY or (k[1] and r.failed and not r.uses)
+            }
         kept = record.without(tests, impact.stale_groups)
         kept.whole &= not impact.reloaded and not impact.relisted
         kept.listed -= self._importers() | impact.relisted

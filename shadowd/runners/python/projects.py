@@ -18,7 +18,7 @@ _CONFIGURED = re.compile(rb"(?m)^\[(?:tool[.:])?pytest\b")
 _TEST_PATHS = re.compile(rb"(?m)^testpaths\b[^\]\n]*(?:\n\s+[^\]\n]*)*")
 _HAS_TESTS = re.compile(rb"(?m)^\s*(?:async )?def test|^class \w*Test")
 _OF_UNITTEST = re.compile(rb"(?m)^class \w+\([\w., ]*TestCase\b")
-_OF_PYTEST = re.compile(rb"(?m)^(?:(?:import|from) pytest\b|(?:async )?def test)")
+_OF_PYTEST = re.compile(rb"(?m)^(?:import|from) pytest\b")
 
 
 class PythonProject(NamedTuple):
@@ -70,9 +70,18 @@ def _by_style(
 
     unwanted = PYTEST in subject.settings.tests and subject.settings.tests[PYTEST].enabled is False
     unable = subject.read(join(root, "manage.py")) or not _tool(subject, PYTEST, python).program
-    if (unwanted or unable) and has(_OF_UNITTEST) and not has(_OF_PYTEST):
+    if (
+        (unwanted or unable)
+        and has(_OF_UNITTEST)
+        and not any(map(_needs_pytest, map(subject.read, tests)))
+    ):
         return UNITTEST
     return PYTEST if has(_HAS_TESTS) else ""
+
+
+def _needs_pytest(source: bytes) -> bool:
+    has_functions = re.search(rb"(?m)^(?:async )?def test", source)
+    return bool(_OF_PYTEST.search(source) or (has_functions and not _OF_UNITTEST.search(source)))
 
 
 def _stands_alone(

@@ -56,7 +56,7 @@ def _describe(error: BaseException, group: str) -> dict[str, Any]:
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: Any) -> Wrapper:
-    early_config.known_args_namespace.no_cov = True  # a part of the tests would miss its limit
+    early_config.known_args_namespace.cov_source = []  # a part of the tests would miss its limit
     emit("started", path="")
     outcome = yield
     error = outcome.excinfo and outcome.excinfo[1]
@@ -70,7 +70,7 @@ def pytest_load_initial_conftests(early_config: Any) -> Wrapper:
 def pytest_cmdline_main(config: Any) -> None:
     config.option.maxfail, config.option.continue_on_collection_errors = 0, True
     config.option.tbstyle = "no"
-    for name, value in (("numprocesses", 0), ("dist", "no"), ("no_cov", True), ("lf", False)):
+    for name, value in (("numprocesses", 0), ("dist", "no"), ("lf", False)):
         if hasattr(config.option, name):
             setattr(config.option, name, value)
 
@@ -149,9 +149,12 @@ def pytest_runtest_makereport(item: Any, call: Any) -> Wrapper:
     report = (yield).get_result()
     _result["seconds"] = round(_result["seconds"] + call.duration, 4)
     if report.failed:
-        facts = {"message": str(report.longrepr)}
+        facts: dict[str, Any] = {"message": str(report.longrepr)}
         if call.excinfo and isinstance(item, pytest.Function):
             facts = _describe(call.excinfo.value, _result["group"])
+        for place, lines in getattr(report.longrepr, "reprlocation_lines", ())[:1]:  # a doctest's
+            example = max((at for at, line in enumerate(lines) if ">>> " in line), default=0)
+            facts = {"message": "\n".join(lines[example:]), "line": place.lineno or 0}
         if call.when != "call":
             facts["message"] = f"In {call.when}: {facts['message']}"
         report.shadowd = facts

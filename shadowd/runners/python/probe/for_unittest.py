@@ -37,13 +37,13 @@ def _group(test: Any) -> str:
     return from_start(getattr(sys.modules.get(type(test).__module__), "__file__", "."))
 
 
-def _describe(error: Any, group: str) -> dict[str, Any]:
+def _describe(error: Any, group: str, case: str = "") -> dict[str, Any]:
     frames = traceback.walk_tb(error[2])
     lines = [line for frame, line in frames if from_start(frame.f_code.co_filename) == group]
     message = "".join(traceback.format_exception_only(error[0], error[1])).strip()
     if message.startswith("ImportError: Failed to import test module"):
         message = message.splitlines()[-1]
-    return {"message": message, **({"line": lines[-1]} if lines else {})}
+    return {"message": message + case, **({"line": lines[-1]} if lines else {})}
 
 
 class _Listener:
@@ -81,12 +81,14 @@ class _Listener:
             self.groups.ended(self._now["group"])
         self._now = None
 
-    def note(self, test: Any, event: str, error: Any = None) -> None:
+    def note(self, test: Any, event: str, error: Any = None, case: str = "") -> None:
         if self._now is None and isinstance(test, unittest.TestCase):  # skipped without a start
             self._begin(test)
         if self._now is not None:
             if self._now["event"] == "passed":
-                self._now.update(_describe(error, self._now["group"]) if error else {}, event=event)
+                self._now.update(
+                    _describe(error, self._now["group"], case) if error else {}, event=event
+                )
             return
         # "setUpClass (module.Class)" stands for each test of that class or module.
         step, _, owner = test.id().rstrip(")").partition(" (")
@@ -113,7 +115,7 @@ class _Listener:
 
     def addSubTest(self, test: Any, subtest: Any, error: Any) -> None:
         if error:
-            self.note(test, "failed", error)
+            self.note(test, "failed", error, subtest.id()[len(test.id()) :])
         super().addSubTest(test, subtest, error)  # type: ignore[misc]
 
     def addSkip(self, test: Any, reason: str) -> None:

@@ -5,14 +5,15 @@
 
 from __future__ import annotations
 
+import importlib.util
 import os
 import re
 import sys
 import threading
-from types import CodeType, FrameType
+from types import CodeType, FrameType, SimpleNamespace
 from typing import Any
 
-from .reporting import WORKSPACE, emit
+from .reporting import PLAN, WORKSPACE, emit
 
 _LIBRARY = os.path.dirname(os.__file__) + os.sep
 _PROBE = os.path.dirname(__file__) + os.sep
@@ -21,20 +22,28 @@ _RUNNER = re.compile(r"[\\/](?:_pytest|pluggy|unittest)[\\/]")
 _REPORTING = re.compile(r"importlib\._bootstrap|[\\/](?:traceback|warnings|_py_warnings)\.py")
 _SPAWNS = {"subprocess.Popen": 1, "os.posix_spawn": 1, "os.exec": 1, "os.spawn": 2, "os.system": 0}
 _READS = {"open", "os.listdir", "os.scandir", "sqlite3.connect", "ctypes.dlopen"}
-_abspath, _realpath, _exists = os.path.abspath, os.path.realpath, os.path.lexists
+# Tests replace what `os` and `sys` hold, and count its calls. So this has copies.
+_spec: Any = importlib.util.find_spec(os.path.__name__)
+_paths: Any = importlib.util.module_from_spec(_spec)
+_spec.loader.exec_module(_paths)
+_paths.os = SimpleNamespace(**vars(os))
+_exists, _getframe, _gettrace = _paths.lexists, sys._getframe, sys.gettrace
+_IS_ON = PLAN["only"] is None  # failures are run again as they are without shadowd
 _monitoring: Any = getattr(sys, "monitoring", None)
 _TOOL = 4  # no debugger, profiler or coverage tool is meant to take it
 
 _ours: dict[str, str] = {}
 """By a file's name in code objects, its path in the workspace, or nothing."""
 _codes: dict[int, CodeType] = {}
+_seen: dict[int, CodeType] = {}
+"""With the code that is not ours. None of it needs another look until the next `take`."""
 _words: set[str] = set()
 _shared: dict[str, set[str]] = {}
 _importing = False
 
 
 def _inside(name: str) -> str | None:
-    path = _realpath(_abspath(name))
+    path: str = _paths.realpath(name)
     if not (path + os.sep).startswith(WORKSPACE + os.sep) or _INSTALLED.search(path):
         return None
     return path[len(WORKSPACE) + 1 :].replace(os.sep, "/")
@@ -79,40 +88,53 @@ def _is_standard(file: str) -> bool:
     return file.startswith(("<", _LIBRARY)) and not _INSTALLED.search(file)
 
 
-def _enter(frame: FrameType) -> None:
+def _enter(frame: FrameType) -> bool:
+    """Whether its code needs no other look for now."""
     global _importing
     code = frame.f_code
+    if not _path_of(code.co_filename):
+        return True
     if code.co_name == "<module>" and not _importing:
         _importing = True
-        if _monitoring:
-            _monitoring.restart_events()
+        _look_again()
     if module := _importing and _module_under(frame):
         _shared.setdefault(module, set()).add(word(code))
         _words.add(f"{module}:<import>")
         if code.co_name == "<module>" and not _path_of(_caller(frame.f_back).co_filename):
             _shared[module].add("?")
-    else:
-        _importing = _importing and threading.active_count() > 1  # another thread may be at it
-        _codes[id(code)] = code
+        return False
+    _importing = False
+    _codes[id(code)] = code
+    return True
+
+
+def _look_again() -> None:
+    _seen.clear()
+    if _monitoring:
+        _monitoring.restart_events()
 
 
 def _trace(frame: FrameType, event: str, argument: object) -> None:
-    if _ours.get(name := frame.f_code.co_filename, True) and _path_of(name):
-        _enter(frame)
+    if id(frame.f_code) not in _seen and _safely_enter(frame):
+        _seen[id(frame.f_code)] = frame.f_code
 
 
 def _monitor(code: CodeType, offset: int) -> object:
-    if _path_of(code.co_filename):
-        _enter(sys._getframe(1))
-        if _importing:
-            return None
-    return _monitoring.DISABLE
+    return _monitoring.DISABLE if _safely_enter(_getframe(1)) else None
+
+
+def _safely_enter(frame: FrameType) -> bool:
+    try:
+        return _enter(frame)
+    except Exception:  # the test must not see it
+        _words.add("!code")
+        return False
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event in _READS or event in _SPAWNS or event in ("os.fork", "os.forkpty"):
         try:
-            frame = sys._getframe(1)
+            frame = _getframe(1)
             if event in _READS:
                 found = _read(event, arguments, frame)
             else:
@@ -177,9 +199,9 @@ def take() -> set[str]:
     global _codes, _words
     codes, words, _codes, _words = _codes, _words, {}, set()
     words.update(map(word, list(codes.values())))
-    if _monitoring:
-        _monitoring.restart_events()
-    elif sys.gettrace() is not _trace:  # a debugger took its place, or the stack overflowed
+    _look_again()
+    # A debugger may have taken its place, or the stack may have overflowed.
+    if _IS_ON and not _monitoring and _gettrace() is not _trace:
         words.add("!code")
         sys.settrace(_trace)
     while _shared:
@@ -198,6 +220,8 @@ def note_file(name: str) -> None:
 
 
 def start() -> None:
+    if not _IS_ON:
+        return
     for module in list(sys.modules.values()):  # too early to be traced
         if isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str):
             note_file(file)
