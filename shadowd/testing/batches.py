@@ -9,6 +9,7 @@ from shadowd.testing.runner import Runner, Selection
 _WORTH_A_COMMAND = 1.5  # seconds of tests
 _PER_TEST, _PER_FILE, _PER_BYTE = 0.001, 0.02, 1e-5
 _FIRST_FILES = 3
+_LONG, _TURNS = 20.0, 3
 
 
 def split(
@@ -28,7 +29,10 @@ def split(
         likely = [group for group in selection.first if group in costs][:_FIRST_FILES]
         batches += [likely] if 0 < len(likely) < len(costs) else []
     rest = costs.keys() - set().union(*batches)
-    shares: list[list[str]] = [[] for _ in range(min(lanes, int(total / _WORTH_A_COMMAND)) or 1)]
+    # Sizes tell little of times, so without a record the lanes take turns at smaller shares.
+    number = min(lanes, int(total / _WORTH_A_COMMAND)) or 1
+    number *= 1 if earlier.results or total < _LONG else _TURNS
+    shares: list[list[str]] = [[] for _ in range(number)]
     for group in sorted(rest, key=lambda group: (-costs[group], group)):
         min(shares, key=lambda share: sum(map(costs.__getitem__, share))).append(group)
     *batches, _ = [*batches, *(filter(None, shares) if rest else [[]])]

@@ -1,7 +1,7 @@
 """Runs failures again, on both trees, before any is blamed on the change."""
 
 import contextlib
-from collections.abc import Collection, Coroutine
+from collections.abc import Collection, Coroutine, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -48,14 +48,11 @@ async def confirm(base: Side, head: Side, suspects: set[Key]) -> None:
         base.record.results[key], base.changed = head.record.results[key], True
 
 
-async def question_excuses(base: Side, head: Side) -> None:
+async def question_excuses(base: Side, among: Iterable[Key]) -> None:
     """A failure on the base excuses one on the change only if it repeats, alone and untraced."""
-    old, new = base.record.results, head.record.results
-    both = (key for key in head.ran if key in old and key in new and new[key].failed)
-    keys = {
-        k for k in both if k[1] and old[k].status is Status.FAILED
-    } - base.record.repeated.keys()
-    if base.record is not head.record and keys:
+    old = base.record.results
+    failed = {key for key in among if key[1] and key in old and old[key].status is Status.FAILED}
+    if keys := failed - base.record.repeated.keys() - base.interrupting:
         failing = await _failures(base, [_alone(keys)], keys)
         base.record.repeated |= {k: Status.FAILED if k in failing else Status.PASSED for k in keys}
         old |= {key: old[key]._replace(status=Status.FLAKY) for key in keys - failing}

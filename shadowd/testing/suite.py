@@ -91,7 +91,9 @@ class Suite:
         head.changed |= bool(head.record.hung)
         await in_thread(self.memory.save, head)
         await self._fill_base(base_groups)
-        await question_excuses(base, head)
+        await question_excuses(
+            base, (r.key for r in head.record.results.values() if r.failed and r.key in head.ran)
+        )
         await self._confirm()
         return True
 
@@ -122,6 +124,7 @@ class Suite:
                 await in_thread(self.memory.recall, base)  # a rival may have run them meanwhile
                 with self._on_the_base():
                     await base.fill(groups)
+                    await question_excuses(base, base.ran if self.runner.traces else ())
             finally:
                 await in_thread(self.memory.save, base)
 

@@ -232,7 +232,7 @@ def test_a_test_that_died_is_run_again_once_that_is_mended(able, ws):
     "setup",
     [
         "monkeypatch.delattr('sys._getframe'); monkeypatch.setattr('os.lstat', None)",
-        "assert not __import__('sys').gettrace()",
+        "assert not __import__('sys').getprofile()",
     ],
 )
 def test_a_test_that_minds_being_traced_is_still_judged(able, ws, setup):

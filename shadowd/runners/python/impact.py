@@ -52,6 +52,8 @@ class Impact:
         for name in old.changed_bodies(new):
             self.words |= uses.running(path, name)
             self._edited |= uses.running(path, name)
+            # Tests in one file often share state.
+            self.stale_groups.update([self.groups[path]] if path in self.groups else [])
             if name in new.bodies:
                 # What it now writes, or no longer puts back, may reach tests that never call it.
                 altered = new.function(name).writes ^ old.function(name).writes
@@ -120,7 +122,8 @@ class Impact:
             if (call.use is Use.ACTION or subclasses) and (not is_test or (edited and not owner)):
                 raise Everything(f"{call.name or 'code'} may have any effect as {path} is imported")
         own = owner.rpartition(".")[2]
-        if is_test and own.startswith("test") and self._is_lone_test(path, statement):
+        is_case = is_test and owner.startswith("test") and "fixture" not in statement.mentions
+        if is_case and not edited:
             self.words |= uses.running(path, owner)
             self.relisted.add(self.groups[path])
             return
@@ -139,12 +142,6 @@ class Impact:
         )
         self._change(statement.binds, path if is_private or is_test else "")
         self._module(path)
-
-    def _is_lone_test(self, path: str, statement: Statement) -> bool:
-        """Not a fixture of such a name, nor a method that classes in other files inherit."""
-        holder, _, method = statement.owner.partition(".")
-        is_shared = method and any(each != path for each in self.sources.spelling(holder))
-        return not is_shared and "fixture" not in statement.mentions
 
     def _is_ours(self, call: Call, known: Iterable[Statement]) -> bool:
         sources = [each.imports for each in known if call.root in each.binds]

@@ -1,10 +1,13 @@
 """Notes which of the workspace's functions run and which of its files are read.
 
-`runners/python/uses.py` explains the words that it notes.
+`runners/python/uses.py` explains the words that it notes. From Python 3.12 on, `sys.monitoring`
+tells of each function's first call. Before that the main thread has the profiler, which is twice as
+fast as a trace function, but cannot tell during which import a function ran.
 """
 
 from __future__ import annotations
 
+import cProfile
 import importlib.util
 import os
 import re
@@ -22,12 +25,14 @@ _RUNNER = re.compile(r"[\\/](?:_pytest|pluggy|unittest)[\\/]")
 _REPORTING = re.compile(r"importlib\._bootstrap|[\\/](?:traceback|warnings|_py_warnings)\.py")
 _SPAWNS = {"subprocess.Popen": 1, "os.posix_spawn": 1, "os.exec": 1, "os.spawn": 2, "os.system": 0}
 _READS = {"open", "os.listdir", "os.scandir", "sqlite3.connect", "ctypes.dlopen"}
+_HEARD = {*_READS, *_SPAWNS, "os.fork", "os.forkpty", "exec"}
 # Tests replace what `os` and `sys` hold, and count its calls. So this has copies.
 _spec: Any = importlib.util.find_spec(os.path.__name__)
 _paths: Any = importlib.util.module_from_spec(_spec)
 _spec.loader.exec_module(_paths)
 _paths.os = SimpleNamespace(**vars(os))
-_exists, _getframe, _gettrace = _paths.lexists, sys._getframe, sys.gettrace
+_exists, _getframe, _getprofile = _paths.lexists, sys._getframe, sys.getprofile
+_settrace, _thread, _MAIN = sys.settrace, threading.get_ident, threading.get_ident()
 _IS_ON = PLAN["only"] is None  # failures are run again as they are without shadowd
 _monitoring: Any = getattr(sys, "monitoring", None)
 _TOOL = 4  # no debugger, profiler or coverage tool is meant to take it
@@ -35,11 +40,11 @@ _TOOL = 4  # no debugger, profiler or coverage tool is meant to take it
 _ours: dict[str, str] = {}
 """By a file's name in code objects, its path in the workspace, or nothing."""
 _codes: dict[int, CodeType] = {}
-_seen: dict[int, CodeType] = {}
-"""With the code that is not ours. None of it needs another look until the next `take`."""
 _words: set[str] = set()
 _shared: dict[str, set[str]] = {}
 _importing = False
+_profiler: Any = cProfile.Profile(subcalls=False, builtins=False)
+_profiling = False
 
 
 def _inside(name: str) -> str | None:
@@ -96,27 +101,39 @@ def _enter(frame: FrameType) -> bool:
         return True
     if code.co_name == "<module>" and not _importing:
         _importing = True
-        _look_again()
+        if _monitoring:
+            _monitoring.restart_events()
     if module := _importing and _module_under(frame):
         _shared.setdefault(module, set()).add(word(code))
         _words.add(f"{module}:<import>")
-        if code.co_name == "<module>" and not _path_of(_caller(frame.f_back).co_filename):
-            _shared[module].add("?")
+        if code.co_name == "<module>" and not _path_of(file := _caller(frame.f_back).co_filename):
+            # A runner imports a package only to reach the tests in it.
+            on_the_way = module.endswith("__init__.py") and _RUNNER.search(file)
+            _shared[module].update([] if on_the_way else ["?"])
         return False
     _importing = False
     _codes[id(code)] = code
+    if not _monitoring and _thread() == _MAIN:
+        _profile(True)
     return True
 
 
-def _look_again() -> None:
-    _seen.clear()
-    if _monitoring:
-        _monitoring.restart_events()
+def _profile(on: bool) -> None:
+    """Switches the main thread between the profiler and the trace function."""
+    global _profiling
+    if on:
+        _profiler.enable()
+    elif _getprofile() == _profiler:
+        _profiler.disable()
+    else:  # a test has put its own in its place
+        _words.add("!code")
+    _settrace(None if on else _trace)
+    _profiling = on
 
 
 def _trace(frame: FrameType, event: str, argument: object) -> None:
-    if id(frame.f_code) not in _seen and _safely_enter(frame):
-        _seen[id(frame.f_code)] = frame.f_code
+    if _ours.get(frame.f_code.co_filename, True):
+        _safely_enter(frame)
 
 
 def _monitor(code: CodeType, offset: int) -> object:
@@ -132,7 +149,13 @@ def _safely_enter(frame: FrameType) -> bool:
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event in _READS or event in _SPAWNS or event in ("os.fork", "os.forkpty"):
+    if event not in _HEARD:
+        return
+    if event == "exec":
+        file = getattr(arguments[0], "co_filename", "<")
+        if _profiling and _thread() == _MAIN and _path_of(file):
+            _profile(False)
+    else:
         try:
             frame = _getframe(1)
             if event in _READS:
@@ -197,13 +220,21 @@ def _spawned(command: Any) -> str:
 def take() -> set[str]:
     """What was used since the last time. What ran during imports is told at once."""
     global _codes, _words
+    if _IS_ON and not _monitoring:
+        if _profiling:
+            _profile(False)
+            _settrace(None)
+        ran = [entry.code for entry in _profiler.getstats()]
+        _codes.update(
+            (id(code), code) for code in ran if _path_of(getattr(code, "co_filename", "<"))
+        )
+        _profiler.clear()
     codes, words, _codes, _words = _codes, _words, {}, set()
     words.update(map(word, list(codes.values())))
-    _look_again()
-    # A debugger may have taken its place, or the stack may have overflowed.
-    if _IS_ON and not _monitoring and _gettrace() is not _trace:
-        words.add("!code")
-        sys.settrace(_trace)
+    if _monitoring:
+        _monitoring.restart_events()
+    elif _IS_ON:
+        _profile(True)
     while _shared:
         where, uses = _shared.popitem()
         emit("shared", uses, where=where)
@@ -232,4 +263,4 @@ def start() -> None:
         _monitoring.set_events(_TOOL, _monitoring.events.PY_START)
     else:
         threading.settrace(_trace)
-        sys.settrace(_trace)
+        _profile(True)
