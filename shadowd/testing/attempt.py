@@ -32,6 +32,8 @@ class Attempt:
     """The groups that stayed silent, and for how long."""
     finished: bool = False
     status: int = 0
+    slowest: float = 0.0
+    """The longest that a running group was silent, before it went on."""
     _heard: dict[str, float] = field(default_factory=dict)
     _active_at: float = field(default_factory=time.monotonic)
     _tail: collections.deque[str] = field(
@@ -87,6 +89,8 @@ class Attempt:
     def _take(self, events: Iterable[Event]) -> None:
         for event in events:
             self._active_at = time.monotonic()
+            if (group := getattr(event, "group", NOBODY[0])) in self.running:
+                self.slowest = max(self.slowest, self._active_at - self._heard[group])
             if isinstance(event, Listed):
                 self.running.pop(event.group, None)
             elif isinstance(event, Began | Idle | Result):

@@ -10,9 +10,10 @@ from typing import Any, Protocol
 from shadowd.entries import Digest
 from shadowd.executor.base import Action, Executor
 from shadowd.executor.commands import Commands
-from shadowd.paths import basename
+from shadowd.paths import basename, is_within
 from shadowd.project.file_types import is_prose
 from shadowd.project.markers import Markers
+from shadowd.project.sources import matcher
 from shadowd.settings import RunnerSettings, Settings, workspace_settings
 from shadowd.store.gate import Gate
 from shadowd.store.store import Store
@@ -107,17 +108,14 @@ class TestEngine:
             else:
                 sides = await in_thread(self._sides, runner, action, progress)
                 switches = options.all_tests, options.fail_fast
-                done.append(
-                    await Suite(runner, *sides, Memory(self._records), self._lock, *switches).run()
-                )
+                suite = Suite(runner, *sides, Memory(self._records), self._lock, *switches)
+                done.append(await suite.run())
         runs = tuple(run for run, _ in done)
         lists: dict[str, Any] = {
             f.name: sum((getattr(d, f.name) for _, d in done), ()) for f in fields(Difference)
         }
-        found_none = all(run.outcome is RunnerOutcome.NO_TESTS for run in runs)
-        failed = any(
-            run.outcome.failed and run.outcome is not RunnerOutcome.NO_TESTS for run in runs
-        )
+        outcomes = {run.outcome for run in runs} - {RunnerOutcome.NO_TESTS}
+        found_none, failed = not outcomes, any(outcome.failed for outcome in outcomes)
         return TestReport(
             **lists,
             complete=not failed and (options.allow_unchecked or not found_none),
@@ -132,7 +130,7 @@ class TestEngine:
     def _sides(self, runner: Runner, action: Action, progress: Progress) -> tuple[Side, Side]:
         workspace, origin = action.workspace, action.origin
         common = replace(origin, owner=shared_owner(workspace.root), family=origin.base.hex())
-        own = sorted(self._executor.leftovers(origin.owner).items())
+        own = [] if origin.is_shared else sorted(self._executor.leftovers(origin.owner).items())
         variables = action.command.environment.items()
         ignored = runner.subject.ignored
         dotenv = sorted(workspace.root / p for p in ignored if basename(p).startswith(".env"))
@@ -156,9 +154,9 @@ class TestEngine:
 
 def _missing(runner: Runner, run: RunnerRun) -> RunnerRun:
     """One that is not installed matters only where the change could reach its tests."""
-    paths = (change.path for change in runner.subject.changes if not is_prose(change.path))
-    reached = any(runner.covers(path) or runner.is_manifest(path) for path in paths)
-    outcome = (
-        RunnerOutcome.MISSING if reached or not runner.subject.changes else RunnerOutcome.SKIPPED
-    )
+    subject = runner.subject
+    is_code = matcher(tuple(kind for each in subject.definitions.values() for kind in each.files))
+    paths = (c.path for c in subject.changes if is_within(c.path, runner.root))
+    reached = any(runner.covers(path) or not (is_prose(path) or is_code(path)) for path in paths)
+    outcome = RunnerOutcome.MISSING if reached else RunnerOutcome.SKIPPED
     return replace(run, outcome=outcome, detail=f"To get it: {runner.definition.install}")

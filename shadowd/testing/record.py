@@ -49,6 +49,8 @@ class Record:
     """What ran outside any one test, by where."""
     inputs: dict[str, list[int]] = field(default_factory=dict)
     """The status of the ignored files that were read."""
+    slowest: float = 0.0
+    """The seconds of the slowest step. Whichever test runs first may have to wait for it."""
     repeated: dict[Key, Status] = field(default_factory=dict)
     """What came of running a test again on this very tree."""
     hung: set[Key] = field(default_factory=set)
@@ -71,7 +73,7 @@ class Record:
         listed = self.listed.difference(groups, (group for group, _ in tests))
         whole = self.whole and not tests and not groups
         shared = {where: set(uses) for where, uses in self.shared.items()}
-        return Record(kept, listed, whole, shared, dict(self.inputs))
+        return Record(kept, listed, whole, shared, dict(self.inputs), self.slowest)
 
     def add(self, other: "Record") -> None:
         """Takes what it lacks from another that holds for the same tree."""
@@ -80,5 +82,6 @@ class Record:
         self.listed |= other.listed
         self.whole |= other.whole
         self.inputs |= other.inputs
+        self.slowest = max(self.slowest, other.slowest)
         for where, uses in other.shared.items():
             self.shared.setdefault(where, set()).update(uses)

@@ -76,13 +76,14 @@ def _encode(record: Record) -> bytes:
     number = {name: index for index, name in enumerate(names)}.__getitem__
     results = [(*r[:-1], list(map(number, r.uses))) for r in record.results.values()]
     parts = names, results, record.listed, record.whole, record.shared, record.inputs
-    text = json.dumps([*parts, record.repeated.items(), record.hung, record.answers], default=list)
+    more = record.slowest, record.repeated.items(), record.hung, record.answers
+    text = json.dumps([*parts, *more], default=list)
     return zlib.compress(text.encode(), 1)
 
 
 def _decode(data: bytes) -> Record:
     parts = json.loads(zlib.decompress(data))
-    names, rows, listed, whole, shared, inputs, repeated, hung, answers = parts
+    names, rows, listed, whole, shared, inputs, slowest, repeated, hung, answers = parts
     name = names.__getitem__
     results = (
         Result(group, id, Status(status), path, line, message, seconds, tuple(map(name, uses)))
@@ -94,6 +95,7 @@ def _decode(data: bytes) -> Record:
         whole,
         {where: set(uses) for where, uses in shared.items()},
         inputs,
+        slowest,
         {(group, id): Status(status) for (group, id), status in repeated},
         {(group, id) for group, id in hung},
         answers,

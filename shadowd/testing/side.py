@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import math
 import signal
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -109,7 +110,7 @@ class Side:
 
     async def again(self, selections: Collection[Selection]) -> Record:
         """Runs tests whatever is known of them, and leaves the record as it is."""
-        found = Record()
+        found, self._done, self._planned = Record(), 0, 0
         for selection in selections:
             for part in split(self.runner, selection, Record(), self.tree, 1):
                 await self._run(part, found, lambda _: None)
@@ -147,15 +148,14 @@ class Side:
             command = await in_thread(self.runner.command, part, self.tree)
             attempt = Attempt(self.runner.reader(part, self.tree), hear, self._patience)
             await attempt.run(self.launcher, command)
+            record.slowest = max(record.slowest, attempt.slowest)
             if not attempt.running:
                 self._require_sound(attempt, list(fresh.values())[before:])
                 record.listed |= part.groups or set()
                 continue
             outcome = RunnerOutcome.TIMED_OUT if attempt.hung else RunnerOutcome.CRASHED
-            if any(
-                self.runner.stops_all(g) and not began[-1].id
-                for g, began in attempt.running.items()
-            ):
+            loading = (group for group, began in attempt.running.items() if not began[-1].id)
+            if any(map(self.runner.stops_all, loading)):
                 how = "hung" if attempt.hung else f"ended with {_status(attempt.status)}"
                 raise RunnerFailed(outcome, f"It {how} before its first test.\n{attempt.tail}")
             if (interruptions := interruptions + 1) > _MAX_INTERRUPTIONS:
@@ -181,10 +181,8 @@ class Side:
         for group, (*_, last) in attempt.running.items():
             if last.resumes or not (sure or (last.id and group in attempt.hung)):
                 continue
-            status, message = (
-                Status.FAILED,
-                f"It ended its process, with {_status(attempt.status)}.",
-            )
+            status = Status.FAILED
+            message = f"It ended its process, with {_status(attempt.status)}."
             if seconds := attempt.hung.get(group, 0.0):
                 status, message = Status.TIMED_OUT, f"It hung: no result after {seconds:.0f} s."
             elif cause := attempt.reader.cause_of_death(attempt.tail):
@@ -207,12 +205,13 @@ class Side:
         most, results = self.runner.timeout, self.earlier.results
         if key == NOBODY:
             return most or _QUIET
+        set_up = 3 * self.earlier.slowest
         if (known := results.get(key)) and known.id and known.status is Status.PASSED:
-            return min(self._slack + _SLOWER * known.seconds, most or _QUIET)
+            return min(self._slack + set_up + _SLOWER * known.seconds, most or math.inf)
         if key[0] not in self.earlier.listed:
             return most or _UNKNOWN
         seconds = sum(result.seconds for result in results.values() if result.group == key[0])
-        return most or (_NEW if key[1] else 2 * _SLACK) + _SLOWER * seconds
+        return most or (_NEW if key[1] else 2 * _SLACK) + set_up + _SLOWER * seconds
 
 
 def _told_apart(result: Result, others: Collection[Key]) -> Result:

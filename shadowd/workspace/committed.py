@@ -132,12 +132,11 @@ class _Difference:
         alike = {
             p: b for p, b in files if self.store.trees.file(self.now, p) and b.name.isprintable()
         }
-        ids = git(
-            "hash-object", "--stdin-paths", given="".join(f"./{b.name}\n" for b in alike.values())
+        names = "".join(f"./{blob.name}\n" for blob in alike.values())
+        ids = dict(
+            zip(alike, git("hash-object", "--stdin-paths", given=names).split(), strict=True)
         )
-        same = {
-            p for (p, b), id in zip(alike.items(), ids.split(), strict=True) if id == b.object_id
-        }
+        same = {path for path, blob in alike.items() if ids[path] == blob.object_id}
         changed = {path: blob for path, (blob, _) in blobs.items() if path not in same}
         self.updates = {path: entry for path, entry in self.updates.items() if path not in same}
 
@@ -153,13 +152,8 @@ class _Difference:
             entries = "".join(f"{b.mode} {b.object_id}\t{b.name}\0" for b in plain.values())
             alone = "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"
             git(*alone, "update-index", "-z", "--index-info", given=entries, index=index)
-            git(
-                *alone,
-                "checkout-index",
-                "--all",
-                f"--prefix={Path(scratch).as_posix()}/files/",
-                index=index,
-            )
+            prefix = f"--prefix={Path(scratch).as_posix()}/files/"
+            git(*alone, "checkout-index", "--all", prefix, index=index)
             for path, blob in plain.items():
                 if found := capture(Path(scratch, "files"), RelPath(blob.name), self.store.blobs):
                     self.updates[path] = found[0]

@@ -239,3 +239,9 @@ def test_a_test_that_minds_being_traced_is_still_judged(able, ws, setup):
     text = f"def test_a(monkeypatch):\n    {setup}\n    import lib\n    assert lib.two() == 2\n"
     files = {"lib.py": FILES["lib.py"], "test_a.py": text, "test_b.py": "def test_b(): pass\n"}
     check(able, ws, files, BREAK, ["test_a.py::test_a"])
+
+
+def test_a_missing_runner_matters_only_where_the_change_reaches(able, ws):
+    files = FILES | {"web/package.json": '{"scripts": {"test": "jest"}}', "web/a.json": "1"}
+    for edits, outcome in ((BREAK, "skipped"), ({"web/a.json": "2"}, "missing")):
+        assert outcomes(shadow_of(able, ws, files, edits).check()) == ["ok", outcome]

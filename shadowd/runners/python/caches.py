@@ -9,6 +9,8 @@ from shadowd.runners.python.sources import Sources
 from shadowd.testing.record import Record
 
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
+# Like `__eq__`, these are called on objects of all kinds, so only their class leads to a caller.
+_OUTPUT = ("write", "writelines", "flush", "close")
 
 
 @dataclass
@@ -30,7 +32,8 @@ class Caches:
     def _through_callers(self, changed: set[str]) -> set[str]:
         """A cache of it was filled in a test that ran it."""
         results = self.record.results.values()
-        together = self.outside.union(*(r.uses for r in results if not changed.isdisjoint(r.uses)))
+        together = {word for word in self.outside if _own(word) in _CONSTRUCTORS}
+        together.update(*(r.uses for r in results if not changed.isdisjoint(r.uses)))
         functions = {word: found for word in together if (found := self.sources.function(word))}
         wrappers = {c.name for w, f in functions.items() for c in f.caches if c.name == _own(w)}
         callers = defaultdict(list)
@@ -41,7 +44,8 @@ class Caches:
         waiting, names = list(reached), set[str]()
         while waiting:
             word = waiting.pop()
-            names.add(name := _class(word) if _own(word).startswith("__") else _own(word))
+            is_general = _class(word) and (_own(word).startswith("__") or _own(word) in _OUTPUT)
+            names.add(name := _class(word) if is_general else _own(word))
             waiting += (new := set(callers[name]) - reached)
             reached |= new
 
@@ -52,11 +56,9 @@ class Caches:
                 if is_fed and (not cache.in_object or self._outlives_tests(_class(word))):
                     self.keepers.add(word)
                     users = self.sources.users(cache.name)
-                    served |= (
-                        users
-                        if cache.is_called
-                        else {word, *users & self.sources.users(_own(word))}
-                    )
+                    if not cache.is_called:  # it is read by this function, or by its callers
+                        users = {word} | users & self.sources.users(_own(word))
+                    served |= users
         for name in names:  # as in `fast = functools.cache(slow)`
             for path, statement in self.sources.statements(name):
                 wraps = any(CACHING.search(c.name) and c.use is Use.VALUE for c in statement.calls)
@@ -82,12 +84,8 @@ class Caches:
 
 def _caches(word: str, function: Function, wrappers: set[str]) -> list[Cache]:
     """With that of a decorator of the project's own."""
-    wrapped = (
-        [Cache(_own(word), function.mentions, False, True)]
-        if function.decorators & wrappers
-        else []
-    )
-    return [*function.caches, *wrapped]
+    wrapped = Cache(_own(word), function.mentions, in_object=False, is_called=True)
+    return [*function.caches, *([wrapped] if function.decorators & wrappers else [])]
 
 
 def _own(word: str) -> str:

@@ -60,6 +60,7 @@ def read_function(
     has_closure = any(isinstance(node, Def) for node in nodes)
     has_store = any(isinstance(d, ast.Dict | ast.List) for n in definitions for d in defaults(n))
     stores, writes = [pair for node in nodes for pair in _stores(node)], set(declared)
+    asked = _asked(nodes) if stores else frozenset()
     for target, value in stores:
         root, name = first_name(target), last_name(target)
         if isinstance(target, ast.Name) and name in local - closed and not isinstance(value, _Into):
@@ -73,7 +74,7 @@ def read_function(
         lasts = root not in modules and (
             is_outer or is_private or (in_object and own != "__init__")
         )
-        if lasts and (name in declared or name in _asked(nodes)):
+        if lasts and (name in declared or name in asked):
             caches.append(
                 Cache(name if is_outer or in_object else own, _inputs(value, stores), in_object)
             )

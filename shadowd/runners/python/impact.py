@@ -13,7 +13,7 @@ from collections.abc import Iterable
 
 from shadowd.runners.python import uses
 from shadowd.runners.python.caches import Caches
-from shadowd.runners.python.names import ANY_IMPORT, ANY_NAME, OWN_NAME
+from shadowd.runners.python.names import ANY_IMPORT, ANY_NAME, LOOKERS, OWN_NAME
 from shadowd.runners.python.outline import Call, Parsed, Statement, Use
 from shadowd.runners.python.sources import Everything, Sources, module_name
 from shadowd.testing.record import Key, Record
@@ -141,6 +141,7 @@ class Impact:
             _is_standard_module(statement.imports) or not path.endswith("__init__.py")
         )
         self._change(statement.binds, path if is_private or is_test else "")
+        self._edited |= {f"%{module_name(path)}"}
         self._module(path)
 
     def _is_ours(self, call: Call, known: Iterable[Statement]) -> bool:
@@ -172,13 +173,22 @@ class Impact:
             return
         if uses.LIBRARY in self._outside.get(path, ()):
             raise Everything(f"a library loads {path}, and may use any name in it")
-        self._change([f"%{name}", ANY_NAME])
+        self._change([ANY_NAME])
+        self._looked_into(name)
+        importers = self.sources.finding(name, r"\b{}\s+import\s+\*")
         if is_late:  # only the first test that imports it is seen to do so
             self._behind |= self.sources.users(name) | self.sources.users(ANY_IMPORT)
-        for importer, statement in self.sources.statements(name):
-            whole = statement.imports.endswith(":*") or (is_late and importer not in self.groups)
-            if whole and name in _parts(statement.imports):
-                self._module(importer)
+            statements = self.sources.statements(name)
+            importers |= {p: [] for p, each in statements if name in _parts(each.imports)}
+        for importer in importers.keys() - self.groups.keys():
+            self._module(importer)
+
+    def _looked_into(self, module: str) -> None:
+        """It may be used as a value, under its own name or another."""
+        aliases = self.sources.finding(module, r"\b{}\s+as\s+(\w+)").values()
+        names = {module, *(alias.decode() for found in aliases for alias in found)}
+        self._edited |= {f"%{name}" for name in names if f"%{module}" in self._edited}
+        self._change(f"%{name}" for name in names)
 
     def _change(self, names: Iterable[str], path: str = "") -> None:
         new = {(name, path) for name in names} - self._names
@@ -188,28 +198,40 @@ class Impact:
     def _spread(self, name: str, home: str) -> None:
         """A name of one file's own is seen in others only where they name that module too."""
         module = module_name(home)
-        for path in self.sources.spelling(name):
-            outline, needs = (
-                self.sources.outline(path),
-                {name} if home in ("", path) else {name, module},
-            )
+        # Code that looks through a whole package, or any module, is in many a start-up.
+        is_vague = name == ANY_NAME or (name[0] == "%" and name not in self._edited)
+        affected = self._behind if is_vague else self.words
+        paths = [home] if name == OWN_NAME else self.sources.spelling(name)
+        near = {home, *self.sources.spelling(module)} if home else set(paths)
+        if home and name.lstrip("&") in sys.stdlib_module_names:  # others have their own import
+            near &= {home, *self.groups}
+        for path in filter(near.__contains__, paths):
+            outline = self.sources.outline(path)
+            needs = {name} if home in ("", path) else {name, module}
             for function, found in outline.functions.items():
-                self.words |= uses.running(path, function) if needs <= found.mentions else set()
+                looks = not is_vague or path in self.groups or found.mentions & LOOKERS
+                if looks and needs <= found.mentions:
+                    affected |= uses.running(path, function)
             for statement in outline.statements:
                 if needs <= statement.mentions:
                     self._statement(path, statement, outline.statements)
+                elif name[0] == "%":
+                    continue
+                elif _takes_all(statement, module):
+                    self._change([name], path)
                 elif statement.imports and (not home or module in _parts(statement.imports)):
                     self._through_import(path, statement, name)
 
     def _through_import(self, path: str, statement: Statement, name: str) -> None:
-        plain, source = name.lstrip("&%"), statement.imports
+        plain, source = name.lstrip("&"), statement.imports
         (bound,) = (each for each in statement.binds if each[0] != "&")
         if source.endswith(":*"):
-            self._change([name], path)
-        elif _parts(source)[-1] == plain and not source.startswith(f"{bound}."):
+            return
+        if _parts(source)[-1] == plain and not source.startswith(f"{bound}."):
             is_package = path.endswith("__init__.py")
             self._change([name.replace(plain, bound)], "" if is_package else path)
-            self._change([f"%{module_name(path)}"] if is_package else [])
+            if is_package:
+                self._looked_into(module_name(path))
 
     def _imported(self, parsed: Parsed) -> set[str]:
         """The last names of the modules, other than the standard library's."""
@@ -232,6 +254,11 @@ class Impact:
         return found
 
 
+def _takes_all(statement: Statement, module: str) -> bool:
+    return statement.imports.endswith(":*") and _parts(statement.imports)[-1] == module
+
+
+@functools.lru_cache(4096)
 def _parts(imported: str) -> list[str]:
     return re.findall(r"\w+", imported) or [""]
 

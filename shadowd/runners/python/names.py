@@ -19,7 +19,7 @@ ANY_IMPORT = "&+"
 
 SPELLINGS = {
     ANY_NAME: rb"import_module|__import__|modules|entry_points|eval|exec|__subclasses__",
-    OWN_NAME: rb"globals|__doc__",
+    OWN_NAME: rb"globals|__doc__|eval|exec",
     ANY_IMPORT: rb"import_module|__import__|entry_points",
 }
 """Source that matches none of its expression cannot mention one of these."""
@@ -28,7 +28,9 @@ Def = ast.FunctionDef | ast.AsyncFunctionDef
 
 _DOTTED = re.compile(r"[\w.:]{1,200}")
 _IMPORTERS = frozenset({"import_module", "__import__", "entry_points"})
-_LOOKERS = frozenset({"getattr", "vars", "dir", "__dict__", "getmembers"})
+LOOKERS = frozenset(
+    {"getattr", "vars", "dir", "__dict__", "getmembers", "eval", "exec", "__subclasses__"}
+)
 
 
 def with_values(names: Iterable[str]) -> frozenset[str]:
@@ -70,6 +72,8 @@ def mentions_among(nodes: list[ast.AST], local: Set[str], imported: Set[str]) ->
             used.update([] if name.startswith("__") else [id(node.value)])
         elif isinstance(node, ast.Call):
             used.add(id(node.func))
+            if last_name(node) in ("eval", "exec"):  # it may be given the names that it is to see
+                found.add(OWN_NAME if node.args[1:] else ANY_NAME)
         elif isinstance(node, ast.AugAssign):
             found.add(last_name(node.target))
         elif isinstance(node, ast.Constant):
@@ -85,7 +89,7 @@ def mentions_among(nodes: list[ast.AST], local: Set[str], imported: Set[str]) ->
             if id(node) not in used:
                 found.update([f"&{name}"], [f"%{name}"] if first_name(node) in imported else [])
     imports = not found.isdisjoint(_IMPORTERS)
-    looks = (imports or "modules" in found) and not found.isdisjoint(_LOOKERS)
+    looks = (imports or "modules" in found) and not found.isdisjoint(LOOKERS)
     found.update([ANY_IMPORT] if imports else [])
-    found.update([ANY_NAME] if looks or found & {"eval", "exec", "__subclasses__"} else [])
+    found.update([ANY_NAME] if looks or "__subclasses__" in found else [])
     return frozenset(map(sys.intern, found))

@@ -14,6 +14,9 @@ from shadowd.runners.python.outline import ModuleOutline, Statement, parse
 from shadowd.store.store import Store
 
 _MAX_OUTLINES = 3000
+_AS_A_VALUE = (
+    r"""(?<!import )(?<!as )\b{}(?:\.__|\s*(?:[,)\]}'":#]|\r?\n|$|\b(?:for|if|else|or)\b))"""
+)
 _outlines: dict[Digest, ModuleOutline] = {}
 
 
@@ -32,6 +35,8 @@ class Sources:
         self.paths = sorted(path for path in paths if store.trees.file(tree, path))
         self.modules = {part for path in self.paths for part in path[:-3].split("/")}
         self._read = functools.cache(functools.partial(read_source, store, tree))
+        self.spelling = functools.cache(self._spelling)
+        """The files that may mention a name. Parsing the others would take most of the time."""
 
     def outline(self, path: str) -> ModuleOutline:
         if not (entry := self._store.trees.file(self._tree, path)) or not path.endswith(".py"):
@@ -45,12 +50,18 @@ class Sources:
         _outlines[entry.digest] = found = parsed.outline()
         return found
 
-    def spelling(self, name: str) -> Iterator[str]:
-        """The files that may mention a name. Parsing the others would take most of the time."""
+    def _spelling(self, name: str) -> list[str]:
         if name in SPELLINGS:
-            return (path for path in self.paths if re.search(SPELLINGS[name], self._read(path)))
-        data = name.lstrip("&%").encode()
-        return (path for path in self.paths if not name.isascii() or data in self._read(path))
+            return [path for path in self.paths if re.search(SPELLINGS[name], self._read(path))]
+        if not name.isascii():
+            return self.paths
+        return list(self.finding(name.lstrip("&%"), _AS_A_VALUE if name[:1] == "%" else r"\b{}\b"))
+
+    def finding(self, name: str, form: str) -> dict[str, list[bytes]]:
+        """By path, the matches of a regular expression in which `{}` stands for a name."""
+        data, pattern = name.encode(), re.compile(form.replace("{}", re.escape(name)).encode())
+        texts = ((path, self._read(path)) for path in self.paths)
+        return {p: found for p, text in texts if data in text and (found := pattern.findall(text))}
 
     def statements(self, name: str) -> Iterator[tuple[str, Statement]]:
         """Those of the files that may mention a name."""

@@ -76,10 +76,8 @@ class Check:
     ) -> Linted:
         """The workspace as a promotion would leave it. The tests have the shadow's installs."""
         with self.gate.keeping(now, then):
-            origin = await in_thread(self._origin, root, now)
-            return await self._judge(
-                replace(origin, owner=shadow_id), then, lint, options, progress
-            )
+            origin = replace(await in_thread(self._origin, root, now), owner=shadow_id)
+            return await self._judge(origin, then, lint, options, progress)
 
     def _origin(self, root: Path, base: Digest) -> Origin:
         checkout = self.run.workspaces.get(root).checkout()
@@ -138,13 +136,9 @@ class Check:
         if options is None:
             return await linting()
         action = await in_thread(self._action, origin, head, options)
-        wanted = TestOptions(
-            options.all_tests, options.fail_fast, lint.allow_unchecked, lint.python_prefix
-        )
-        works: list[Coroutine[Any, Any, Any]] = [
-            linting(),
-            self.testing.test(action, wanted, progress),
-        ]
+        switches = options.all_tests, options.fail_fast, lint.allow_unchecked
+        testing = self.testing.test(action, TestOptions(*switches, lint.python_prefix), progress)
+        works: list[Coroutine[Any, Any, Any]] = [linting(), testing]
         linted, tests = await side_by_side(works)
         report = _with_tests(linted.report, tests)
         return replace(cast(Linted, linted), report=report, time=time.perf_counter() - started)
