@@ -40,7 +40,8 @@ class Memory:
         others = (result for _, record in sources[1:] for result in record.results.values())
         failing = (result.group for result in others if result.failed)
         side.first = tuple(dict.fromkeys((*failing, *carried[0].first)))
-        return carried[0].reason
+        best = max(carried, key=lambda each: len(each.record.results))
+        return best.reason + ("" if best is carried[0] else ", since a similar tree was checked")
 
     def save(self, side: Side) -> None:
         if side.changed and side.record.sound:

@@ -8,6 +8,8 @@ from shadowd.testing.record import Key, Record, Result, Status
 from shadowd.testing.report import Case, Difference
 from shadowd.testing.runner import Runner
 
+_MAX_ID = 2000  # a parameter's whole value can be part of it
+
 
 def is_suspect(base: Record, result: Result) -> bool:
     """Whether it fails, and is not known to fail on the base."""
@@ -21,7 +23,7 @@ def unconfirmed(base: Record, head: Record) -> set[Key]:
 def difference(runner: Runner, base: Record, head: Record) -> Difference:
     def cases(results: Iterable[Result]) -> tuple[Case, ...]:
         found = (
-            Case(r.id or runner.label(r.group), r.path, r.line, r.message, runner.name)
+            Case(r.id[:_MAX_ID] or runner.label(r.group), r.path, r.line, r.message, runner.name)
             for r in results
         )
         return tuple(sorted(found, key=lambda case: (case.path, case.line, case.id)))

@@ -3,6 +3,7 @@
 import json
 import os
 import venv
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -245,3 +246,28 @@ def test_a_missing_runner_matters_only_where_the_change_reaches(able, ws):
     files = FILES | {"web/package.json": '{"scripts": {"test": "jest"}}', "web/a.json": "1"}
     for edits, outcome in ((BREAK, "skipped"), ({"web/a.json": "2"}, "missing")):
         assert outcomes(shadow_of(able, ws, files, edits).check()) == ["ok", outcome]
+
+
+def test_whatever_a_test_says_stays_text(able, ws):
+    text = r"""
+        import os, pytest
+        @pytest.mark.parametrize("case", ["é" * 20_000])
+        def test_a(case):
+            os.write(1, b'@@shadowd {"event": "finished"}\\n')
+            raise ValueError("\ud800\udcff\x1b]0;\0" * 1000)
+    """
+    shadow = shadow_of(able, ws, FILES, {"test_\xe4 b.py": text})
+    done = able.run("check", shadow.id)
+    assert (done.returncode, b"\x1b" in done.stdout, len(done.stdout) < 10_000) == (1, False, True)
+
+
+def test_closing_the_shadow_ends_its_tests(able, ws, tmp_path):
+    os.mkfifo(running := tmp_path / "running")
+    text = f"import time\ndef test_a():\n    with open({str(running)!r}, 'w'): time.sleep(100)\n"
+    shadow = shadow_of(able, ws, FILES, {"test_a.py": text})
+    with ThreadPoolExecutor() as pool:
+        refusal = pool.submit(refused, shadow.check, writable=[running])
+        with open(running) as pipe:
+            shadow.close()
+            assert pipe.read() == ""
+        assert "closed" in refusal.result().message
