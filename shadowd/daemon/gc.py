@@ -54,14 +54,14 @@ class Gc:
             evicted += await self.disk.make_room()
         return replace(found, bytes_freed=found.bytes_freed + evicted)
 
-    async def drop_idle(self, activity: Activity) -> set[str]:
-        """Shadows, stages and views that have gone unused. Gives the closed shadows' ids."""
+    async def drop_idle(self, activity: Activity) -> None:
+        """Shadows, stages and views that have gone unused."""
         await in_thread(if_there_is_room, self.lifecycle.expire_idle)
         idle = activity.take_idle_workspaces(self.clock() - self.settings.idle_timeout)
         await self.stages.evict(idle.__contains__)
         for root in idle:
             self.workspaces.forget(root)
-        return await in_thread(self.views.evict)
+        await in_thread(self.views.evict)
 
     async def collect(self, *, dry_run: bool = False) -> Collected:
         async with self.gate.alone():

@@ -12,6 +12,7 @@ from shadowd.daemon.watching import Watches
 from shadowd.executor.commands import Commands
 from shadowd.shadows.activity import Activity
 from shadowd.store.gate import Gate
+from shadowd.store.shadows import State
 from shadowd.tasks import in_thread
 
 log = logging.getLogger(__name__)
@@ -52,11 +53,12 @@ class Housekeeping:
             await asyncio.sleep(_TICK)
 
     async def tidy(self) -> None:
-        closed = await self.gc.drop_idle(self.activity)
+        await self.gc.drop_idle(self.activity)
         for chore in (self.sampler.take, self.watches.report_saves):
             await in_thread(if_there_is_room, chore)
-        for running in self.commands.running.values():
-            if running.shadow_id in closed:
+        for running in [each for each in self.commands.running.values() if each.shadow_id]:
+            shadow = await in_thread(self.gc.store.shadows.get, running.shadow_id)
+            if not shadow or shadow.state is not State.OPEN:
                 running.execution.cancel()
 
     async def _collect(self) -> None:

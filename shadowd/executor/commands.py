@@ -13,6 +13,7 @@ from shadowd.tasks import forget
 
 class Running(NamedTuple):
     shadow_id: str
+    """Closing it ends the command. Empty for a check without a shadow."""
     execution: Execution
     task: asyncio.Task[Any]
 

@@ -10,6 +10,7 @@ from shadowd.errors import Code, ShadowError
 from shadowd.executor.base import Action, Captured, Command, Execution, Executor, Exit
 from shadowd.executor.commands import Commands, Running
 from shadowd.settings import Confinement
+from shadowd.views.gitdirs import shared_owner
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +45,8 @@ class Launcher:
         with self.commands.admitting():
             execution = await self.executor.start(action)
         task = asyncio.create_task(execution.finish(lambda captured: captured))
-        self.commands.add(Running(self.owner, execution, task))
+        is_shadow = self.owner != shared_owner(action.workspace.root)
+        self.commands.add(Running(self.owner if is_shadow else "", execution, task))
         try:
             await execution.write(b"", last=True)
             yield execution, asyncio.shield(task)

@@ -115,8 +115,8 @@ class Views:
         with self._mutex:
             return sorted(self._unrecorded)
 
-    def evict(self) -> set[str]:
-        """Removes idle workspaces' layers, and the views of closed shadows, which it names."""
+    def evict(self) -> None:
+        """Removes idle workspaces' layers, and the views of closed shadows."""
         records = self._store.shadows
         for work in (work for work in self.unrecorded() if not records.get(work.shadow_id)):
             remove_tree(work.folder)
@@ -141,7 +141,6 @@ class Views:
         folders += (v.folder for s in left for v in s.views if not self._keep(s.workspace, v))
         for folder in folders:
             remove_tree(folder)
-        return closed
 
     def workspaces(self) -> set[Path]:
         with self._mutex:

@@ -94,7 +94,7 @@ def test_a_refactor_in_three_steps_through_broken_states(shared, shop):
         assert agent("try_edit", shadow_id=id, edit=edit)["clean"]
         done = agent("run", shadow_id=id, command=PYTEST)
         assert (done["exit_code"], done["policy"]["sandbox"]) == (0, "shadow-write")
-        assert "1 passed" in done["output"]
+        assert "2 passed" in done["output"]
 
         assert len(agent("diff", shadow_id=id)["files"]) == 3
         assert "+def total_with_tax" in agent.text
