@@ -60,6 +60,7 @@ module.exports = class Reporter {
 
   onFinished(files = [], errors = []) {
     files.forEach((file) => this.tell(file));
+    for (const error of errors.filter((each) => !each?.VITEST_TEST_PATH)) console.error(describe(error, "").message);
     for (const error of errors.filter((each) => each?.VITEST_TEST_PATH)) {
       const group = groupOf(error.VITEST_TEST_PATH);
       emit("failed", { group, id: `${group} > (unhandled error)`, ...describe(error, error.VITEST_TEST_PATH) });
@@ -96,6 +97,7 @@ module.exports = class Reporter {
   }
 
   onTestCaseResult(test, result) {
+    if (!result) return; // vitest has a hook of this name too
     const [text = ""] = result.failureMessages ?? [];
     const status = ["passed", "failed"].includes(result.status) ? result.status : "skipped";
     const line = lineIn(text, test.path) || result.location?.line;
