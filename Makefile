@@ -17,7 +17,9 @@ $(READY): pyproject.toml requirements.lock
 
 # The linters and test runners that the tests run, besides those that .ci/run takes from Debian. Needs npm and micromamba.
 tools: .cache/go/bin/gopls .cache/grpcurl/bin/grpcurl
-	cd tests/lint/tools && npm ci --silent --no-audit --no-fund --ignore-scripts
+	for folder in tools tools/web; do \
+		(cd tests/lint/$$folder && npm ci --silent --no-audit --no-fund --ignore-scripts) || exit; \
+	done
 
 .cache/go/bin/gopls:
 	$(call conda,go) go gopls

@@ -6,6 +6,7 @@ import sys
 
 from benchmarks import commands, edits, footprint, main_job, rivals, scale, typescript, waiting
 from benchmarks.harness import bench
+from benchmarks.merged import suite as merged
 
 SUITES = {
     "main_job": main_job.run,
@@ -16,6 +17,7 @@ SUITES = {
     "edits": edits.run,
     "commands": commands.run,
     "typescript": typescript.run,
+    "merged": merged.run,
 }
 
 

@@ -18,6 +18,16 @@ BUILT_IN_LINTERS, BUILT_IN_RUNNERS = (
     {file.name.partition(".")[0]: file for file in sorted(Path(__file__).parent.glob(pattern))}
     for pattern in ("linters/*.linter.toml", "runners/*.runner.toml")
 )
+FOUND_CHECKS: tuple[str, ...] = (
+    "build",
+    "lint",
+    "typecheck",
+    "cmake",
+    "pre-commit",
+    "ruff-format",
+    "black",
+)
+FOUND_CHECKS += ("prettier", "biome-format", "gofmt", "rustfmt")
 JUNIT = "{junit}"
 
 _DAY = 24 * 3600.0
@@ -36,6 +46,8 @@ class LinterSettings:
     config_files: tuple[str, ...] = ()
     manifests: tuple[str, ...] = ()
     suppressions: tuple[str, ...] = ()
+    same_as: tuple[str, ...] = ()
+    """Regular expressions for the script steps and hooks that it makes needless."""
     install: str = ""
     optional: bool = False
     stage: str = ""
@@ -73,6 +85,15 @@ class RunnerSettings:
     @property
     def writes_junit(self) -> bool:
         return any(JUNIT in word for word in self.command)
+
+
+@dataclass(frozen=True, slots=True)
+class CheckSettings:
+    enabled: bool | None = None
+    """None runs it where the project calls for it."""
+    command: tuple[str, ...] = ()
+    timeout: float = 600.0
+    files: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,6 +151,7 @@ class Settings:
     python: str = ""
     linters: Mapping[str, LinterSettings] = field(default_factory=dict)
     tests: Mapping[str, RunnerSettings] = field(default_factory=dict)
+    checks: Mapping[str, CheckSettings] = field(default_factory=dict)
 
     def linter(self, name: str) -> LinterSettings:
         return self.linters.get(name, LinterSettings())
@@ -142,7 +164,7 @@ def load_settings(file: Path, environment: Mapping[str, str]) -> Settings:
 @functools.cache
 def built_in_linter(name: str) -> LinterSettings:
     table = tomllib.loads(BUILT_IN_LINTERS[name].read_text("utf-8"))["linters"][name]
-    return replace(_linter(Settings(), name, table, from_workspace=False), is_built_in=True)
+    return LinterSettings(**_convert(table, _LINTER_KEYS), is_built_in=True)
 
 
 @functools.cache
@@ -231,6 +253,7 @@ def _expressions(value: object) -> object:
     return _texts(value)
 
 
+_OUTPUTS = ("gcc", "tsc", "github", "sarif")
 _Keys = dict[str, Callable[[object], object]]
 _DAEMON_KEYS: _Keys = {
     "idle_timeout": _time_limit,
@@ -243,17 +266,19 @@ _DAEMON_KEYS: _Keys = {
 }
 _LIMIT_KEYS: _Keys = dict.fromkeys(("files", "shadows", "commands"), _count)
 _LIMIT_KEYS |= dict.fromkeys(("file_size", "workspace_size"), _size)
-_SHARED_KEYS: _Keys = {"python": _text, "linters": _table, "tests": _table, "sandbox": _table}
+_SHARED_KEYS: _Keys = {"python": _text}
+_SHARED_KEYS |= dict.fromkeys(("linters", "tests", "checks", "sandbox"), _table)
 _SANDBOX_KEYS: _Keys = dict.fromkeys(("network", "git_writes", "private_tmp"), _flag)
 _SANDBOX_KEYS |= {"policy": _one_of(*Confinement), "writable": _texts, "readable": _texts}
 _REPAIR_KEYS: _Keys = dict.fromkeys(("base_url", "model", "api_key", "api_key_env"), _text)
 _REPAIR_KEYS["timeout"] = _time_limit
 _LINTER_KEYS: _Keys = {"enabled": _flag, "ignore": _texts, "timeout": _time_limit}
 _LINTER_KEYS |= {"files": _patterns, "config_files": _patterns, "whole_project": _flag}
-_LINTER_KEYS |= {"command": _texts, "output": _one_of("gcc", "sarif"), "server": _texts}
+_LINTER_KEYS |= {"command": _texts, "output": _one_of(*_OUTPUTS), "server": _texts}
 _LINTER_KEYS |= {"columns": _one_of("characters", "utf-16", "bytes"), "language": _text}
 _LINTER_KEYS |= {"exit_codes": _exit_codes, "markers": _texts, "manifests": _patterns}
 _LINTER_KEYS |= {"suppressions": _expressions, "install": _text, "optional": _flag, "stage": _text}
+_LINTER_KEYS["same_as"] = _expressions
 _RUNNER_KEYS: _Keys = {key: _LINTER_KEYS[key] for key in ("enabled", "command", "timeout", "files")}
 _BUILT_IN_RUNNER_KEYS: _Keys = {"markers": _texts, "manifests": _patterns, "test_files": _patterns}
 _BUILT_IN_RUNNER_KEYS |= {"counted": _text, "exit_codes": _exit_codes, "install": _text}
@@ -282,9 +307,12 @@ def _overlay(
         tables = values.pop("linters", {})
         for name, table in _convert(tables, dict.fromkeys(tables, _table), "linters.").items():
             linters[name] = _linter(settings, name, table, file.name == WORKSPACE_FILE)
-        tables = values.pop("tests", {})
-        tables = _convert(tables, dict.fromkeys(tables, _table), "tests.")
-        values["tests"] = {**settings.tests, **{n: _runner(settings, n, tables[n]) for n in tables}}
+        for key, read in (("tests", _runner), ("checks", _check)):
+            tables = _convert(
+                tables := values.get(key, {}), dict.fromkeys(tables, _table), f"{key}."
+            )
+            own = {name: read(settings, name, table) for name, table in tables.items()}
+            values[key] = {**getattr(settings, key), **own}
     except (OSError, ValueError) as error:
         message = f"The settings in {file} cannot be used: {error}."
         raise ShadowError(Code.BAD_CONFIG, message, "Correct that file, or remove it.") from None
@@ -321,6 +349,14 @@ def _runner(settings: Settings, name: str, table: Mapping[str, object]) -> Runne
     if runner.files and not runner.writes_junit:
         raise ValueError(f"tests.{name}.files goes with a command that has {JUNIT}")
     return runner
+
+
+def _check(settings: Settings, name: str, table: Mapping[str, object]) -> CheckSettings:
+    changes = _convert(table, _RUNNER_KEYS, f"checks.{name}.")
+    check = replace(settings.checks.get(name, CheckSettings()), **changes)
+    if not check.command and name not in FOUND_CHECKS:
+        raise ValueError(f"checks.{name} {_why_unknown(name, FOUND_CHECKS)}, and has no command")
+    return check
 
 
 def _repair(table: Mapping[str, object], environment: Mapping[str, str]) -> RepairSettings:

@@ -2,7 +2,8 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+import itertools
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -44,6 +45,22 @@ async def side_by_side(works: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
     return [task.result() for task in tasks]
+
+
+@contextlib.contextmanager
+def counting_seconds(tell: Callable[[int], object]) -> Iterator[None]:
+    """Tells each second how many have passed."""
+
+    async def tick() -> None:
+        for seconds in itertools.count(1):
+            await asyncio.sleep(1)
+            tell(seconds)
+
+    (task := asyncio.create_task(tick())).add_done_callback(forget)
+    try:
+        yield
+    finally:
+        task.cancel()
 
 
 def forget(task: "asyncio.Future[T]") -> None:

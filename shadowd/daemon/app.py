@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from shadowd.checks.engine import CheckEngine
 from shadowd.daemon.disk import Disk
 from shadowd.daemon.doctor import Doctor, problems
 from shadowd.daemon.gc import Gc
@@ -35,6 +36,7 @@ from shadowd.tasks import in_thread
 from shadowd.testing.engine import TestEngine
 from shadowd.testing.record_files import RecordFiles
 from shadowd.usecases.check.check import Check
+from shadowd.usecases.check.judging import Judge
 from shadowd.usecases.check.lint import Lint
 from shadowd.usecases.compare import Compare
 from shadowd.usecases.edit.apply import Apply
@@ -98,7 +100,9 @@ class App:
         self.run = Run(executor, commands, recorder, lookup, store, workspaces, settings, secret)
         records = RecordFiles(state / "tests")
         testing = TestEngine(store, gate, executor, commands, records, runners, settings)
-        self.check = check = Check(engine, testing, self.run, lookup, events, gate)
+        checking = CheckEngine(executor, commands)
+        judge = Judge(engine, checking, testing, self.run, gate)
+        self.check = check = Check(judge, self.run, lookup, events, gate)
 
         writer = WorkspaceWriter(
             store, workspaces, merger, git, check, gate, activity, self.unsaved, writing
@@ -107,7 +111,7 @@ class App:
         self.open = Open(lifecycle, lookup, workspaces, store, settings, clock)
         self.apply = Apply(drafts, lookup, store.figures, settings.repair)
         self.sync = Sync(lookup, store, workspaces, merger, reviews, events)
-        self.lint = Lint(lookup, workspaces, engine, events)
+        self.lint = Lint(lookup, judge, events)
         self.promote = Promote(
             lookup, store, workspaces, writer, undoing, standings, reviews, events
         )
@@ -120,7 +124,17 @@ class App:
         self.watches = Watches(store, workspaces, events, gate)
         self.disk = disk = Disk(store, views, stages, records, activity, settings.max_disk)
         self.gc = gc = Gc(
-            store, gate, disk, lifecycle, workspaces, views, stages, records, settings, clock
+            store,
+            gate,
+            disk,
+            lifecycle,
+            workspaces,
+            views,
+            stages,
+            records,
+            checking.memory,
+            settings,
+            clock,
         )
         self.problems = functools.partial(problems, store, workspaces, views, disk)
         self.doctor = Doctor(

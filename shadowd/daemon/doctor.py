@@ -9,22 +9,26 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from shadowd.checks.catalog import find_steps, other_tools
+from shadowd.checks.step import in_a_shell
 from shadowd.daemon.disk import Disk
 from shadowd.entries import Change
 from shadowd.errors import ShadowError
 from shadowd.executor.local import LocalExecutor
 from shadowd.lint.engine import LintEngine
-from shadowd.lint.job import LintOptions
+from shadowd.lint.examiner import Examiner
+from shadowd.lint.job import LintOptions, Proposal
 from shadowd.lint.linter import Linter
 from shadowd.lint.project import Project
 from shadowd.linters.catalog import BUNDLED, REMEDIES
 from shadowd.linters.python.server import bundled
-from shadowd.paths import ROOT, basename, suffix
+from shadowd.paths import ROOT, RelPath, basename, suffix
 from shadowd.project.file_types import is_source
 from shadowd.project.python import NO_ENVIRONMENT, find_environment
+from shadowd.project.python_source import PYTHON_SUFFIXES
 from shadowd.promote.journal import open_problems
 from shadowd.sandbox.choice import Sandboxes
-from shadowd.settings import Settings, workspace_settings
+from shadowd.settings import CheckSettings, Settings, workspace_settings
 from shadowd.store.store import Store
 from shadowd.tasks import in_thread
 from shadowd.testing.engine import TestEngine
@@ -100,8 +104,9 @@ class Doctor:
         with contextlib.suppress(ShadowError):  # the other checks say why
             tree = (await in_thread(workspace.snapshot)).tree
             options = LintOptions(python_prefix=python_prefix)
-            async with self.engine.survey(workspace, tree, tree, options) as surveyed:
-                checks += await in_thread(list, _linters(surveyed.project, surveyed.linters))
+            async with self.engine.survey(Proposal(workspace, tree, tree, options)) as surveyed:
+                for part in (_python, _linters, _commands):
+                    checks += await in_thread(list, part(surveyed.project, surveyed.linters))
             about = (tree, tree), os.environ, python_prefix
             checks += map(_runner, (await in_thread(self.testing.survey, workspace, *about))[1])
         return checks
@@ -126,19 +131,13 @@ class Doctor:
 
     def _workspace(self, root: Path, python_prefix: str) -> Iterator[Diagnosis]:
         try:
-            python = find_environment(
-                root, workspace_settings(self.settings, root).python, python_prefix
-            )
+            find_environment(root, workspace_settings(self.settings, root).python, python_prefix)
         except ShadowError as error:
             yield Diagnosis("workspace", False, error.message, error.hint)
             return
         yield Diagnosis(
             "workspace", True, f"{root}, trusted" if self.store.trust.has(root) else str(root)
         )
-        if python:
-            yield Diagnosis("python", True, str(python.interpreter))
-        else:
-            yield Diagnosis("python", True, "none", NO_ENVIRONMENT)
 
 
 def _is_vast(root: Path) -> bool:
@@ -160,11 +159,45 @@ def _runner(runner: Runner) -> Diagnosis:
     return Diagnosis("tests", True, f"{place}: {f'{tool.version} at {tool.program}'.strip()}")
 
 
-def _linters(project: Project, linters: list[Linter]) -> Iterator[Diagnosis]:
-    job = project.job
+def _has_files(project: Project, wanted: Callable[[RelPath], bool]) -> bool:
+    return any(wanted(path) for path, _ in project.job.store.trees.walk(project.job.head))
+
+
+def _python(project: Project, linters: list[Linter]) -> Iterator[Diagnosis]:
+    if not _has_files(project, lambda path: suffix(path) in PYTHON_SUFFIXES):
+        return
+    if project.python:
+        yield Diagnosis("python", True, str(project.python.interpreter))
+    else:
+        yield Diagnosis("python", True, "none", NO_ENVIRONMENT)
     for folder, python in project.packages.items():
         yield Diagnosis("python", True, f"{python.interpreter}, for {folder}")
-    for linter in (each for each in linters if not each.is_supplement):
+
+
+def _commands(project: Project, linters: list[Linter]) -> Iterator[Diagnosis]:
+    """Linting works without them, so a missing one is no failure."""
+    steps = find_steps(project, linters, project.job.originals[1])
+    for step in steps:
+        shown = step.words[-1:] if step.words[:-1] == in_a_shell("")[:-1] else step.words
+        state, hint = " ".join(shown).replace(f"{project.workspace}{os.sep}", ""), step.left_out
+        if project.job.settings.checks.get(step.name, CheckSettings()).enabled is False:
+            state, hint = "disabled", ""
+        elif not step.tool.program:
+            state, hint = "not installed", f"To get it: {step.tool.install}"
+        elif not step.words:
+            state = "not run" if step.left_out else "done by the others"
+        elif project.host.obstacle(step.tool):
+            state, hint = "not run", "It needs a sandbox, or `shadowctl trust`."
+        yield Diagnosis("check", True, f"{step.name} in {step.root or '.'}: {state}", hint)
+    for name in other_tools(project, linters, steps):
+        hint = f"To run it, give [checks.{name}] a command in .shadowd.toml."
+        yield Diagnosis("check", True, f"{name}: configured, and not run", hint)
+
+
+def _linters(project: Project, linters: list[Linter]) -> Iterator[Diagnosis]:
+    job = project.job
+    used = (each for each in linters if _has_files(project, each.checks))
+    for linter in (e for e in used if not e.is_supplement and not isinstance(e, Examiner)):
         tool, hint = linter.tool, ""
         state = f"{tool.version} at {tool.program}".strip()
         if job.settings.linter(linter.name).enabled is False:

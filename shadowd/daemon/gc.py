@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from shadowd.checks.running import StepMemory
 from shadowd.daemon.disk import Disk
 from shadowd.errors import ShadowError, is_disk_full
 from shadowd.lint.pool import Stages
@@ -38,6 +39,7 @@ class Gc:
     views: Views
     stages: Stages
     records: RecordFiles
+    results: StepMemory
     settings: Settings
     clock: Callable[[], float]
 
@@ -74,7 +76,7 @@ class Gc:
             self.views.evict()
             for drop in (self.stages.drop_caches, self.records.drop):
                 drop(now - max(settings.keep_closed, 2 * settings.idle_timeout))
-        users = self.workspaces, self.stages, self.views, self.records
+        users = self.workspaces, self.stages, self.views, self.records, self.results
         return collect(
             self.store,
             closed_before=now - settings.keep_closed,

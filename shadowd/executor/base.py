@@ -12,6 +12,7 @@ from shadowd.process.launch import Output, TerminalSize
 from shadowd.sandbox.policy import Policy
 from shadowd.settings import SandboxSettings
 from shadowd.views.gitdirs import Origin
+from shadowd.views.own_files import OwnFiles
 from shadowd.views.view import ViewKind
 from shadowd.workspace.workspace import Workspace
 
@@ -35,6 +36,8 @@ class Command:
     umask: int | None = None
     files: Mapping[str, bytes] | None = None
     """By path. If given, they lie in a folder beside the tree, in which it may write more."""
+    outputs: tuple[RelPath, ...] = ()
+    """Ignored files and folders that count among its changes all the same."""
 
     @property
     def action(self) -> str:
@@ -53,6 +56,8 @@ class Action:
     """The setting of that name."""
     revision: int | None = None
     """The owner's, if the changes are to be kept. After a crash they are then still to be had."""
+    without: frozenset[RelPath] = frozenset()
+    """Ignored files and folders of the workspace that must not show."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +123,10 @@ class Executor(ABC):
     @abstractmethod
     def leftovers(self, owner: str) -> Mapping[RelPath, int]:
         """The ignored files and folders that an owner's commands wrote, and when. No caches."""
+
+    @abstractmethod
+    def own_files(self, owner: str, workspace: Workspace) -> OwnFiles | None:
+        """A copy of the `leftovers`. It blocks."""
 
     @abstractmethod
     async def start(self, action: Action) -> Execution:

@@ -24,6 +24,7 @@ from shadowd.store.store import Store
 from shadowd.tasks import to_the_end
 from shadowd.views.ignored import holds_dependencies, is_cache, written_since
 from shadowd.views.leases import end_lease
+from shadowd.views.own_files import OwnFiles
 from shadowd.views.pool import UnrecordedWork, Views
 from shadowd.views.readback import ReadBack
 from shadowd.views.rules import Rules
@@ -63,6 +64,9 @@ class LocalExecutor(Executor):
 
     def leftovers(self, owner: str) -> Mapping[RelPath, int]:
         return self._views.leftovers(owner)
+
+    def own_files(self, owner: str, workspace: Workspace) -> OwnFiles | None:
+        return self._views.own_files(owner, workspace)
 
     async def start(self, action: Action) -> Execution:
         def probe_again() -> None:
@@ -155,7 +159,7 @@ class _LocalExecution(Execution):
 
     def _read(self, staged: Staged, read: Callable[[Rules], ReadBack]) -> Captured:
         action, store, view = self._action, self._staging.store, staged.view
-        found = read(Rules(action.workspace, action.origin.base, store))
+        found = read(Rules(action.workspace, action.origin.base, store, action.command.outputs))
         updates = {path: entry for path, entry in found.updates.items() if path not in staged.lent}
         lasting = (path for path in found.ignored if not is_cache(view.written / path))
         written = [path for path in lasting if written_since(view.written, path, staged.since)]

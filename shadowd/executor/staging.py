@@ -20,7 +20,7 @@ from shadowd.settings import Confinement
 from shadowd.store.store import Store
 from shadowd.store.trees import Updates
 from shadowd.views.gitdirs import LFS, GitFolder, Since
-from shadowd.views.handover import take_installs
+from shadowd.views.handover import take_installs, take_leftovers
 from shadowd.views.layer import Layer, Stamp
 from shadowd.views.leases import note_lease
 from shadowd.views.links import Redirection
@@ -70,7 +70,7 @@ class Staging:
                 mounting = view.show(
                     contents, [RelPath(relative(top / ".git", workspace.root)) for top in inner]
                 )
-                take_installs(view, list(view_set.views), self.store.blobs)
+                self._take_over(view, view_set)
                 keeper = "" if action.revision is None else owner
                 lease = note_lease(view, keeper, action.revision or 0, action.command.action)
                 command, mounts = self._with_files(view)
@@ -85,6 +85,17 @@ class Staging:
             except BaseException:
                 self.views.release(view_set, view, sound=False)
                 raise
+
+    def _take_over(self, view: View, view_set: ViewSet) -> None:
+        action, blobs = self.action, self.store.blobs
+
+        def wanted(top: RelPath) -> bool:
+            return top not in action.without and not self.store.trees.find(action.tree, top)
+
+        if action.origin.is_shared:
+            take_leftovers(view, self.views.of(action.origin.lender), wanted, blobs)
+        else:
+            take_installs(view, list(view_set.views), blobs)
 
     def _ignored_by_the_base(self, live: Digest) -> Updates:
         """On a branch with other rules, `.env` is no longer among the surroundings."""
@@ -108,7 +119,16 @@ class Staging:
         deleted = (c.path for c in trees.diff(action.origin.base, action.tree) if not c.new)
         ignored = (p for p in deleted if any(up in surroundings.paths for up in (p, *ancestors(p))))
         absent = frozenset((*hidden.on_disk(surroundings.paths), *ignored))
-        return ViewContents(tree, live, surroundings, absent)
+        old = (path for top in action.without for path in self._beside(tree, top))
+        return ViewContents(tree, live, surroundings, absent.union(old))
+
+    def _beside(self, tree: Digest, top: RelPath) -> Iterator[RelPath]:
+        """The outermost of what the workspace has at a path and the tree does not."""
+        real, entry = self.action.workspace.root / top, self.store.trees.find(tree, top)
+        if not entry and os.path.lexists(real):
+            yield top
+        elif entry and entry.kind is Kind.FOLDER and real.is_dir():
+            yield from (p for name in os.listdir(real) for p in self._beside(tree, join(top, name)))
 
     def _git_folders(
         self, tree: Digest, now: Snapshot, view_set: ViewSet, view: View

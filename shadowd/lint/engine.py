@@ -3,21 +3,21 @@
 import contextlib
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
-from shadowd.entries import Digest
 from shadowd.errors import Code, ShadowError
-from shadowd.lint.job import Job, LintOptions
+from shadowd.lint.examiner import Examiner
+from shadowd.lint.job import Job, Proposal
 from shadowd.lint.linter import Linter
 from shadowd.lint.notebook_scripts import NotebookScripts
 from shadowd.lint.place import Host
 from shadowd.lint.pool import Stages, WarmWorkspace
 from shadowd.lint.project import Project
 from shadowd.lint.report import Outcome, Report
-from shadowd.lint.run import StageRun
+from shadowd.lint.run import BASE, StageRun
 from shadowd.lint.task import LinterTask, plan_task
 from shadowd.lint.verdict import build_report
 from shadowd.project.markers import Markers
@@ -26,9 +26,10 @@ from shadowd.settings import LinterSettings, Settings, workspace_settings
 from shadowd.store.renames import tree_changes
 from shadowd.store.store import Store
 from shadowd.tasks import in_thread, to_the_end, together
+from shadowd.views.ignored import holds_dependencies
+from shadowd.views.own_files import OwnFiles
 from shadowd.workspace.files import require_workspace
 from shadowd.workspace.scanner import Progress
-from shadowd.workspace.workspace import Workspace
 
 
 class Catalog(Protocol):
@@ -61,7 +62,7 @@ class Surveyed:
 
     @contextlib.asynccontextmanager
     async def lease(self, linter: Linter, progress: Progress) -> AsyncIterator[StageRun]:
-        async with self.stages.lease(self.warm, linter, progress) as leased:
+        async with self.stages.lease(self.warm, linter, self.project.host, progress) as leased:
             alike = [each for each in self.linters if each.kind == linter.kind]
             trees = await to_the_end(leased.prepare(self.project, alike))
             yield StageRun(leased, self.project.job, trees, progress)
@@ -77,46 +78,42 @@ class LintEngine:
     _host: Host
 
     def __post_init__(self) -> None:
-        self._markers, self._notebooks = Markers(self._store), NotebookScripts(self._store)
+        self.markers, self._notebooks = Markers(self._store), NotebookScripts(self._store)
 
-    async def lint(
-        self,
-        workspace: Workspace,
-        base: Digest,
-        head: Digest,
-        options: LintOptions,
-        progress: Progress,
-    ) -> Linted:
-        started = time.perf_counter()
-        async with self.survey(workspace, base, head, options) as surveyed:
-            project, linters = surveyed.project, [each for each in surveyed.linters if each.lints]
-            tasks = await in_thread(
-                lambda: [plan_task(each, project.job, project.host) for each in linters]
+    async def lint(self, change: Proposal, progress: Progress) -> Linted:
+        started, workspace = time.perf_counter(), change.workspace
+        async with contextlib.AsyncExitStack() as stack:
+            usual = surveyed = await stack.enter_async_context(
+                self.survey(replace(change, own=None))
             )
-            by_kind: dict[object, list[LinterTask]] = defaultdict(list)
-            for task in (task for task in tasks if task.runs):
-                by_kind[task.linter.kind].append(task)
-            await together(_run_kind(surveyed, some, progress) for some in by_kind.values())
+            if change.own is not None and await in_thread(_matter, change.own, usual.linters):
+                surveyed = await stack.enter_async_context(self.survey(change))
+            project, tasks = surveyed.project, await in_thread(_plan, surveyed)
+            if surveyed is not usual:
+                await _check_the_base(usual, tasks, progress)
+            await together(_run_kind(surveyed, some, progress) for some in _by_kind(tasks))
 
         def finish() -> tuple[Report, int]:
-            report = build_report(project, tasks, workspace.hidden())
-            changes = tree_changes(self._store, base, head)
+            examiners = (each for each in surveyed.linters if isinstance(each, Examiner))
+            wanted = (
+                e for e in examiners if project.job.settings.linter(e.name).enabled is not False
+            )
+            report = build_report(project, tasks, [e.examine() for e in wanted], workspace.hidden())
+            changes = tree_changes(self._store, change.base, change.head)
             return self._notebooks.by_cell(report, *project.job.originals), len(changes)
 
-        return Linted(*await in_thread(finish), time.perf_counter() - started, options.quick)
+        return Linted(*await in_thread(finish), time.perf_counter() - started, change.options.quick)
 
     @contextlib.asynccontextmanager
-    async def survey(
-        self, workspace: Workspace, base: Digest, head: Digest, options: LintOptions
-    ) -> AsyncIterator[Surveyed]:
-        sandbox = await self._sandboxes.choose(again=False)
+    async def survey(self, change: Proposal) -> AsyncIterator[Surveyed]:
+        sandbox, workspace = await self._sandboxes.choose(again=False), change.workspace
 
         def look(folder: Path) -> tuple[Project, list[Linter]]:
-            job = self._job(workspace, base, head, options)
+            job = self._job(change)
             trusted = not sandbox.abilities.confines and self._store.trust.has(workspace.root)
-            host = replace(self._host, sandbox=sandbox, trusted=trusted)
+            host = replace(self._host, sandbox=sandbox, trusted=trusted, own=change.own)
             definitions = self._catalog.definitions(job.settings)
-            project = Project(workspace.root, folder, job, host, self._markers, definitions)
+            project = Project(workspace.root, folder, job, host, self.markers, definitions)
             return project, self._catalog.find(project)
 
         async with self._stages.using(workspace) as warm:
@@ -124,7 +121,8 @@ class LintEngine:
             await warm.drop_unused(project)
             yield Surveyed(project, linters, warm, self._stages)
 
-    def _job(self, workspace: Workspace, base: Digest, head: Digest, options: LintOptions) -> Job:
+    def _job(self, change: Proposal) -> Job:
+        workspace, base, head, options = change.workspace, change.base, change.head, change.options
         require_workspace(workspace.root)
         trees, sides = self._store.trees, (base, head)
         settings = workspace_settings(self._settings, workspace.root)
@@ -139,7 +137,50 @@ class LintEngine:
         base, head = (trees.update(tree, rest) for tree in sides)
         absent = {path: why for path, why in absent.items() if trees.is_free(path, *sides)}
         scripts = self._notebooks.tree(base), self._notebooks.tree(head)
-        return Job(self._store, *scripts, options, settings, (base, head), absent)
+        shown = trees.update(change.shown[0], rest), trees.update(change.shown[1], rest)
+        rebuilt = change.rebuilt.outputs if change.rebuilt else {}
+        return Job(self._store, *scripts, options, settings, (base, head), absent, shown, rebuilt)
+
+
+def _matter(own: OwnFiles, linters: list[Linter]) -> bool:
+    """A log or a report is no reason to start the linters again."""
+    if any(holds_dependencies(own.root / top) for top in own.tops):
+        return True
+    readers = [linter for linter in linters if linter.lints]
+    return any(linter.is_outdated_by(path) for path in own.others() for linter in readers)
+
+
+def _plan(surveyed: Surveyed) -> list[LinterTask]:
+    return [plan_task(each, surveyed.project) for each in surveyed.linters if each.lints]
+
+
+def _by_kind(tasks: Iterable[LinterTask]) -> Iterable[list[LinterTask]]:
+    by_kind: dict[object, list[LinterTask]] = defaultdict(list)
+    for task in (task for task in tasks if task.runs):
+        by_kind[task.linter.kind].append(task)
+    return by_kind.values()
+
+
+async def _check_the_base(usual: Surveyed, tasks: list[LinterTask], progress: Progress) -> None:
+    """With the workspace's own dependencies. Where that fails, the shadow's serve both trees."""
+
+    def role(linter: Linter) -> object:
+        return linter.name, linter.root, linter.is_supplement
+
+    able = {role(e): e for e in usual.linters if not usual.project.host.obstacle(e.tool)}
+    twins = {
+        LinterTask(able[role(task.linter)], task.timeout, Outcome.OK, task.scopes): task
+        for task in tasks
+        if task.runs and role(task.linter) in able
+    }
+
+    async def check(some: list[LinterTask]) -> None:
+        async with usual.lease(some[0].linter, progress) as run:
+            await run.check(some, [BASE])
+
+    await together(map(check, _by_kind(twins)))
+    for twin, task in twins.items():
+        task.given, task.time = twin.findings, twin.time
 
 
 async def _run_kind(surveyed: Surveyed, tasks: list[LinterTask], progress: Progress) -> None:
@@ -151,7 +192,5 @@ async def _run_kind(surveyed: Surveyed, tasks: list[LinterTask], progress: Progr
         assert run.warm.stage
         _, stale = await together([run.run(tasks), in_thread(run.warm.stage.is_stale)])
     if stale:
-        for task in tasks:
-            task.outcome, task.detail, task.findings = Outcome.OK, "", []
         async with surveyed.lease(tasks[0].linter, progress) as run:
             await run.run(tasks)

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from shadowd.entries import Change, Digest, Kind
@@ -13,6 +13,8 @@ from shadowd.settings import Settings
 from shadowd.store.renames import tree_changes
 from shadowd.store.store import Store
 from shadowd.text import source_lines
+from shadowd.views.own_files import OwnFiles
+from shadowd.workspace.workspace import Workspace
 
 
 class Lines(NamedTuple):
@@ -32,6 +34,36 @@ class LintOptions:
     """Where the old findings are wanted too."""
 
 
+@dataclass(frozen=True, slots=True)
+class Rebuilt:
+    """Packages that others import through built files, built afresh for both trees."""
+
+    trees: tuple[Digest, Digest]
+    outputs: Mapping[RelPath, tuple[RelPath, ...]] = field(default_factory=dict)
+    """By package, the ignored files and folders of an earlier build, which must not be seen."""
+
+    @property
+    def tops(self) -> frozenset[RelPath]:
+        return frozenset(top for tops in self.outputs.values() for top in tops)
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """The change to be judged."""
+
+    workspace: Workspace
+    base: Digest
+    head: Digest
+    options: LintOptions
+    own: OwnFiles | None = None
+    """What commands have installed or built for the head."""
+    rebuilt: Rebuilt | None = None
+
+    @property
+    def shown(self) -> tuple[Digest, Digest]:
+        return self.rebuilt.trees if self.rebuilt else (self.base, self.head)
+
+
 @dataclass(eq=False)
 class Job:
     store: Store
@@ -43,6 +75,10 @@ class Job:
     """The two trees before their notebooks were swapped for scripts."""
     absent: Mapping[RelPath, str]
     """The project's files that neither tree has, each with why."""
+    shown: tuple[Digest, Digest]
+    """The originals with the outputs of what was rebuilt."""
+    rebuilt: Mapping[RelPath, tuple[RelPath, ...]]
+    """As in `Rebuilt.outputs`."""
 
     def __post_init__(self) -> None:
         changes = tree_changes(self.store, self.base, self.head)

@@ -1,5 +1,6 @@
 """What the engine needs to know of a linter. Most of it is data, in its `definition`."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -122,6 +123,20 @@ class Linter(ABC):
     def is_affected_by(self, change: Change) -> bool:
         """Whether it is worth running."""
         return self.depends_on(change)
+
+    def reach(self, project: Project) -> set[RelPath]:
+        """For one that does not cross files: others whose findings the change can alter."""
+        return set()
+
+    def does(self, folder: RelPath, step: str) -> bool:
+        """Whether it does the work of a script's step, or of a hook, that runs in a folder."""
+        is_same = any(re.fullmatch(each, step) for each in self.definition.same_as)
+        return is_same and (is_within(folder, self.root) or is_within(self.root, folder))
+
+    def locate(self, place: Place, tree: Digest, name: str) -> RelPath | None:
+        """The tree's file that it means by a name."""
+        path = place.relative(name, self.root)
+        return path if path and self.store.trees.file(tree, path) else None
 
     def may_include(self, change: Change) -> bool:
         """For languages whose source can take in a data file of any name."""

@@ -1,4 +1,4 @@
-"""Reads the two common forms of a linter's output."""
+"""Reads the common forms of a linter's output."""
 
 import json
 import re
@@ -19,14 +19,21 @@ _GCC = re.compile(
     r"(?P<message>.*?)(?: +(?(bracket)\(|\[)(?P<code>[^\]\s]+)(?(bracket)\)|\]))?",
     re.IGNORECASE,
 )
+_TSC = re.compile(r"(?m)^(\S.*?)(?:\((\d+),(\d+)\):|:(\d+):(\d+) -) (error|warning) (\w+): (.*)")
+_GITHUB = re.compile(r"(?m)^::(error|warning|notice) ([^\n]*?)::(.*?)\r?$")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _LEADING_CODE = re.compile(r"[A-Z]+\d+\b")
 LEVELS = {"error": Severity.ERROR, "fatal error": Severity.ERROR, "warning": Severity.WARNING}
 
 
+def without_colour(text: str) -> str:
+    return _COLOUR.sub("", text)
+
+
 def gcc_findings(text: str, source: str, locate: Locate) -> Iterator[Finding]:
-    """`FILE:LINE[:COLUMN]: [LEVEL:] MESSAGE [CODE]`, or with `[LEVEL] MESSAGE (CODE)`."""
-    for found in filter(None, map(_GCC.fullmatch, _COLOUR.sub("", text).splitlines())):
+    """`FILE:LINE[:COLUMN]: [LEVEL:] MESSAGE [CODE]`, with `[LEVEL] MESSAGE (CODE)`, or as tsc."""
+    text = _TSC.sub(r"\1:\2\4:\3\5: \6: \8 [\7]", without_colour(text).replace("\r\n", "\n"))
+    for found in filter(None, map(_GCC.fullmatch, text.splitlines())):
         if path := locate(found["path"]):
             line, column = max(int(found["line"]), 1), int(found["column"] or 1)
             end = (
@@ -37,6 +44,18 @@ def gcc_findings(text: str, source: str, locate: Locate) -> Iterator[Finding]:
                 _LEADING_CODE.findall(found["message"].partition(" ")[0])
             )
             yield Finding(path, line, column, *end, severity, source, code, found["message"])
+
+
+def github_findings(text: str, source: str, locate: Locate) -> Iterator[Finding]:
+    """The annotations of GitHub Actions."""
+    for level, listed, message in _GITHUB.findall(text):
+        about = {key: unquote(value) for key, value in re.findall(r"(\w+)=([^,]*)", listed)}
+        if path := locate(about.get("file", "")):
+            line, column = (max(int(about.get(key, 1)), 1) for key in ("line", "col"))
+            end = int(about.get("endLine", line)), int(about.get("endColumn", column))
+            message = unquote(message).removeprefix(f"{about['file']}:{line}:{column}: ")
+            said = source, about.get("title", ""), message
+            yield Finding(path, line, column, *end, LEVELS.get(level, Severity.INFORMATION), *said)
 
 
 def sarif_findings(text: str, source: str, locate: Locate) -> Iterator[tuple[Finding, Unit]]:

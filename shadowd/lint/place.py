@@ -21,6 +21,7 @@ from shadowd.system import path_of_uri, with_slashes
 from shadowd.tasks import in_thread, to_the_end
 from shadowd.text import loosely
 from shadowd.views.links import Redirection
+from shadowd.views.own_files import OwnFiles
 
 Environment = Mapping[str, str]
 
@@ -43,10 +44,18 @@ class Host:
     secret: Sequence[Path] = ()
     sandbox: Sandbox = field(default_factory=Sandbox)
     trusted: bool = False
+    own: OwnFiles | None = None
+    """What the shadow's commands have installed or built. It hides the workspace's."""
 
     @property
     def confines(self) -> bool:
         return self.sandbox.abilities.confines
+
+    def variables(self) -> dict[str, str]:
+        """Without secrets: what a linter says reaches the agent."""
+        given = self.environment
+        kept = {k: v for k, v in given.items() if not _SECRET.search(k) and k not in GIT_LOCATIONS}
+        return kept | {"PATH": search_path(given), "NO_COLOR": "1"}
 
     def obstacle(self, tool: Tool) -> LinterFailed | None:
         """Why it cannot run at all."""
@@ -112,17 +121,17 @@ class Place:
 
     def seen(self, text: str) -> str:
         """A real path as the processes should be given it."""
+        if own := self.host.own:
+            text = Redirection(own.root, self.workspace).text(text)
         return Redirection(self.workspace, self.root).text(text)
 
     def environment(self) -> dict[str, str]:
-        """Without secrets: what a linter says reaches the agent."""
-        given = self.host.environment
-        kept = {k: v for k, v in given.items() if not _SECRET.search(k) and k not in GIT_LOCATIONS}
+        kept = self.host.variables()
         if self.access:
             kept = sandbox_environment(kept, Policy(), self.cache) | {"TMPDIR": "/tmp"}
         else:
             kept["PYTHONDONTWRITEBYTECODE"] = "1"
-        return kept | {"PATH": search_path(given), "NO_COLOR": "1"}
+        return kept
 
     async def spawn(
         self, words: Sequence[str], folder: str, environment: Environment, *, writes: bool = False

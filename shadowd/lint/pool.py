@@ -102,12 +102,17 @@ class WarmWorkspace:
     folder: Path
     cache: Path
     """It outlasts the stages."""
-    stages: dict[object, WarmStage] = field(default_factory=dict)
+    stages: dict[tuple[bool, object], WarmStage] = field(default_factory=dict)
+    """By whether they have a shadow's own files, and by kind."""
     users: int = 0
 
     async def drop_unused(self, project: Project) -> None:
-        for stage in list(self.stages.values()):
-            if not stage.lock.locked() and not stage.serves(project):
+        for (is_own, _), stage in list(self.stages.items()):
+            if (
+                is_own == bool(project.host.own)
+                and not stage.lock.locked()
+                and not stage.serves(project)
+            ):
                 async with stage.lock:
                     await to_the_end(stage.clear())
 
@@ -136,14 +141,14 @@ class Stages:
 
     @contextlib.asynccontextmanager
     async def lease(
-        self, warm: WarmWorkspace, linter: Linter, progress: Progress
+        self, warm: WarmWorkspace, linter: Linter, host: Host, progress: Progress
     ) -> AsyncIterator[WarmStage]:
         """The stage of that linter's kind, first come, first served."""
-        if linter.kind not in warm.stages:
+        if (key := (bool(host.own), linter.kind)) not in warm.stages:
             kind, folder = linter.stage_type or ProjectStage, warm.folder / str(len(warm.stages))
             make = functools.partial(kind, folder, warm.cache, warm.workspace, self._store)
-            warm.stages[linter.kind] = WarmStage(make)
-        leased = warm.stages[linter.kind]
+            warm.stages[key] = WarmStage(make)
+        leased = warm.stages[key]
         if leased.lock.locked():
             progress("Waiting for another lint of this workspace", 0, 0)
         async with leased.lock:

@@ -15,23 +15,34 @@ from shadowd.lint.job import Job
 from shadowd.lint.linter import Linter
 from shadowd.lint.place import Place
 from shadowd.lint.stage import Refreshed, Stage
-from shadowd.paths import ROOT, RelPath, suffix
+from shadowd.paths import ROOT, RelPath, relative, suffix
 from shadowd.project.python_source import PYTHON_SUFFIXES
 from shadowd.sandbox.base import Access, Mount
 from shadowd.store.trees import EMPTY_TREE
-from shadowd.system import lstat
+from shadowd.views.carried import Statuses
 from shadowd.views.copy import CopyView
-from shadowd.views.ignored import CACHES, holds_dependencies
-from shadowd.views.layer import Stamp
+from shadowd.views.ignored import CACHES, holds_dependencies, install_stamp
+from shadowd.views.layer import Layer, Stamp
+from shadowd.views.own_files import OwnFiles
 from shadowd.views.rules import Rules
 from shadowd.views.view import ViewContents
 from shadowd.workspace.scanner import Progress
 from shadowd.workspace.surroundings import Surroundings
 
-_INSTALL_RECORDS = ("", ".package-lock.json", ".modules.yaml", ".yarn-state.yml", "modules.txt")
-
 
 class _View(CopyView):
+    own: OwnFiles | None = None
+
+    def source(self, path: RelPath) -> Path:
+        return self.own.root if self.own and path in self.own.tops else self._workspace.root
+
+    def _small(self, top: RelPath, contents: ViewContents) -> Statuses | None:
+        return None if self.own and top in self.own.tops else super()._small(top, contents)
+
+    def _to_share(self, layer: Layer, top: RelPath, contents: ViewContents) -> list[RelPath]:
+        is_own = self.own and top in self.own.tops
+        return [top] if is_own else super()._to_share(layer, top, contents)
+
     def _stamp_for(self, path: RelPath, entry: Entry) -> Stamp:
         """The linters' caches outlast the stage, so no file may look as old as they are."""
         if suffix(path) in PYTHON_SUFFIXES:  # mypy goes by size and whole seconds
@@ -43,6 +54,7 @@ class ProjectStage(Stage):
     def __post_init__(self) -> None:
         root, bound = self._workspace.root, self.host.confines
         self.view = _View(self.folder, self._workspace, self._store, root.name, bound=bound)
+        self.view.own = self.host.own
         self._place = Place(root, root if bound else self.view.written, self.host, self._cache)
         self._contents: ViewContents | None = None
         self._installed: object = None
@@ -60,19 +72,22 @@ class ProjectStage(Stage):
         with workspace.lock:
             live, found = workspace.snapshot().tree, workspace.surroundings()
         paths = {path: kind for path, kind in found.paths.items() if not _is_cache(root / path)}
+        paths |= (
+            {top: (own.root / top).is_dir() for top in own.tops} if (own := self.host.own) else {}
+        )
+        for path in (path for outputs in job.rebuilt.values() for path in outputs):
+            paths.pop(path, None)
         dependencies = [path for path in paths if holds_dependencies(root / path)]
         others = {path: kind for path, kind in paths.items() if path not in dependencies}
         hidden = frozenset(workspace.hidden().on_disk(others))
         self._contents = ViewContents(self.view.tree, live, Surroundings({ROOT: paths}), hidden)
         if self._place.access or self.view.tree != EMPTY_TREE:
             self._show(self.view.tree)
-        stamps = [
-            _time(root / path / name) for path in sorted(dependencies) for name in _INSTALL_RECORDS
-        ]
+        stamps = [install_stamp(root / path) for path in sorted(dependencies)]
         installed, self._installed = self._installed, (stamps, hidden)
         news, self.view.news = self.view.news, []
         reinstalled = installed != self._installed
-        return Refreshed(job.originals, lambda it: reinstalled or any(map(it.is_outdated_by, news)))
+        return Refreshed(job.shown, lambda it: reinstalled or any(map(it.is_outdated_by, news)))
 
     def show(self, tree: Digest, progress: Progress) -> None:
         progress("Staging files", 0, 0)
@@ -93,7 +108,12 @@ class ProjectStage(Stage):
             links = (place.workspace / path for path in self._contents.surroundings.paths)
             needed = [link.resolve() for link in links if holds_dependencies(link)]
             needed += _enclosing(place.workspace)
-            shared = [Mount(path, path) for path in mounting.shared]
+            tops = (RelPath(relative(path, place.workspace)) for path in mounting.shared)
+            # A linter may write into the copy of the shadow's outputs, as into the stage.
+            sources = ((place.workspace / top, view.source(top) / top) for top in tops)
+            shared = [
+                Mount(at, real, at != real and not holds_dependencies(real)) for at, real in sources
+            ]
             place.access = Access(
                 place.workspace, mounting.root, shared, (), self._cache, self.host.secret, needed
             )
@@ -107,10 +127,3 @@ def _is_cache(path: Path) -> bool:
 def _enclosing(workspace: Path) -> list[Path]:
     """A project above the workspace, which may hold its config and dependencies."""
     return [up for up in workspace.parents if os.path.lexists(up / ".git")][:1]
-
-
-def _time(path: Path) -> int:
-    try:
-        return lstat(os.path.realpath(path)).st_ctime_ns
-    except OSError:
-        return 0

@@ -90,6 +90,8 @@ class Unchecked:
     path: RelPath
     reason: str
     is_source: bool
+    is_left_out: bool = False
+    """Whether all that is wrong is that no linter takes it."""
 
 
 @dataclass(frozen=True, slots=True)

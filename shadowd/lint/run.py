@@ -5,20 +5,20 @@ import contextlib
 import itertools
 import time
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from shadowd.entries import Digest
 from shadowd.lint.job import Job
 from shadowd.lint.pool import WarmStage
-from shadowd.lint.report import Finding, Fix, LinterFailed
+from shadowd.lint.report import Finding, Fix, LinterFailed, Outcome
 from shadowd.lint.task import LinterTask
 from shadowd.lint.verdict import judge
 from shadowd.paths import RelPath
-from shadowd.tasks import in_thread, together
+from shadowd.tasks import counting_seconds, in_thread, together
 from shadowd.workspace.scanner import Progress
 
-_BASE, _HEAD = 0, 1
+BASE, HEAD = 0, 1
 _AT_ONCE = 8
 _MAX_FIXED_FILES = 200
 
@@ -30,7 +30,10 @@ class StageRun:
     trees: tuple[Digest, Digest]
     progress: Progress
 
-    async def run(self, tasks: list[LinterTask]) -> None:
+    async def check(
+        self, tasks: list[LinterTask], sides: Sequence[int]
+    ) -> dict[LinterTask, Digest]:
+        """Gives the head as each was shown it."""
         # A stage shows one tree at a time, and some linters are shown one that lacks a few files.
         by_trees: dict[tuple[Digest, ...], list[LinterTask]] = defaultdict(list)
         for task in sorted(tasks, key=lambda task: not task.linter.is_supplement):
@@ -40,9 +43,15 @@ class StageRun:
                 for tree in self.trees
             ]
             by_trees[tuple(trees)].append(task)
-        for side, (shown, some) in itertools.product((_BASE, _HEAD), by_trees.items()):
-            await self._check_side([task for task in some if task.runs], side, shown[side])
-        heads = {task: shown[_HEAD] for shown, some in by_trees.items() for task in some}
+        for side, (shown, some) in itertools.product(sides, by_trees.items()):
+            waiting = [task for task in some if task.runs and len(task.findings) == side]
+            await self._check_side(waiting, side, shown[side])
+        return {task: shown[HEAD] for shown, some in by_trees.items() for task in some}
+
+    async def run(self, tasks: list[LinterTask]) -> None:
+        for task in tasks:
+            task.outcome, task.detail, task.findings = Outcome.OK, "", list(task.given)
+        heads = await self.check(tasks, (BASE, HEAD))
         for task in tasks:
             task.looked_at = self.warm.driver(task.linter).coverage(heads[task])
         for path in (change.path for change in self.job.changes if change.new):
@@ -65,7 +74,7 @@ class StageRun:
         pending = []
         for task in tasks:
             scope, driver = task.scopes[side], self.warm.driver(task.linter)
-            nothing = side == _BASE and scope is not None and not scope
+            nothing = side == BASE and scope is not None and not scope
             if root := task.linter.root:
                 nothing |= not await in_thread(self.job.store.trees.find, tree, root)
             if (known := {} if nothing else driver.recall(tree, scope)) is None:
@@ -82,8 +91,12 @@ class StageRun:
         async def check(task: LinterTask) -> None:
             async with at_once:
                 started, driver = time.perf_counter(), self.warm.driver(task.linter)
+                doing = f"Waiting for {task.linter.name} to check the {('base', 'change')[side]}"
                 try:
-                    task.findings.append(await driver.check(tree, task.scopes[side], task.timeout))
+                    with counting_seconds(lambda n: self.progress(f"{doing}: {n} s", 0, 0)):
+                        task.findings.append(
+                            await driver.check(tree, task.scopes[side], task.timeout)
+                        )
                 except LinterFailed as failure:
                     task.fail(failure)
                 task.time += time.perf_counter() - started

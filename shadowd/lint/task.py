@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 
 from shadowd.lint.compare import Comparison
 from shadowd.lint.driver import Scope
-from shadowd.lint.job import Job
 from shadowd.lint.linter import Findings, Linter
-from shadowd.lint.place import Host
+from shadowd.lint.project import Project
 from shadowd.lint.report import LinterFailed, Outcome, Unchecked
 from shadowd.paths import RelPath
 
@@ -29,6 +28,8 @@ class LinterTask:
     """The same for any file of the head, as far as its answer tells."""
     compared: Comparison = field(default_factory=Comparison)
     unchecked: list[Unchecked] = field(default_factory=list)
+    given: list[Findings] = field(default_factory=list)
+    """Those of the base, if they come from another stage."""
 
     @property
     def runs(self) -> bool:
@@ -38,14 +39,17 @@ class LinterTask:
         self.outcome, self.detail = failure.outcome, failure.detail
 
 
-def plan_task(linter: Linter, job: Job, host: Host) -> LinterTask:
+def plan_task(linter: Linter, project: Project) -> LinterTask:
+    job, host = project.job, project.host
     options, settings = job.options, job.settings.linter(linter.name)
     task = functools.partial(LinterTask, linter, settings.timeout)
     if settings.enabled is False:
         return task(Outcome.DISABLED)
     asked = frozenset(lines.path for lines in options.ranges if linter.checks(lines.path))
     wanted = options.include_existing or bool(asked)
-    affected = wanted or any(map(linter.is_affected_by, job.changes))
+    reached = set() if options.quick else set(filter(linter.checks, linter.reach(project)))
+    affected = wanted or reached or any(map(linter.is_affected_by, job.changes))
+    affected = affected or (host.own is not None and linter.crosses_files)
     files = (path for tree in (job.head, job.base) for path, _ in job.store.trees.walk(tree))
     # An unchanged shadow is checked all the same, which is the way to warm the linters.
     if (job.changes and not affected) or not any(map(linter.checks, files)):
@@ -60,5 +64,5 @@ def plan_task(linter: Linter, job: Job, host: Host) -> LinterTask:
         return task(Outcome.OK)
     old = frozenset(c.old_path for c in job.changes if c.old and linter.checks(c.old_path))
     new = frozenset(c.path for c in job.changes if c.new and linter.checks(c.path))
-    unchanged = frozenset(p for p in asked - new if job.store.trees.file(job.head, p))
+    unchanged = frozenset(p for p in (asked | reached) - new if job.store.trees.file(job.head, p))
     return task(Outcome.OK, (old | unchanged, new | unchanged))

@@ -5,7 +5,7 @@ from shadowd.lint.job import Job
 from shadowd.lint.report import Outcome, Unchecked
 from shadowd.lint.task import LinterTask
 from shadowd.lint.unseen_users import unseen_users
-from shadowd.paths import suffix
+from shadowd.paths import RelPath, suffix
 from shadowd.project.file_types import is_source
 from shadowd.project.sources import MAX_SOURCE_BYTES
 from shadowd.text import some
@@ -17,8 +17,8 @@ _STATES = {
 }
 
 
-def unchecked_files(job: Job, tasks: list[LinterTask]) -> list[Unchecked]:
-    gaps = (_gap(job, tasks, change) for change in job.changes)
+def unchecked_files(job: Job, tasks: list[LinterTask], covered: set[RelPath]) -> list[Unchecked]:
+    gaps = (_gap(job, tasks, change) for change in job.changes if change.path not in covered)
     explained = {file.path for task in tasks for file in task.unchecked}
     used = (file for file in unseen_users(job, tasks) if file.path not in explained)
     return [*filter(None, gaps), *used]
@@ -31,7 +31,7 @@ def _gap(job: Job, tasks: list[LinterTask], change: Change) -> Unchecked | None:
         if any(t.runs and t.linter.reads(path) and not t.linter.is_source(path) for t in tasks):
             return None
         kind = f"{suffix(path)} files" if suffix(path) else "such a file"
-        return Unchecked(path, f"no linter checks {kind}", is_source(job.store, change))
+        return Unchecked(path, f"no linter checks {kind}", is_source(job.store, change), True)
     if change.new and job.store.blobs.size(change.new.digest) > MAX_SOURCE_BYTES:
         return Unchecked(path, f"it is larger than {MAX_SOURCE_BYTES >> 20} MB", True)
     if fault := able[0].linter.unreadable(job, change):
@@ -39,7 +39,8 @@ def _gap(job: Job, tasks: list[LinterTask], change: Change) -> Unchecked | None:
     if any(task.runs and (not change.new or path in task.covered) for task in able):
         return None
     reasons = [f"{task.linter.name} {_STATES.get(task.outcome, 'failed')}" for task in able]
-    return Unchecked(path, ", ".join(dict.fromkeys(reasons)), True)
+    matters = is_source(job.store, change) or not all(t.linter.definition.is_built_in for t in able)
+    return Unchecked(path, ", ".join(dict.fromkeys(reasons)), matters, True)
 
 
 def exclusions(job: Job, task: LinterTask) -> str:

@@ -1,14 +1,19 @@
 """From what the linters said of both trees to the report."""
 
+import re
+from collections.abc import Iterator
+
 from shadowd.entries import Digest
 from shadowd.lint.compare import Comparison, compare
+from shadowd.lint.examiner import Examined, not_said_by
 from shadowd.lint.job import Job
 from shadowd.lint.linter import Findings, Linter
 from shadowd.lint.project import Project
-from shadowd.lint.report import Finding, LinterRun, Report, Severity, Unchecked
+from shadowd.lint.report import Finding, LinterRun, Outcome, Report, Severity, Unchecked
 from shadowd.lint.suppressions import find_suppressions
 from shadowd.lint.task import LinterTask
 from shadowd.lint.unseen import exclusions, unchecked_files
+from shadowd.paths import basename
 from shadowd.workspace.hidden import Hidden
 
 _MAX_LINE_TEXT = 400
@@ -34,9 +39,11 @@ def judge(job: Job, task: LinterTask) -> None:
     )
 
 
-def build_report(project: Project, tasks: list[LinterTask], hidden: Hidden) -> Report:
+def build_report(
+    project: Project, tasks: list[LinterTask], examined: list[Examined], hidden: Hidden
+) -> Report:
     job, python, total = project.job, project.python, Comparison()
-    unchecked = unchecked_files(job, tasks)
+    unchecked = unchecked_files(job, tasks, set().union(*(each.covered for each in examined)))
     notices = [notice for task in tasks if (notice := exclusions(job, task))]
     for task in (task for task in tasks if len(task.findings) == 2):
         notices += task.linter.notices()
@@ -49,6 +56,16 @@ def build_report(project: Project, tasks: list[LinterTask], hidden: Hidden) -> R
             gathered += (
                 _supplementing(gathered, findings) if task.linter.is_supplement else findings
             )
+    runs = [_run_of(task) for task in tasks if _is_listed(task, tasks)]
+    for each in examined:
+        new = with_lines(job, job.head, not_said_by(tasks, each.introduced))
+        total.introduced += (f for f in new if f.code not in job.settings.linter(f.source).ignore)
+        total.fixed += with_lines(job, job.base, not_said_by(tasks, each.fixed))
+        unchecked += each.unchecked
+        runs += [LinterRun(each.name, "", Outcome.OK, 0.0)] if new else []
+    faulty = {f.path for f in total.introduced if f.severity is Severity.ERROR}
+    configs = (finding for task in tasks for finding in _broken_config(job, task))
+    total.introduced += with_lines(job, job.head, [f for f in configs if f.path not in faulty])
 
     def in_order(findings: list[Finding]) -> tuple[Finding, ...]:
         """Two projects that share a file may report the same thing."""
@@ -64,10 +81,28 @@ def build_report(project: Project, tasks: list[LinterTask], hidden: Hidden) -> R
         existing=in_order(total.existing),
         unchecked=tuple(dict.fromkeys(unchecked)),
         suppressions=tuple(find_suppressions(project, [task.linter for task in tasks])),
-        linters=tuple(_run_of(task) for task in tasks if _is_listed(task, tasks)),
+        linters=tuple(runs),
         notices=tuple(dict.fromkeys(notices)),
-        python=str(python.interpreter) if python else "",
+        python=project.in_the_workspace(python.interpreter) if python else "",
     )
+
+
+def _broken_config(job: Job, task: LinterTask) -> Iterator[Finding]:
+    """For a config that served on the base."""
+    linter = task.linter
+    if task.outcome is not Outcome.BAD_CONFIG or not task.findings or linter.is_supplement:
+        return
+    changed = [c for c in job.changes if c.new or linter.changes_config(c)]
+    named = [c for c in changed if linter.needs_restart(c) or basename(c.path) in task.detail]
+    for change in sorted(named, key=lambda c: basename(c.path) not in task.detail)[:1]:
+        place = re.search(rf"{re.escape(basename(change.path))}[(:](\d+)[,:](\d+)", task.detail)
+        start = (int(place[1]), int(place[2])) if place else (1, 1)
+        message = f"{linter.name} cannot use its config any more: {task.detail}"
+        yield Finding(change.path, *start, *start, Severity.ERROR, linter.name, "config", message)
+
+
+def with_lines(job: Job, tree: Digest, found: list[Finding]) -> list[Finding]:
+    return [f._replace(line_text=job.line(tree, f.path, f.line)[:_MAX_LINE_TEXT]) for f in found]
 
 
 def _supplementing(known: list[Finding], more: list[Finding]) -> list[Finding]:
@@ -135,5 +170,4 @@ def _counts(job: Job, task: LinterTask, tree: Digest, finding: Finding) -> bool:
 def _judged(
     job: Job, task: LinterTask, tree: Digest, found: list[Finding], before: Findings | None = None
 ) -> list[Finding]:
-    shown = [f._replace(line_text=job.line(tree, f.path, f.line)[:_MAX_LINE_TEXT]) for f in found]
-    return task.linter.judge(job, tree, shown, before)
+    return task.linter.judge(job, tree, with_lines(job, tree, found), before)

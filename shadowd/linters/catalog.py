@@ -3,14 +3,20 @@
 from shadowd.lint.linter import Linter
 from shadowd.lint.project import Project
 from shadowd.linters.cargo import Cargo
+from shadowd.linters.cc import CCompiler
 from shadowd.linters.eslint import Eslint
 from shadowd.linters.generic import PlainCommand, PlainServer
 from shadowd.linters.go import Gopls, Vet
+from shadowd.linters.imports import Imports
+from shadowd.linters.manifests import Manifests
 from shadowd.linters.python.checkers import Mypy, Pyright
 from shadowd.linters.python.ruff import Ruff
 from shadowd.linters.python.ty_supplement import TySupplement
 from shadowd.linters.shellcheck import ShellCheck
+from shadowd.linters.svelte import SvelteCheck
+from shadowd.linters.syntax import Syntax
 from shadowd.linters.typescript import Compiler, Navigator
+from shadowd.linters.web_rules import Biome, Oxlint
 from shadowd.settings import BUILT_IN_LINTERS, LinterSettings, Settings, built_in_linter
 
 # Cheapest first: that is the order in which they are asked whether they cover a file.
@@ -20,20 +26,30 @@ _CODE: dict[str, type[Linter]] = {
     "mypy": Mypy,
     "pyright": Pyright,
     "tsc": Compiler,
+    "vue-tsc": Compiler,
+    "svelte-check": SvelteCheck,
     "typescript-language-server": Navigator,
     "eslint": Eslint,
+    "oxlint": Oxlint,
+    "biome": Biome,
     "gopls": Gopls,
     "vet": Vet,
     "cargo": Cargo,
+    "cc": CCompiler,
     "shellcheck": ShellCheck,
+    "syntax": Syntax,
+    "imports": Imports,
+    "manifests": Manifests,
 }
 NAMES = tuple(dict.fromkeys((*_CODE, *BUILT_IN_LINTERS)))
 BUNDLED = ("ruff", "ty")
 REMEDIES = {
     **dict.fromkeys((".ts", ".tsx", ".mts"), "Add a tsconfig.json, and install typescript."),
-    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), "Configure eslint, or add a jsconfig.json."),
+    ".vue": "Add a tsconfig.json, and install vue-tsc.",
+    ".svelte": "Add a tsconfig.json, and install svelte-check.",
     **dict.fromkeys(
-        (".c", ".h", ".cc", ".cpp", ".hpp"), "Install clangd, and name it in [linters]."
+        (".c", ".h", ".cc", ".cpp", ".hpp"),
+        "Write a compile_commands.json: cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
     ),
     ".go": "Add a go.mod, and install Go and gopls.",
     ".rs": "Add a Cargo.toml, and install cargo.",

@@ -1,8 +1,9 @@
 """eslint, where the project configures it."""
 
 import json
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from shadowd.entries import Digest
@@ -11,21 +12,42 @@ from shadowd.lint.place import Place
 from shadowd.lint.positions import Texts
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, Fix, Outcome, Severity, TextEdit
-from shadowd.linters.typescript import CONFIGS
-from shadowd.paths import RelPath, join
+from shadowd.paths import RelPath, join, parent
+from shadowd.project.node import owner_of
+from shadowd.project.toml import lookup
+
+# Rules that use types or follow imports, and shared configs, which may hold such rules.
+_CROSSES_FILES = (
+    rb"TypeChecked|type-check|project|tsconfig|plugin-import|eslint-config(?!-prettier)"
+)
+
+
+def callers(project: Project, linter: Linter, sign: bytes) -> set[RelPath]:
+    """All that import a changed file, at any remove, if the linter's config matches `sign`."""
+    job, packages = project.job, project.node_packages(project.job.head)
+    configs = project.named(job.head, linter.definition.markers)
+    if not any(re.search(sign, project.read(c)) for c in configs if parent(c) == linter.root):
+        return set()
+    changed = {path for c in job.changes for path in (c.path, c.old_path) if linter.is_source(path)}
+    if any(path.endswith(".d.ts") for path in changed):  # it may declare globals
+        return {path for path, _ in job.store.trees.walk(job.head)}
+    return project.markers.importers.of(
+        job.head,
+        changed,
+        linter.is_source,
+        transitive=True,
+        package_of=lambda path: str(lookup(packages.get(owner_of(packages, path)), "name") or ""),
+    )
 
 
 class Eslint(CommandLinter):
     @classmethod
     def find(cls, project: Project, name: str) -> Iterator[Linter]:
-        for root in project.folders(project.definitions[name].markers):
-            linter = cls(project, name, project.from_node(root, name, name), root)
-            linter.variant = bool(project.folders(CONFIGS))
-            yield linter
+        roots = project.folders(project.definitions[name].markers)
+        return (cls(project, name, project.from_node(root, name, name), root) for root in roots)
 
-    def notices(self) -> Iterable[str]:
-        text = "eslint sees one file at a time. With a tsconfig.json, imports would be checked too."
-        return [] if self.variant else [text]
+    def reach(self, project: Project) -> set[RelPath]:
+        return callers(project, self, _CROSSES_FILES)
 
     async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
         texts, findings, covered = Texts(self.store, tree), list[Finding](), set()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shadowd.entries import Change, Digest
 from shadowd.lint.linter import FILES, Asking, Checked, CommandLinter, Linter, ServerLinter
-from shadowd.lint.outputs import gcc_findings, sarif_findings
+from shadowd.lint.outputs import gcc_findings, github_findings, sarif_findings
 from shadowd.lint.place import Completed, Place
 from shadowd.lint.positions import Texts, Unit
 from shadowd.lint.project import Project
@@ -99,13 +99,11 @@ class PlainCommand(_Plain, CommandLinter):
         return self.definition.exit_codes or next(filter(None, map(_EXIT_CODES.get, names)), (1,))
 
     def _read(self, place: Place, tree: Digest, done: Completed) -> Iterator[Finding]:
-        def locate(name: str) -> RelPath | None:
-            path = place.relative(name, self.root)
-            return path if path and self.store.trees.file(tree, path) else None
-
+        locate = functools.partial(self.locate, place, tree)
         texts, chosen = Texts(self.store, tree), super().columns
-        if self.definition.output == "gcc":
-            for found in gcc_findings(f"{done.out}\n{done.err}", self.name, locate):
+        if self.definition.output != "sarif":
+            read = github_findings if self.definition.output == "github" else gcc_findings
+            for found in read(f"{done.out}\n{done.err}", self.name, locate):
                 yield texts.finding(found, chosen)
         elif done.out.strip() or not done.status:
             for found, unit in sarif_findings(done.out, self.name, locate):

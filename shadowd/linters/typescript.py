@@ -3,7 +3,6 @@
 import asyncio
 import fnmatch
 import functools
-import json
 import os
 import posixpath
 import re
@@ -11,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from shadowd.entries import Change, Digest
 from shadowd.lint.job import Job
@@ -20,6 +18,7 @@ from shadowd.lint.place import Completed, Place
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, LinterFailed, Outcome, Severity, Unchecked
 from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, join, parent, suffix
+from shadowd.project.node import built_files, owner_of, requirements
 from shadowd.project.sources import read_source, source_bytes
 from shadowd.project.tools import Tool, node_package
 from shadowd.tasks import together
@@ -28,35 +27,48 @@ from shadowd.text import loosely
 CONFIGS = ("tsconfig.json", "jsconfig.json")
 
 _SERVES_SINCE = (7,)
+_NAVIGATOR = "typescript-language-server"
+_PACKAGES = dict.fromkeys(("tsc", _NAVIGATOR), "typescript")
 _DIAGNOSTIC = re.compile(r"^(?:(.+?)\((\d+),(\d+)\): )?error (TS\d+): (.*(?:\n .*){0,2})", re.M)
 # No inputs; a reference is not built; the build's notes cannot be written.
 _HARMLESS = {"TS18002", "TS18003", "TS6305", "TS5033", "TS6310"}
 _INSTALL_HERE = "install the dependencies in this checkout"
 _ADD_REFERENCE = "add a project reference to its tsconfig.json"
 _PROJECTS_AT_ONCE = 4
-_DEPENDENCIES = ("dependencies", "devDependencies")
 _NO_EMIT = ("--noEmit", "--emitDeclarationOnly", "false")  # up to 5.4, the two exclude each other
 # The parser's codes, but for the common ones in that range that the checker gives.
 _SYNTAX = re.compile(r"TS(?!1(192|20[58]|259|343|3[67]1|37[58]|479|484)$)(1[78]?\d{3}|8\d{3}|2657)")
 
 
-def _installations(project: Project) -> Iterator[tuple[Tool, RelPath, list[RelPath]]]:
-    """Each installation of TypeScript, with the folders that it serves and the one above them."""
+def _checker_in(project: Project, folder: RelPath) -> str:
+    """Plain tsc cannot read components."""
+    own = requirements(project.node_packages(project.job.head).get(folder))
+    for checker, framework in (("vue-tsc", "vue"), ("svelte-check", "svelte")):
+        if checker in own or (framework in own and project.node_package(folder, checker)):
+            return checker
+    return "tsc"
+
+
+def _installations(project: Project, name: str) -> Iterator[tuple[Tool, RelPath, list[RelPath]]]:
+    """Each installation of a checker, with the folders that it serves and the one above them."""
+    packages, source = project.node_packages(project.job.head), _PACKAGES.get(name, name)
     by_package: dict[Path | None, list[RelPath]] = defaultdict(list)
     for folder in project.folders(CONFIGS):
-        package = node_package(project.workspace / folder, "typescript")
-        by_package[package and package.resolve()].append(folder)
+        owner = folder if folder in packages else owner_of(packages, folder)
+        if name in (_checker_in(project, owner), _NAVIGATOR):
+            package = project.node_package(folder, source)
+            by_package[package and package.resolve()].append(folder)
     for package, folders in by_package.items():
-        tool = project.from_node(folders[0], "typescript", "tsc")
-        if package is None:
+        tool = project.from_node(folders[0], source, "tsc" if source == "typescript" else name)
+        if source == "typescript" and package is None:
             tool = project.on_path("tsc", tool.install)
-        elif tool.numbers >= _SERVES_SINCE:
+        elif source == "typescript" and package and tool.numbers >= _SERVES_SINCE:
             native = next(package.parent.glob("@typescript/typescript-*/lib/tsc"), None)
             tool = replace(tool, program=str(native or tool.program))
         yield tool, RelPath(os.path.commonpath(folders)), folders
 
 
-class _TypeScript(Linter):
+class TypeScriptChecker(Linter):
     is_narrowed = True
 
     def __init__(
@@ -64,14 +76,23 @@ class _TypeScript(Linter):
     ) -> None:
         super().__init__(project, name, tool, root)
         self._named = project.named
-        self._workspace = project.workspace
-        self.projects = tuple(folders)
+        self._workspace, self._head = project.workspace, project.job.head
+        self._packages = project.node_packages
+        self.projects, self.compiler = tuple(folders), tool.program
 
     @classmethod
     def find(cls, project: Project, name: str) -> Iterator[Linter]:
-        for tool, root, folders in _installations(project):
-            kind = TypeScriptServer if tool.numbers >= _SERVES_SINCE else Compiler
+        for tool, root, folders in _installations(project, name):
+            kind = TypeScriptServer if name == "tsc" and tool.numbers >= _SERVES_SINCE else cls
             yield kind(project, name, tool, root, folders)
+
+    def does(self, folder: RelPath, step: str) -> bool:
+        """A step that writes JavaScript is part of the build."""
+        configs = [c for c in self._configs(self._head) if is_within(c, folder)]
+        text = b" ".join(read_source(self.store, self._head, config) for config in configs)
+        writes = b'"outDir"' in text or not re.search(rb'"noEmit"\s*:\s*true', text)
+        is_quiet = "--noEmit" in step or self.name == "svelte-check" or not writes
+        return folder in self.projects and is_quiet and super().does(folder, step)
 
     def reads(self, path: RelPath) -> bool:
         return super().reads(path) or suffix(path) == ".json"
@@ -100,13 +121,17 @@ class _TypeScript(Linter):
                 waiting += found[config]
         return found
 
+    def _is_empty(self, tree: Digest, config: RelPath) -> bool:
+        text = read_source(self.store, tree, config)
+        return bool(re.search(rb'"files"\s*:\s*\[\s*\]', text)) and b'"include"' not in text
+
     async def _compile(
         self, place: Place, runs: list[list[str]], *, writes: bool = False
     ) -> Checked:
         turns = asyncio.Semaphore(1 if writes else _PROJECTS_AT_ONCE)
 
         async def one(words: list[str]) -> Completed:
-            command = [place.seen(self.tool.program), *words, *self.definition.command[1:]]
+            command = [place.seen(self.compiler), *words, "--pretty", "false", "--listFiles"]
             async with turns:
                 return await place.run(command, "", self.environment(place), writes=writes)
 
@@ -127,27 +152,29 @@ class _TypeScript(Linter):
             if code in _HARMLESS:
                 continue
             if not name or (name.endswith(".json") and place.relative(name) not in sources):
-                raise LinterFailed(Outcome.BAD_CONFIG, f"{name or 'its config'}: {code} {message}")
+                where = f"{name}({line},{column})" if name else "its config"
+                raise LinterFailed(Outcome.BAD_CONFIG, f"{where}: {code} {message}")
             if path := place.relative(name):
                 start = int(line), int(column)
                 yield Finding(path, *start, *start, Severity.ERROR, self.name, code, message)
 
     def blind_spots(self, job: Job, findings: Findings) -> list[Unchecked]:
         """Another package may import this one by files that do not change with the shadow."""
-        packages = {
-            parent(p): _manifest(read_source(self.store, job.head, p))
-            for p in self._named(job.head, ("package.json",))
-        }
+        packages = {at: p for at, p in self._packages(job.head).items() if isinstance(p, dict)}
 
         @functools.cache
         def why_unseen(folder: RelPath) -> str:
             name = str(packages[folder].get("name"))
             for user, about in packages.items():
-                needs = any(name in (about.get(key) or {}) for key in _DEPENDENCIES)
+                needs = name in requirements(about)
                 if user == folder or not any(is_within(user, top) for top in self.projects):
                     continue
                 needs = needs and user in self.projects
-                built = needs and self._is_built(job.head, folder, packages[folder])
+                built = (
+                    needs
+                    and folder not in job.rebuilt
+                    and built_files(self.store, job.head, folder, packages[folder])
+                )
                 elsewhere = self._other_checkout(user, folder, name)
                 if (built or elsewhere) and not self._sees_sources(job.head, user, folder, name):
                     how = (
@@ -176,14 +203,6 @@ class _TypeScript(Linter):
         ours = not real or real == self._workspace / folder or "node_modules" in real.parts
         return None if ours else real
 
-    def _is_built(self, tree: Digest, folder: RelPath, about: Mapping[str, Any]) -> bool:
-        entries = json.dumps([about.get(key) for key in ("types", "typings", "main", "exports")])
-        paths = [
-            os.path.normpath(join(folder, name))
-            for name in re.findall(r'"([^"*]+\.[cm]?[jt]sx?)"', entries)
-        ]
-        return bool(paths) and not any(self.store.trees.file(tree, path) for path in paths)
-
     def _sees_sources(self, tree: Digest, user: RelPath, folder: RelPath, name: str) -> bool:
         """By a project reference, or by an entry in `paths`."""
         references, reached = self._configs(tree), [join(user, "tsconfig.json")]
@@ -200,15 +219,7 @@ class _TypeScript(Linter):
         )
 
 
-def _manifest(data: bytes) -> Mapping[str, Any]:
-    try:
-        about = json.loads(data)
-    except ValueError:
-        return {}
-    return about if isinstance(about, dict) else {}
-
-
-class TypeScriptServer(_TypeScript, ServerLinter):
+class TypeScriptServer(TypeScriptChecker, ServerLinter):
     asking = Asking.UNOPENED
 
     def words(self, place: Place, files: Sequence[str] = ()) -> list[str]:
@@ -236,13 +247,17 @@ class TypeScriptServer(_TypeScript, ServerLinter):
         return self.reads(change.path) and not (change.old and change.new and change.path in files)
 
 
-class Compiler(_TypeScript, CommandLinter):
+class Compiler(TypeScriptChecker, CommandLinter):
     async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
         configs = self._configs(tree)
         # A project that is referenced must be built, which happens in the stage alone.
-        built = [config for config, references in configs.items() if references]
+        # With nothing to write, each can be checked by itself, and `--build` would want to write.
+        texts = (read_source(self.store, tree, c) for some in configs.values() for c in some)
+        writes = not all(re.search(rb'"noEmit"\s*:\s*true', text) for text in texts)
+        built = [config for config, references in configs.items() if references and writes]
         inside = {*built, *(other for config in built for other in configs[config])}
-        runs = [["-p", f"./{config}", *_NO_EMIT] for config in configs if config not in inside]
+        alone = (c for c in configs if c not in inside and not self._is_empty(tree, c))
+        runs = [["-p", f"./{config}", *_NO_EMIT] for config in alone]
         runs[:0] = [["--build", *(f"./{config}" for config in built), "--force"]] if built else []
         return await self._compile(place, runs, writes=bool(built))
 
@@ -250,13 +265,13 @@ class Compiler(_TypeScript, CommandLinter):
         return _SYNTAX.fullmatch(finding.code) is not None
 
 
-class Navigator(_TypeScript, ServerLinter):
+class Navigator(TypeScriptChecker, ServerLinter):
     asking = Asking.OPENED
     lints = False
 
     @classmethod
     def find(cls, project: Project, name: str) -> Iterator[Linter]:
-        for compiler, root, folders in _installations(project):
+        for compiler, root, folders in _installations(project, name):
             if compiler.numbers < _SERVES_SINCE:
                 tool = project.from_node(root, name, name)
                 tool = tool if tool.program else project.on_path(name, tool.install, "")

@@ -1,5 +1,6 @@
 """Tells source code, which must be checked, from prose, data and assets, which need not be."""
 
+import functools
 import re
 
 from shadowd.entries import Change, Kind
@@ -8,29 +9,49 @@ from shadowd.project.sources import source_bytes
 from shadowd.store.store import Store
 from shadowd.text import decode
 
-# An extension that is not listed counts as source: unknown is never called clean.
+# Any other type counts as source, and so does an unknown extension: unknown is never called clean.
+_NOT_SOURCE_TYPES = frozenset(
+    """asciidoc bib binary css csv diff dockerfile dotenv go-sum html icalendar image ini json json5
+    java-properties manifest map markdown myst pem plain-text plist pofile rst tex toml tsv xml
+    yaml""".split()  # noqa: SIM905
+)
 _NOT_SOURCE = frozenset(
-    """.adoc .markdown .md .mdc .org .rst .rtf .tex .text .txt .1 .bib .cff .po .pot .log
-    .cfg .conf .csv .dat .data .env .example .geojson .in .ini .json .json5 .jsonc .jsonl .lock
-    .ndjson .plist .properties .sample .snap .sum .toml .tsv .typed .xml .yaml .yml .diff .patch
-    .bmp .css .eot .gif .htm .html .ico .jpeg .jpg .map .mp3 .mp4 .otf .pdf .png .svg .ttf .wav
-    .webm .webp .woff .woff2 .bin .db .gz .npy .parquet .sqlite .tar .zip .crt .pem .pub""".split()  # noqa: SIM905
+    """.1 .bin .cff .conf .crt .dat .data .db .dist .example .in .jsonc .jsonl .lock .log .mdc .npy
+    .ndjson .org .parquet .pub .rtf .sample .snap .sqlite .sum .text .typed
+    .webmanifest""".split()  # noqa: SIM905
 )
 _PROSE = frozenset({".adoc", ".markdown", ".md", ".mdc", ".org", ".rst"})
 _PROSE_NAMES = re.compile(
     r"(?i)(readme|licen[cs]e|copying|notice|authors|contribut\w+|change\w+|news|history|codeowners)"
     r"(-\w+)?(\.txt)?|\.(gitignore|mailmap|editorconfig|pre-commit-config\.yaml)"
 )
-_SOURCE_NAMES = frozenset(
-    """makefile gnumakefile dockerfile containerfile justfile rakefile gemfile jenkinsfile
-    vagrantfile snakefile sconstruct build workspace cmakelists.txt .bashrc .zshrc .envrc""".split()  # noqa: SIM905
+_SOURCE_NAMES = frozenset({"justfile", "vagrantfile", "snakefile", "cmakelists.txt"})
+_TEST_DATA = re.compile(
+    r"(?i)(^|/)(testdata|_*fixtures?_*|__snapshots__)/"
+    r"|(^|/)_*tests?_*/.*(invalid|broken|malformed|corrupt|bad|error|conflict)"
 )
+
+
+@functools.lru_cache(4096)
+def types_of(name: str) -> frozenset[str]:
+    """Of a file by its name, as pre-commit names them."""
+    from identify import identify
+
+    return frozenset(identify.tags_from_filename(name) - {"text"})
+
+
+def is_about_the_project(path: str) -> bool:
+    """Whether a file is one like README, which no build or test reads."""
+    return bool(_PROSE_NAMES.fullmatch(basename(path))) or path.startswith(".github/")
 
 
 def is_prose(path: str) -> bool:
     """Whether a file is for people, or for tools that run no tests."""
-    named = _PROSE_NAMES.fullmatch(basename(path)) or path.startswith(".github/")
-    return bool(named) or suffix(path) in _PROSE
+    return is_about_the_project(path) or suffix(path) in _PROSE
+
+
+def may_be_faulty_on_purpose(path: str) -> bool:
+    return _TEST_DATA.search(path) is not None
 
 
 def is_source(store: Store, change: Change) -> bool:
@@ -38,16 +59,17 @@ def is_source(store: Store, change: Change) -> bool:
 
 
 def _is_source(store: Store, change: Change, path: str) -> bool:
-    name = basename(path).lower()
-    if name in _SOURCE_NAMES:
+    name, types = basename(path).lower(), types_of(basename(path))
+    if name in _SOURCE_NAMES or "jupyter" in types:
         return True
-    if suffix(path) in _NOT_SOURCE or name.startswith(".env"):
+    is_setting = name.startswith(".") and not types & {"shell", "javascript", "ts", "python"}
+    if is_setting or types & _NOT_SOURCE_TYPES or (not types and suffix(path) in _NOT_SOURCE):
         return False
     entry = change.new or change.old
     assert entry
     if entry.kind is Kind.SYMLINK:
         return False
     data = source_bytes(store, entry)
-    if not suffix(path):
+    if not suffix(path) and not types & {"makefile", "bazel", "ruby", "groovy", "scons", "shell"}:
         return data.startswith(b"#!")
     return decode(data) is not None

@@ -6,6 +6,7 @@ import re
 
 from shadowd.entries import Digest
 from shadowd.paths import RelPath, basename
+from shadowd.project.importers import Importers
 from shadowd.project.passed_over import PassedOver
 from shadowd.project.search import Search, searcher
 from shadowd.store.store import Store
@@ -21,8 +22,9 @@ def _expression(names: tuple[str, ...]) -> re.Pattern[str]:
 class Markers:
     def __init__(self, store: Store) -> None:
         self.passed_over = PassedOver(store)
+        self.importers = Importers(store)
         self._trees = store.trees
-        self._search_for = functools.lru_cache(16)(self._searcher)
+        self._search_for = functools.lru_cache(64)(self._searcher)
 
     def _searcher(self, names: tuple[str, ...]) -> Search:
         matches = _expression(names).match

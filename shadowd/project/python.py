@@ -53,13 +53,13 @@ class PythonEnvironment:
 
 def find_environment(workspace: Path, setting: str, client_prefix: str) -> PythonEnvironment | None:
     if setting:
-        if found := _environment(workspace / os.path.expanduser(setting)):
+        if found := environment_at(workspace / os.path.expanduser(setting)):
             return found
         message = f"The setting python = {setting!r} names no Python environment for {workspace}."
         hint = "Give the path of an environment's folder or of its interpreter."
         raise ShadowError(Code.BAD_CONFIG, message, hint)
     for candidate in (_named_by_ty(workspace), ".venv", client_prefix, "venv"):
-        if candidate and (found := _environment(workspace / candidate)):
+        if candidate and (found := environment_at(workspace / candidate)):
             return found
     return None
 
@@ -72,7 +72,7 @@ def _named_by_ty(workspace: Path) -> str:
     return ""
 
 
-def _environment(path: Path) -> PythonEnvironment | None:
+def environment_at(path: Path) -> PythonEnvironment | None:
     """Takes an environment's folder or its interpreter."""
     path = Path(os.path.normpath(path))
     if os.path.isdir(path):

@@ -100,8 +100,12 @@ def node_package(folder: Path, package: str) -> Path | None:
 
 def from_node(folder: Path, package: str, name: str) -> Tool:
     """As Node would find it from a folder."""
+    return node_tool(node_package(folder, package), package, name)
+
+
+def node_tool(place: Path | None, package: str, name: str) -> Tool:
     install = f"npm install --save-dev {package}"
-    if place := node_package(folder, package):
+    if place:
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
             about = json.loads((place / "package.json").read_bytes())
             script = about["bin"] if isinstance(about["bin"], str) else about["bin"][name]

@@ -11,8 +11,9 @@ from shadowd.entries import Change, Digest
 from shadowd.executor.base import Command
 from shadowd.paths import RelPath, ancestors, is_within, join, relative
 from shadowd.project.cargo import cargo_workspaces
+from shadowd.project.node import dependants
 from shadowd.project.tools import on_path
-from shadowd.runners.graph import GraphRunner, dependants
+from shadowd.runners.graph import GraphRunner
 from shadowd.testing.events import Began, Event, Finished, Idle, Listed, OutputReader, brief
 from shadowd.testing.record import Result, Status
 from shadowd.testing.runner import Ask, Runner, Selection, Subject

@@ -9,9 +9,10 @@ from collections.abc import Iterator, Mapping
 from shadowd.entries import Digest
 from shadowd.executor.base import Command
 from shadowd.paths import ROOT, RelPath, ancestors, is_within, join, parent
+from shadowd.project.node import dependants
 from shadowd.project.sources import read_source
 from shadowd.project.tools import on_path
-from shadowd.runners.graph import GraphRunner, dependants
+from shadowd.runners.graph import GraphRunner
 from shadowd.testing.events import Began, Event, Finished, Idle, Listed, OutputReader, brief
 from shadowd.testing.record import Result, Status
 from shadowd.testing.runner import Ask, Runner, Selection, Subject

@@ -2,7 +2,7 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 
 from shadowd.entries import Change
 from shadowd.paths import RelPath, is_within, parent, suffix
@@ -58,14 +58,6 @@ class GraphRunner(Runner):
         return 'import "C"' in new or not old or list(_code(path, old)) != list(_code(path, new))
 
     comments_count_in: tuple[str, ...] = ("*.vue", "*.svelte", "*.jsx", "*.tsx", "*_test.go")
-
-
-def dependants(direct: Iterable[str], imports: Mapping[str, Iterable[str]]) -> set[str]:
-    """With all that import them, at any remove."""
-    found = set(direct)
-    while more := {name for name, used in imports.items() if not found.isdisjoint(used)} - found:
-        found |= more
-    return found
 
 
 def _code(path: str, text: str) -> Iterator[str]:

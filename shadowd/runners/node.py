@@ -16,10 +16,11 @@ from typing import ClassVar
 from shadowd.entries import Digest
 from shadowd.executor.base import FILES, Command
 from shadowd.paths import ROOT, RelPath, ancestors, is_within, join, parent
+from shadowd.project.node import PACKAGE, dependants, dependencies, owner_of, parse_package
 from shadowd.project.sources import read_source
 from shadowd.project.tools import from_node
 from shadowd.runners import packages
-from shadowd.runners.graph import GraphRunner, dependants
+from shadowd.runners.graph import GraphRunner
 from shadowd.runners.packages import Script
 from shadowd.testing.record import Record
 from shadowd.testing.report import RunnerFailed, RunnerOutcome
@@ -63,10 +64,10 @@ class NodeRunner(GraphRunner):
     def reads_beside(self, path: RelPath) -> bool:
         """Shared config and source above it, and the packages that it depends on."""
         found = packages.packages_of(self.subject)
-        owner = next(filter(found.__contains__, ancestors(path)), ROOT)
+        owner = owner_of(found, path)
         if is_within(self.root, owner):
             return self.is_manifest(path) or self.covers(path)
-        is_needed = self.root in dependants([owner], packages.dependencies(found))
+        is_needed = self.root in dependants([owner], dependencies(found))
         return is_needed or (self.sees_beside and self.covers(path))
 
     async def groups(self, ask: Ask) -> frozenset[str]:
@@ -117,8 +118,8 @@ class NodeRunner(GraphRunner):
         return next((s[self.step] for s in found if s[self.step :]), Script({}, [], []))
 
     def _scripts(self, tree: Digest) -> list[Script]:
-        own = read_source(self.subject.store, tree, self.file(packages.PACKAGE))
-        return [] if self.words else packages.test_scripts(packages.parse_package(own), self.name)
+        own = read_source(self.subject.store, tree, self.file(PACKAGE))
+        return [] if self.words else packages.test_scripts(parse_package(own), self.name)
 
     def _command(self, tree: Digest, first: list[str], last: list[str]) -> Command:
         """The project's own options go between the two."""
@@ -157,7 +158,7 @@ class Jest(NodeRunner):
 
     async def related(self, ask: Ask, paths: list[RelPath]) -> frozenset[str] | None:
         """Its graph has only the files in its `roots`."""
-        names = self.subject.named((*self.definition.markers, packages.PACKAGE))
+        names = self.subject.named((*self.definition.markers, PACKAGE))
         configs = (self.subject.read(path) for path in names if parent(path) == self.root)
         lists = (each for config in configs for each in re.findall(rb"\broots\b[^]]*", config))
         roots = {os.fsdecode(top) for each in lists for top in re.findall(rb"[\w.-]+", each)}

@@ -2,18 +2,15 @@
 
 import contextlib
 import itertools
-import json
 import re
 import shlex
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from shadowd.paths import ROOT, RelPath, ancestors, is_within, parent
+from shadowd.project.node import PACKAGE, parse_package, table
 from shadowd.project.toml import lookup
 from shadowd.testing.runner import Subject
-from shadowd.text import readable
-
-PACKAGE = "package.json"
 
 _OURS_TO_SET = re.compile(
     r"run|watch|dev|--(run|ui|watch(All)?|(collectC|c)overage(\.enabled)?|bail|reporters?)(=.*)?"
@@ -33,23 +30,17 @@ class Script(NamedTuple):
     options: list[str]
 
 
-def parse_package(data: bytes) -> Any:
-    with contextlib.suppress(ValueError, RecursionError):
-        return json.loads(readable(data))
-    return None
-
-
 def packages_of(subject: Subject) -> dict[RelPath, Any]:
     return {parent(path): parse_package(subject.read(path)) for path in subject.named((PACKAGE,))}
 
 
 def test_scripts(package: Any, program: str) -> list[Script]:
     """Each way in which the first `test...` script that starts a program does so."""
-    scripts = found if isinstance(found := lookup(package, "scripts"), dict) else {}
+    scripts = table(package, "scripts")
     is_program = re.compile(rf"(.*/)?{program}(\.m?js)?").fullmatch
 
     def starts(name: str, callers: tuple[str, ...]) -> Iterator[Script]:
-        for step in re.split(r"&&|\|\||;", str(scripts[name])):
+        for step in re.split(r"&&|\|\||;", scripts[name]):
             other = found[1] if (found := _OTHER_SCRIPT.fullmatch(step)) else ""
             if other in scripts and other not in callers:
                 yield from starts(other, (*callers, other))
@@ -101,13 +92,3 @@ def users_of(subject: Subject, program: str) -> Iterator[RelPath]:
         if (is_asked or is_named or is_implied) and not any(map(lists_projects.get, outer)):
             lists_projects[root] = any(map(_LISTS_PROJECTS.search, texts))
             yield root
-
-
-def dependencies(packages: dict[RelPath, Any]) -> dict[str, list[RelPath]]:
-    """By folder, the folders of the workspace's packages that each depends on."""
-    folders = {str(lookup(package, "name")): folder for folder, package in packages.items()}
-    kinds = "dependencies", "devDependencies", "peerDependencies"
-    return {
-        folder: [up for name, up in folders.items() if any(lookup(package, k, name) for k in kinds)]
-        for folder, package in packages.items()
-    }

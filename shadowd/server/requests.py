@@ -11,7 +11,7 @@ from shadowd.paths import RelPath
 from shadowd.process.launch import TerminalSize
 from shadowd.settings import Confinement, SandboxSettings
 from shadowd.system import basic_environment, variable_name
-from shadowd.usecases.check.check import CheckOptions
+from shadowd.usecases.check.judging import CheckOptions
 from shadowd.usecases.edit.apply import Edit
 from shadowd.usecases.open import OpenOptions
 from shadowd.usecases.run.judging import Tests

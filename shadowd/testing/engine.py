@@ -25,7 +25,6 @@ from shadowd.testing.report import Difference, RunnerOutcome, RunnerRun, TestRep
 from shadowd.testing.runner import Runner, Subject
 from shadowd.testing.side import Side
 from shadowd.testing.suite import Suite
-from shadowd.views.gitdirs import shared_owner
 from shadowd.workspace.change_feed import signatures
 from shadowd.workspace.scanner import Progress
 from shadowd.workspace.workspace import Workspace
@@ -41,6 +40,10 @@ _PASSING = re.compile(
 )
 
 
+def lasting_variables(given: Mapping[str, str]) -> list[tuple[str, str]]:
+    return sorted(item for item in given.items() if not _PASSING.fullmatch(item[0]))
+
+
 class RunnerCatalog(Protocol):
     """Knows the runners by name."""
 
@@ -53,7 +56,8 @@ class RunnerCatalog(Protocol):
 class TestOptions:
     all_tests: bool = False
     fail_fast: bool = False
-    allow_unchecked: bool = False
+    may_have_none: bool = False
+    """Whether a report on a project without tests is complete."""
     python_prefix: str = ""
 
 
@@ -118,7 +122,7 @@ class TestEngine:
         found_none, failed = not outcomes, any(outcome.failed for outcome in outcomes)
         return TestReport(
             **lists,
-            complete=not failed and (options.allow_unchecked or not found_none),
+            complete=not failed and (options.may_have_none or not found_none),
             runners=runs,
             notices=(*([NO_TESTS] if found_none else []), *dict.fromkeys(subject.notices)),
             policy=action.policy,
@@ -129,13 +133,12 @@ class TestEngine:
 
     def _sides(self, runner: Runner, action: Action, progress: Progress) -> tuple[Side, Side]:
         workspace, origin = action.workspace, action.origin
-        common = replace(origin, owner=shared_owner(workspace.root), family=origin.base.hex())
+        common = origin.for_checks()
         own = [] if origin.is_shared else sorted(self._executor.leftovers(origin.owner).items())
-        variables = action.command.environment.items()
         ignored = runner.subject.ignored
         dotenv = sorted(workspace.root / p for p in ignored if basename(p).startswith(".env"))
         parts = workspace.root, runner.name, runner.root, runner.words, runner.timeout
-        kept = sorted(item for item in variables if not _PASSING.fullmatch(item[0]))
+        kept = lasting_variables(action.command.environment)
         about = action.policy, workspace.hidden().patterns, dotenv, signatures(dotenv)
         environment = repr((*parts, runner.environment(), kept, *about))
 
@@ -148,6 +151,8 @@ class TestEngine:
         base = side(on_base, environment, f"{doing} on the base", alone=False)
         runner.subject.is_built = bool(own)
         if own:
+            if action.without:  # the tree holds a build, which must not replace the shadow's own
+                action = replace(action, origin=origin.for_checks(with_own_files=True))
             return base, side(action, f"{environment} {origin.owner} {own}", doing, alone=True)
         return base, side(replace(action, origin=common), environment, doing, alone=False)
 

@@ -1,11 +1,12 @@
-"""Starts a runner's commands on one side of a change."""
+"""Starts a check's commands on one side of a change."""
 
 import asyncio
 import contextlib
 import os
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, replace
 
+from shadowd.entries import Digest
 from shadowd.errors import Code, ShadowError
 from shadowd.executor.base import Action, Captured, Command, Execution, Executor, Exit
 from shadowd.executor.commands import Commands, Running
@@ -35,16 +36,26 @@ class Launcher:
 
     @contextlib.asynccontextmanager
     async def start(
-        self, command: Command
+        self, command: Command, spare: Callable[[Digest], object] = lambda _: None
     ) -> AsyncIterator[tuple[Execution, Awaitable[tuple[Exit, Captured]]]]:
-        """Read its output, then wait for its end. Leaving ends it."""
+        """Read its output, then wait for its end. Leaving ends it.
+
+        `spare` is given the tree that it leaves, before garbage collection can take that.
+        """
         given = self.action.command
         variables = {**given.environment, **command.environment}
-        parts = {"words": command.words, "cwd": command.cwd, "files": command.files}
-        action = replace(self.action, command=replace(given, environment=variables, **parts))  # type: ignore[arg-type]
+        chosen = {"wishes": given.wishes, "view": given.view, "umask": given.umask}
+        timeout = given.timeout or command.timeout
+        command = replace(command, environment=variables, timeout=timeout, **chosen)  # type: ignore[arg-type]
+        action = replace(self.action, command=command)
         with self.commands.admitting():
             execution = await self.executor.start(action)
-        task = asyncio.create_task(execution.finish(lambda captured: captured))
+
+        def record(captured: Captured) -> Captured:
+            spare(captured.tree)
+            return captured
+
+        task = asyncio.create_task(execution.finish(record))
         is_shadow = self.owner != shared_owner(action.workspace.root)
         self.commands.add(Running(self.owner if is_shadow else "", execution, task))
         try:
@@ -68,5 +79,5 @@ class Launcher:
 
 
 def cancelled() -> ShadowError:
-    message = "The tests were ended, as the shadow was closed or shadowd is stopping."
+    message = "The check was ended, as the shadow was closed or shadowd is stopping."
     return ShadowError(Code.IO_ERROR, message, "Try again.")

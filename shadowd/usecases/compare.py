@@ -14,7 +14,8 @@ from shadowd.store.gate import Gate
 from shadowd.store.shadows import Shadow
 from shadowd.store.store import Store
 from shadowd.tasks import in_thread, side_by_side
-from shadowd.usecases.check.check import Check, CheckOptions
+from shadowd.usecases.check.check import Check
+from shadowd.usecases.check.judging import CheckOptions
 from shadowd.usecases.run.judging import RunTests, Tested, Tests
 from shadowd.workspace.scanner import Progress
 

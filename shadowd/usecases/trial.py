@@ -9,7 +9,8 @@ from shadowd.lint.job import LintOptions
 from shadowd.shadows.lifecycle import Lifecycle
 from shadowd.store.gate import Gate
 from shadowd.tasks import in_thread, to_the_end
-from shadowd.usecases.check.check import Check, CheckOptions
+from shadowd.usecases.check.check import Check
+from shadowd.usecases.check.judging import CheckOptions
 from shadowd.usecases.edit.apply import Applied, Apply, Edit
 from shadowd.usecases.open import Open, Opened, OpenOptions
 from shadowd.usecases.promote.promote import Promote, PromoteOptions

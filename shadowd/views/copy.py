@@ -66,6 +66,10 @@ class CopyView(View):
     def foreign(self) -> list[RelPath]:
         return [*self._carried.tops, *self._shared]
 
+    def source(self, path: RelPath) -> Path:
+        """The folder from which an ignored path is shared."""
+        return self._workspace.root
+
     def _target(self, path: RelPath, target: str) -> str:
         return target if self.bound else self._redirection.target(path, target)
 
@@ -167,7 +171,7 @@ class CopyView(View):
         for path in self._shared.keys() - wanted:
             self._unshare(layer, path)
         for path in wanted:
-            real, (listed, status) = self._workspace.root / path, self._shared.get(path, ([], None))
+            real, (listed, status) = self.source(path) / path, self._shared.get(path, ([], None))
             if status == _folder_times(listed) and (layer.status(path) or not self.bound):
                 continue
             layer.remove(path)
@@ -179,7 +183,7 @@ class CopyView(View):
             elif self.bound:
                 layer.put(path, b"", self._stamp(path))
             elif holds_dependencies(real):
-                listed = self._redirection.link_packages(layer, path)
+                listed = Redirection(self.source(path), self._root).link_packages(layer, path)
             else:
                 layer.link(path, real)
             self._shared[path] = listed, _folder_times(listed)

@@ -10,7 +10,7 @@ import re
 import shutil
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from shadowd.entries import Digest
@@ -69,10 +69,18 @@ class Origin:
     time: float
     family: str
     """Commits made in a view last as long as this stays the same."""
+    lender: str = ""
+    """The shadow whose installs and builds its views get a copy of."""
 
     @property
     def is_shared(self) -> bool:
-        return self.owner == shared_owner(self.workspace)
+        return self.owner.startswith(shared_owner(self.workspace))
+
+    def for_checks(self, *, with_own_files: bool = False) -> "Origin":
+        """Views with a shadow's files are removed as soon as nothing runs in them."""
+        lender = self.owner if with_own_files else ""
+        owner = shared_owner(self.workspace) + lender
+        return replace(self, owner=owner, family=self.base.hex(), lender=lender)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+from collections.abc import Callable, Mapping
 
 from shadowd.paths import RelPath, basename, parent
 from shadowd.store.blobs import Blobs
@@ -16,18 +17,30 @@ from shadowd.views.view import View
 def take_installs(view: View, others: list[View], blobs: Blobs) -> None:
     """Otherwise a command that runs beside another would lack what an earlier one installed."""
     for other in others:
-        for top, time in list(other.installs.items()):
-            alike = (other.kind, other.bound) == (view.kind, view.bound)
-            if alike and time > view.installs.get(top, 0):
-                layer = Layer(view.written, blobs)
-                layer.remove(top)
-                for path, status in walk(other.written, top):
-                    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-                        _copy(other, layer, path, status)
-                view.installs[top] = time
+        _take(view, other, other.installs.copy(), blobs)
 
 
-def _copy(source: View, layer: Layer, path: RelPath, status: os.stat_result) -> None:
+def take_leftovers(
+    view: View, others: list[View], wanted: Callable[[RelPath], bool], blobs: Blobs
+) -> None:
+    """For a view in which a shadow is checked, so that the shadow's own stay as they are."""
+    for other in others:
+        _take(view, other, {p: t for p, t in other.leftovers.copy().items() if wanted(p)}, blobs)
+
+
+def _take(view: View, other: View, tops: Mapping[RelPath, int], blobs: Blobs) -> None:
+    for top, time in tops.items():
+        alike = (other.kind, other.bound) == (view.kind, view.bound)
+        if alike and time > view.installs.get(top, 0):
+            layer = Layer(view.written, blobs)
+            layer.remove(top)
+            for path, status in walk(other.written, top):
+                with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                    copy_from(other, layer, path, status)
+            view.installs[top] = time
+
+
+def copy_from(source: View, layer: Layer, path: RelPath, status: os.stat_result) -> None:
     """A command may be at work in the source, so it is read by descriptor, following no link."""
     with open_folder(source.written, parent(path)) as folder:
         if stat.S_ISDIR(status.st_mode):

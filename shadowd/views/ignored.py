@@ -15,6 +15,7 @@ CACHES = frozenset({"__pycache__", ".cache", ".vite", ".vite-temp", ".tmp"})
 _DEPENDENCIES = frozenset({"node_modules", "vendor", "bower_components", "Pods", "__pypackages__"})
 _OUTPUTS = frozenset({"target", "build", "_build", "dist", "out", "obj", "coverage", "htmlcov"})
 _OUTPUTS |= {".next", ".nuxt", ".turbo", ".gradle", ".tox", ".nox", *CACHES}
+_INSTALL_RECORDS = ("", ".package-lock.json", ".modules.yaml", ".yarn-state.yml", "modules.txt")
 _MAX_LOOKED_AT = 20_000
 
 
@@ -30,6 +31,15 @@ def is_python_environment(folder: Path) -> bool:
 
 def holds_dependencies(folder: Path) -> bool:
     return folder.name in _DEPENDENCIES or is_python_environment(folder)
+
+
+def install_stamp(folder: Path) -> list[int]:
+    """Of a folder of dependencies. It changes with what is installed."""
+    stamps = []
+    for name in _INSTALL_RECORDS:
+        with contextlib.suppress(OSError):
+            stamps.append(lstat(os.path.realpath(folder / name)).st_ctime_ns)
+    return stamps
 
 
 def is_cache(path: Path) -> bool:

@@ -67,7 +67,7 @@ class Redirection:
                 listed += self.link_packages(layer, top, join(inner, name))
             elif real.is_dir() and folder.endswith("site-packages"):
                 self._link_files(layer, path)
-            elif not self._rewrite(layer, path, real):
+            elif not self.rewrite(layer, path, real):
                 layer.link(path, real)
         return listed
 
@@ -83,7 +83,7 @@ class Redirection:
         program = self.text(loosely(found[1])).encode(errors="surrogateescape")
         return found[0] if program == found[1] else b'#!"%b"' % program
 
-    def _rewrite(self, layer: Layer, path: RelPath, real: Path) -> bool:
+    def rewrite(self, layer: Layer, path: RelPath, real: Path) -> bool:
         with contextlib.suppress(OSError):
             status = real.stat()
             if real.is_file() and status.st_size <= _MAX_SCRIPT_BYTES:

@@ -17,6 +17,7 @@ from shadowd.views.frozen import FrozenLayers
 from shadowd.views.gitdirs import GitFolders, shared_owner
 from shadowd.views.leases import leased_trees
 from shadowd.views.overlay import OverlayView
+from shadowd.views.own_files import OwnCopy, OwnFiles
 from shadowd.views.view import View, ViewKind
 from shadowd.workspace.git import Git
 from shadowd.workspace.workspace import Workspace
@@ -29,6 +30,7 @@ class ViewSet:
     folder: Path
     workspace: Path
     git: GitFolders
+    own: OwnCopy
     views: list[View] = field(default_factory=list)
     """The first one that is free serves, as its caches are likely the warmest."""
     leased: set[View] = field(default_factory=set)
@@ -70,7 +72,8 @@ class Views:
                 folder = self.folder / secrets.token_hex(4)
                 git = GitFolders(folder / "git", self._git)
                 (folder / "cache").mkdir(parents=True)
-                self._view_sets[shadow_id] = ViewSet(folder, workspace.root, git)
+                own = OwnCopy(folder / "own", self._store.blobs)
+                self._view_sets[shadow_id] = ViewSet(folder, workspace.root, git, own)
             view_set = self._view_sets[shadow_id]
             free = (v for v in view_set.views if v not in view_set.leased)
             view = next((v for v in free if (v.kind, v.bound) == (kind, bound)), None)
@@ -102,10 +105,16 @@ class Views:
             if not sound:
                 view_set.views.remove(view)
 
-    def leftovers(self, owner: str) -> dict[RelPath, int]:
+    def of(self, owner: str) -> list[View]:
         with self._mutex:
-            views = self._view_sets[owner].views if owner in self._view_sets else []
-            return {path: time for view in views for path, time in list(view.leftovers.items())}
+            return list(self._view_sets[owner].views) if owner in self._view_sets else []
+
+    def leftovers(self, owner: str) -> dict[RelPath, int]:
+        return {p: time for view in self.of(owner) for p, time in list(view.leftovers.items())}
+
+    def own_files(self, owner: str, workspace: Workspace) -> OwnFiles | None:
+        found = self._view_sets.get(owner)
+        return found.own.update(workspace, self.of(owner)) if found else None
 
     def keep_unrecorded(self, work: UnrecordedWork) -> None:
         with self._mutex:
@@ -156,7 +165,8 @@ class Views:
                 view_set.views.clear()
                 view_set.cache.rename(old := self.folder / secrets.token_hex(4))
                 view_set.cache.mkdir()
-                folders.append(old)
+                folders += old, view_set.own.folder
+                view_set.own = OwnCopy(view_set.folder / secrets.token_hex(4), self._store.blobs)
             folders += [self._spare.pop(workspace).folder] if workspace in self._spare else []
             if workspace in self._layers and not any(view_set.leased for view_set in own):
                 folders.append(self._layers.pop(workspace)[0])

@@ -1,10 +1,11 @@
 """The ignore rules by which a command's files are read back."""
 
 import functools
+from collections.abc import Sequence
 from pathlib import Path
 
 from shadowd.entries import Digest
-from shadowd.paths import RelPath
+from shadowd.paths import RelPath, is_within
 from shadowd.store.store import Store
 from shadowd.workspace.ignore import IgnoreRules, is_tool_folder, read_rules
 from shadowd.workspace.workspace import Workspace
@@ -13,7 +14,11 @@ from shadowd.workspace.workspace import Workspace
 class Rules:
     """Which new files are ignored. By the base's rules, so that a command cannot hide its work."""
 
-    def __init__(self, workspace: Workspace, base: Digest, store: Store) -> None:
+    def __init__(
+        self, workspace: Workspace, base: Digest, store: Store, kept: Sequence[RelPath] = ()
+    ) -> None:
+        """`kept` are files and folders that no rule ignores."""
+        self._kept = kept
         self._workspace = workspace
         self._base = base
         self._store = store
@@ -25,6 +30,8 @@ class Rules:
         """With `view`, a folder of caches or dependencies is ignored without any rule."""
         if self._hidden.covers(path, is_folder=is_folder):
             return True
+        if any(is_within(path, top) for top in self._kept):
+            return False
         real = self._workspace.root / path
         verdict = self._in(real.parent).verdict(_key(real), is_folder=is_folder)
         if verdict is None and view:

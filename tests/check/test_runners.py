@@ -311,3 +311,10 @@ def test_tests_of_an_older_build_are_no_answer(able, ws):
     assert "older build" in shadow.check().tests.runners[0].detail
     assert shadow.run("cp src/lib.js lib/").passed
     assert ids(shadow.check().tests.introduced) == ["two"]
+
+
+def test_a_run_in_which_no_test_fails_is_sound(able, case):
+    _, project, ws = case
+    edits = {project.test: ("-1", "2")}
+    tests = check(able, ws, project.files, edits, [], all_tests=True).tests
+    assert (ids(tests.fixed), tests.complete) == (project.named("old"), True)

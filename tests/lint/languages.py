@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from tests.lint.support import TOOLS, node_modules
+from tests.lint.support import TOOLS, WEB, node_modules, web_modules
 from tests.support import BIN, require
 
 GCC = r"^(?:vet: )?(?:{ws}/|\./)?(?P<path>[\w/.]+):(?P<line>\d+):(?P<column>\d+)"
@@ -83,6 +83,40 @@ def eslint_rules(*names):
     return f"export default [{{rules: {json.dumps(dict.fromkeys(names, 'error'))}}}]\n"
 
 
+def oxlint_rules(*names):
+    rules = dict.fromkeys(names, "error")
+    return json.dumps({"categories": {"correctness": "off"}, "rules": rules})
+
+
+def biome_rules(**more):
+    rules = {"recommended": False, "correctness": {"noUndeclaredVariables": "error", **more}}
+    return json.dumps({"linter": {"rules": rules}})
+
+
+def components(kind, checker):
+    """Only a component uses `total`."""
+    options = {"strict": True, "types": [], "skipLibCheck": True, "noEmit": True}
+    options |= {"module": "esnext", "moduleResolution": "bundler", "target": "esnext"}
+    script = '<script setup lang="ts">' if kind == "vue" else '<script lang="ts">'
+    markup = "<template><p /></template>" if kind == "vue" else "<p></p>"
+
+    def component(code):
+        return f"{script}\n{code}\n</script>\n{markup}\n"
+
+    def config(**more):
+        return json.dumps({"compilerOptions": options | more, "include": ["*.ts", f"*.{kind}"]})
+
+    files = {name: TYPESCRIPT["files"][name] for name in ("lib.ts", "old.ts")}
+    files["package.json"] = json.dumps({"devDependencies": {kind: "*", checker: "*"}})
+    files |= {"tsconfig.json": config(), f"app.{kind}": component(TYPESCRIPT["files"]["app.ts"])}
+    return {
+        "files": files,
+        "rename": TYPESCRIPT["rename"],
+        "new": {f"new.{kind}": component('Array.of("😀😀", nope)')},
+        "config": {"tsconfig.json": config(noUnusedLocals=True)},
+    }
+
+
 def changed(parts, **files):
     return parts | {
         "files": parts["files"] | {name.replace("_", "."): text for name, text in files.items()}
@@ -135,6 +169,41 @@ LANGUAGES = {
         "for f in json.load(sys.stdin) for m in f['messages']]\"",
         needs=("node",),
         install=lambda ws: node_modules(ws, eslint="eslint"),
+    ),
+    "oxlint": Language(
+        "oxlint",
+        {".oxlintrc.json": oxlint_rules("no-undef"), "lib.js": "var a\n", "old.js": "before\n"},
+        {"new.js": '["😀😀", nope]\n'},
+        {".oxlintrc.json": oxlint_rules("no-undef", "no-var")},
+        f"{TOOLS}/oxlint/bin/oxlint --format unix",
+        needs=("node",),
+        install=lambda ws: node_modules(ws, oxlint="oxlint"),
+    ),
+    "biome": Language(
+        "biome",
+        {"biome.json": biome_rules(), "lib.js": "var a\n", "old.js": "before\n"},
+        {"new.js": '["😀😀", nope]\n'},
+        {"biome.json": biome_rules(noUnusedVariables="error")},
+        f"{TOOLS}/@biomejs/biome/bin/biome lint --colors=off",
+        pattern=GCC + " lint",
+        needs=("node",),
+        install=lambda ws: node_modules(ws, **{"@biomejs/biome": "@biomejs/biome"}),
+    ),
+    "vue-tsc": Language(
+        "vue-tsc",
+        **components("vue", "vue-tsc"),
+        cold=f"node {TOOLS}/{WEB}/vue-tsc/bin/vue-tsc.js --noEmit --pretty false",
+        pattern=TYPESCRIPT["pattern"],
+        needs=("node",),
+        install=lambda ws: web_modules(ws, "vue", "vue-tsc", "typescript"),
+    ),
+    "svelte-check": Language(
+        "svelte-check",
+        **components("svelte", "svelte-check"),
+        cold=f"node {TOOLS}/{WEB}/svelte-check/bin/svelte-check --output machine",
+        pattern=r'^\d+ ERROR "(?P<path>[\w/.]+)" (?P<line>\d+):',
+        needs=("node",),
+        install=lambda ws: web_modules(ws, "svelte", "svelte-check", "typescript"),
     ),
     "gopls": Language("gopls", **GO, cold="gopls check */*.go", needs=("go", "gopls")),
     "go vet": Language(

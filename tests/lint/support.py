@@ -6,6 +6,8 @@ import pytest
 from tests.support import ROOT, Link, change, write
 
 TOOLS = ROOT / "tests/lint/tools/node_modules"
+WEB = "../web/node_modules"
+"""From TOOLS."""
 SITE = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
 
 SHOP = {
@@ -44,4 +46,8 @@ def node_modules(ws, **packages):
             (pytest.fail if os.environ.get("CI") else pytest.skip)(
                 "`make tools` installs " + source
             )
-        write(ws, {f"node_modules/{name.replace('_', '-')}": Link(TOOLS / source)})
+        write(ws, {f"node_modules/{name.replace('_', '-')}": Link((TOOLS / source).resolve())})
+
+
+def web_modules(ws, *names):
+    node_modules(ws, **{name: f"{WEB}/{name}" for name in names})

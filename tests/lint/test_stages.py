@@ -2,7 +2,7 @@
 
 import pytest
 
-from shadowd.lint.job import LintOptions
+from shadowd.lint.job import LintOptions, Proposal
 from shadowd.workspace.scanner import no_progress
 from tests.shadows.support import with_app
 from tests.support import contents, require, write
@@ -28,7 +28,9 @@ def test_the_contract(tmp_path, ws, name):
         head = workspace.snapshot().tree
 
         async def seen(side, script="find . -name '*.py' | sort | xargs cat"):
-            async with app.engine.survey(workspace, base, head, LintOptions()) as surveyed:
+            async with app.engine.survey(
+                Proposal(workspace, base, head, LintOptions())
+            ) as surveyed:
                 (linter,) = (each for each in surveyed.linters if each.name == name)
                 async with surveyed.lease(linter, no_progress) as run:
                     await run.warm.show(run.trees[side], no_progress)

@@ -391,9 +391,25 @@ class AsyncShadow:
         allow_unchecked: bool = False,
         **options: Unpack[RunOptions],
     ) -> results.Report:
-        """Lints, and runs the tests that the changes can affect."""
+        """Lints, and runs the project's commands and tests that the changes can affect."""
         request = running.check(all_tests, fail_fast, allow_unchecked, options, shadow_id=self.id)
         return await self._transport.send(request, one(results.Report, "report"))
+
+    async def fix_and_check(
+        self,
+        all_tests: bool = False,
+        *,
+        fail_fast: bool = False,
+        allow_unchecked: bool = False,
+        if_revision: int | None = None,
+        **options: Unpack[RunOptions],
+    ) -> results.Fixed:
+        """Applies the safe fixes and the project's formatters, as a revision, and checks that."""
+        request = running.check(all_tests, fail_fast, allow_unchecked, options, shadow_id=self.id)
+        request.MergeFrom(pb.CheckRequest(fix=True, if_revision=if_revision))
+        done = await self._transport.send(request, one(results.Fixed))
+        self.revision = done.result.revision
+        return done
 
     async def fix(
         self,

@@ -1,11 +1,13 @@
 """mypy and pyright, where the project configures them."""
 
+import itertools
 import json
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from shadowd.entries import Change, Digest, Entry
+from shadowd.entries import Change, Digest, Entry, Kind
 from shadowd.lint.job import Job
 from shadowd.lint.linter import Checked, CommandLinter, Linter
 from shadowd.lint.lsp import span
@@ -17,10 +19,15 @@ from shadowd.lint.report import Finding, Outcome, Severity
 from shadowd.linters.python.layout import layout_of
 from shadowd.paths import RelPath, basename, join
 from shadowd.project.python import PythonEnvironment
+from shadowd.project.recipes import recipes
 from shadowd.project.sources import read_source, source_bytes
 from shadowd.project.toml import lookup, parse_toml
 from shadowd.project.tools import from_python
 
+_RULES = re.compile(
+    r"--(strict(-\w+)*|ignore-missing-imports|explicit-package-bases|namespace-packages"
+    r"|check-untyped-defs|(no-)?(warn|(dis)?allow|implicit)-[a-z-]+|follow-imports=\w+)"
+)
 _MYPY_TARGETS = re.compile(rb"(?m)^\s*(files|packages|modules)\s*=")
 
 
@@ -63,6 +70,26 @@ class _Checker(CommandLinter):
         texts = ((name, read_source(self.store, tree, join(self.root, name))) for name in names)
         return [data for name, data in texts if self.config(self.name, name, data) is not None]
 
+    def _as_the_project_runs_it(self, tree: Digest) -> list[str]:
+        """The paths and rules that its Makefile, tox or CI gives, if any names paths."""
+        start = re.compile(rf"""(?m)(?<![\w.\[-]){self.name}["']?,? +([^\n#;&|\]]+)""")
+        for text in recipes(self.store, tree, self.root):
+            found: list[str] = []
+            for words in (re.findall(r"[\w./=-]+", line) for line in start.findall(text)):
+                found += self._arguments(tree, words)
+            if not all(map(_RULES.fullmatch, found)):
+                return list(dict.fromkeys(found))
+        return []
+
+    def _arguments(self, tree: Digest, words: list[str]) -> Iterator[str]:
+        for before, word in itertools.pairwise(["", *words]):
+            names = (word, f"src/{word}") if before in ("-p", "--package") else (word,)
+            for name in (posixpath.normpath(name) for name in names):
+                entry = self.store.trees.find(tree, join(self.root, name))
+                is_code = entry and (entry.kind is Kind.FOLDER or self.is_source(name))
+                yield from [f"./{name}"] if is_code or word == "." else ()
+            yield from [word] if self.name == "mypy" and _RULES.fullmatch(word) else ()
+
     def _interpreter(self, place: Place, option: str) -> list[str]:
         return [option, place.seen(str(self.python.interpreter))] if self.python else []
 
@@ -71,7 +98,8 @@ class Mypy(_Checker):
     async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
         if not (configs := self._configs(tree)):
             return Checked([], set())
-        targets = [] if _MYPY_TARGETS.search(configs[0]) else ["."]
+        is_listed = _MYPY_TARGETS.search(configs[0])
+        targets = [] if is_listed else self._as_the_project_runs_it(tree) or ["."]
         completed, findings = await self._run(place, "mypy", targets)
         names = "|".join(map(re.escape, self.definition.markers))
         if re.search(rf"(?m)^\S*({names}): ", completed.err) or (completed.status and not findings):
@@ -104,6 +132,7 @@ class Pyright(_Checker):
         if not self._configs(tree):
             return Checked([], set())
         words = [*self.words(place), *self._interpreter(place, "--pythonpath")]
+        words += self._as_the_project_runs_it(tree)
         quiet = {"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"}
         completed = await place.run(words, self.root, self.environment(place) | quiet)
         if completed.status > 1 or "Config " in completed.err:

@@ -7,17 +7,28 @@ import itertools
 import os
 from collections.abc import Iterator
 
-from shadowd.entries import Digest, Entry
+from shadowd.entries import Digest, Entry, Kind
 from shadowd.paths import RelPath, basename, join, suffix
 from shadowd.project.python_source import PYTHON_SUFFIXES
 from shadowd.store.store import Store
 from shadowd.views.ignored import is_link
+from shadowd.views.own_files import OwnFiles
 from shadowd.workspace.ignore import is_tool_folder
 from shadowd.workspace.scanner import Scanner
 from shadowd.workspace.workspace import Workspace
 
 _BUILD_OUTPUT = frozenset({"build", "dist", "target", "htmlcov", "_build"})
 _MAX_NAMES_PER_FOLDER = 5000  # an ignored folder may be a data set
+
+
+def own_modules(own: OwnFiles, store: Store) -> dict[RelPath, Entry]:
+    """Those that a shadow's commands have generated."""
+    paths = (path for path in own.others() if suffix(path) in PYTHON_SUFFIXES)
+    files = {p: own.root / p for p in paths if _BUILD_OUTPUT.isdisjoint(p.split("/"))}
+    plain = {path: file for path, file in files.items() if not is_link(file)}
+    return {
+        path: Entry(Kind.FILE, store.blobs.put(file.read_bytes())) for path, file in plain.items()
+    }
 
 
 class IgnoredModules:

@@ -16,6 +16,7 @@ import weakref
 from dataclasses import dataclass
 from pathlib import Path
 
+from shadowd.lint.place import Host
 from shadowd.lint.project import Project
 from shadowd.linters.python.config import CONFIG_FILES, configures
 from shadowd.paths import ROOT, RelPath, is_within
@@ -24,8 +25,6 @@ from shadowd.system import link, remove_tree
 from shadowd.text import loosely
 from shadowd.workspace.files import Signature, signature
 from shadowd.workspace.ignore import is_tool_folder
-
-STAGE = "python"
 
 _MAX_NEIGHBOURS = 500  # past this, as in /tmp, only TOML files are linked
 _MAX_OUTSIDE = 5000
@@ -77,6 +76,10 @@ class Layout:
 _layouts: "weakref.WeakKeyDictionary[Project, Layout]" = weakref.WeakKeyDictionary()
 
 
+def stage_name(host: Host) -> str:
+    return "python-own" if host.own else "python"
+
+
 def layout_of(project: Project) -> Layout:
     if project not in _layouts:
         _layouts[project] = _plan(project)
@@ -84,7 +87,7 @@ def layout_of(project: Project) -> Layout:
 
 
 def _plan(project: Project) -> Layout:
-    folder, workspace = project.folder / STAGE, project.workspace
+    folder, workspace = project.folder / stage_name(project.host), project.workspace
     python, packages = project.python, project.packages
     import_root = workspace
     while os.path.isfile(import_root / "__init__.py") and import_root.parents:

@@ -12,13 +12,13 @@ from shadowd.lint.linter import Linter
 from shadowd.lint.place import Place
 from shadowd.lint.stage import Refreshed, Stage
 from shadowd.linters.python.config import CONFIG_FILES
-from shadowd.linters.python.ignored_modules import IgnoredModules
-from shadowd.linters.python.layout import STAGE, Layout, link_neighbours
+from shadowd.linters.python.ignored_modules import IgnoredModules, own_modules
+from shadowd.linters.python.layout import Layout, link_neighbours, stage_name
 from shadowd.linters.python.shim_venv import build_shim_venv
 from shadowd.paths import RelPath, basename, suffix
 from shadowd.project.python_source import PYTHON_SUFFIXES, as_utf8
 from shadowd.project.sources import MAX_SOURCE_BYTES
-from shadowd.sandbox.base import Access
+from shadowd.sandbox.base import Access, Mount
 from shadowd.system import path_pattern, remove_tree
 from shadowd.views.mirror import Mirror
 from shadowd.workspace.scanner import Progress
@@ -37,7 +37,7 @@ def _ours(linter: Linter) -> "PythonServer":
 
 class PythonStage(Stage):
     def __post_init__(self) -> None:
-        self.folder = self.folder.with_name(STAGE)
+        self.folder = self.folder.with_name(stage_name(self.host))
         self._ignored = IgnoredModules(self._workspace, self._store)
         self._layout: Layout | None = None
         self._links: dict[Path, Path] = {}
@@ -55,7 +55,10 @@ class PythonStage(Stage):
         if linter.tool.supplied and self.host.confines:
             pythons = filter(None, map(layout.python_for, layout.roots))
             needed = [layout.top, *(site for python in pythons for site in python.site_folders)]
-            access = Access(layout.folder, layout.folder, secret=self.host.secret, needed=needed)
+            mounts = [Mount(own.root, own.root)] if (own := self.host.own) else []
+            access = Access(
+                layout.folder, layout.folder, mounts, secret=self.host.secret, needed=needed
+            )
         return Place(layout.workspace, layout.root, self.host, self._cache, access, self._links)
 
     def is_stale(self) -> bool:
@@ -71,7 +74,9 @@ class PythonStage(Stage):
         if self._just_listed:
             self._ignored.paths = self._ignored.find()
         trees, extras = self._store.trees, self._ignored.files()
-
+        if own := self.host.own:
+            extras = {path: entry for path, entry in extras.items() if not own.has(path)}
+            extras |= own_modules(own, self._store)
         shared = {path: e for path, e in extras.items() if trees.is_free(path, job.base, job.head)}
 
         def staged(tree: Digest) -> Digest:

@@ -26,7 +26,7 @@ class CheckingCalls(Calls):
         options = requests.lint_options(request.options, request.python_prefix)
         reference, fixed = request.shadow_id, None
         if request.fix:
-            asked = reference, options, requests.if_revision(request)
+            asked = reference, options, None, requests.if_revision(request)
             work = functools.partial(fix, self.app.drafts, self.app.lint, *asked)
             fixed = await self.perform(context, pb.LintResponse, work, writes=True)
         linting = functools.partial(self.app.lint, reference, options)
@@ -44,12 +44,21 @@ class CheckingCalls(Calls):
         if request.shadow_id and (request.workspace or request.since):
             message = "A shadow is compared with its own base, so it takes no workspace or commit."
             raise ShadowError(Code.BAD_ARGUMENT, message, "Leave out one or the other.")
-        work = functools.partial(self.app.check, request.shadow_id, *options)
+        work, fixed = functools.partial(self.app.check, request.shadow_id, *options), None
+        if request.fix and not request.shadow_id:
+            message = "Only a shadow can be fixed, as a check never writes the workspace."
+            raise ShadowError(Code.BAD_ARGUMENT, message, "Name a shadow, or leave out --fix.")
+        if request.fix:
+            asked = request.shadow_id, *options, requests.if_revision(request)
+            fixing = functools.partial(fix, self.app.drafts, self.app.lint, *asked)
+            fixed = await self.perform(context, pb.CheckResponse, fixing, writes=True)
+            work = functools.partial(self.app.check.revision, fixed.shadow, *options)
         if not request.shadow_id:
             place = from_wire(request.workspace), from_wire(request.since)
             work = functools.partial(self.app.check.workspace, *place, *options)
         linted = await self.perform(context, pb.CheckResponse, work, writes=False, gated=False)
-        return pb.CheckResponse(report=replies.report(linted))
+        result = replies.revision(fixed) if fixed else None
+        return pb.CheckResponse(report=replies.report(linted), result=result)
 
     @rpc
     async def TryEdit(self, request: pb.TryEditRequest, context: Context) -> Message:

@@ -1,27 +1,23 @@
-"""`check`: lints a change, and runs the tests that it can affect."""
+"""`check`: lints a change, and runs the commands and tests that it can affect."""
 
 import contextlib
 import time
-from collections.abc import Coroutine
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, cast
 
 from shadowd.entries import Digest, Entry
 from shadowd.errors import Code, ShadowError
-from shadowd.executor.base import Action, Command
-from shadowd.lint.engine import Linted, LintEngine
+from shadowd.executor.base import Command
+from shadowd.lint.engine import Linted
 from shadowd.lint.job import LintOptions
-from shadowd.lint.report import Report, Suppression
-from shadowd.paths import RelPath, relative
+from shadowd.paths import relative
 from shadowd.shadows.events import EventKind, Events
 from shadowd.shadows.lookup import Lookup
 from shadowd.store.gate import Gate
 from shadowd.store.shadows import Shadow
-from shadowd.tasks import in_thread, side_by_side
-from shadowd.testing.engine import TestEngine, TestOptions
+from shadowd.tasks import in_thread
 from shadowd.testing.launcher import Launcher
-from shadowd.testing.report import TestReport
+from shadowd.usecases.check.judging import CheckOptions, Judge
 from shadowd.usecases.run.run import Run
 from shadowd.views.gitdirs import Origin, shared_owner
 from shadowd.workspace.committed import Blob, committed
@@ -29,19 +25,10 @@ from shadowd.workspace.scanner import Progress
 
 
 @dataclass(frozen=True, slots=True)
-class CheckOptions:
-    command: Command
-    """The caller's variables and wishes. Its words do not count."""
-    all_tests: bool = False
-    fail_fast: bool = False
-
-
-@dataclass(frozen=True, slots=True)
 class Check:
     """It takes the gate by itself, and not while tests run."""
 
-    linting: LintEngine
-    testing: TestEngine
+    judge: Judge
     run: Run
     lookup: Lookup
     events: Events
@@ -60,7 +47,7 @@ class Check:
         lint = replace(lint, python_prefix=lint.python_prefix or shadow.python_prefix)
         with self.lookup.using(shadow), self.gate.keeping(shadow.base, shadow.head):
             origin = await in_thread(self.run.origin, shadow)
-            linted = await self._judge(origin, shadow.head, lint, options, progress)
+            linted = await self.judge(origin, shadow.head, lint, options, progress)
         self.events.publish(EventKind.LINTED, shadow, linted.report.verdict)
         return replace(linted, shadow_id=shadow.id, revision=shadow.revision)
 
@@ -77,7 +64,7 @@ class Check:
         """The workspace as a promotion would leave it. The tests have the shadow's installs."""
         with self.gate.keeping(now, then):
             origin = replace(await in_thread(self._origin, root, now), owner=shadow_id)
-            return await self._judge(origin, then, lint, options, progress)
+            return await self.judge(origin, then, lint, options, progress)
 
     def _origin(self, root: Path, base: Digest) -> Origin:
         checkout = self.run.workspaces.get(root).checkout()
@@ -102,11 +89,11 @@ class Check:
                     entry = Entry(blob.kind, await in_thread(store.blobs.put, data))
                     base = await in_thread(store.trees.update, base, {path: entry})
                     kept.enter_context(self.gate.keeping(base))
-            return await self._judge(replace(origin, base=base), now.tree, lint, options, progress)
+            return await self.judge(replace(origin, base=base), now.tree, lint, options, progress)
 
     async def _through_its_filter(self, origin: Origin, blob: Blob, options: CheckOptions) -> bytes:
         """In the sandbox, since a filter may write into the repository."""
-        action = await in_thread(self._action, origin, origin.base, options)
+        action = await in_thread(self.judge.action, origin, origin.base, options)
         words = "git", "cat-file", "--filters", f"--path={blob.name}", blob.object_id
         folder = relative(max(blob.top, origin.workspace), origin.workspace).removesuffix(".")
         launcher = Launcher(self.run.executor, self.run.commands, action, origin.owner)
@@ -115,44 +102,3 @@ class Check:
             message = f"git's filter could not give the committed {blob.name}: {complaint[-500:]}"
             raise ShadowError(Code.GIT_FAILED, message, "For Git LFS, run `git lfs fetch --all`.")
         return data
-
-    def _action(self, origin: Origin, tree: Digest, options: CheckOptions) -> Action:
-        return self.run.action_at(origin, replace(options.command, words=("check",)), tree)
-
-    async def _judge(
-        self,
-        origin: Origin,
-        head: Digest,
-        lint: LintOptions,
-        options: CheckOptions | None,
-        progress: Progress,
-    ) -> Linted:
-        started, workspace = time.perf_counter(), self.run.workspaces.get(origin.workspace)
-
-        async def linting() -> Linted:
-            async with self.gate.shared():
-                return await self.linting.lint(workspace, origin.base, head, lint, progress)
-
-        if options is None:
-            return await linting()
-        action = await in_thread(self._action, origin, head, options)
-        switches = options.all_tests, options.fail_fast, lint.allow_unchecked
-        testing = self.testing.test(action, TestOptions(*switches, lint.python_prefix), progress)
-        works: list[Coroutine[Any, Any, Any]] = [linting(), testing]
-        linted, tests = await side_by_side(works)
-        report = _with_tests(linted.report, tests)
-        return replace(cast(Linted, linted), report=report, time=time.perf_counter() - started)
-
-
-def _with_tests(report: Report, tests: TestReport) -> Report:
-    dropped = (
-        Suppression(RelPath(case.path), case.line, "test", f"{case.id}: {case.message}")
-        for case in tests.dropped
-    )
-    return replace(
-        report,
-        complete=report.complete and tests.complete,
-        suppressions=(*report.suppressions, *dropped),
-        notices=(*report.notices, *tests.notices),
-        tests=tests,
-    )

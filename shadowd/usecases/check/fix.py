@@ -1,4 +1,4 @@
-"""`lint --fix`: the safe fixes for what a shadow introduces, as one revision."""
+"""`--fix`: the safe fixes for what a shadow introduces, as one revision. `check` also formats."""
 
 import contextlib
 from collections import Counter
@@ -10,6 +10,7 @@ from shadowd.lint.report import Report, Severity, TextEdit
 from shadowd.shadows.draft import Draft, Drafts, Revised
 from shadowd.shadows.lookup import check_revision
 from shadowd.tasks import in_thread
+from shadowd.usecases.check.judging import CheckOptions
 from shadowd.usecases.check.lint import Lint
 from shadowd.usecases.check.rewriting import commit_tree, rewritten
 from shadowd.workspace.scanner import Progress
@@ -22,6 +23,7 @@ async def fix(
     lint: Lint,
     reference: str,
     options: LintOptions,
+    check: CheckOptions | None,
     if_revision: int | None,
     progress: Progress,
 ) -> Revised:
@@ -40,6 +42,10 @@ async def fix(
             spared |= broken & changed or changed
         else:
             head, report = tree, after
+    if check:
+        origin = await in_thread(lint.judge.run.origin, shadow)
+        asking = LintOptions(python_prefix=options.python_prefix or shadow.python_prefix)
+        head = await lint.judge.formatted(origin, head, asking, check, progress)
     return await in_thread(commit_tree, drafts, shadow, head, "fix")
 
 

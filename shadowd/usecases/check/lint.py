@@ -3,22 +3,21 @@
 from dataclasses import dataclass, replace
 
 from shadowd.entries import Digest
-from shadowd.lint.engine import Linted, LintEngine
+from shadowd.lint.engine import Linted
 from shadowd.lint.job import LintOptions
 from shadowd.paths import parse_path
 from shadowd.shadows.events import EventKind, Events
 from shadowd.shadows.lookup import Lookup
 from shadowd.store.shadows import Shadow
 from shadowd.tasks import in_thread
-from shadowd.workspace.registry import Workspaces
+from shadowd.usecases.check.judging import Judge
 from shadowd.workspace.scanner import Progress
 
 
 @dataclass(frozen=True, slots=True)
 class Lint:
     lookup: Lookup
-    workspaces: Workspaces
-    engine: LintEngine
+    judge: Judge
     events: Events
 
     async def __call__(self, reference: str, options: LintOptions, progress: Progress) -> Linted:
@@ -40,6 +39,6 @@ class Lint:
     ) -> Linted:
         options = replace(options, python_prefix=options.python_prefix or shadow.python_prefix)
         with self.lookup.using(shadow):
-            workspace = self.workspaces.get(shadow.workspace)
-            linted = await self.engine.lint(workspace, shadow.base, head, options, progress)
+            origin = await in_thread(self.judge.run.origin, shadow)
+            linted = await self.judge(origin, head, options, None, progress)
         return replace(linted, shadow_id=shadow.id, revision=shadow.revision)

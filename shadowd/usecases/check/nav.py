@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from shadowd.errors import Code, ShadowError
 from shadowd.lint.engine import LintEngine, Surveyed
-from shadowd.lint.job import LintOptions
+from shadowd.lint.job import LintOptions, Proposal
 from shadowd.lint.navigation import Location, Position, Question, asking, navigators
 from shadowd.lint.positions import Texts
 from shadowd.paths import RelPath
@@ -48,7 +48,9 @@ def locate(drafts: Drafts, reference: str, at: Position) -> tuple[Draft, Positio
 async def surveying(drafts: Drafts, engine: LintEngine, draft: Draft) -> AsyncIterator[Surveyed]:
     shadow, options = draft.shadow, LintOptions(python_prefix=draft.shadow.python_prefix)
     with drafts.lookup.using(shadow):
-        async with engine.survey(draft.workspace, shadow.base, shadow.head, options) as surveyed:
+        async with engine.survey(
+            Proposal(draft.workspace, shadow.base, shadow.head, options)
+        ) as surveyed:
             yield surveyed
 
 

@@ -25,7 +25,8 @@ from shadowd.store.renames import with_renames
 from shadowd.store.store import Store
 from shadowd.tasks import in_thread
 from shadowd.text import some
-from shadowd.usecases.check.check import Check, CheckOptions
+from shadowd.usecases.check.check import Check
+from shadowd.usecases.check.judging import CheckOptions
 from shadowd.workspace.files import require_workspace
 from shadowd.workspace.git import Git, GitFailed
 from shadowd.workspace.registry import Workspaces

@@ -2,6 +2,8 @@
 
 import argparse
 import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from shadowctl import arguments as shared
 from shadowctl.commands.files import revision_lines
@@ -21,12 +23,15 @@ from shadowctl.wording import count, outcome, report_lines, table
 from shadowd_client.errors import Refused, ShadowdError, Unavailable
 from shadowd_client.places import find_workspace
 
+if TYPE_CHECKING:
+    from shadowd_client import results
+
 _EDIT, _LINT = ("path", "format", "repair", "model"), ("quick", "allow_unchecked")
 _WORKSPACE = "the project; by default the enclosing repository, else this folder"
 
 
 def register(commands: shared.Commands) -> None:
-    summary = "lint a change, and run the tests that it can affect"
+    summary = "lint a change, and run the project's commands and tests that it can affect"
     parser = shared.command(commands, "check", _check, summary)
     text = "a shadow; without one, the workspace's uncommitted changes are checked"
     parser.add_argument("id", metavar="ID", nargs="?", help=text)
@@ -35,6 +40,9 @@ def register(commands: shared.Commands) -> None:
     parser.add_argument("--workspace", metavar="DIR", help=_WORKSPACE)
     add_check_options(parser, optional=False)
     shared.add_allow_unchecked(parser)
+    text = "first apply the safe fixes and the project's formatters to the shadow, as a revision"
+    shared.switch(parser, "--fix", text)
+    shared.add_if_revision(parser)
     add_run_options(parser, cwd=False)
 
     parser = shared.command(commands, "try", _try, "say what an edit would break; write nothing")
@@ -82,15 +90,30 @@ def _check(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     options |= run_options(arguments)
     if arguments.since == "":
         raise UsageError("--since is empty.", "Name a branch or a commit, or leave it out.")
+    if arguments.if_revision is not None and not arguments.fix:
+        raise UsageError("--if-revision goes with --fix.")
+    if arguments.id is None and arguments.fix:
+        message = "--fix needs a shadow, as a check never writes the workspace."
+        raise UsageError(message, "Name one, or run the formatter yourself.")
     if arguments.id is None:
         workspace = arguments.workspace or find_workspace()
         report = invocation.daemon().check(workspace, since=arguments.since, **options)
     elif arguments.since or arguments.workspace:
         raise UsageError("A shadow has its own base, so it takes no --since or --workspace.")
+    elif arguments.fix:
+        shadow = invocation.shadow(arguments)
+        done = shadow.fix_and_check(**options, if_revision=arguments.if_revision)
+        lines = [*report_lines(done.report), "", *_fix_lines(done.result)]
+        invocation.result(fields(done.result) | fields(done.report), lines)
+        return for_report(done.report)
     else:
         report = invocation.shadow(arguments).check(**options)
     invocation.result(fields(report), report_lines(report))
     return for_report(report)
+
+
+def _fix_lines(changed: "results.Revision") -> Iterable[Line]:
+    return revision_lines(changed) if changed.files else ["No safe fix applies."]
 
 
 def _try(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
@@ -175,7 +198,7 @@ def _lint(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
         report = shadow.lint(**options, ranges=arguments.lines)
     lines = list(report_lines(report, everything=arguments.all))
     if changed:
-        lines += ["", *(revision_lines(changed) if changed.files else ["No safe fix applies."])]
+        lines += ["", *_fix_lines(changed)]
     invocation.as_json |= arguments.sarif
     data = (fields(changed) if changed else {}) | fields(report)
     invocation.result(report.sarif() if arguments.sarif else data, lines)

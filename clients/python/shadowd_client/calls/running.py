@@ -70,7 +70,7 @@ def checking(all_tests: bool, fail_fast: bool, options: RunOptions) -> pb.CheckO
 
 
 def check(
-    all_tests: bool, fail_fast: bool, allow_unchecked: bool, options: RunOptions, **subject: str
+    all_tests: bool, fail_fast: bool, allow_unchecked: bool, options: RunOptions, **subject: Any
 ) -> pb.CheckRequest:
     return pb.CheckRequest(
         options=pb.LintOptions(allow_unchecked=allow_unchecked),

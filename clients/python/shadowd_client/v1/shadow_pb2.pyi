@@ -794,28 +794,34 @@ class CheckOptions(_message.Message):
     def __init__(self, all_tests: _Optional[bool] = ..., fail_fast: _Optional[bool] = ..., command: _Optional[_Union[Command, _Mapping]] = ...) -> None: ...
 
 class CheckRequest(_message.Message):
-    __slots__ = ("shadow_id", "workspace", "since", "options", "check", "python_prefix")
+    __slots__ = ("shadow_id", "workspace", "since", "options", "check", "python_prefix", "fix", "if_revision")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
     SINCE_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     CHECK_FIELD_NUMBER: _ClassVar[int]
     PYTHON_PREFIX_FIELD_NUMBER: _ClassVar[int]
+    FIX_FIELD_NUMBER: _ClassVar[int]
+    IF_REVISION_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     workspace: str
     since: str
     options: LintOptions
     check: CheckOptions
     python_prefix: str
-    def __init__(self, shadow_id: _Optional[str] = ..., workspace: _Optional[str] = ..., since: _Optional[str] = ..., options: _Optional[_Union[LintOptions, _Mapping]] = ..., check: _Optional[_Union[CheckOptions, _Mapping]] = ..., python_prefix: _Optional[str] = ...) -> None: ...
+    fix: bool
+    if_revision: int
+    def __init__(self, shadow_id: _Optional[str] = ..., workspace: _Optional[str] = ..., since: _Optional[str] = ..., options: _Optional[_Union[LintOptions, _Mapping]] = ..., check: _Optional[_Union[CheckOptions, _Mapping]] = ..., python_prefix: _Optional[str] = ..., fix: _Optional[bool] = ..., if_revision: _Optional[int] = ...) -> None: ...
 
 class CheckResponse(_message.Message):
-    __slots__ = ("progress", "report")
+    __slots__ = ("progress", "report", "result")
     PROGRESS_FIELD_NUMBER: _ClassVar[int]
     REPORT_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
     progress: Progress
     report: Report
-    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ...) -> None: ...
+    result: Revision
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ..., result: _Optional[_Union[Revision, _Mapping]] = ...) -> None: ...
 
 class FailedTest(_message.Message):
     __slots__ = ("id", "path", "line", "message", "runner")
