@@ -20,7 +20,7 @@ from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, LinterFailed, Outcome
 from shadowd.paths import RelPath
 from shadowd.sandbox.policy import resolve_policy
-from shadowd.settings import CheckSettings, Confinement, SandboxSettings
+from shadowd.settings import CheckSettings, Confinement
 from shadowd.store.renames import tree_changes
 from shadowd.tasks import in_thread, side_by_side
 from shadowd.testing.engine import lasting_variables
@@ -156,11 +156,11 @@ class CheckEngine:
         wishes, settings = action.command.wishes, job.settings
         if (
             not host.confines
-            and wishes == SandboxSettings()
+            and not wishes.policy
             and action.policy.sandbox is not Confinement.NONE
         ):
-            with contextlib.suppress(ShadowError):  # the workspace rules it out
-                unconfined = SandboxSettings(Confinement.NONE)
+            with contextlib.suppress(ShadowError):  # the workspace or a wish rules it out
+                unconfined = replace(wishes, policy=Confinement.NONE)
                 action = replace(
                     action,
                     policy=resolve_policy(unconfined, settings, project.workspace, host.secret),

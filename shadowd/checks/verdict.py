@@ -79,7 +79,7 @@ class StepReader:
             if not unread
             else f"{why}: {unread[0].message}"
         )
-        if self.step.stops_early or (unread and not self.step.is_optional):
+        if self.step.stops_early or unread:
             reason = f"{why}, which may hide what this breaks"
             result.unchecked = [Unchecked(c.path, reason, True) for c in self.changes[:1]]
         result.notice = result.detail
@@ -133,7 +133,8 @@ def with_steps(report: Report, results: Sequence[StepResult], options: LintOptio
     said = {each[:2] for each in report.introduced if each.severity is Severity.ERROR}
     introduced = list(report.introduced)
     for result in results:
-        introduced += [f for f in result.introduced if f[:2] not in said] or result.introduced[:1]
+        unsaid = [f for f in result.introduced if f[:2] not in said or f.code == REWRITTEN]
+        introduced += unsaid or result.introduced[:1]
     passed = [result.step for result in results if result.has_passed]
     unchecked = [
         file

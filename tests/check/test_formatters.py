@@ -43,7 +43,11 @@ def test_a_formatter(able, ws, name):
     assert found(shadow.check(), name) == [new, spoilt]
     done = shadow.fix_and_check()
     assert (found(done.report, name), done.result.revision) == ([], shadow.revision)
-    assert [shadow.read_text(path) for path in (old, new, spoilt)] == [f"{untidy}\n", tidy, tidy]
+    assert [shadow.read(path).decode() for path in (old, new, spoilt)] == [
+        f"{untidy}\n",
+        tidy,
+        tidy,
+    ]
     assert state(ws, times=True) == before
 
 
@@ -92,6 +96,7 @@ def test_the_hooks_that_are_installed(own, ws, tmp_path):
     assert [(f.path, f.code) for f in report.introduced] == [("b.txt", "todo")]
     assert "not installed: trim" in " ".join(report.notices)
     subprocess.run([BIN / "pre-commit", "install-hooks"], cwd=ws, env=own.env, check=True)
-    report = shadow.check(allow_unchecked=True)
+    seen = {"readable": [tmp_path / "cache"]}  # the sandbox has its own /tmp
+    report = shadow.check(**seen)
     assert [(f.path, f.code) for f in report.introduced] == [("a.txt", "format"), ("b.txt", "todo")]
-    assert found(shadow.fix_and_check().report, "pre-commit") == ["b.txt"]
+    assert found(shadow.fix_and_check(**seen).report, "pre-commit") == ["b.txt"]

@@ -108,7 +108,7 @@ def test_the_scripts_of_each_package(able, ws):
     }
     report = shadow_of(able, ws, files, {"lib/a.js": ("2", "3")}).check()
     assert found(report) == [("lib/a.js", 1, "build")]
-    runs = {(run.name, run.root, run.outcome) for run in report.linters}
+    runs = {(run.name, run.root, run.outcome) for run in report.linters if run.root}
     assert runs == {("lint", "lib", "ok"), ("build", "app", "ok"), ("build", "other", "skipped")}
     assert shadow_of(able, ws, files, {"lib/a.js": ("2", "1 + 1")}).check().clean
 

@@ -62,10 +62,10 @@ def test_python_is_linted_with_the_shadows_installs(able, ws, view):
     venv.create(ws / ".venv", symlinks=True)
     shadow, before = able.daemon.open(write(ws, PYTHON)), state(ws)
     change(shadow, {"b.py": "import added\n\nprint(added)\n"})
-    assert brief(shadow.lint().introduced) == ["b.py:1 unresolved-import"]
+    assert brief(shadow.lint().introduced) == ["b.py:1 import-not-found"]
     script = f"cd .venv/{SITE} && touch added.py && rm fancy.py"
     assert shadow.run(["sh", "-c", script], view=view).exit_code == 0
-    assert brief(shadow.lint().introduced) == ["a.py:1 unresolved-import"]
+    assert brief(shadow.lint().introduced) == ["a.py:1 import-not-found"]
     assert able.daemon.open(ws).lint().clean
     assert state(ws) == before
 

@@ -25,12 +25,12 @@ SITE = {
         ({"src/hero.png": None, "src/new.png": b"\x89PNG\0"}, ["src/App.jsx:1 missing-file"]),
         ({"src/App.module.css": None}, ["src/App.jsx:2 missing-file"]),
         ({"src/main.jsx": None}, ["index.html:1 missing-file"]),
-        ({"src/App.jsx": ("export default", "")}, ["src/main.jsx:1 missing-export"]),
+        ({"src/App.jsx": ("export default", "const App =")}, ["src/main.jsx:1 missing-export"]),
         ({"src/lib.js": ("two", "three")}, ["src/main.jsx:2 missing-export"]),
         ({"src/App.jsx": (" />", ">")}, ["src/App.jsx:3 syntax"]),
         ({"src/new.js": 'import "./nothing.js"\n'}, ["src/new.js:1 missing-file"]),
         ({"src/App.jsx": ("<img", "<hr")}, []),
-        ({"src/lib.js": None, "src/lib.ts": None, "src/main.jsx": 'import "./App"\n'}, []),
+        ({"src/lib.js": None, "src/main.jsx": 'import "./App"\n'}, []),
         (
             {"postcss.config.js": "export default {}\n", "vitest.config.ts": "export default {}\n"},
             [],
@@ -38,7 +38,6 @@ SITE = {
     ],
 )
 def test_imports(daemon, ws, edits, expected):
-    edits = {path: edit for path, edit in edits.items() if edit is not None or path in SITE}
     check(daemon, ws, SITE, edited(SITE, edits), expected)
 
 

@@ -53,9 +53,9 @@ async def _checked(shadow: AsyncShadow, change: Revision) -> CallToolResult:
 
 
 async def check(scope: Scope, shadow_id: str = "", all_tests: bool = False) -> CallToolResult:
-    """Lint a shadow and run the tests that its changes can affect, in a sandbox. It lists only the
-    tests that the changes break, apart from those that failed before or are flaky. Without
-    shadow_id it checks the workspace's uncommitted changes."""
+    """Lint a shadow, and run the project's build, formatters and the tests that its changes can
+    affect, in a sandbox. It lists only what the changes break, not what failed before or is flaky.
+    Without shadow_id it checks the workspace's uncommitted changes."""
     if not shadow_id:
         return report_reply(await scope.daemon.check(scope.workspace, all_tests=all_tests))
     return report_reply(await (await scope.shadow(shadow_id)).check(all_tests))
