@@ -30,7 +30,7 @@ def _uv_cache() -> Path:
 
 
 def _pnpm_home() -> Path:
-    """It holds the store, and each version of pnpm that a `packageManager` has asked for."""
+    """It holds the store."""
     data = Path(os.environ.get("XDG_DATA_HOME", Path.home() / ".local/share"))
     return Path(os.environ.get("PNPM_HOME", data / "pnpm"))
 
@@ -40,8 +40,10 @@ def _uv(*options: str) -> Installer:
     return Installer(command, "uv.lock", "pyproject.toml", _uv_cache)
 
 
+# One pnpm serves every commit, in place of the version that each names.
+_ONE_PNPM = "--config.manage-package-manager-versions=false"
 _PNPM = Installer(
-    ("pnpm", "install", "--frozen-lockfile", "--config.confirmModulesPurge=false"),
+    ("pnpm", "install", "--frozen-lockfile", "--config.confirmModulesPurge=false", _ONE_PNPM),
     "pnpm-lock.yaml",
     "package.json",
     _pnpm_home,
