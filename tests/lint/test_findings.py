@@ -217,6 +217,36 @@ print(person.typo)
 """
 
 
+LOOSE = """\
+from collections.abc import Callable
+
+
+def wrap(function: Callable[..., int]) -> Callable[[int], int]:
+    return function
+
+
+@wrap
+def wrapped():
+    return 1
+
+
+def plain(needed, /): ...
+
+
+def lazy(name: str) -> object:
+    return __import__(name)
+
+
+wrapped()
+lazy("os").getcwd()
+plain()
+"""
+
+
+def test_a_loose_annotation_is_no_proof_of_a_fault(daemon, ws):
+    check(daemon, ws, {"b.py": ""}, {"a.py": LOOSE}, ["a.py:22 missing-argument"])
+
+
 def test_attributes_set_at_run_time_are_notes_and_typos_are_errors(daemon, ws):
     files = {"models.py": "class Book: ...\n\n\nBook.objects\n", "p/m.py": "X = 1\n"}
     edits = {"a.py": DYNAMIC, "p/__init__.py": "from .m import X\n"}

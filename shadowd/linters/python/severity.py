@@ -34,6 +34,8 @@ _TYPE_IGNORE = re.compile(r"#\s*type:\s*ignore\b(?:\[([^\]]*)\])?")
 _FILE_IGNORE = re.compile(rb"\A(?:[ \t]*(?:#.*)?\r?\n){0,5}#\s*type:\s*ignore\s*$", re.MULTILINE)
 # The argument is a union: ty could not tell which member arrives, which is no proof of a fault.
 _UNION_ARGUMENT = re.compile(r"(?:found|Argument type) `[^`]* \| ")
+# `object`, and a `Callable[[...]]` with its numbered parameters, tell less than is true at run time.
+_LOOSE_TYPE = re.compile(r"type `object`|required parameters? \d")
 _SCRIPT_METADATA = re.compile(rb"^# /// script\r?$", re.MULTILINE)
 _ATTRIBUTE = re.compile(r"attribute `(\w+)`")
 
@@ -103,7 +105,8 @@ class TyJudge:
         # A line that the change left alone was sound before, whatever it is excused from.
         if finding.code == "invalid-syntax" or self._broken_from_elsewhere(finding):
             return True
-        return not self._ignored(finding) and not self._set_at_run_time(finding)
+        is_loose = _LOOSE_TYPE.search(finding.summary)
+        return not (is_loose or self._ignored(finding) or self._set_at_run_time(finding))
 
     def _broken_from_elsewhere(self, finding: Finding) -> bool:
         if self._before is None:
