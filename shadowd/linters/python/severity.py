@@ -34,7 +34,7 @@ _TYPE_IGNORE = re.compile(r"#\s*type:\s*ignore\b(?:\[([^\]]*)\])?")
 _FILE_IGNORE = re.compile(rb"\A(?:[ \t]*(?:#.*)?\r?\n){0,5}#\s*type:\s*ignore\s*$", re.MULTILINE)
 # The argument is a union: ty could not tell which member arrives, which is no proof of a fault.
 _UNION_ARGUMENT = re.compile(r"(?:found|Argument type) `[^`]* \| ")
-# `object`, and a `Callable[[...]]` with its numbered parameters, tell less than is true at run time.
+# `object`, and a `Callable[[...]]` with its numbered parameters, can both hide what is there.
 _LOOSE_TYPE = re.compile(r"type `object`|required parameters? \d")
 _SCRIPT_METADATA = re.compile(rb"^# /// script\r?$", re.MULTILINE)
 _ATTRIBUTE = re.compile(r"attribute `(\w+)`")
