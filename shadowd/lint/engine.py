@@ -181,6 +181,7 @@ async def _check_the_base(usual: Surveyed, tasks: list[LinterTask], progress: Pr
     await together(map(check, _by_kind(twins)))
     for twin, task in twins.items():
         task.given, task.time = twin.findings, twin.time
+        task.base_is_unusable = twin.base_is_unusable
 
 
 async def _run_kind(surveyed: Surveyed, tasks: list[LinterTask], progress: Progress) -> None:

@@ -98,7 +98,11 @@ class StageRun:
                             await driver.check(tree, task.scopes[side], task.timeout)
                         )
                 except LinterFailed as failure:
-                    task.fail(failure)
+                    may_mend = any(map(task.linter.needs_restart, self.job.changes))
+                    if side == BASE and failure.outcome is Outcome.BAD_CONFIG and may_mend:
+                        task.findings, task.base_is_unusable = [{}], True
+                    else:
+                        task.fail(failure)
                 task.time += time.perf_counter() - started
 
         await together(map(check, pending))

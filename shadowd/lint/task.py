@@ -30,6 +30,8 @@ class LinterTask:
     unchecked: list[Unchecked] = field(default_factory=list)
     given: list[Findings] = field(default_factory=list)
     """Those of the base, if they come from another stage."""
+    base_is_unusable: bool = False
+    """Its config there is broken, and the change may mend it. Every finding is then new."""
 
     @property
     def runs(self) -> bool:

@@ -89,8 +89,8 @@ def build_report(
 
 def _broken_config(job: Job, task: LinterTask) -> Iterator[Finding]:
     """For a config that served on the base."""
-    linter = task.linter
-    if task.outcome is not Outcome.BAD_CONFIG or not task.findings or linter.is_supplement:
+    linter, served = task.linter, task.findings and not task.base_is_unusable
+    if task.outcome is not Outcome.BAD_CONFIG or not served or linter.is_supplement:
         return
     changed = [c for c in job.changes if c.new or linter.changes_config(c)]
     named = [c for c in changed if linter.needs_restart(c) or basename(c.path) in task.detail]

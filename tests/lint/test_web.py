@@ -58,6 +58,23 @@ def test_a_config_that_the_change_broke_is_an_error(daemon, ws, package):
 
 
 @pytest.mark.tools
+@pytest.mark.parametrize(
+    ("jsx", "source", "complete", "found"),
+    [
+        ("react-jsx", "1", True, []),
+        ("react-jsx", "nope", True, ["src/a.ts:1 TS2304"]),
+        ("still-wrong", "1", False, []),
+    ],
+)
+def test_a_change_that_mends_a_config_is_judged_alone(daemon, ws, jsx, source, complete, found):
+    require("node")
+    node_modules(ws, typescript="typescript")
+    files = {"tsconfig.json": config(jsx="react-jxs"), "src/a.ts": f"export const a = {source}\n"}
+    report = lint(daemon, ws, files, {"tsconfig.json": config(jsx=jsx)})
+    assert (report.complete, brief(report.introduced)) == (complete, found)
+
+
+@pytest.mark.tools
 def test_typed_rules_see_the_callers(daemon, ws):
     require("node")
     web_modules(ws, "eslint", "typescript", "typescript-eslint")
