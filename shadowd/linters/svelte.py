@@ -48,8 +48,11 @@ class SvelteCheck(Compiler):
                 is_config = "config" in (done.out + done.err).lower()
                 raise done.failure(Outcome.BAD_CONFIG if is_config else Outcome.CRASHED)
             findings += self._read(place, folder, done.out)
-            sources = (p for p in paths if p.endswith(".svelte") or "/src/" in f"/{p}")
-            covered.update(path for path in sources if is_within(path, folder))
+            own = {path for path in paths if is_within(path, folder)}
+            covered.update(p for p in own if p.endswith(".svelte") or "/src/" in f"/{p}")
+            if own - covered and self.compiler:  # svelte-check does not say what it read
+                listing = ["-p", f"./{config}", "--listFilesOnly"]
+                covered |= (await self._compile(place, [listing], writes=True)).covered or set()
         return Checked(findings, covered)
 
     def _read(self, place: Place, folder: RelPath, text: str) -> Iterator[Finding]:

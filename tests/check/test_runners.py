@@ -316,5 +316,6 @@ def test_tests_of_an_older_build_are_no_answer(able, ws):
 def test_a_run_in_which_no_test_fails_is_sound(able, case):
     _, project, ws = case
     edits = {project.test: ("-1", "2")}
-    tests = check(able, ws, project.files, edits, [], all_tests=True).tests
-    assert (ids(tests.fixed), tests.complete) == (project.named("old"), True)
+    report = check(able, ws, project.files, edits, [], all_tests=True)
+    assert ids(report.tests.fixed) == project.named("old")
+    assert [runner.outcome for runner in report.tests.runners] == ["ok"]

@@ -185,7 +185,7 @@ LANGUAGES = {
         {"new.js": '["😀😀", nope]\n'},
         {"biome.json": biome_rules(noUnusedVariables="error")},
         f"{TOOLS}/@biomejs/biome/bin/biome lint --colors=off",
-        pattern=GCC + " lint",
+        pattern=GCC + " (lint|deserialize)",
         needs=("node",),
         install=lambda ws: node_modules(ws, **{"@biomejs/biome": "@biomejs/biome"}),
     ),

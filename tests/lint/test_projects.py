@@ -196,9 +196,9 @@ def test_the_projects_own_ruff_is_used_in_a_sandbox_and_not_without(daemon, unab
 
 
 def test_doctor_says_what_to_install(daemon, ws):
-    checks = daemon.doctor(write(ws, {"a.c": "int a;", "web/tsconfig.json": "{}", "a.md": ""}))
+    checks = daemon.doctor(write(ws, {"a.c": "", "web/tsconfig.json": "{}", "web/a.ts": ""}))
     hints = {check.detail: check.hint for check in checks}
-    assert "clangd" in hints[".c: 1 file"]
+    assert "compile_commands.json" in hints[".c: 1 file"]
     assert shutil.which("tsc") or "npm install" in hints["tsc in web: not installed"]
 
 
@@ -292,7 +292,8 @@ def test_a_daemon_without_node_on_its_path(home, ws, tmp_path, folder):
     home.run(
         "start", env={"HOME": str(user), "PATH": str(user / "bin"), **dict.fromkeys(MANAGERS, "")}
     )
-    report = lint(home.daemon, ws, typescript(ws, "typescript-5", {}), {"a.ts": "let a = 1\n"})
+    files = typescript(ws, "typescript-5", {"a.ts": ""})
+    report = lint(home.daemon, ws, files, {"a.ts": "let a = 1\n"})
     (check,) = (c for c in home.daemon.doctor(ws) if c.detail.startswith("tsc"))
     assert (report.clean, check.ok, "Node.js" in check.hint) == (
         bool(folder),
