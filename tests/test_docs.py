@@ -12,7 +12,7 @@ import pytest
 from benchmarks.chart import CHART, chart
 from shadowd.errors import Code
 from shadowd.sandbox.policy import Policy, resolve_policy
-from shadowd.settings import LinterSettings, RunnerSettings, Settings, load_settings
+from shadowd.settings import CheckSettings, LinterSettings, RunnerSettings, Settings, load_settings
 from tests.support import BIN, ROOT, require, state
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -94,6 +94,7 @@ def test_the_settings_page_shows_the_defaults(tmp_path):
         repair=shown.repair,
         linters={"ty": LinterSettings(enabled=True)},
         tests={"pytest": RunnerSettings(enabled=True)},
+        checks={"build": CheckSettings(enabled=True)},
     )
     assert resolve_policy(default.sandbox, shown, tmp_path, []) == Policy()
 

@@ -95,6 +95,7 @@ def find_hooks(search: StepSearch) -> Iterator[CheckStep]:
     config = hooks[0].config | {"repos": [h.repository | {"hooks": [h.own]} for h in ready]}
     options = "--color=never", "--config", f"{base.FILES}/config.yaml", "--files", FILES
     words = project.in_the_workspace(Path(tool.program)), "run", *options
+    store = str(home) if (home / "db.db").exists() else f"{base.FILES}/store"  # it makes one
     yield CheckStep(
         "pre-commit",
         ROOT,
@@ -104,7 +105,7 @@ def find_hooks(search: StepSearch) -> Iterator[CheckStep]:
         rewrites=True,
         is_optional=True,
         stops_early=False,
-        variables={"PRE_COMMIT_HOME": str(home), "UV_NO_SYNC": "1", "UV_OFFLINE": "1"},
+        variables={"PRE_COMMIT_HOME": store, "UV_NO_SYNC": "1", "UV_OFFLINE": "1"},
         files={"config.yaml": json.dumps(config | {"fail_fast": False}, default=str).encode()},
         left_out=left_out
         and f"these hooks are not installed: {left_out} (pre-commit install-hooks)",

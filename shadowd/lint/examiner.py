@@ -11,7 +11,7 @@ from shadowd.lint.task import LinterTask
 from shadowd.paths import RelPath
 from shadowd.project.tools import Tool
 
-SYNTAX, CONFLICT = "syntax", "conflict-marker"
+SYNTAX, CONFLICT = "invalid-syntax", "conflict-marker"
 
 
 @dataclass(slots=True)

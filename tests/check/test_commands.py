@@ -8,6 +8,8 @@ from tests.check.support import ids, shadow_of
 from tests.check.test_verdicts import BREAK, FILES, THREE, TWO
 from tests.support import git, refused, repository, require, state, write
 
+pytestmark = pytest.mark.tools
+
 EDIT = "*** Begin Patch\n*** Update File: lib.py\n-    return 2\n+    return {}\n*** End Patch"
 BROKEN = FILES["lib.py"].replace("return 2", "return 0")
 

@@ -100,3 +100,15 @@ def test_the_hooks_that_are_installed(own, ws, tmp_path):
     report = shadow.check(**seen)
     assert [(f.path, f.code) for f in report.introduced] == [("a.txt", "format"), ("b.txt", "todo")]
     assert found(shadow.fix_and_check(**seen).report, "pre-commit") == ["b.txt"]
+
+
+@pytest.mark.tools
+def test_local_hooks_where_pre_commit_has_never_run(own, ws):
+    hook = {"id": "todo", "name": "todo", "entry": "TODO", "language": "pygrep"}
+    config = json.dumps({"repos": [{"repo": "local", "hooks": [hook]}]})
+    repository(ws, {".pre-commit-config.yaml": config, ".shadowd.toml": f"python = '{sys.prefix}'"})
+    own.daemon.stop()
+    own.env["PRE_COMMIT_HOME"] = "/no/such/folder"
+    own.start()
+    report = shadow_of(own, ws, {}, {"b.txt": "TODO\n"}).check(allow_unchecked=True)
+    assert [(f.path, f.code) for f in report.introduced] == [("b.txt", "todo")]

@@ -11,6 +11,8 @@ from tests.check.support import check, dropped, ids, shadow_of
 from tests.lint.support import SITE
 from tests.support import refused, write
 
+pytestmark = pytest.mark.tools
+
 FILES = {
     "lib.py": "def two():\n    return 2\n\n\ndef three():\n    return 3\n",
     "test_two.py": "from lib import two\n\n\ndef test_two():\n    assert two() == 2\n",

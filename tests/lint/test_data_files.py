@@ -23,7 +23,7 @@ SAVED = {
 @pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)
 def test_a_file_that_no_longer_parses(daemon, ws, saved):
     sound, broken = ({p: saved(texts[at]) for p, texts in FORMATS.items()} for at in (0, 1))
-    check(daemon, ws, sound, broken, sorted(f"{path}:3 syntax" for path in FORMATS))
+    check(daemon, ws, sound, broken, sorted(f"{path}:3 invalid-syntax" for path in FORMATS))
     report = check(daemon, ws, broken, sound, [])
     assert len(report.fixed) == len(FORMATS)
 
@@ -55,7 +55,7 @@ def test_what_only_looks_like_a_dialect_is_not(daemon, ws):
         "ci.yml": "a: ${{ b }}\nc: d: e\n",
         "alias.yml": "a: *nothing\n",
     }
-    expected = ["alias.yml:1 syntax", "ci.yml:2 syntax", "package.json:1 syntax"]
+    expected = [f"{at} invalid-syntax" for at in ("alias.yml:1", "ci.yml:2", "package.json:1")]
     check(daemon, ws, {"README": ""}, files, expected)
 
 

@@ -27,7 +27,7 @@ SITE = {
         ({"src/main.jsx": None}, ["index.html:1 missing-file"]),
         ({"src/App.jsx": ("export default", "const App =")}, ["src/main.jsx:1 missing-export"]),
         ({"src/lib.js": ("two", "three")}, ["src/main.jsx:2 missing-export"]),
-        ({"src/App.jsx": (" />", ">")}, ["src/App.jsx:3 syntax"]),
+        ({"src/App.jsx": (" />", ">")}, ["src/App.jsx:3 invalid-syntax"]),
         ({"src/new.js": 'import "./nothing.js"\n'}, ["src/new.js:1 missing-file"]),
         ({"src/App.jsx": ("<img", "<hr")}, []),
         ({"src/lib.js": None, "src/main.jsx": 'import "./App"\n'}, []),

@@ -186,6 +186,7 @@ def test_promote_warns_of_dependencies_that_stay_behind(place, ws):
     assert "node_modules stays behind" in shadow.promote().warnings[0]
 
 
+@pytest.mark.faults
 @pytest.mark.parametrize("seed", range(int(os.environ.get("VIEW_ROUNDS", "1"))))
 def test_random_work_by_all_three_keeps_view_and_shadow_alike(place, ws, seed):
     generator = random.Random(seed)

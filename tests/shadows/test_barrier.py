@@ -32,6 +32,7 @@ def warm(ws, parts):
     return workspace
 
 
+@pytest.mark.faults
 def test_a_write_is_seen_at_once_2000_times_out_of_2000(ws, parts, monkeypatch):
     workspace, (store, _) = warm(write(ws, {"d/a": ""}), parts), parts
     monkeypatch.delattr(Workspace, "_scan")
