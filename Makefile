@@ -16,7 +16,7 @@ $(READY): pyproject.toml requirements.lock
 	@touch $@
 
 # The linters and test runners that the tests run, besides those that .ci/run takes from Debian. Needs npm and micromamba.
-tools: .cache/go/bin/gopls .cache/grpcurl/bin/grpcurl
+tools: .cache/go/bin/gopls .cache/grpcurl/bin/grpcurl .cache/sandbox/bin/uv
 	for folder in tools tools/web; do \
 		(cd tests/lint/$$folder && npm ci --silent --no-audit --no-fund --ignore-scripts) || exit; \
 	done
@@ -26,6 +26,9 @@ tools: .cache/go/bin/gopls .cache/grpcurl/bin/grpcurl
 
 .cache/grpcurl/bin/grpcurl:
 	$(call conda,grpcurl) grpcurl
+
+.cache/sandbox/bin/uv:
+	$(call conda,sandbox) postgresql uv
 
 .cache/editor/bin/code-server:
 	$(call conda,editor) code-server=4.114

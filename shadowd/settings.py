@@ -10,6 +10,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from shadowd.addresses import PORTS, HostRule, Published
 from shadowd.errors import Code, ShadowError
 from shadowd.text import readable
 
@@ -122,6 +123,13 @@ class SandboxSettings:
     private_tmp: bool | None = None
     writable: tuple[str, ...] | None = None
     readable: tuple[str, ...] | None = None
+    allow_hosts: tuple[HostRule, ...] | None = None
+    connect: tuple[int, ...] | None = None
+    publish: tuple[Published, ...] | None = None
+    memory: int | None = None
+    processes: int | None = None
+    disk: int | None = None
+    backend: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,6 +186,9 @@ def workspace_settings(settings: Settings, workspace: Path) -> Settings:
     own = _overlay(
         replace(settings, sandbox=SandboxSettings()), workspace / WORKSPACE_FILE, _SHARED_KEYS, {}
     )
+    if own.sandbox.backend:
+        message = f"sandbox.backend in {workspace / WORKSPACE_FILE} belongs in config.toml."
+        raise ShadowError(Code.BAD_CONFIG, message, "Move it there, or remove it.")
     return replace(own, sandbox=settings.sandbox, sandbox_limits=own.sandbox)
 
 
@@ -202,6 +213,12 @@ def _size(value: object) -> int:
     return int(_quantity(value, _BYTES, "10GB"))
 
 
+def _size_limit(value: object) -> int:
+    if (size := _size(value)) == 0:
+        raise ValueError("must be larger than zero")
+    return size
+
+
 def _such_that(test: Callable[[Any], bool], must_be: str) -> Callable[[Any], Any]:
     def check(value: Any) -> Any:
         if not test(value):
@@ -223,6 +240,10 @@ _texts = _such_that(lambda v: isinstance(v, list) and all(map(_is_text, v)), "a 
 _exit_codes = _such_that(
     lambda value: isinstance(value, list) and all(type(v) is int and 0 <= v < 126 for v in value),
     "a list of numbers from 0 to 125",
+)
+_ports = _such_that(
+    lambda value: isinstance(value, list) and all(type(v) is int and v in PORTS for v in value),
+    "a list of ports, such as [5432]",
 )
 
 
@@ -270,6 +291,10 @@ _SHARED_KEYS: _Keys = {"python": _text}
 _SHARED_KEYS |= dict.fromkeys(("linters", "tests", "checks", "sandbox"), _table)
 _SANDBOX_KEYS: _Keys = dict.fromkeys(("network", "git_writes", "private_tmp"), _flag)
 _SANDBOX_KEYS |= {"policy": _one_of(*Confinement), "writable": _texts, "readable": _texts}
+_SANDBOX_KEYS |= {"memory": _size_limit, "disk": _size_limit, "processes": _count}
+_SANDBOX_KEYS |= {"backend": _text, "connect": _ports}
+_SANDBOX_KEYS["allow_hosts"] = lambda value: tuple(map(HostRule.parse, _texts(value)))
+_SANDBOX_KEYS["publish"] = lambda value: tuple(map(Published, _ports(value)))
 _REPAIR_KEYS: _Keys = dict.fromkeys(("base_url", "model", "api_key", "api_key_env"), _text)
 _REPAIR_KEYS["timeout"] = _time_limit
 _LINTER_KEYS: _Keys = {"enabled": _flag, "ignore": _texts, "timeout": _time_limit}

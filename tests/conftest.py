@@ -5,13 +5,13 @@ import hypothesis
 import pytest
 
 from tests.fixtures import daemon, home, shared  # noqa: F401
-from tests.support import ROOT, ordinary_home
+from tests.support import NO_NAMESPACES, ROOT, ordinary_home, require_landlock
 
 for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "SHADOWD_HOME", "NO_COLOR"):
     os.environ.pop(name, None)
 os.environ |= {"GIT_CONFIG_GLOBAL": os.devnull, "GRPC_ENABLE_FORK_SUPPORT": "0"}
 
-for tool in ("go", "grpcurl"):  # from `make tools`
+for tool in ("go", "grpcurl", "sandbox"):  # from `make tools`
     os.environ["PATH"] += f"{os.pathsep}{ROOT}/.cache/{tool}/bin"
 
 # A shell's background job ignores Ctrl-C, and would pass that on to the programs under test.
@@ -37,8 +37,15 @@ def own():
 
 @pytest.fixture(scope="session")
 def unable():
-    """A daemon that can make no user namespace: the one allowed is its own."""
-    yield from ordinary_home(setup="echo 1 > /proc/sys/user/max_user_namespaces")
+    """A daemon without any sandbox."""
+    yield from ordinary_home(setup=NO_NAMESPACES, config='sandbox.backend = "bubblewrap"')
+
+
+@pytest.fixture(scope="session")
+def landlocked():
+    """A daemon that has to choose Landlock."""
+    require_landlock()
+    yield from ordinary_home(setup=NO_NAMESPACES)
 
 
 @pytest.fixture

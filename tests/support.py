@@ -109,6 +109,17 @@ def require(program):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
 
 
+NO_NAMESPACES = "echo 1 > /proc/sys/user/max_user_namespaces"
+"""The one that is allowed is the daemon's own."""
+
+
+def require_landlock(abi=4):
+    import landlockpy
+
+    if landlockpy.abi_version() < abi:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"there is no Landlock {abi}")
+
+
 def as_ordinary_user(*, setup=""):
     """A command prefix under which no privilege is left, also where the tests run as root.
 
@@ -207,9 +218,11 @@ class Home:
         shutil.rmtree(self.path)
 
 
-def ordinary_home(**options):
+def ordinary_home(config="", **options):
     """The body of a fixture: a daemon without privileges."""
     require("bwrap")
-    home = Home(as_ordinary_user(**options)).start()
-    yield home
+    home = Home(as_ordinary_user(**options))
+    if config:
+        home.configure(config)
+    yield home.start()
     home.remove()

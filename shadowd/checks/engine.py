@@ -154,17 +154,11 @@ class CheckEngine:
         """It blocks. The action's command has the caller's variables and wishes, and no words."""
         job, host, origin, notice = project.job, project.host, action.origin, ""
         wishes, settings = action.command.wishes, job.settings
-        if (
-            not host.confines
-            and not wishes.policy
-            and action.policy.sandbox is not Confinement.NONE
-        ):
+        if not host.confines and not wishes.policy and action.policy.confined:
             with contextlib.suppress(ShadowError):  # the workspace or a wish rules it out
                 unconfined = replace(wishes, policy=Confinement.NONE)
-                action = replace(
-                    action,
-                    policy=resolve_policy(unconfined, settings, project.workspace, host.secret),
-                )
+                policy = resolve_policy(unconfined, settings, project.workspace, host.secret)
+                action = replace(action, policy=policy.with_default_limits())
                 notice = _UNCONFINED
         variables = action.command.environment or host.variables()
         action = replace(action, command=replace(action.command, environment=variables))

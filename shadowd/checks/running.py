@@ -106,7 +106,7 @@ class StepSide:
                 output += data
                 del output[_MAX_OUTPUT // 2 : -_MAX_OUTPUT // 2]
             ended, captured = await end
-            complaint, remedy = execution.trouble()
+            complaint, remedies = execution.trouble()
         if ended.cancelled:
             raise cancelled()
         if ended.timed_out:
@@ -114,4 +114,4 @@ class StepSide:
         if complaint:
             raise LinterFailed(Outcome.MISSING, f"it could not be started ({complaint})")
         text = without_colour(loosely(bytes(output))).replace("\r\n", "\n")
-        return StepRun(ended.status, f"{text}\n{remedy}", captured.tree, ended.seconds)
+        return StepRun(ended.status, "\n".join([text, *remedies]), captured.tree, ended.seconds)

@@ -89,7 +89,8 @@ class App:
         self.standings = standings = Standings(store, merger, workspaces)
         self.reviews = reviews = Reviews(store, standings)
 
-        sandboxes, host = Sandboxes(store.scratch), Host(dict(environment or {}), secret)
+        sandboxes = Sandboxes(store.scratch, settings.sandbox.backend)
+        host = Host(dict(environment or {}), secret)
         self.stages = stages = Stages(store, settings.max_warm_workspaces)
         self.engine = engine = LintEngine(store, stages, sandboxes, catalog, settings, host)
         self.views = views = Views(store, git, workspaces.is_cold)

@@ -84,10 +84,14 @@ class Doctor:
 
     async def __call__(self, folder: str, python_prefix: str) -> list[Diagnosis]:
         """A machine without a sandbox still does every other job, so that is no failure."""
+        self.sandboxes.forget()
         checks, sandbox = await in_thread(list, self._daemon()), await self.sandboxes.choose()
         able = sandbox.abilities
-        detail = sandbox.program if able.confines else f"none: {able.problem}"
-        confined = Diagnosis("sandbox", True, detail, able.remedy)
+        detail = " at ".join(filter(None, (sandbox.name, sandbox.program)))
+        detail += f", as {able.problem}" if able.remedy else ""
+        gaps = [f"Under it, {gap}." for gap in sandbox.gaps() if able.confines]
+        detail = detail if able.confines else f"none: {able.problem}"
+        confined = Diagnosis("sandbox", True, detail, "\n".join([*gaps, able.remedy]).strip())
         try:
             workspace = self.workspaces.get(await in_thread(self.workspaces.root_of, folder))
         except ShadowError as error:  # doctor may be run from anywhere, the home folder included

@@ -1,5 +1,6 @@
 """What every executor does. `tests/run/test_executor.py` holds each to this contract."""
 
+import asyncio
 import os
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -9,6 +10,7 @@ from typing import TypeVar
 from shadowd.entries import Digest
 from shadowd.paths import RelPath
 from shadowd.process.launch import Output, TerminalSize
+from shadowd.sandbox.base import SandboxInfo
 from shadowd.sandbox.policy import Policy
 from shadowd.settings import SandboxSettings
 from shadowd.views.gitdirs import Origin
@@ -38,6 +40,7 @@ class Command:
     """By path. If given, they lie in a folder beside the tree, in which it may write more."""
     outputs: tuple[RelPath, ...] = ()
     """Ignored files and folders that count among its changes all the same."""
+    default_limits: bool = False
 
     @property
     def action(self) -> str:
@@ -66,6 +69,8 @@ class Exit:
     timed_out: bool
     cancelled: bool
     seconds: float
+    limit: str = ""
+    """The name of the one that ended it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +88,11 @@ class Execution(ABC):
     """A command that runs to its end, or until it is cancelled, whoever waits for it."""
 
     view: ViewKind
+    sandbox: SandboxInfo
+    policy: Policy
+    """With the ports that it has published."""
+    notices: asyncio.Queue[str]
+    """What the sandbox refuses it, while it runs."""
 
     @abstractmethod
     def output(self) -> AsyncIterator[Output]:
@@ -107,8 +117,8 @@ class Execution(ABC):
         """Waits for its end, once. The changes are kept until `record` returns; it may block."""
 
     @abstractmethod
-    def trouble(self) -> tuple[str, str]:
-        """After all output: why it never started, and the remedy if the policy made it fail."""
+    def trouble(self) -> tuple[str, list[str]]:
+        """After all output: why it never started, and the remedies if the policy made it fail."""
 
     @abstractmethod
     def close(self) -> None:
@@ -117,7 +127,7 @@ class Execution(ABC):
 
 class Executor(ABC):
     @abstractmethod
-    async def admit(self, action: Action) -> object:
+    async def admit(self, action: Action) -> SandboxInfo:
         """Refuses what it could not start."""
 
     @abstractmethod

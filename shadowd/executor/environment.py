@@ -8,9 +8,6 @@ from shadowd.paths import ROOT, RelPath, ancestors
 from shadowd.process.child import GIT_LOCATIONS
 from shadowd.project.python import PythonEnvironment
 from shadowd.project.tools import OWN_PROGRAMS
-from shadowd.sandbox.environment import sandbox_environment
-from shadowd.sandbox.policy import Policy
-from shadowd.settings import Confinement
 from shadowd.views.links import Redirection
 
 
@@ -19,7 +16,6 @@ def command_environment(
     workspace: Path,
     cwd: RelPath,
     python: PythonEnvironment | None,
-    policy: Policy,
     shadow_id: str,
 ) -> dict[str, str]:
     env = {key: value for key, value in client.items() if key not in GIT_LOCATIONS}
@@ -29,9 +25,7 @@ def command_environment(
     env["PATH"] = os.pathsep.join([*map(str, dict.fromkeys(first)), env.get("PATH", os.defpath)])
     if venv := next((p.parent for p in first if os.path.isfile(p.parent / "pyvenv.cfg")), None):
         env["VIRTUAL_ENV"] = str(venv)
-    env |= {"PWD": str(workspace / cwd), "SHADOWD_SHADOW": shadow_id}
-    confined = policy.sandbox is not Confinement.NONE
-    return sandbox_environment(env, policy, workspace) if confined else env
+    return env | {"PWD": str(workspace / cwd), "SHADOWD_SHADOW": shadow_id}
 
 
 def redirected(

@@ -11,14 +11,16 @@ from shadowd.entries import Digest, Kind
 from shadowd.executor.base import Action, Command
 from shadowd.executor.environment import command_environment, redirected
 from shadowd.executor.files import IN_SANDBOX, give_files
+from shadowd.executor.limits import backstops
 from shadowd.paths import RelPath, ancestors, basename, join, parse_path, relative
 from shadowd.process.launch import Launch
 from shadowd.project.python import find_environment
 from shadowd.sandbox.base import Access, Mount, Sandbox
-from shadowd.sandbox.environment import programs
-from shadowd.settings import Confinement
+from shadowd.sandbox.caches import CACHE, Caches
+from shadowd.sandbox.environment import programs, sandbox_environment
 from shadowd.store.store import Store
 from shadowd.store.trees import Updates
+from shadowd.views.git_mv import write_git
 from shadowd.views.gitdirs import LFS, GitFolder, Since
 from shadowd.views.handover import take_installs, take_leftovers
 from shadowd.views.layer import Layer, Stamp
@@ -29,12 +31,18 @@ from shadowd.views.rules import Rules
 from shadowd.views.view import Mounting, View, ViewContents, ViewKind
 from shadowd.workspace.workspace import Snapshot
 
+_PROGRAMS = Path("/run/shadowd-bin")
+_LAYERS = "caches"
+
 
 @dataclass(frozen=True, slots=True)
 class Staged:
     view_set: ViewSet
     view: View
     launch: Launch
+    access: Access
+    writable: list[Path]
+    """Where the files that it writes end up."""
     since: int
     """The file system's time when the view was ready."""
     lent: frozenset[RelPath]
@@ -54,7 +62,7 @@ class Staging:
     store: Store
     secret: Sequence[Path]
 
-    def stage(self) -> Staged:
+    def stage(self, proxy: int, channel: int) -> Staged:
         """The caller releases the view."""
         action, workspace, owner = self.action, self.action.workspace, self.action.origin.owner
         cwd = parse_path(action.command.cwd, workspace.root, root_ok=True)
@@ -76,12 +84,16 @@ class Staging:
                 command, mounts = self._with_files(view)
                 launch = self._launch(command, cwd, view, git)
                 launch = replace(launch, overlay=mounting.overlay, lock=lease)
-                access = self._access(launch, mounting, mounts, git, view_set.cache)
+                launch, more = self._with_tools(launch, view, view_set, proxy)
+                access = self._access(launch, mounting, mounts + more, git)
+                hidden = () if bound else self._hidden(snapshot.tree)
+                access = replace(access, hidden=hidden, proxy=proxy, channel=channel)
                 launch = self.sandbox.wrap(launch, action.policy, access)
+                writable = [view.written, view.files, view.temporary, view.folder / _LAYERS]
+                writable += view_set.cache, *action.policy.writable, *(g.private for g in git)
                 refs = [(folder, folder.refs()) for folder in git if action.policy.git_writes]
-                return Staged(
-                    view_set, view, launch, lease.stat().st_ctime_ns, frozenset(lent), refs
-                )
+                about = writable, lease.stat().st_ctime_ns, frozenset(lent), refs
+                return Staged(view_set, view, launch, access, *about)
             except BaseException:
                 self.views.release(view_set, view, sound=False)
                 raise
@@ -150,18 +162,45 @@ class Staging:
         command = self.action.command
         if command.files is None:
             return command, []
-        if self.action.policy.sandbox is Confinement.NONE:
-            return give_files(command, view.files, view.files, self.store.blobs), []
-        mount = Mount(IN_SANDBOX, view.files, True)
-        return give_files(command, view.files, IN_SANDBOX, self.store.blobs), [mount]
+        mount = Mount(self._seen_at(IN_SANDBOX, view.files), view.files, True)
+        return give_files(command, view.files, mount.target, self.store.blobs), [mount]
+
+    def _seen_at(self, inside: Path, real: Path) -> Path:
+        return inside if self.action.policy.confined and self.sandbox.abilities.mounts else real
+
+    def _with_tools(
+        self, launch: Launch, view: View, view_set: ViewSet, proxy: int
+    ) -> tuple[Launch, list[Mount]]:
+        """What everyday tools need in a sandbox and in an overlay."""
+        policy, env, mounts = self.action.policy, dict(launch.environment), []
+        if launch.overlay and policy.git_writes:
+            write_git(folder := view.folder / "bin", env["PATH"])
+            mounts.append(Mount(self._seen_at(_PROGRAMS, folder), folder))
+            env["PATH"] = f"{mounts[0].target}{os.pathsep}{env['PATH']}"
+        if not policy.confined:
+            return replace(launch, environment=env), mounts
+        mounts.append(cache := Mount(self._seen_at(CACHE, view_set.cache), view_set.cache, True))
+        if not view.bound:
+            view.temporary.mkdir(exist_ok=True)
+            mounts.append(Mount(view.temporary, view.temporary, True))
+        env = sandbox_environment(env, policy, None if view.bound else view.temporary, proxy)
+        layers = view.folder / _LAYERS if launch.overlay else None
+        root = self.action.workspace.root if view.bound else view.written
+        caches = Caches(policy, root, cache.target, layers, self.secret)
+        launch = replace(launch, environment=caches.provide(env), caches=caches.overlays)
+        return launch, mounts + caches.mounts
+
+    def _hidden(self, live: Digest) -> list[Path]:
+        workspace, hidden = self.action.workspace, self.action.workspace.hidden()
+        paths = (*hidden.files(live), *hidden.on_disk(workspace.surroundings().paths))
+        return [workspace.root / path for path in paths]
 
     def _launch(self, command: Command, cwd: RelPath, view: View, git: list[GitFolder]) -> Launch:
         action, root = self.action, self.action.workspace.root
         python = find_environment(root, action.python, "")
-        env = command_environment(
-            command.environment, root, cwd, python, action.policy, action.origin.owner
-        )
-        launch = functools.partial(Launch, terminal=bool(command.terminal), umask=command.umask)
+        env = command_environment(command.environment, root, cwd, python, action.origin.owner)
+        terminal, limits = bool(command.terminal), backstops(action.policy)
+        launch = functools.partial(Launch, terminal=terminal, umask=command.umask, limits=limits)
         if view.bound:
             if any(folder.real.top in root.parents for folder in git):
                 env["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1"  # the view is a file system of its own
@@ -176,12 +215,7 @@ class Staging:
         return launch(words, view.written / cwd, redirected(env, redirection, python, view.folder))
 
     def _access(
-        self,
-        launch: Launch,
-        mounting: Mounting,
-        own: list[Mount],
-        git: list[GitFolder],
-        cache: Path,
+        self, launch: Launch, mounting: Mounting, own: list[Mount], git: list[GitFolder]
     ) -> Access:
         mounts = [*own, *(Mount(path, path) for path in mounting.shared)]
         for folder in git:
@@ -192,5 +226,5 @@ class Staging:
         needed = [*programs(launch.environment, launch.command[0]), Path(sys.base_prefix)]
         needed += (folder.real.top for folder in git)
         protected, given = [folder.real.common for folder in git], self.action.command.environment
-        access = Access(self.action.workspace.root, mounting.root, mounts, protected, cache)
+        access = Access(self.action.workspace.root, mounting.root, mounts, protected)
         return replace(access, secret=self.secret, needed=needed, environment=given)

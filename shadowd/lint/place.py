@@ -13,8 +13,9 @@ from shadowd.paths import RelPath
 from shadowd.process.child import GIT_LOCATIONS, Child
 from shadowd.process.launch import Launch
 from shadowd.project.tools import Tool, search_path
-from shadowd.sandbox.base import Access, Sandbox
-from shadowd.sandbox.environment import CACHE, programs, sandbox_environment
+from shadowd.sandbox.base import Access, Mount, Sandbox
+from shadowd.sandbox.caches import CACHE, Caches
+from shadowd.sandbox.environment import programs, sandbox_environment
 from shadowd.sandbox.policy import Policy
 from shadowd.settings import Confinement
 from shadowd.system import path_of_uri, with_slashes
@@ -50,6 +51,10 @@ class Host:
     @property
     def confines(self) -> bool:
         return self.sandbox.abilities.confines
+
+    @property
+    def mounts(self) -> bool:
+        return self.confines and self.sandbox.abilities.mounts
 
     def variables(self) -> dict[str, str]:
         """Without secrets: what a linter says reaches the agent."""
@@ -101,7 +106,7 @@ class Place:
     @property
     def cache(self) -> Path:
         """A writable folder that outlasts the stage."""
-        return CACHE if self.access else self.cache_folder
+        return CACHE if self.access and self.host.mounts else self.cache_folder
 
     def in_real_terms(self, text: str) -> str:
         """Rewrites the stage's paths in a linter's words."""
@@ -128,8 +133,10 @@ class Place:
     def environment(self) -> dict[str, str]:
         kept = self.host.variables()
         if self.access:
-            kept = sandbox_environment(kept, Policy(), self.cache) | {"TMPDIR": "/tmp"}
-        else:
+            temporary = Path("/tmp") if self.host.mounts else self.cache / "tmp"
+            kept = sandbox_environment(kept, Policy(), temporary)
+            kept = Caches(Policy(), self.cache, self.cache).provide(kept)
+        if not (self.access and self.host.mounts):
             kept["PYTHONDONTWRITEBYTECODE"] = "1"
         return kept
 
@@ -141,7 +148,11 @@ class Place:
         self.written |= writes
         if self.access:
             needed = [*programs(environment, words[0]), *self.access.needed]
-            access = replace(self.access, needed=needed, environment=self.host.environment)
+            (self.cache_folder / "tmp").mkdir(parents=True, exist_ok=True)
+            mounts = [*self.access.mounts, Mount(self.cache, self.cache_folder, True)]
+            access = replace(
+                self.access, mounts=mounts, needed=needed, environment=self.host.environment
+            )
             policy = Policy(Confinement.SHADOW_WRITE if writes else Confinement.READ_ONLY)
             launch = await in_thread(self.host.sandbox.wrap, launch, policy, access)
         try:

@@ -1,7 +1,7 @@
 """The usual stage, for linters that need the project's dependencies too.
 
-It is a copy view. In a sandbox it is seen at the workspace's own path, so that links between
-packages and editable installs lead to the staged files.
+It is a copy view. Where the sandbox can mount, it is seen at the workspace's own path, so that
+links between packages and editable installs lead to the staged files.
 """
 
 import os
@@ -52,7 +52,7 @@ class _View(CopyView):
 
 class ProjectStage(Stage):
     def __post_init__(self) -> None:
-        root, bound = self._workspace.root, self.host.confines
+        root, bound = self._workspace.root, self.host.mounts
         self.view = _View(self.folder, self._workspace, self._store, root.name, bound=bound)
         self.view.own = self.host.own
         self._place = Place(root, root if bound else self.view.written, self.host, self._cache)
@@ -104,7 +104,7 @@ class ProjectStage(Stage):
         with self._workspace.lock:
             mounting = view.show(replace(self._contents, tree=tree), [])
         view.news = [] if first else view.news
-        if view.bound:
+        if self.host.confines:
             links = (place.workspace / path for path in self._contents.surroundings.paths)
             needed = [link.resolve() for link in links if holds_dependencies(link)]
             needed += _enclosing(place.workspace)
@@ -114,9 +114,10 @@ class ProjectStage(Stage):
             shared = [
                 Mount(at, real, at != real and not holds_dependencies(real)) for at, real in sources
             ]
-            place.access = Access(
-                place.workspace, mounting.root, shared, (), self._cache, self.host.secret, needed
-            )
+            hidden = (*self._workspace.hidden().files(self._contents.live), *self._contents.absent)
+            shared += [Mount(o.root, o.root) for o in [self.host.own] if o and not view.bound]
+            access = Access(place.workspace, mounting.root, shared, (), self.host.secret, needed)
+            place.access = replace(access, hidden=[place.workspace / path for path in hidden])
 
 
 def _is_cache(path: Path) -> bool:

@@ -25,6 +25,7 @@ class Child:
         assert process.stdin and process.stdout and process.stderr
         self._process = process
         self._group = group
+        self.pid = process.pid
         self.stdin, self.stdout, self.stderr = process.stdin, process.stdout, process.stderr
 
     @classmethod

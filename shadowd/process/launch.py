@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ class Output(NamedTuple):
 
 PYTHON = (os.path.realpath(sys.executable), "-I", "-S")
 REPORT = "\0"
-"""In a wrapper's words: the descriptor on which it says that it has started the command."""
+"""Among the words: the descriptor on which a wrapper says whether it has started the command."""
 
 
 class Wrapper(NamedTuple):
@@ -44,6 +44,12 @@ class Launch:
     wrapper: Wrapper | None = None
     overlay: Sequence[Path] = ()
     """The mount point, the work folder, then the layers from the top."""
+    caches: Sequence[Sequence[Path]] = ()
+    """More of the same. One that cannot be mounted stays an empty folder."""
+    in_memory: Sequence[Path] = ()
+    """The file systems that its wrapper makes for it."""
+    limits: Mapping[str, int] = field(default_factory=dict)
+    """By their names in `resource`."""
     lock: Path | None = None
     umask: int | None = None
 

@@ -10,6 +10,7 @@ import ctypes
 import fcntl
 import marshal
 import os
+import resource
 import select
 import sys
 import termios
@@ -34,13 +35,16 @@ def _check(result: int, doing: str) -> None:
         raise OSError(ctypes.get_errno(), f"{doing}: {os.strerror(ctypes.get_errno())}")
 
 
-def _mount_overlay(target: bytes, folders: list[bytes]) -> None:
+def _unshare() -> None:
     user, group = os.getuid(), os.getgid()
     _check(_libc.unshare(_NEW_USERS | _NEW_MOUNTS), "making a user namespace")
     maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
     for name, text in maps.items():
         with open(f"/proc/self/{name}", "wb") as file:
             file.write(text.encode())
+
+
+def _mount_overlay(target: bytes, *folders: bytes) -> None:
     # By descriptor, so that no comma or colon in a path needs escaping.
     work, upper, *lower = (f"/proc/self/fd/{os.open(f, _O_PATH)}" for f in folders)
     options = f"userxattr,volatile,workdir={work},upperdir={upper},lowerdir={':'.join(lower)}"
@@ -53,14 +57,24 @@ def _become(launch: "dict[str, Any]", complaints: int) -> None:
         if launch["take_terminal"]:
             fcntl.ioctl(0, termios.TIOCSCTTY, 0)
         if launch["overlay"]:
-            _mount_overlay(launch["overlay"][0], launch["overlay"][1:])
+            _unshare()
+            _mount_overlay(*launch["overlay"])
+        for cache in launch["caches"]:
+            try:  # noqa: SIM105
+                _mount_overlay(*cache)
+            except OSError:
+                pass
+        for name, most in launch["limits"].items():
+            kind = getattr(resource, name)
+            soft = resource.getrlimit(kind)[0]
+            resource.setrlimit(kind, (most if soft < 0 else min(soft, most),) * 2)
         for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
             signal.signal(number, signal.SIG_DFL)
         os.chdir(launch["cwd"])
         if launch["umask"] is not None:
             os.umask(launch["umask"])
         command = launch["command"]
-        if launch["wrapper"]:
+        if None in command:
             os.set_inheritable(complaints, True)
             command = [b"%d" % complaints if word is None else word for word in command]
         os.execvpe(command[0], command, launch["environment"])
@@ -88,7 +102,9 @@ def _descendants() -> dict[int, bytes]:
 
 def _signal_all(child: int, numbers: list[int], spared: bytes = b"") -> None:
     pids = [pid for pid, name in _descendants().items() if name != spared]
-    for pid in pids if sys.platform == "linux" else [-child]:
+    # A fork loop outruns single signals, but not one to its group.
+    group = [-child] if sys.platform != "linux" or (signal.SIGKILL in numbers and pids) else []
+    for pid in group + pids:
         for number in numbers:
             try:  # noqa: SIM105
                 os.kill(pid, number)
@@ -121,7 +137,7 @@ def _supervise(control: int, child: int, wake: int, wrapper: bytes, *, terminal:
         if left is not None and left <= 0:
             break
         if control in wait([control], left):
-            if not os.read(control, 1):
+            if os.read(control, 1) != b"!":
                 break
             # When a wrapper ends, it kills what is in it, so it gets no polite request.
             polite = [signal.SIGTERM, *([signal.SIGHUP] if terminal else []), signal.SIGCONT]

@@ -25,8 +25,12 @@ _CHUNK = 1 << 16
 class Process:
     """Its launcher starts first, while the view is being made ready, and waits for `launch`."""
 
-    def __init__(self, terminal: TerminalSize | None) -> None:
+    IS_COMMAND = False
+    """Whether `pid` is the command's own, or else that of the parent of all its processes."""
+
+    def __init__(self, terminal: TerminalSize | None, inherited: int = -1) -> None:
         self._terminal = terminal is not None
+        self._inherited = [inherited] if inherited >= 0 else []
         if terminal:
             ours, theirs = os.openpty()
             self._input, self._outputs, self._theirs = os.dup(ours), [ours], [theirs] * 3
@@ -51,7 +55,7 @@ class Process:
                     stdin=stdin,
                     stdout=stdout,
                     stderr=stderr,
-                    pass_fds=[theirs.fileno()],
+                    pass_fds=[theirs.fileno(), *self._inherited],
                     start_new_session=True,
                 )
         except BaseException:
@@ -73,6 +77,8 @@ class Process:
                     os.fsencode(k): os.fsencode(v) for k, v in launch.environment.items()
                 },
                 "overlay": [os.fsencode(folder) for folder in launch.overlay],
+                "caches": [list(map(os.fsencode, cache)) for cache in launch.caches],
+                "limits": dict(launch.limits),
                 "lock": launch.lock and os.fsencode(launch.lock),
                 "umask": launch.umask,
                 "take_terminal": self._terminal and not wrapper,
@@ -82,10 +88,13 @@ class Process:
         self._control.write(len(data).to_bytes(4) + data)
         self._launched, self._wrapper = True, wrapper
 
-    def stop(self) -> None:
+    async def pid(self) -> int:
+        return self._launcher.pid
+
+    def stop(self, *, at_once: bool = False) -> None:
         """Asks its processes to end, and kills them a second later."""
         if not self._control.is_closing():
-            self._control.write(b"!" if self._launched else bytes(4))
+            self._control.write(b"!" if self._launched and not at_once else bytes(4))
 
     async def wait(self) -> Ended:
         """Returns when none of its processes is left. Only one task may call this."""
@@ -128,7 +137,7 @@ class Process:
                 yield output
         if held:
             ended = await asyncio.shield(self._ended)
-            if ended.complaint or (self._terminal and ended.status == 125):
+            if ended.complaint or (self._wrapper and ended.status == 125):
                 self._held = held.data
             else:
                 yield held

@@ -16,7 +16,9 @@ _CHUNK = 1 << 16
 
 
 class Process:
-    def __init__(self, terminal: TerminalSize | None) -> None:
+    IS_COMMAND = True
+
+    def __init__(self, terminal: TerminalSize | None, inherited: int = -1) -> None:
         if terminal:
             message = "On Windows a command gets no terminal."
             raise ShadowError(Code.BAD_ARGUMENT, message, "Run it on pipes.")
@@ -35,7 +37,10 @@ class Process:
     def launch(self, order: Launch) -> None:
         self._order.set_result(order)
 
-    def stop(self) -> None:
+    async def pid(self) -> int:
+        return child.pid if (child := await asyncio.shield(self._child)) else 0
+
+    def stop(self, *, at_once: bool = False) -> None:
         """Windows has no polite way to ask."""
         self._stopped.set()
         if not self._order.done():

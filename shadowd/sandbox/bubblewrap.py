@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from shadowd.errors import Code, ShadowError
 from shadowd.process.launch import PYTHON, REPORT, Launch, Wrapper
+from shadowd.sandbox import paths
 from shadowd.sandbox.base import Abilities, Access, Mount, Sandbox
-from shadowd.sandbox.environment import CACHE
 from shadowd.sandbox.policy import Policy
 from shadowd.settings import Confinement
 
@@ -24,13 +25,7 @@ _NAMESPACES = (
     "container needs a seccomp profile that allows them, and Ubuntu 24.04 an AppArmor profile."
 )
 _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
-# Sockets live in these, and a read-only mount does not stop connect().
-_TEMPORARY = (Path("/tmp"), Path("/var/tmp"))
-_RUNTIME = Path("/run")
-_CREDENTIALS = (
-    *(".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".git-credentials"),
-    *(".pypirc", ".password-store", ".config/gh", ".config/gcloud", ".local/share/keyrings"),
-)
+_FIRST_FREE_PORT = 1024
 
 
 class _Mount(NamedTuple):
@@ -40,6 +35,8 @@ class _Mount(NamedTuple):
 
 
 class Bubblewrap(Sandbox):
+    name = "bubblewrap"
+
     async def probe(self, scratch: Path) -> Self:
         if not (program := shutil.which("bwrap")):
             return type(self)("", Abilities(False, False, "bubblewrap is not installed", _INSTALL))
@@ -52,6 +49,12 @@ class Bubblewrap(Sandbox):
         problem = f"bubblewrap does not work ({problem})"
         return type(self)(program, Abilities(False, mounts, problem, remedy))
 
+    def require(self, policy: Policy) -> None:
+        super().require(policy)
+        for port in (port for port in policy.connect if port < _FIRST_FREE_PORT):
+            message = f"--connect cannot give the port {port}, as listening on it takes privileges."
+            raise ShadowError(Code.NO_SANDBOX, message, f"Use --allow-host localhost:{port}.")
+
     def wrap(self, launch: Launch, policy: Policy, access: Access) -> Launch:
         self.require(policy)
         if not self.abilities.mounts:
@@ -60,16 +63,15 @@ class Bubblewrap(Sandbox):
         words += (
             ["--json-status-fd", REPORT, "--"] if launch.supervised else ["--new-session", "--"]
         )
-        if launch.terminal:
+        if launch.terminal or policy.has_holes:
+            ports = [port for port in (access.proxy, *policy.connect) if port]
+            order = int(launch.terminal), access.channel, len(policy.publish), *ports
             words += [*PYTHON, "-c", Path(__file__).with_name("attach.py").read_text()]
+            words.append(" ".join(map(str, order)))
         # It reports an exit code only for a command that it has started.
-        return replace(launch, wrapper=Wrapper(words, "bwrap", '"exit-code"'))
-
-    def explain(self, output: bytes, policy: Policy) -> str:
-        if policy.sandbox is Confinement.NONE or b"read-only file system" not in output.lower():
-            return ""
-        ways = "--writable PATH allows a folder outside the workspace, and --git-writes commits"
-        return f"The sandbox ({policy.sandbox}) refused a write. {ways}."
+        wrapper = Wrapper(words, "bwrap", '"exit-code"')
+        own = [Path("/dev"), *paths.replaced(policy, access)] if policy.confined else []
+        return replace(launch, wrapper=wrapper, in_memory=own)
 
 
 def _arguments(policy: Policy, access: Access) -> list[str]:
@@ -86,38 +88,26 @@ def _arguments(policy: Policy, access: Access) -> list[str]:
 
 
 def _machine(policy: Policy, access: Access) -> Iterator[_Mount]:
-    env = access.environment
-    runtime = [_RUNTIME, *(Path(v) for v in [env.get("XDG_RUNTIME_DIR", "")] if v[:1] == "/")]
-    temporary = [*_TEMPORARY, *(Path(v) for v in [env.get("TMPDIR", "")] if v[:1] == "/")]
-    replaced = _existing([*runtime, *(_TEMPORARY if policy.private_tmp else ())])
-    needed = [*access.needed, *access.protected]
-    needed += [Path("/etc/resolv.conf").resolve()] if policy.network else []
-    credentials = _existing(
-        [Path(home, n) for home in [env.get("HOME")] if home for n in _CREDENTIALS]
-    )
-    granted = (*policy.readable, *policy.writable)
+    replaced, temporary = paths.replaced(policy, access), paths.shared_temporary(policy, access)
 
-    def outside(paths: Sequence[Path]) -> Iterator[Path]:
+    def outside(given: Sequence[Path]) -> Iterator[Path]:
         barred = (access.workspace, *access.secret)
-        return (p for p in dict.fromkeys(paths) if not any(map(p.is_relative_to, barred)))
+        return (p for p in dict.fromkeys(given) if not any(map(p.is_relative_to, barred)))
 
     yield from (_Mount("--dev", Path("/dev")), _Mount("--proc", Path("/proc")))
     yield from (_Mount("--tmpfs", folder) for folder in outside(replaced))
-    if not policy.private_tmp:
-        yield from (_Mount("--bind", path, path) for path in outside(_existing(temporary)))
-    shown = list(granted)
-    for path in sorted(outside([path for path in needed if os.path.exists(path)])):
+    yield from (_Mount("--bind", path, path) for path in outside(temporary))
+    shown = [*policy.readable, *policy.writable]
+    for path in sorted(outside([p for p in paths.needed(policy, access) if os.path.exists(p)])):
         lost = any(folder in path.parents for folder in replaced)
         if lost and not any(map(path.is_relative_to, shown)):
             shown.append(path)
             yield _Mount("--ro-bind", path, path)
-    yield from (
-        _mask(p) for p in outside(credentials) if not any(map(p.is_relative_to, policy.readable))
-    )
+    yield from map(_mask, outside(paths.credentials(policy, access)))
     yield from (_Mount("--ro-bind", path, path) for path in outside(policy.readable))
     yield from (_Mount("--bind", path, path) for path in outside(policy.writable))
     yield from (_Mount("--ro-bind", p, p) for p in outside(access.protected))
-    writable = [*policy.writable, *([] if policy.private_tmp else _existing(temporary))]
+    writable = [*policy.writable, *temporary]
     for path in (path for path in access.secret if not path.is_relative_to(access.workspace)):
         if above := [up for up in path.parents if any(map(up.is_relative_to, writable))]:
             if not path.exists():  # or the command could write the settings that bind it
@@ -126,13 +116,6 @@ def _machine(policy: Policy, access: Access) -> Iterator[_Mount]:
             yield from (_Mount("--bind", up, up) for up in above)  # a mount point cannot be moved
         if path.exists():
             yield _mask(path)
-    if access.cache:
-        yield _Mount("--bind", CACHE, access.cache)
-
-
-def _existing(paths: Sequence[Path]) -> list[Path]:
-    """Masking a path that does not exist would create it."""
-    return [path.resolve() for path in paths if os.path.exists(path)]
 
 
 def _mask(path: Path) -> _Mount:

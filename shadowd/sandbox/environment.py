@@ -7,35 +7,34 @@ from pathlib import Path
 
 from shadowd.sandbox.policy import Policy
 
-CACHE = Path("/run/shadowd-cache")
-"""Where a sandboxed command finds a cache folder of its shadow's."""
-
-# These tools fail when their cache is read-only. By variable, with its usual place.
-_CACHES = {
-    "npm_config_cache": ".npm",
-    "GOCACHE": ".cache/go-build",
-    "UV_CACHE_DIR": ".cache/uv",
-    "CCACHE_DIR": ".cache/ccache",
-    "SCCACHE_DIR": ".cache/sccache",
-    "GOLANGCI_LINT_CACHE": ".cache/golangci-lint",
-    "STATICCHECK_CACHE": ".cache/staticcheck",
-}
 _PROXY = re.compile(r"(npm_config_)?(https?|ftp|grpc|all)_proxy|npm_config_proxy", re.IGNORECASE)
+_TO_THE_PROXY = ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"]
+_TO_THE_PROXY += ["YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"]
+# They would try again for up to a minute, in silence.
+_OFFLINE = {"npm_config_prefer_offline": "true", "UV_OFFLINE": "1"}
+_OFFLINE |= dict.fromkeys(
+    ("npm_config_fetch_retries", "pnpm_config_fetch_retries", "CARGO_NET_RETRY"), "0"
+)
 
 
 def sandbox_environment(
-    given: Mapping[str, str], policy: Policy, workspace: Path
+    given: Mapping[str, str], policy: Policy, temporary: Path | None = None, proxy: int = 0
 ) -> dict[str, str]:
-    """Without the variables that lead to what the sandbox keeps out of reach."""
+    """Without the variables that lead to what the sandbox keeps out of reach.
+
+    `temporary` stands for /tmp, where that cannot be replaced.
+    """
     # A proxy would be asked even for the command's own servers.
     env = {k: v for k, v in given.items() if policy.network or not _PROXY.fullmatch(k)}
     if policy.private_tmp:
-        env |= {name: "/tmp" for name in ("TMPDIR", "TMP", "TEMP") if name in env}
-    for name, usual in _CACHES.items():
-        place = Path(env.get(name) or f"{env.get('HOME', '')}/{usual}")
-        if not any(map(place.is_relative_to, (workspace, *policy.writable))):
-            env[name] = str(CACHE / name.lower())
-    return env
+        names = [name for name in ("TMPDIR", "TMP", "TEMP") if name in env or temporary]
+        env |= dict.fromkeys(names, str(temporary or "/tmp"))
+    if proxy:
+        named = {rule.name for rule in policy.allow_hosts}
+        direct = ",".join(name for name in ("localhost", "127.0.0.1", "::1") if name not in named)
+        env |= dict.fromkeys(_TO_THE_PROXY, f"http://127.0.0.1:{proxy}")
+        env |= {"no_proxy": direct, "NO_PROXY": direct, "NODE_USE_ENV_PROXY": "1"}
+    return _OFFLINE | env if policy.offline else env
 
 
 def programs(env: Mapping[str, str], command: str) -> Iterator[Path]:

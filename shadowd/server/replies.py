@@ -72,7 +72,7 @@ def _finding(finding: Finding) -> pb.Finding:
 
 def command_result(ran: Ran, changed_tests: Sequence[str] = ()) -> pb.CommandResult:
     given = some_changes(ran.recorded.changes) | {"shadow_id": ran.action.origin.owner}
-    given |= {"exit_code": ran.exit.status, "policy": ran.action.policy, "output_tail": ran.tail}
+    given |= {"exit_code": ran.exit.status, "output_tail": ran.tail}
     given["changed_tests"] = changed_tests[:1000]
     return encode(pb.CommandResult, ran, ran.exit, ran.recorded, **given)
 

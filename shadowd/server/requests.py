@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import Any, TypeVar
 
+from shadowd.addresses import PORTS, HostRule, Published
 from shadowd.edits.apply import check_size, edit_text
 from shadowd.errors import Code, ShadowError
 from shadowd.executor.base import Command
@@ -88,11 +89,32 @@ def command(message: pb.Command, terminal: TerminalSize | None = None) -> Comman
         optional(policy, "private_tmp"),
         tuple(map(from_wire, policy.writable)),
         tuple(map(from_wire, policy.readable)),
+        tuple(map(_host, policy.allow_hosts)),
+        tuple(map(_port, policy.connect)),
+        tuple(Published(_port(p.port), p.outer and _port(p.outer)) for p in policy.publish),
+        policy.memory or None,
+        policy.processes or None,
+        policy.disk or None,
     )
     environment = {k: v for k, v in (given or basic_environment()).items() if k and "=" not in k}
     words, cwd = tuple(map(from_wire, message.arguments)), from_wire(message.cwd)
     timeout, view = message.timeout_seconds, choice(ViewKind, message.view, "view")
-    return Command(words, environment, cwd, timeout, terminal, wishes, view, umask(message))
+    parts = words, environment, cwd, timeout, terminal, wishes, view, umask(message)
+    return Command(*parts, default_limits=message.default_limits)
+
+
+def _host(text: str) -> HostRule:
+    try:
+        return HostRule.parse(text)
+    except ValueError as error:
+        hint = "Leave out the scheme and the path."
+        raise ShadowError(Code.BAD_ARGUMENT, f"{text[:200]!r} {error}.", hint) from None
+
+
+def _port(number: int) -> int:
+    if number not in PORTS:
+        raise ShadowError(Code.BAD_ARGUMENT, f"{number} is no port.", "Give one from 1 to 65535.")
+    return number
 
 
 def tests(request: pb.TryEditRequest | pb.CompareRequest) -> Tests | None:

@@ -32,6 +32,9 @@ class Attempt:
     """The groups that stayed silent, and for how long."""
     finished: bool = False
     status: int = 0
+    remedies: list[str] = field(default_factory=list)
+    limit: str = ""
+    """Says which one ended it."""
     slowest: float = 0.0
     """The longest that a running group was silent, before it went on."""
     _heard: dict[str, float] = field(default_factory=dict)
@@ -53,14 +56,15 @@ class Attempt:
                 ended, captured = await end
             finally:
                 watching.cancel()
-            complaint, remedy = execution.trouble()
+            complaint, remedies = execution.trouble()
         self.status = ended.status
         if ended.cancelled and not self.hung:
             raise cancelled()
         if complaint and not ended.cancelled:
             message = f"{command.words[0][:200]!r} could not be run: {complaint}."
             raise RunnerFailed(RunnerOutcome.MISSING, message)
-        self._tail += [remedy] if remedy else []
+        self._tail += remedies
+        self.remedies, self.limit = remedies, remedies[0] if ended.limit else ""
         if ended.timed_out:
             message = f"It was ended after {launcher.action.command.timeout:g} s, as asked."
             raise RunnerFailed(RunnerOutcome.TIMED_OUT, message)

@@ -14,6 +14,7 @@ from shadowd.paths import basename, is_within
 from shadowd.project.file_types import is_prose
 from shadowd.project.markers import Markers
 from shadowd.project.sources import matcher
+from shadowd.sandbox.base import SandboxInfo
 from shadowd.settings import RunnerSettings, Settings, workspace_settings
 from shadowd.store.gate import Gate
 from shadowd.store.store import Store
@@ -98,8 +99,8 @@ class TestEngine:
         about = (action.origin.base, action.tree), action.command.environment, options.python_prefix
         async with self._gate.shared():
             subject, runners = await in_thread(self.survey, action.workspace, *about)
-        if any(runner.enabled is not False and runner.tool.program for runner in runners):
-            await self._executor.admit(action)
+        runs_any = any(runner.enabled is not False and runner.tool.program for runner in runners)
+        sandbox = await self._executor.admit(action) if runs_any else SandboxInfo()
         done: list[tuple[RunnerRun, Difference]] = []
         for runner in runners:
             run = RunnerRun(runner.name, runner.root, runner.tool.version, RunnerOutcome.DISABLED)
@@ -126,6 +127,7 @@ class TestEngine:
             runners=runs,
             notices=(*([NO_TESTS] if found_none else []), *dict.fromkeys(subject.notices)),
             policy=action.policy,
+            sandbox=sandbox,
         )
 
     def _lock(self, environment: str, tree: Digest) -> asyncio.Lock:

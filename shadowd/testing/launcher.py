@@ -10,7 +10,6 @@ from shadowd.entries import Digest
 from shadowd.errors import Code, ShadowError
 from shadowd.executor.base import Action, Captured, Command, Execution, Executor, Exit
 from shadowd.executor.commands import Commands, Running
-from shadowd.settings import Confinement
 from shadowd.views.gitdirs import shared_owner
 
 
@@ -28,8 +27,8 @@ class Launcher:
     def lanes(self) -> int:
         """How many commands may run side by side. Each has a network and a /tmp of its own."""
         policy = self.action.policy
-        apart = policy.sandbox is not Confinement.NONE and policy.private_tmp
-        if self.alone or not apart or policy.network or policy.writable:
+        shared = policy.network or policy.writable or policy.connect or policy.publish
+        if self.alone or shared or not (policy.confined and policy.private_tmp):
             return 1
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
         return max(min(cores, self.commands.limit // 2) - len(self.commands.running), 1)

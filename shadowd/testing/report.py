@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
+from shadowd.sandbox.base import SandboxInfo
 from shadowd.sandbox.policy import Policy
 
 
@@ -73,6 +74,7 @@ class TestReport(Difference):
     runners: tuple[RunnerRun, ...] = ()
     notices: tuple[str, ...] = ()
     policy: Policy | None = None
+    sandbox: SandboxInfo | None = None
 
     @property
     def ran(self) -> int:

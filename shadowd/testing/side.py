@@ -148,6 +148,7 @@ class Side:
             command = await in_thread(self.runner.command, part, self.tree)
             attempt = Attempt(self.runner.reader(part, self.tree), hear, self._patience)
             await attempt.run(self.launcher, command)
+            self.runner.subject.notices += attempt.remedies if attempt.status else []
             record.slowest = max(record.slowest, attempt.slowest)
             if not attempt.running:
                 self._require_sound(attempt, list(fresh.values())[before:])
@@ -185,7 +186,7 @@ class Side:
             message = f"It ended its process, with {_status(attempt.status)}."
             if seconds := attempt.hung.get(group, 0.0):
                 status, message = Status.TIMED_OUT, f"It hung: no result after {seconds:.0f} s."
-            elif cause := attempt.reader.cause_of_death(attempt.tail):
+            elif cause := attempt.limit or attempt.reader.cause_of_death(attempt.tail):
                 message += f" {cause}"
             self.interrupting.add((group, last.id))
             yield Result(group, last.id, status, last.path, last.line, message, seconds)

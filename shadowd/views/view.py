@@ -68,6 +68,8 @@ class View(abc.ABC):
         """Likewise all ignored files and folders, other than caches."""
         self.files = folder / "files"
         """For what a command is handed beside the tree."""
+        self.temporary = folder / "tmp"
+        """For one command, where /tmp cannot be replaced."""
         self._workspace = workspace
         self._store = store
 

@@ -39,5 +39,18 @@ def place(request):
 
 
 @pytest.fixture(params=["overlay", "copy"])
-def sandboxed(request, able):
+def mounted(request, able):
     return Place(able, {"view": request.param})
+
+
+@pytest.fixture(params=["overlay", "copy", "landlock"])
+def sandboxed(request):
+    if request.param == "landlock":
+        return Place(request.getfixturevalue("landlocked"), {})
+    return Place(request.getfixturevalue("able"), {"view": request.param})
+
+
+@pytest.fixture(params=["bubblewrap", "landlock"])
+def backend(request):
+    home = request.getfixturevalue("able" if request.param == "bubblewrap" else "landlocked")
+    return Place(home, {})

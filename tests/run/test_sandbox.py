@@ -5,7 +5,7 @@ import venv
 
 import pytest
 
-from tests.support import Home, as_ordinary_user, contents, refused, require, write
+from tests.support import Home, as_ordinary_user, contents, refused, repository, require, write
 
 CONNECT = "import socket, sys; socket.socket(int(sys.argv[1])).connect(eval(sys.argv[2]))"
 
@@ -15,11 +15,21 @@ def shadow(sandboxed, ws):
     return sandboxed.open(write(ws, {"a": "1"}))
 
 
-def test_it_runs_at_the_workspaces_path_without_privileges(shadow, ws):
-    done = shadow.run(f"pwd -P; echo 2 > {ws}/a; grep CapEff /proc/self/status")
-    assert done.stdout.split() == [bytes(ws), b"CapEff:", b"0" * 16]
+def test_it_runs_at_the_workspaces_path(mounted, ws):
+    shadow = mounted.open(write(ws, {"a": "1"}))
+    assert shadow.sh(f"pwd -P; echo 2 > {ws}/a") == f"{ws}\n"
     assert (shadow.read("a"), contents(ws)) == (b"2\n", {"a": b"1"})
+
+
+def test_it_has_no_privileges_and_names_its_backend(shadow):
+    done = shadow.run("echo 2 > a; grep CapEff /proc/self/status")
+    assert (done.stdout.split(), shadow.read("a")) == ([b"CapEff:", b"0" * 16], b"2\n")
     assert (done.policy.sandbox, done.policy.network) == ("shadow-write", False)
+    assert (done.sandbox.backend, bool(done.sandbox.gaps)) in {
+        ("bubblewrap", False),
+        ("landlock", True),
+    }
+    assert shadow.run("true", sandbox="none").sandbox.backend == "none"
 
 
 def test_only_what_is_named_can_be_written_or_read(shadow, tmp_path):
@@ -28,43 +38,71 @@ def test_only_what_is_named_can_be_written_or_read(shadow, tmp_path):
     assert shadow.sh(f"cat {out}/in; ! touch {out}/new", readable=[out]) == "1"
     shadow.sh(f"touch {out}/new", writable=[out])
     assert sorted(contents(out)) == ["in", "new"]
-    assert shadow.sh(f"test -w {sys.prefix} || echo no") == "no\n"
+
+
+def test_no_link_leads_a_write_outside(sandboxed, ws, tmp_path):
+    out = write(tmp_path / "out", {"in": "1"})
+    files = {".gitignore": "big\n", **{f"big/{n}": "1" for n in range(2001)}}
+    shadow, before = sandboxed.open(write(ws, files)), contents(ws)
+    shadow.run(
+        f"""exec 2>/dev/null; ln -s {out}/in soft; ln -s {out} folder; ln {out}/in hard
+        for path in soft hard folder/in folder/new ../out/in big/0 big/new {ws}/big/1; do
+            (echo 2 >> $path); truncate -s 0 $path
+        done; mv {out}/in moved; rm {ws}/big/2 big/3; rm -f soft folder""",
+        readable=[out],
+    )
+    assert (contents(out), contents(ws)) == ({"in": b"1"}, before)
 
 
 def test_a_writable_parent_opens_neither_the_workspace_nor_the_daemon(sandboxed, shadow, ws):
     home = sandboxed.home.path
-    assert (
-        shadow.sh(f"echo 2 > {ws}/a; find {home} -size +0 -type f -o -type s", writable=["/tmp"])
-        == ""
-    )
-    assert contents(ws) == {"a": b"1"}
+    script = f"echo 2 > {ws}/a; cat {home}/state/shadowd.pid; touch {home}/state/new; true"
+    assert shadow.sh(script, writable=["/tmp"]) == ""
+    assert (contents(ws), (home / "state/new").exists()) == ({"a": b"1"}, False)
     for path in (ws, home / "state", ws / "../nothing", "/"):
         assert refused(shadow.run, "true", writable=[path]).code == "bad_path"
 
 
+@pytest.mark.parametrize("options", [{}, {"network": True, "writable": ["/tmp"]}])
+def test_the_daemons_socket_is_out_of_reach(sandboxed, shadow, options):
+    address = repr(sandboxed.home.daemon.info().socket_path)
+    command = [sys.executable, "-c", CONNECT, str(int(socket.AF_UNIX)), address]
+    assert shadow.run(command, sandbox="none").passed
+    assert b"Error" in shadow.run(command, **options).stderr
+
+
+def test_a_hidden_file_cannot_be_read_at_its_real_path(sandboxed, ws):
+    files = {".shadowignore": "*.key\n", ".gitignore": "b.key\n", "c": "3"}
+    shadow = sandboxed.open(write(ws, files | {"d/a.key": "1", "b.key": "2"}))
+    assert shadow.sh(f"cat {ws}/d/a.key {ws}/b.key b.key {ws}/c; true") == "3"
+
+
 def test_read_only(shadow):
-    done = shadow.run("cat a; touch /tmp/x || exit 9; echo 2 > a", sandbox="read-only")
+    done = shadow.run("cat a; mktemp >&2 || exit 9; echo 2 > a", sandbox="read-only")
     assert (done.stdout, done.exit_code, done.revision) == (b"1", 2, 0)
+    assert "--sandbox shadow-write" in done.warnings[0]
 
 
-def test_the_temporary_folder_is_private_unless_switched_off(sandboxed, shadow, tmp_path):
-    shadow.sh(f"touch {tmp_path}/private")
-    socket_path = sandboxed.home.daemon.info().socket_path
-    shadow.sh(f"touch {tmp_path}/shared; test ! -e {socket_path}", private_tmp=False)
-    assert sorted(os.listdir(tmp_path)) == ["shared", "ws"]
+def test_the_temporary_folder_is_private_unless_switched_off(shadow, tmp_path):
+    out = write(tmp_path / "out", {"keep": ""})
+    made = shadow.sh(f"touch {out}/private; mktemp").strip()
+    assert shadow.run(["test", "-e", made]).exit_code and not os.path.exists(made)
+    shadow.sh(f"touch {out}/shared", private_tmp=False)
+    assert sorted(os.listdir(out)) == ["keep", "shared"]
 
 
 def test_the_network_is_off_unless_asked_for(shadow):
     with socket.create_server(("127.0.0.1", 0)) as server:
-        command = [
-            sys.executable,
-            "-c",
-            CONNECT,
-            str(int(socket.AF_INET)),
-            repr(server.getsockname()),
-        ]
-        assert b"ConnectionRefused" in shadow.run(command).stderr
+        address = repr(server.getsockname())
+        command = [sys.executable, "-c", CONNECT, str(int(socket.AF_INET)), address]
+        assert b"Error" in shadow.run(command).stderr
         assert shadow.run(command, network=True).passed
+
+
+def test_a_missing_program_and_a_terminal(shadow):
+    assert "No such file" in refused(shadow.run, ["no-such-program"]).message
+    with shadow.spawn("stty size < /dev/tty", terminal=(11, 22)) as process:
+        assert b"".join(part.stdout for part in process) == b"11 22\r\n"
 
 
 def test_well_known_credentials_are_hidden_unless_named(shadow, tmp_path):
@@ -88,7 +126,7 @@ def test_a_workspace_can_tighten_the_sandbox_but_not_loosen_it(shadow, ws, tmp_p
         assert refused(shadow.run, "true", **wish).code == "forbidden"
 
 
-def test_without_user_namespaces_a_sandbox_is_refused_with_the_remedy(unable, ws):
+def test_a_backend_that_does_not_work_is_refused_with_the_remedy(unable, ws):
     """anthropic-experimental/sandbox-runtime#74."""
     shadow = unable.daemon.open(ws)
     refusal = refused(shadow.run, "true")
@@ -149,3 +187,34 @@ def test_a_refused_write_is_told_its_remedy(sandboxed, ws, tmp_path):
     folder, shadow = write(tmp_path / "cache", {"keep": ""}), sandboxed.open(ws)
     assert "--writable" in shadow.run(f"touch {folder}/a", readable=[folder]).warnings[0]
     assert shadow.run(f"touch {folder}/a; true", readable=[folder]).warnings == []
+
+
+def test_without_user_namespaces_doctor_names_landlock_and_its_gaps(landlocked, ws):
+    (check,) = (check for check in landlocked.daemon.doctor(ws) if check.name == "sandbox")
+    assert check.detail.startswith("landlock, as bubblewrap does not work")
+    assert "loopback" in check.hint and "max_user_namespaces" in check.hint
+
+
+def test_git_says_which_flag_allows_a_commit(sandboxed, ws):
+    shadow = sandboxed.open(repository(ws, {"a": "1"}))
+    script = "git -c user.name=n -c user.email=n@example.com commit --allow-empty -m m"
+    assert "--git-writes" in shadow.run(script).warnings[0]
+    assert shadow.run(script, git_writes=True).passed
+
+
+def test_git_moves_a_folder(sandboxed, ws):
+    shadow = sandboxed.open(repository(ws, {"d/e/a": "1", "d/b": "2", "f/c": "3"}))
+    script = "git -C d mv e/ g && git mv d f/d && git status --short"
+    said = shadow.sh(script, git_writes=True).splitlines()
+    assert said == ["R  d/b -> f/d/b", "R  d/e/a -> f/d/g/a"]
+    assert (shadow.read("f/d/g/a"), refused(shadow.read, "d/b").code) == (b"1", "file_not_found")
+
+
+def test_a_refusal_is_told_while_the_command_runs(backend, ws, tmp_path):
+    folder, told = write(tmp_path / "cache", {"keep": ""}), []
+    with backend.open(ws).spawn(f"touch {folder}/a; cat", readable=[folder]) as process:
+        process.on_notice = lambda notice: (told.append(notice), process.end_input())
+        assert process.wait().passed
+    assert told == [
+        f"The sandbox (shadow-write) refused {folder}/a. --writable {folder} allows it."
+    ]

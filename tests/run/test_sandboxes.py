@@ -1,23 +1,31 @@
 """What every sandbox does, as far as its abilities go."""
 
 import asyncio
+import shlex
+import socket
+import sys
 
 import pytest
 
 from shadowd.errors import ShadowError
 from shadowd.sandbox.base import Access, Mount, Sandbox
 from shadowd.sandbox.bubblewrap import Bubblewrap
+from shadowd.sandbox.landlock import Landlock
 from shadowd.sandbox.policy import Policy
 from shadowd.settings import Confinement
-from tests.support import contents, require, write
+from tests.support import contents, require, require_landlock, write
 
 NONE = Policy(Confinement.NONE)
 
 
-@pytest.fixture(params=[Sandbox, Bubblewrap])
+@pytest.fixture(
+    params=[Sandbox(), Bubblewrap(), Landlock(), Landlock(abi=3)],
+    ids=["none", "bubblewrap", "landlock", "landlock 3"],
+)
 def sandbox(request, tmp_path):
     require("bwrap")
-    return asyncio.run(request.param().probe(tmp_path))
+    require_landlock()
+    return asyncio.run(request.param.probe(tmp_path))
 
 
 @pytest.fixture
@@ -32,7 +40,8 @@ def fails(sandbox, script, policy, access):
 
 
 def test_it_says_what_it_cannot_do(sandbox):
-    assert bool(sandbox.abilities.problem) != sandbox.abilities.confines
+    assert sandbox.abilities.confines == (sandbox.name != "none")
+    assert bool(sandbox.abilities.problem) != sandbox.abilities.mounts
 
 
 def test_a_command_runs_and_its_failure_comes_back(sandbox, access):
@@ -42,14 +51,14 @@ def test_a_command_runs_and_its_failure_comes_back(sandbox, access):
 
 def test_the_view_is_at_the_workspaces_path_if_it_mounts(sandbox, access):
     seen = fails(sandbox, "cat a m/b 2>/dev/null; false", NONE, access)
-    assert seen == ("viewmounted" if sandbox.abilities.mounts else "real")
+    assert seen == ("viewmounted" if sandbox.abilities.mounts else "view")
 
 
 @pytest.mark.parametrize(
     ("level", "path", "allowed"),
     [
         (Confinement.SHADOW_WRITE, "a", True),
-        (Confinement.SHADOW_WRITE, "m/b", False),
+        (Confinement.SHADOW_WRITE, "../real/m/b", False),
         (Confinement.SHADOW_WRITE, "../other/b", False),
         (Confinement.READ_ONLY, "a", False),
     ],
@@ -63,6 +72,30 @@ def test_a_policy_is_enforced_or_refused(sandbox, access, level, path, allowed):
         with pytest.raises(ShadowError, match="cannot be enforced"):
             fails(sandbox, f"echo > {path}", policy, access)
     else:
-        words = fails(sandbox, f"echo > {path}", policy, access)
-        assert (words == "", sandbox.explain(words.encode(), policy) == "") == (allowed, allowed)
+        assert (fails(sandbox, f"echo > {path}", policy, access) == "") == allowed
     assert [contents(each) for each in (access.workspace, *access.protected)] == before
+
+
+@pytest.mark.parametrize("abi", [3, 8])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "s.socket(s.AF_UNIX).connect(path)",
+        "s.socketpair(type=s.SOCK_DGRAM)[0].sendto(b'', path)",
+    ],
+)
+def test_an_older_landlock_reaches_no_unix_socket(access, tmp_path, abi, code):
+    require_landlock(abi)
+    sandbox = asyncio.run(Landlock(abi=abi).probe(tmp_path))
+    script = shlex.join([sys.executable, "-c", f"import socket as s; path = '../s'; {code}"])
+    script += " 2>&1 | tail -1; false"
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(str(tmp_path / "s"))
+        assert "Network is down" in fails(sandbox, script, Policy(network=True), access)
+    assert any("Unix sockets" in gap for gap in sandbox.gaps())
+
+
+def test_holes_are_refused_where_landlock_knows_no_ports(tmp_path):
+    require_landlock()
+    with pytest.raises(ShadowError, match="cannot open single hosts or ports"):
+        asyncio.run(Landlock(abi=3).probe(tmp_path)).require(Policy(connect=(5432,)))

@@ -96,6 +96,25 @@ def duration(text: str) -> float:
     return float(found[1]) * _SECONDS[found[2]]
 
 
+def size(text: str) -> int:
+    found = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([kmgt])(i?)b?", text.strip().lower())
+    if not found or not float(found[1]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 500MB or 2GB")
+    unit: int = (1024 if found[3] else 1000) ** ("kmgt".index(found[2]) + 1)
+    return max(int(float(found[1]) * unit), 1)
+
+
+def port(text: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,4}", text) or int(text) >> 16:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port from 1 to 65535")
+    return int(text)
+
+
+def ports(text: str) -> tuple[int, int]:
+    outer, colon, inner = text.rpartition(":")
+    return port(outer) if colon else 0, port(inner)
+
+
 def positive(text: str) -> int:
     if not re.fullmatch(r"[1-9][0-9]{0,5}", text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1")

@@ -115,7 +115,17 @@ def patch_lines(patch: str) -> Iterator[Line]:
         yield [Styled(line, next((style for start, style in styles if line.startswith(start)), ""))]
 
 
+def policy_text(policy: "results.Policy", sandbox: "results.SandboxInfo | None") -> str:
+    """The backend is named if it has gaps. An older daemon names none."""
+    backend = f" by {sandbox.backend}" if sandbox and sandbox.gaps else ""
+    holes = ", ".join([*policy.allow_hosts, *(f"port {port}" for port in policy.connect)])
+    network = "network" if policy.network else f"no network{holes and f' but {holes}'}"
+    return f"sandbox {policy.sandbox}{backend}, {network}"
+
+
 def outcome(run: "results.CommandResult") -> str:
+    if run.limit:
+        return f"was ended at its limit on {run.limit}"
     if run.timed_out or run.cancelled:
         return "timed out" if run.timed_out else "was cancelled"
     return f"failed with status {run.exit_code}" if run.exit_code else "passed"
@@ -202,9 +212,8 @@ def test_report_lines(tests: "results.TestReport", limit: int) -> Iterator[Line]
             yield from (
                 [Styled(f"    {line}", "dim")] for line in found[0].message.splitlines()[:1]
             )
-    if tests.policy.sandbox != "shadow-write" or tests.policy.network:
-        network = "network" if tests.policy.network else "no network"
-        yield [Styled(f"The tests ran with sandbox {tests.policy.sandbox}, {network}.", "dim")]
+    if (policy := policy_text(tests.policy, tests.sandbox)) != "sandbox shadow-write, no network":
+        yield [Styled(f"The tests ran with {policy}.", "dim")]
 
 
 def _file(path: str, cell: int) -> str:

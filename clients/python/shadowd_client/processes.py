@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import queue
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any, Self
 
 import grpc
@@ -26,9 +26,18 @@ class _Running(Closing):
     """Iterate over it for its output. Leaving its `with` block ends it."""
 
     id: str
+    published: list[results.Published]
+    on_notice: Callable[[str], object] | None = None
+    """Told what the sandbox refuses, while the output is being read."""
     _result: results.CommandResult | None = None
 
+    def _begin(self, part: Any) -> None:
+        self.id = part.run_id
+        self.published = [decode(results.Published, each) for each in part.published]
+
     def _take(self, part: Any) -> list[results.Output]:
+        if part.notice and self.on_notice:
+            self.on_notice(part.notice)
         if part.HasField("result"):
             self._result = decode(results.CommandResult, part.result)
         return [decode(results.Output, part)] if part.stdout or part.stderr else []
@@ -60,7 +69,7 @@ class Process(_Running):
         except BaseException:
             self._stop_sending()
             raise
-        self.id = next(self._parts).run_id
+        self._begin(next(self._parts))
         return self
 
     def _send(self, request: pb.RunRequest) -> None:
@@ -112,7 +121,7 @@ class AsyncProcess(_Running):
 
     async def start(self) -> Self:
         self._call, self._parts = await self._transport.converse("Run", self._first)
-        self.id = (await anext(self._parts)).run_id
+        self._begin(await anext(self._parts))
         return self
 
     async def _send(self, request: pb.RunRequest) -> None:

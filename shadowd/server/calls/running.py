@@ -25,17 +25,30 @@ class RunningCalls(Calls):
         check_revision(shadow, requests.if_revision(first))
         action = await self.call(self.app.run.action, shadow, command)
         async with self.app.run(shadow, action) as run:
-            feeding = asyncio.create_task(_feed(run.execution, first, incoming))
-            try:
-                await context.write(pb.RunResponse(run_id=run.id))
-                async for data, is_error in run.execution.output():
-                    part = pb.RunResponse(stderr=data) if is_error else pb.RunResponse(stdout=data)
+            execution, turn = run.execution, asyncio.Lock()
+
+            async def send(part: pb.RunResponse) -> None:
+                async with turn:
                     await context.write(part)
+
+            async def pass_notices_on() -> None:
+                while first.notices:
+                    await send(encode(pb.RunResponse, notice=await execution.notices.get()))
+
+            await send(encode(pb.RunResponse, run_id=run.id, published=execution.policy.publish))
+            works = _feed(execution, first, incoming), pass_notices_on()
+            tasks = list(map(asyncio.create_task, works))
+            try:
+                async for data, is_error in execution.output():
+                    part = pb.RunResponse(stderr=data) if is_error else pb.RunResponse(stdout=data)
+                    await send(part)
                 ran = await run.result()
+                await turn.acquire()  # nothing follows the result
                 await context.write(pb.RunResponse(result=replies.command_result(ran)))
             finally:
-                feeding.cancel()
-                await asyncio.gather(feeding, return_exceptions=True)
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
 
     @rpc
     async def CancelRun(self, request: pb.CancelRunRequest, context: Context) -> Message:

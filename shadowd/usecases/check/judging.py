@@ -98,7 +98,8 @@ class Judge:
     def action(self, origin: Origin, tree: Digest, options: CheckOptions | None) -> Action:
         """It blocks."""
         given = options.command if options else Command(())
-        return self.run.action_at(origin, replace(given, words=("check",)), tree)
+        command = replace(given, words=("check",), default_limits=True)
+        return self.run.action_at(origin, command, tree)
 
     def _proposal(self, origin: Origin, head: Digest, lint: LintOptions) -> tuple[Proposal, bool]:
         """And whether it has Node packages that could import each other."""

@@ -12,7 +12,8 @@ from shadowd.entries import Digest
 from shadowd.errors import Code, ShadowError
 from shadowd.executor.base import Action, Captured, Command, Execution, Executor, Exit
 from shadowd.executor.commands import Commands, Running
-from shadowd.sandbox.policy import resolve_policy
+from shadowd.sandbox.base import SandboxInfo
+from shadowd.sandbox.policy import Policy, resolve_policy
 from shadowd.settings import Settings, workspace_settings
 from shadowd.shadows.lookup import Lookup
 from shadowd.store.installs import COMMITS
@@ -38,6 +39,8 @@ class Ran:
     view: ViewKind
     exit: Exit
     recorded: Recorded
+    sandbox: SandboxInfo
+    policy: Policy
     tail: bytes = b""
 
     @property
@@ -55,16 +58,17 @@ class Started:
     async def result(self) -> Ran:
         """Read its output first."""
         ended, recorded = await asyncio.shield(self._task)
-        (complaint, remedy), command = self.execution.trouble(), self.action.command
+        (complaint, remedies), command = self.execution.trouble(), self.action.command
         if complaint and not ended.cancelled:
             where = f" in {command.cwd}" if command.cwd else ""
             message = f"Could not run {command.words[0][:200]!r}{where}: {complaint}."
             hint = "Give a program and its arguments. For shell syntax, use sh -c or cmd /c."
             hint += " --cwd takes a folder of the shadow." if command.cwd else ""
             raise ShadowError(Code.CANNOT_RUN, message, hint)
-        if ended.status and remedy:
-            recorded = replace(recorded, warnings=(*recorded.warnings, remedy))
-        return Ran(self.action, self.execution.view, ended, recorded)
+        if ended.status:
+            recorded = replace(recorded, warnings=(*recorded.warnings, *remedies))
+        done = self.execution
+        return Ran(self.action, done.view, ended, recorded, done.sandbox, done.policy)
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +103,7 @@ class Run:
         require_workspace(root := origin.workspace)
         settings = workspace_settings(self.settings, root)
         policy = resolve_policy(command.wishes, settings, root, self.secret)
+        policy = policy.with_default_limits() if command.default_limits else policy
         return Action(self.workspaces.get(root), tree, command, policy, origin, settings.python)
 
     @contextlib.asynccontextmanager

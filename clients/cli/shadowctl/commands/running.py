@@ -9,7 +9,7 @@ from shadowctl import console
 from shadowctl.exits import Exit, UsageError
 from shadowctl.invocation import Invocation, fields
 from shadowctl.terminal import Line, Styled
-from shadowctl.wording import count, outcome, some_files
+from shadowctl.wording import count, outcome, policy_text, some_files
 from shadowd_client.errors import ShadowdError
 from shadowd_client.places import find_workspace
 from shadowd_client.system import shell
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from shadowd_client import CommandResult
 
 _OPTIONS = ("cwd", "timeout", "sandbox", "network", "git_writes", "private_tmp", "view")
+_HOLES_AND_LIMITS = ("allow_hosts", "connect", "publish", "memory", "processes", "disk")
 _TAIL_LINES = 12
 
 
@@ -48,6 +49,16 @@ def add_run_options(parser: argparse.ArgumentParser, *, cwd: bool = True) -> Non
         add(flag, action=argparse.BooleanOptionalAction, help=text)
     for flag, text in (("--writable", "let it write"), ("--readable", "let it read")):
         add(flag, action="append", default=[], metavar="PATH", help=f"{text} this too; may repeat")
+    for flag, name, kind, shape, text in (
+        ("--allow-host", "allow_hosts", str, "HOST[:PORT]", "let it reach this host, by a proxy"),
+        ("--connect", "connect", shared.port, "PORT", "let it reach this port of this machine"),
+        ("--publish", "publish", shared.ports, "[OUTER:]PORT", "let this machine reach its port"),
+    ):
+        text += "; may repeat"
+        add(flag, dest=name, type=kind, action="append", default=[], metavar=shape, help=text)
+    add("--memory", type=shared.size, metavar="SIZE", help="end it above 2GB or the like")
+    add("--processes", type=shared.positive, metavar="N", help="end it above so many at once")
+    add("--disk", type=shared.size, metavar="SIZE", help="end it once it has written so much")
     add("--timeout", type=shared.duration, metavar="TIME", help="end it after 60s, 5m or the like")
     parser.set_defaults(cwd=None)
     if cwd:
@@ -63,7 +74,7 @@ def add_test_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    return shared.picked(arguments, *_OPTIONS, "writable", "readable")
+    return shared.picked(arguments, *_OPTIONS, *_HOLES_AND_LIMITS, "writable", "readable")
 
 
 def add_check_options(parser: argparse.ArgumentParser, *, optional: bool = True) -> None:
@@ -92,14 +103,13 @@ def test_options(arguments: argparse.Namespace, command: object, how: str) -> di
 def _first_given(options: dict[str, Any]) -> str:
     flags = ("network", "git_writes", "private_tmp")  # these can be switched off
     given = (k for k, v in options.items() if v or (v is False and k in flags))
-    return next((f"--{key.replace('_', '-')}" for key in given), "")
+    return next((f"--{key.replace('_', '-').replace('hosts', 'host')}" for key in given), "")
 
 
 def test_lines(run: "CommandResult", subject: str) -> Iterator[Line]:
-    network = "network" if run.policy.network else "no network"
     yield [
         Styled(f"{subject} {outcome(run)}", "bold green" if run.passed else "bold red"),
-        f" ({run.seconds:.1f} s, sandbox {run.policy.sandbox}, {network})",
+        f" ({run.seconds:.1f} s, {policy_text(run.policy, run.sandbox)})",
     ]
     tail = run.output_tail.decode(errors="replace").splitlines()
     yield from (f"  | {line}" for line in tail[-(3 if run.passed else _TAIL_LINES) :])
@@ -124,24 +134,33 @@ def _shell(arguments: argparse.Namespace, invocation: Invocation) -> int:
 def _attach(arguments: argparse.Namespace, invocation: Invocation, words: list[str]) -> int:
     from shadowctl.relay import relay
 
-    size = console.terminal_size()
+    size, told = console.terminal_size(), set[str]()
+
+    def tell(notice: str) -> None:
+        told.add(notice)
+        invocation.err.print([[Styled("shadowctl: ", "yellow"), notice]])
+        console.write(2, b"\r" if size else b"")  # the terminal is raw
+
     try:
         with invocation.shadow(arguments).spawn(
             words, terminal=size, if_revision=arguments.if_revision, **run_options(arguments)
         ) as process:
+            process.on_notice = tell
+            for each in process.published:
+                tell(f"Its port {each.port} is at http://127.0.0.1:{each.outer}")
             interrupted = relay(process, on_terminal=size is not None)
             result = process.wait()
     except ShadowdError as error:  # any other status could be the command's own
         invocation.fail(error)
         return Exit.CANNOT_RUN
-    invocation.warn(result.warnings)
+    invocation.warn(warning for warning in result.warnings if warning not in told)
     invocation.err.print(_notes(result, chatty=invocation.err.is_terminal))
     return 128 + interrupted if interrupted else result.exit_code
 
 
 def _notes(result: "CommandResult", *, chatty: bool) -> Iterator[Line]:
     """A program that reads the command's stderr gets nothing added but what it must know."""
-    policy = f"sandbox {result.policy.sandbox}{'' if result.policy.network else ', no network'}"
+    policy = policy_text(result.policy, result.sandbox)
     if result.timed_out or result.cancelled or (chatty and result.exit_code):
         yield [Styled(f"shadowctl: the command {outcome(result)} ({policy}).", "dim")]
     if result.files and chatty:

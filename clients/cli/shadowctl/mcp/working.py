@@ -11,7 +11,7 @@ from pydantic import Field
 from shadowctl.invocation import fields
 from shadowctl.mcp.replies import brief_tests, listed, reply, report_reply
 from shadowctl.mcp.scope import Scope
-from shadowctl.wording import count, outcome, some_files
+from shadowctl.wording import count, outcome, policy_text, some_files
 from shadowd_client import (
     AsyncShadow,
     Candidate,
@@ -79,7 +79,9 @@ async def run(
     shadow = await scope.shadow_or_new(shadow_id)
     start, end, total = bytearray(), bytearray(), 0
     try:
-        async with await shadow.spawn(command, timeout=timeout_seconds) as process:
+        async with await shadow.spawn(
+            command, timeout=timeout_seconds, default_limits=True
+        ) as process:
             await process.end_input()
             async for part in process:
                 data = part.stdout or part.stderr
@@ -103,7 +105,7 @@ async def run(
 
 
 def _ran(done: CommandResult) -> str:
-    policy = f"sandbox {done.policy.sandbox}, {'' if done.policy.network else 'no '}network"
+    policy = policy_text(done.policy, done.sandbox)
     return f"The command {outcome(done)} ({done.seconds:.1f} s, {policy})"
 
 

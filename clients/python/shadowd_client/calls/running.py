@@ -33,6 +33,14 @@ class RunOptions(TypedDict, total=False):
     writable: Iterable[PathLike]
     readable: Iterable[PathLike]
     view: results.View | None
+    allow_hosts: Iterable[str]
+    connect: Iterable[int]
+    publish: Iterable[int | tuple[int, int]]
+    """Each is a port, or the outer port and the command's."""
+    memory: int | None
+    processes: int | None
+    disk: int | None
+    default_limits: bool
 
 
 def _paths(given: Iterable[PathLike]) -> list[str]:
@@ -46,7 +54,11 @@ def command(words: Words, options: RunOptions) -> pb.Command:
     given = options.get("env")
     # An empty environment would stand for the daemon's.
     variables = os.environ if given is None else given or {"PATH": os.defpath}
-    policy = {key: options.get(key) for key in ("sandbox", "network", "git_writes", "private_tmp")}
+    plain = ("sandbox", "network", "git_writes", "private_tmp", "memory", "processes", "disk")
+    policy = {key: options.get(key) for key in (*plain, "connect")}
+    policy["allow_hosts"] = wire_texts(options.get("allow_hosts", ()))
+    pairs = (pair if isinstance(pair, tuple) else (0, pair) for pair in options.get("publish", ()))
+    policy["publish"] = [pb.Published(outer=outer, port=port) for outer, port in pairs]
     policy["writable"] = _paths(options.get("writable", ()))
     policy["readable"] = _paths(options.get("readable", ()))
     return pb.Command(
@@ -57,6 +69,7 @@ def command(words: Words, options: RunOptions) -> pb.Command:
         view=options.get("view"),
         umask=umask(),
         policy=policy,
+        default_limits=options.get("default_limits"),
     )
 
 
@@ -91,6 +104,7 @@ def start(
         shadow_id=shadow_id,
         command=command(words, options),
         if_revision=if_revision,
+        notices=True,
         terminal=pb.TerminalSize(rows=terminal[0], columns=terminal[1]) if terminal else None,
     )
 

@@ -10,6 +10,18 @@ View = Literal["overlay", "copy"]
 
 
 @dataclass(frozen=True)
+class Published:
+    port: int
+    outer: int
+
+
+@dataclass(frozen=True)
+class SandboxInfo:
+    backend: Literal["bubblewrap", "landlock", "seatbelt", "none"]
+    gaps: list[str]
+
+
+@dataclass(frozen=True)
 class Policy:
     sandbox: Sandbox
     network: bool
@@ -17,6 +29,12 @@ class Policy:
     private_tmp: bool
     writable: list[str]
     readable: list[str]
+    allow_hosts: list[str]
+    connect: list[int]
+    publish: list[Published]
+    memory: int
+    processes: int
+    disk: int
 
 
 @dataclass(frozen=True)
@@ -43,6 +61,8 @@ class CommandResult:
     warnings: list[str]
     output_tail: bytes
     changed_tests: list[str]
+    sandbox: SandboxInfo
+    limit: Literal["", "memory", "processes", "disk"]
 
     @property
     def passed(self) -> bool:

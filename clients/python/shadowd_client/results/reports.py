@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from shadowd_client.results.commands import CommandResult, Policy
+from shadowd_client.results.commands import CommandResult, Policy, SandboxInfo
 from shadowd_client.results.files import Revision
 
 Severity = Literal["error", "warning", "information"]
@@ -112,6 +112,7 @@ class TestReport:
     flaky: list[FailedTest]
     runners: list[RunnerRun]
     policy: Policy
+    sandbox: SandboxInfo
 
 
 @dataclass(frozen=True)

@@ -860,7 +860,7 @@ class RunnerRun(_message.Message):
     def __init__(self, name: _Optional[str] = ..., root: _Optional[str] = ..., version: _Optional[str] = ..., outcome: _Optional[_Union[RunnerOutcome, str]] = ..., reason: _Optional[str] = ..., detail: _Optional[str] = ..., time: _Optional[float] = ..., ran: _Optional[int] = ..., total: _Optional[int] = ...) -> None: ...
 
 class TestReport(_message.Message):
-    __slots__ = ("ran", "total", "introduced", "fixed", "already_failing", "flaky", "runners", "policy")
+    __slots__ = ("ran", "total", "introduced", "fixed", "already_failing", "flaky", "runners", "policy", "sandbox")
     RAN_FIELD_NUMBER: _ClassVar[int]
     TOTAL_FIELD_NUMBER: _ClassVar[int]
     INTRODUCED_FIELD_NUMBER: _ClassVar[int]
@@ -869,6 +869,7 @@ class TestReport(_message.Message):
     FLAKY_FIELD_NUMBER: _ClassVar[int]
     RUNNERS_FIELD_NUMBER: _ClassVar[int]
     POLICY_FIELD_NUMBER: _ClassVar[int]
+    SANDBOX_FIELD_NUMBER: _ClassVar[int]
     ran: int
     total: int
     introduced: _containers.RepeatedCompositeFieldContainer[FailedTest]
@@ -877,7 +878,8 @@ class TestReport(_message.Message):
     flaky: _containers.RepeatedCompositeFieldContainer[FailedTest]
     runners: _containers.RepeatedCompositeFieldContainer[RunnerRun]
     policy: Policy
-    def __init__(self, ran: _Optional[int] = ..., total: _Optional[int] = ..., introduced: _Optional[_Iterable[_Union[FailedTest, _Mapping]]] = ..., fixed: _Optional[_Iterable[_Union[FailedTest, _Mapping]]] = ..., already_failing: _Optional[_Iterable[_Union[FailedTest, _Mapping]]] = ..., flaky: _Optional[_Iterable[_Union[FailedTest, _Mapping]]] = ..., runners: _Optional[_Iterable[_Union[RunnerRun, _Mapping]]] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ...) -> None: ...
+    sandbox: SandboxInfo
+    def __init__(self, ran: _Optional[int] = ..., total: _Optional[int] = ..., introduced: _Optional[_Iterable[_Union[FailedTest, _Mapping]]] = ..., fixed: _Optional[_Iterable[_Union[FailedTest, _Mapping]]] = ..., already_failing: _Optional[_Iterable[_Union[FailedTest, _Mapping]]] = ..., flaky: _Optional[_Iterable[_Union[FailedTest, _Mapping]]] = ..., runners: _Optional[_Iterable[_Union[RunnerRun, _Mapping]]] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ..., sandbox: _Optional[_Union[SandboxInfo, _Mapping]] = ...) -> None: ...
 
 class TryEditRequest(_message.Message):
     __slots__ = ("open", "edit", "options", "promote", "keep", "tests", "umask", "check")
@@ -1410,23 +1412,51 @@ class StopResponse(_message.Message):
     def __init__(self, pid: _Optional[int] = ...) -> None: ...
 
 class Policy(_message.Message):
-    __slots__ = ("sandbox", "network", "git_writes", "private_tmp", "writable", "readable")
+    __slots__ = ("sandbox", "network", "git_writes", "private_tmp", "writable", "readable", "allow_hosts", "connect", "publish", "memory", "processes", "disk")
     SANDBOX_FIELD_NUMBER: _ClassVar[int]
     NETWORK_FIELD_NUMBER: _ClassVar[int]
     GIT_WRITES_FIELD_NUMBER: _ClassVar[int]
     PRIVATE_TMP_FIELD_NUMBER: _ClassVar[int]
     WRITABLE_FIELD_NUMBER: _ClassVar[int]
     READABLE_FIELD_NUMBER: _ClassVar[int]
+    ALLOW_HOSTS_FIELD_NUMBER: _ClassVar[int]
+    CONNECT_FIELD_NUMBER: _ClassVar[int]
+    PUBLISH_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_FIELD_NUMBER: _ClassVar[int]
+    PROCESSES_FIELD_NUMBER: _ClassVar[int]
+    DISK_FIELD_NUMBER: _ClassVar[int]
     sandbox: str
     network: bool
     git_writes: bool
     private_tmp: bool
     writable: _containers.RepeatedScalarFieldContainer[str]
     readable: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, sandbox: _Optional[str] = ..., network: _Optional[bool] = ..., git_writes: _Optional[bool] = ..., private_tmp: _Optional[bool] = ..., writable: _Optional[_Iterable[str]] = ..., readable: _Optional[_Iterable[str]] = ...) -> None: ...
+    allow_hosts: _containers.RepeatedScalarFieldContainer[str]
+    connect: _containers.RepeatedScalarFieldContainer[int]
+    publish: _containers.RepeatedCompositeFieldContainer[Published]
+    memory: int
+    processes: int
+    disk: int
+    def __init__(self, sandbox: _Optional[str] = ..., network: _Optional[bool] = ..., git_writes: _Optional[bool] = ..., private_tmp: _Optional[bool] = ..., writable: _Optional[_Iterable[str]] = ..., readable: _Optional[_Iterable[str]] = ..., allow_hosts: _Optional[_Iterable[str]] = ..., connect: _Optional[_Iterable[int]] = ..., publish: _Optional[_Iterable[_Union[Published, _Mapping]]] = ..., memory: _Optional[int] = ..., processes: _Optional[int] = ..., disk: _Optional[int] = ...) -> None: ...
+
+class Published(_message.Message):
+    __slots__ = ("port", "outer")
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    OUTER_FIELD_NUMBER: _ClassVar[int]
+    port: int
+    outer: int
+    def __init__(self, port: _Optional[int] = ..., outer: _Optional[int] = ...) -> None: ...
+
+class SandboxInfo(_message.Message):
+    __slots__ = ("backend", "gaps")
+    BACKEND_FIELD_NUMBER: _ClassVar[int]
+    GAPS_FIELD_NUMBER: _ClassVar[int]
+    backend: str
+    gaps: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, backend: _Optional[str] = ..., gaps: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Command(_message.Message):
-    __slots__ = ("arguments", "environment", "cwd", "timeout_seconds", "policy", "view", "umask")
+    __slots__ = ("arguments", "environment", "cwd", "timeout_seconds", "policy", "view", "umask", "default_limits")
     ARGUMENTS_FIELD_NUMBER: _ClassVar[int]
     ENVIRONMENT_FIELD_NUMBER: _ClassVar[int]
     CWD_FIELD_NUMBER: _ClassVar[int]
@@ -1434,6 +1464,7 @@ class Command(_message.Message):
     POLICY_FIELD_NUMBER: _ClassVar[int]
     VIEW_FIELD_NUMBER: _ClassVar[int]
     UMASK_FIELD_NUMBER: _ClassVar[int]
+    DEFAULT_LIMITS_FIELD_NUMBER: _ClassVar[int]
     arguments: _containers.RepeatedScalarFieldContainer[str]
     environment: _containers.RepeatedCompositeFieldContainer[Variable]
     cwd: str
@@ -1441,7 +1472,8 @@ class Command(_message.Message):
     policy: Policy
     view: str
     umask: int
-    def __init__(self, arguments: _Optional[_Iterable[str]] = ..., environment: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., cwd: _Optional[str] = ..., timeout_seconds: _Optional[float] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ..., view: _Optional[str] = ..., umask: _Optional[int] = ...) -> None: ...
+    default_limits: bool
+    def __init__(self, arguments: _Optional[_Iterable[str]] = ..., environment: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., cwd: _Optional[str] = ..., timeout_seconds: _Optional[float] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ..., view: _Optional[str] = ..., umask: _Optional[int] = ..., default_limits: _Optional[bool] = ...) -> None: ...
 
 class Variable(_message.Message):
     __slots__ = ("name", "value")
@@ -1468,35 +1500,41 @@ class TerminalSize(_message.Message):
     def __init__(self, rows: _Optional[int] = ..., columns: _Optional[int] = ...) -> None: ...
 
 class RunRequest(_message.Message):
-    __slots__ = ("shadow_id", "command", "if_revision", "terminal", "input", "end_input")
+    __slots__ = ("shadow_id", "command", "if_revision", "terminal", "input", "end_input", "notices")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     COMMAND_FIELD_NUMBER: _ClassVar[int]
     IF_REVISION_FIELD_NUMBER: _ClassVar[int]
     TERMINAL_FIELD_NUMBER: _ClassVar[int]
     INPUT_FIELD_NUMBER: _ClassVar[int]
     END_INPUT_FIELD_NUMBER: _ClassVar[int]
+    NOTICES_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     command: Command
     if_revision: int
     terminal: TerminalSize
     input: bytes
     end_input: bool
-    def __init__(self, shadow_id: _Optional[str] = ..., command: _Optional[_Union[Command, _Mapping]] = ..., if_revision: _Optional[int] = ..., terminal: _Optional[_Union[TerminalSize, _Mapping]] = ..., input: _Optional[bytes] = ..., end_input: _Optional[bool] = ...) -> None: ...
+    notices: bool
+    def __init__(self, shadow_id: _Optional[str] = ..., command: _Optional[_Union[Command, _Mapping]] = ..., if_revision: _Optional[int] = ..., terminal: _Optional[_Union[TerminalSize, _Mapping]] = ..., input: _Optional[bytes] = ..., end_input: _Optional[bool] = ..., notices: _Optional[bool] = ...) -> None: ...
 
 class RunResponse(_message.Message):
-    __slots__ = ("run_id", "stdout", "stderr", "result")
+    __slots__ = ("run_id", "stdout", "stderr", "result", "published", "notice")
     RUN_ID_FIELD_NUMBER: _ClassVar[int]
     STDOUT_FIELD_NUMBER: _ClassVar[int]
     STDERR_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
+    PUBLISHED_FIELD_NUMBER: _ClassVar[int]
+    NOTICE_FIELD_NUMBER: _ClassVar[int]
     run_id: str
     stdout: bytes
     stderr: bytes
     result: CommandResult
-    def __init__(self, run_id: _Optional[str] = ..., stdout: _Optional[bytes] = ..., stderr: _Optional[bytes] = ..., result: _Optional[_Union[CommandResult, _Mapping]] = ...) -> None: ...
+    published: _containers.RepeatedCompositeFieldContainer[Published]
+    notice: str
+    def __init__(self, run_id: _Optional[str] = ..., stdout: _Optional[bytes] = ..., stderr: _Optional[bytes] = ..., result: _Optional[_Union[CommandResult, _Mapping]] = ..., published: _Optional[_Iterable[_Union[Published, _Mapping]]] = ..., notice: _Optional[str] = ...) -> None: ...
 
 class CommandResult(_message.Message):
-    __slots__ = ("shadow_id", "revision", "exit_code", "timed_out", "cancelled", "seconds", "policy", "view", "files", "changed_files", "fork_id", "warnings", "output_tail", "changed_tests")
+    __slots__ = ("shadow_id", "revision", "exit_code", "timed_out", "cancelled", "seconds", "policy", "view", "files", "changed_files", "fork_id", "warnings", "output_tail", "changed_tests", "sandbox", "limit")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     EXIT_CODE_FIELD_NUMBER: _ClassVar[int]
@@ -1511,6 +1549,8 @@ class CommandResult(_message.Message):
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     OUTPUT_TAIL_FIELD_NUMBER: _ClassVar[int]
     CHANGED_TESTS_FIELD_NUMBER: _ClassVar[int]
+    SANDBOX_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     revision: int
     exit_code: int
@@ -1525,7 +1565,9 @@ class CommandResult(_message.Message):
     warnings: _containers.RepeatedScalarFieldContainer[str]
     output_tail: bytes
     changed_tests: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., exit_code: _Optional[int] = ..., timed_out: _Optional[bool] = ..., cancelled: _Optional[bool] = ..., seconds: _Optional[float] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ..., view: _Optional[str] = ..., files: _Optional[_Iterable[_Union[FileChange, _Mapping]]] = ..., changed_files: _Optional[int] = ..., fork_id: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ..., output_tail: _Optional[bytes] = ..., changed_tests: _Optional[_Iterable[str]] = ...) -> None: ...
+    sandbox: SandboxInfo
+    limit: str
+    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., exit_code: _Optional[int] = ..., timed_out: _Optional[bool] = ..., cancelled: _Optional[bool] = ..., seconds: _Optional[float] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ..., view: _Optional[str] = ..., files: _Optional[_Iterable[_Union[FileChange, _Mapping]]] = ..., changed_files: _Optional[int] = ..., fork_id: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ..., output_tail: _Optional[bytes] = ..., changed_tests: _Optional[_Iterable[str]] = ..., sandbox: _Optional[_Union[SandboxInfo, _Mapping]] = ..., limit: _Optional[str] = ...) -> None: ...
 
 class CancelRunRequest(_message.Message):
     __slots__ = ("run_id",)
