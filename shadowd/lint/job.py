@@ -32,6 +32,8 @@ class LintOptions:
     fixes: bool = False
     ranges: tuple[Lines, ...] = ()
     """Where the old findings are wanted too."""
+    tests_run: bool = False
+    """Whether the change's tests are run beside it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -273,3 +273,11 @@ def test_closing_the_shadow_ends_its_tests(able, ws, tmp_path):
             shadow.close()
             assert pipe.read() == ""
         assert "closed" in refusal.result().message
+
+
+def test_a_new_call_in_a_test_is_judged_by_running_it(able, ws):
+    new = "import pytest, lib\ndef test_a():\n    with pytest.raises(TypeError): lib.two(1)\n"
+    shadow = shadow_of(able, ws, FILES, {"test_a.py": new})
+    assert (shadow.lint().clean, shadow.check().clean, shadow.lint().clean) == (False, True, False)
+    shadow.write("test_a.py", "import lib\ndef test_a(): lib.two(1)\n")
+    assert ids(shadow.check().tests.introduced) == ["test_a.py::test_a"]

@@ -36,6 +36,7 @@ _FILE_IGNORE = re.compile(rb"\A(?:[ \t]*(?:#.*)?\r?\n){0,5}#\s*type:\s*ignore\s*
 _UNION_ARGUMENT = re.compile(r"(?:found|Argument type) `[^`]* \| ")
 # `object`, and a `Callable[[...]]` with its numbered parameters, can both hide what is there.
 _LOOSE_TYPE = re.compile(r"type `object`|required parameters? \d")
+_TEST_FILE = re.compile(r"(^|/)test_\w*\.py$|_test\.py$")
 _SCRIPT_METADATA = re.compile(rb"^# /// script\r?$", re.MULTILINE)
 _ATTRIBUTE = re.compile(r"attribute `(\w+)`")
 
@@ -105,6 +106,9 @@ class TyJudge:
         # A line that the change left alone was sound before, whatever it is excused from.
         if finding.code == "invalid-syntax" or self._broken_from_elsewhere(finding):
             return True
+        is_call = not {"call-arg", "arg-type"}.isdisjoint(BREAKING[finding.code])
+        if is_call and self._job.options.tests_run and _TEST_FILE.search(finding.path):
+            return False  # the test is run, which tells for certain
         is_loose = _LOOSE_TYPE.search(finding.summary)
         return not (is_loose or self._ignored(finding) or self._set_at_run_time(finding))
 

@@ -51,7 +51,7 @@ class Judge:
         progress: Progress,
     ) -> Linted:
         """Without `options` it only lints."""
-        started = time.perf_counter()
+        started, lint = time.perf_counter(), replace(lint, tests_run=options is not None)
         change, has_packages = await self.gate.run(self._proposal, origin, head, lint)
         plan, results, tests = None, list[StepResult](), None
         with contextlib.ExitStack() as kept:
