@@ -1,11 +1,22 @@
 """Python source as the interpreter reads it."""
 
+import ast
 import io
+import threading
 import tokenize
+import warnings
 
 from shadowd.text import readable
 
 PYTHON_SUFFIXES = frozenset({".py", ".pyi", ".pyw"})
+
+_PARSING = threading.Lock()
+
+
+def syntax_tree(source: str | bytes) -> ast.Module:
+    """The filter of warnings is not safe between threads, nor before Python 3.11.5 the parser."""
+    with _PARSING, warnings.catch_warnings(action="ignore"):
+        return ast.parse(source)
 
 
 def decode_source(data: bytes) -> str | None:

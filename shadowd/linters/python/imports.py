@@ -3,7 +3,6 @@
 import ast
 import re
 import sys
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
@@ -12,7 +11,7 @@ from shadowd.lint.job import Job
 from shadowd.lint.linter import Findings
 from shadowd.lint.report import Finding, Unchecked
 from shadowd.paths import ROOT, RelPath, ancestors, join, suffix
-from shadowd.project.python_source import PYTHON_SUFFIXES, as_utf8
+from shadowd.project.python_source import PYTHON_SUFFIXES, as_utf8, syntax_tree
 
 UNRESOLVED = "import-not-found"
 
@@ -73,8 +72,7 @@ def is_standard(finding: Finding) -> bool:
 def optional_lines(source: bytes) -> set[int]:
     """The lines under a `try` that catches ImportError, and those of its fallback."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(as_utf8(source).decode())
+        module = syntax_tree(as_utf8(source).decode())
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return set()
     lines: set[int] = set()

@@ -2,11 +2,11 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
+from shadowd.project.python_source import syntax_tree
 from shadowd.runners.python.functions import Function, code_of, defaults, read_function
 from shadowd.runners.python.names import Def, first_name, last_name, mentions, with_values
 
@@ -183,8 +183,7 @@ class Parsed:
 
 def parse(source: bytes) -> Parsed | None:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
+        tree = syntax_tree(source)
         imports = (node for node in tree.body if isinstance(node, ast.Import))
         parsed = Parsed({(a.asname or a.name).partition(".")[0] for n in imports for a in n.names})
         parsed.add(tree.body, "", ())
