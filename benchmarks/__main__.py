@@ -4,7 +4,17 @@ import os
 import platform
 import sys
 
-from benchmarks import commands, edits, footprint, main_job, rivals, scale, typescript, waiting
+from benchmarks import (
+    commands,
+    edits,
+    footprint,
+    main_job,
+    rivals,
+    sandboxes,
+    scale,
+    typescript,
+    waiting,
+)
 from benchmarks.harness import bench
 from benchmarks.merged import suite as merged
 
@@ -16,6 +26,7 @@ SUITES = {
     "footprint": footprint.run,
     "edits": edits.run,
     "commands": commands.run,
+    "sandboxes": sandboxes.run,
     "typescript": typescript.run,
     "merged": merged.run,
 }

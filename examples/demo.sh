@@ -20,14 +20,14 @@ step() {
     [ "$status" = "$expected" ] || { echo "exit status $status, not $expected" >&2; exit 1; }
 }
 
-sandbox=shadow-write
+unconfined=
 if shadowctl doctor | grep -q 'sandbox  *none'; then
     say "This machine has no sandbox, so the example's tests run without one."
-    sandbox=none
+    unconfined=--sandbox=none
 fi
 
 say "An agent tidies the rounding. No linter objects, but a test breaks. Only that one is run."
-step 1 shadowctl try ../edits/rounding.diff --check --sandbox $sandbox
+step 1 shadowctl try ../edits/rounding.diff --check $unconfined
 
 say "For work in steps, open a shadow of the project."
 step 0 shadowctl open . --name rename
@@ -37,7 +37,7 @@ step 1 shadowctl apply rename ../edits/rename.patch --lint
 
 say "It fixes the caller, and checks the whole change."
 step 0 shadowctl apply rename ../edits/fix.diff
-step 0 shadowctl check rename --sandbox $sandbox
+step 0 shadowctl check rename $unconfined
 
 say "The real folder has not changed by a byte."
 step 0 diff -r "$examples/shop" .

@@ -13,7 +13,7 @@ from benchmarks.chart import CHART, chart
 from shadowd.errors import Code
 from shadowd.sandbox.policy import Policy, resolve_policy
 from shadowd.settings import CheckSettings, LinterSettings, RunnerSettings, Settings, load_settings
-from tests.support import BIN, ROOT, require, state
+from tests.support import BIN, NO_NAMESPACES, ROOT, as_ordinary_user, require, state
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -55,11 +55,12 @@ def test_the_python_examples(home, shop):
         assert done.stdout
 
 
-def test_the_demo_shows_the_main_job_and_leaves_no_daemon(home):
+@pytest.mark.parametrize("setup", ["", NO_NAMESPACES], ids=["as it is", "no namespaces"])
+def test_the_demo_shows_the_main_job_and_leaves_no_daemon(home, setup):
     env = home.env | {"PATH": f"{BIN}:{home.env['PATH']}", "DEMO_MARK": home.path.name}
-    done = subprocess.run(
-        ["sh", ROOT / "examples/demo.sh"], env=env, capture_output=True, check=True
-    )
+    command = [*(as_ordinary_user(setup=setup) if setup else ()), "sh", ROOT / "examples/demo.sh"]
+    done = subprocess.run(command, env=env, capture_output=True, check=True)
+    assert (b"by landlock" in done.stdout) == bool(setup)
     assert re.search(rb"1 broken test.*1 new error.*Clean.*Promoted 2 files", done.stdout, re.S)
     environments = (process.info["environ"] or {} for process in psutil.process_iter(["environ"]))
     assert not [found for found in environments if found.get("DEMO_MARK") == home.path.name]

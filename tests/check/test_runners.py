@@ -319,3 +319,10 @@ def test_a_run_in_which_no_test_fails_is_sound(able, case):
     report = check(able, ws, project.files, edits, [], all_tests=True)
     assert ids(report.tests.fixed) == project.named("old")
     assert [runner.outcome for runner in report.tests.runners] == ["ok"]
+
+
+def test_it_works_under_landlock(landlocked, case):
+    _, project, ws = case
+    edits = {project.lib: ("return 2", "return 3")}
+    tests = check(landlocked, ws, project.files, edits, project.named("first")).tests
+    assert (tests.sandbox.backend, ids(tests.already_failing)) == ("landlock", project.named("old"))

@@ -61,3 +61,15 @@ def test_the_contract(daemon, ws, tmp_path, name):
     assert new
     assert report.suppressions or "go.mod" in language.config
     assert state(ws) == before
+
+
+@pytest.mark.parametrize("name", LANGUAGES)
+def test_it_works_under_landlock(landlocked, ws, name):
+    language = LANGUAGES[name]
+    language.set_up(repository(ws, language.files | {".gitignore": "node_modules\n"}))
+    before, shadow = state(ws), landlocked.daemon.open(ws)
+    change(shadow, language.new | language.extra)
+    report = shadow.lint(allow_unchecked=True)
+    assert report.complete, report.linters
+    assert (*language.new, language.name) in {(f.path, f.source) for f in report.introduced}
+    assert state(ws) == before

@@ -33,7 +33,8 @@ def user(tmp_path):
     """The variables of a user who has no settings."""
     require("npm")
     (tmp_path / "user").mkdir()
-    return {"HOME": str(tmp_path / "user"), "PATH": f"{os.environ['PATH']}:{TOOLS}/.bin"}
+    homes = {"HOME": f"{tmp_path}/user", "XDG_CACHE_HOME": f"{tmp_path}/user/.cache"}
+    return homes | {"PATH": f"{os.environ['PATH']}:{TOOLS}/.bin"}
 
 
 def outside(script, cwd, env):
