@@ -157,8 +157,8 @@ class CheckEngine:
         if not host.confines and not wishes.policy and action.policy.confined:
             with contextlib.suppress(ShadowError):  # the workspace or a wish rules it out
                 unconfined = replace(wishes, policy=Confinement.NONE)
-                policy = resolve_policy(unconfined, settings, project.workspace, host.secret)
-                action = replace(action, policy=policy.with_default_limits())
+                about = unconfined, settings, project.workspace, host.secret
+                action = replace(action, policy=resolve_policy(*about, default_limits=True))
                 notice = _UNCONFINED
         variables = action.command.environment or host.variables()
         action = replace(action, command=replace(action.command, environment=variables))

@@ -53,14 +53,8 @@ class LocalExecution(Execution):
     def _tell(self, remedy: str, after: float = 0.0) -> None:
         if remedy not in self._remedies and len(self._remedies) < _MAX_REMEDIES:
             self._remedies.append(remedy)
-            asyncio.get_running_loop().call_later(after, self._announce, remedy)
-
-    def _announce(self, remedy: str) -> None:
-        if remedy in self._best_remedies():
-            self.notices.put_nowait(remedy)
-
-    def _best_remedies(self) -> list[str]:
-        return [remedy for remedy in self._remedies if remedy not in VAGUE] or self._remedies
+            if remedy not in VAGUE:
+                asyncio.get_running_loop().call_later(after, self.notices.put_nowait, remedy)
 
     async def _live(self) -> Exit:
         process, staged, holes = self._process, None, self._holes
@@ -120,7 +114,8 @@ class LocalExecution(Execution):
         self._cancelled.set()
 
     def trouble(self) -> tuple[str, list[str]]:
-        return self._process.complaint(), self._best_remedies()
+        precise = [remedy for remedy in self._remedies if remedy not in VAGUE]
+        return self._process.complaint(), precise or self._remedies
 
     def close(self) -> None:
         self._process.close()

@@ -42,7 +42,7 @@ class Staged:
     launch: Launch
     access: Access
     writable: list[Path]
-    """Where the files that it writes end up."""
+    """Where the files that it writes end up, besides the paths of its policy."""
     since: int
     """The file system's time when the view was ready."""
     lent: frozenset[RelPath]
@@ -90,7 +90,7 @@ class Staging:
                 access = replace(access, hidden=hidden, proxy=proxy, channel=channel)
                 launch = self.sandbox.wrap(launch, action.policy, access)
                 writable = [view.written, view.files, view.temporary, view.folder / _LAYERS]
-                writable += view_set.cache, *action.policy.writable, *(g.private for g in git)
+                writable += view_set.cache, *(g.private for g in git)
                 refs = [(folder, folder.refs()) for folder in git if action.policy.git_writes]
                 about = writable, lease.stat().st_ctime_ns, frozenset(lent), refs
                 return Staged(view_set, view, launch, access, *about)

@@ -51,9 +51,12 @@ class Bubblewrap(Sandbox):
 
     def require(self, policy: Policy) -> None:
         super().require(policy)
-        for port in (port for port in policy.connect if port < _FIRST_FREE_PORT):
-            message = f"--connect cannot give the port {port}, as listening on it takes privileges."
-            raise ShadowError(Code.NO_SANDBOX, message, f"Use --allow-host localhost:{port}.")
+        served = [each.port for each in policy.publish if policy.has_holes]
+        for port in (port for port in (*policy.connect, *served) if port < _FIRST_FREE_PORT):
+            message = f"In the sandbox, listening on the port {port} would take privileges."
+            hint = f"Serve on {_FIRST_FREE_PORT} or higher."
+            hint = hint if port in served else f"Use --allow-host localhost:{port}."
+            raise ShadowError(Code.NO_SANDBOX, message, hint)
 
     def wrap(self, launch: Launch, policy: Policy, access: Access) -> Launch:
         self.require(policy)

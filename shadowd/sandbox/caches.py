@@ -65,10 +65,14 @@ class Caches:
         for part in ("registry", "git"):
             self._serves(f"cargo-{part}", place("CARGO_HOME", "~/.cargo") / part)
         if (self.workspace / "pnpm-lock.yaml").exists():
-            store = self._pnpm_store() or place("PNPM_HOME", "~/.local/share/pnpm") / "store"
+            own_home = place("PNPM_HOME", "~/.local/share/pnpm")  # with the versions it fetches
+            store = self._pnpm_store() or own_home / "store"
+            if not (is_warm := self._serves("pnpm-home", own_home)) and not own_home.exists():
+                env["PNPM_HOME"] = str(self.cold / "pnpm-home")
+            if not (is_warm and store.is_relative_to(own_home)):
+                is_warm = self._serves("pnpm-store", store)
             # It picks a store by the project's file system, and refuses one that it did not use.
-            kept = self._serves("pnpm-store", store) or store.exists()
-            own = {"store_dir": store if kept else self.cold / "pnpm-store"}
+            own = {"store_dir": store if is_warm else self.cold / "pnpm-store"}
             if not self._serves("pnpm", place("", "%/pnpm")):
                 own["cache_dir"] = self.cold / "pnpm"
             env = {f"{p}_config_{k}": str(v) for p in ("npm", "pnpm") for k, v in own.items()} | env

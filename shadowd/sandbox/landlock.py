@@ -61,9 +61,10 @@ class Landlock(Sandbox):
         }
         return (
             "the shadow is not at the workspace's path",
-            "there is no loopback of its own, so local servers need --network or --publish",
+            "it has no loopback, so a server needs --network, or --publish and a free port",
             "$TMPDIR is private, but /tmp itself cannot be used",
             "modes and times of files outside can be changed, and hidden names listed",
+            "/dev/shm and your terminals in /dev/pts can be read and written",
             "caches start empty",
             *(gap for since, gap in older.items() if self.abi < since),
         )

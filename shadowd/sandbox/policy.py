@@ -45,14 +45,16 @@ class Policy:
     def has_holes(self) -> bool:
         return not self.network and bool(self.allow_hosts or self.connect or self.publish)
 
-    def with_default_limits(self) -> "Policy":
-        """For commands that nobody watches."""
-        return replace(
-            self,
-            memory=self.memory or psutil.virtual_memory().total * 3 // 4 // 10**8 * 10**8,
-            processes=self.processes or 2000,
-            disk=self.disk or 20 * 10**9,
-        )
+
+def _generous(defaults: SandboxSettings) -> SandboxSettings:
+    """For commands that nobody watches, and so nobody visits."""
+    return replace(
+        defaults,
+        memory=defaults.memory or psutil.virtual_memory().total * 3 // 4 // 10**8 * 10**8,
+        processes=defaults.processes or 2000,
+        disk=defaults.disk or 20 * 10**9,
+        publish=None,
+    )
 
 
 def _forbidden(what: str) -> ShadowError:
@@ -61,10 +63,18 @@ def _forbidden(what: str) -> ShadowError:
 
 
 def resolve_policy(
-    wishes: SandboxSettings, settings: Settings, workspace: Path, secret: Sequence[Path]
+    wishes: SandboxSettings,
+    settings: Settings,
+    workspace: Path,
+    secret: Sequence[Path],
+    *,
+    default_limits: bool = False,
 ) -> Policy:
     """A default gives way to a limit. A wish beyond one is refused."""
     defaults, limits = settings.sandbox, settings.sandbox_limits
+    defaults = _generous(defaults) if default_limits else defaults
+    if wishes.network is False:
+        defaults = replace(defaults, allow_hosts=None, connect=None, publish=None)
     if limits.allow_hosts is not None or limits.connect is not None:
         limits = replace(limits, network=False)
     if limits.network is False:
@@ -87,9 +97,8 @@ def resolve_policy(
             raise _forbidden(f"so high a limit on {name}")
         return int(wish or min(filter(None, (default, limit)), default=0))
 
-    published = holes("publish", "--publish", lambda most, hole: most.port == hole.port)
     policy = Policy(
-        publish=tuple({each.port: each for each in published}.values()),
+        publish=holes("publish", "--publish", lambda most, hole: most.port == hole.port),
         memory=amount("memory"),
         processes=amount("processes"),
         disk=amount("disk"),

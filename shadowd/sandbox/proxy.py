@@ -5,7 +5,7 @@ import contextlib
 import ipaddress
 import re
 import socket
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from shadowd.addresses import HostRule
@@ -38,6 +38,18 @@ def is_allowed(rules: Sequence[HostRule], address: str, port: int) -> bool:
     return any(rule.covers(HostRule(name, port)) for rule in rules for name in names)
 
 
+@contextlib.asynccontextmanager
+async def closing(stream: Stream) -> AsyncIterator[None]:
+    """What is still unsent is waited for, unless the task is cancelled."""
+    try:
+        yield
+        stream[1].close()
+        await stream[1].wait_closed()
+    except BaseException:
+        stream[1].transport.abort()
+        raise
+
+
 async def relay(one: Stream, other: Stream) -> None:
     """Until both have ended, or either breaks. It closes the other."""
 
@@ -47,7 +59,7 @@ async def relay(one: Stream, other: Stream) -> None:
             await writer.drain()
         writer.write_eof()
 
-    with contextlib.closing(other[1]):
+    async with closing(other):
         try:
             async with asyncio.TaskGroup() as both:
                 both.create_task(copy(one[0], other[1]))
@@ -76,7 +88,8 @@ class Proxy:
             self.tell(str(refusal))
             return _answer(client, "403 Forbidden", str(refusal))
         except (OSError, UnicodeError) as error:
-            self.tell(text := f"{host} is allowed, but could not be reached ({error}).")
+            why = str(error) or "no answer"
+            self.tell(text := f"{host} is allowed, but could not be reached ({why}).")
             return _answer(client, "502 Bad Gateway", text)
         if asked["tunnel"]:
             client[1].write(b"HTTP/1.1 200 Connection established\r\n\r\n")

@@ -24,11 +24,12 @@ _PORTS = ("connection refused", "econnrefused", "t connect to server", "not conn
 _READ_ONLY = ("read-only file system", "erofs")
 _DENIED = ("permission denied", "eacces", "operation not permitted")
 _SIGNS = [sign.encode() for sign in (*_NAMES, *_SOCKETS, *_PORTS, *_READ_ONLY, *_DENIED)]
-_TO_LINE_END = re.compile(b"(?:%b).*" % b"|".join(_SIGNS))
+_TO_LINE_END = re.compile(rb"(?:%b)\b.*" % b"|".join(_SIGNS))
 _SOME_HOST = "The sandbox refused the network. --allow-host HOST allows one, and --network all."
 _SOME_PATH = "The sandbox refused a write. --writable PATH allows a folder outside the workspace."
-VAGUE = _SOME_HOST, _SOME_PATH
-"""Worth saying only if nothing more is known."""
+_SOME_PORT = "The sandbox closes other ports than those of --connect PORT and --publish PORT."
+VAGUE = _SOME_HOST, _SOME_PATH, _SOME_PORT
+"""Worth saying only if the command fails, and nothing more is known."""
 
 _HOST = re.compile(
     r"(?:https?://(?:[^/@\s]+@)?|host(?:name)?[:=]? ?['\"]?|EAI_AGAIN |ENOTFOUND |lookup )"
@@ -77,13 +78,16 @@ class Refusals:
             if not is_apart and re.search(r"listen|bind", line):
                 return f"The sandbox refused the port {port}. --publish {port} allows a server."
             what = f"The sandbox keeps the command from this machine's port {port}"
-            return f"{what}. --connect {port} allows it."
+            return f"{what}. --connect {port} allows it." if _is_in_use(port) else ""
         if not is_apart and _says(line, *_SOCKETS):
             what = f"The sandbox ({self.sandbox.name}) refused a socket"
             ways = "--connect PORT, --publish PORT or --network"
             if policy.network:
                 return f"{what}: it cannot allow Unix sockets on this kernel."
             return f"{what}, as it has no loopback of its own. {ways} allows one."
+        is_denied = policy.has_holes and not is_apart and line.rstrip().endswith("denied")
+        if not policy.network and (_says(line, *_PORTS) or (is_denied and "/" not in line)):
+            return _SOME_PORT
         if policy.network or not _says(line, *_NAMES):
             return ""
         host = next(iter(_HOST.findall(line) or _HOST.findall(near)[-1:]), "").lower()
@@ -104,7 +108,7 @@ class Refusals:
         # The first may be the program that complains.
         path = next((p for p in reversed(named) if not _is_program(p)), None)
         inside = not path or any(map(path.is_relative_to, (access.workspace, access.view)))
-        if inside and policy.sandbox is Confinement.READ_ONLY:
+        if inside and policy.sandbox is Confinement.READ_ONLY and "(publickey" not in line:
             return f"{lead} a write to the shadow. --sandbox shadow-write allows it."
         if not path:
             return _SOME_PATH if mounts else ""
@@ -118,12 +122,27 @@ class Refusals:
             return ""
         if any(map(path.is_relative_to, credentials(policy, access))):
             return f"{lead} {path}. --readable {there} allows reading it."
+        if any(map(path.is_relative_to, policy.writable)) or (
+            not mounts
+            and any(p.is_relative_to(there) for p in (access.workspace, *access.secret))
+            and there != Path("/tmp")
+        ):
+            return f"{lead} {path}. Make it beforehand, and name it with --writable."
         way = "--no-private-tmp" if there == Path("/tmp") else f"--writable {there}"
         return f"{lead} {path}. {way} allows it."
 
 
 def _says(line: str, *signs: str) -> bool:
-    return any(sign in line.lower() for sign in signs)
+    return re.search(rf"(?i)(?:{'|'.join(signs)})\b", line) is not None
+
+
+def _is_in_use(port: int) -> bool:
+    """Tests of what happens when nothing listens say the same as a refusal does."""
+    tables = [Path("/proc/net", name) for name in ("tcp", "tcp6")]
+    listening = re.compile(rf":{port:04X} 0+:0000 0A ")
+    return not tables[0].exists() or any(
+        t.exists() and listening.search(t.read_text()) for t in tables
+    )
 
 
 def _is_program(path: Path) -> bool:

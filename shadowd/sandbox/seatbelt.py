@@ -44,7 +44,7 @@ class Seatbelt(Sandbox):
     def gaps(self) -> tuple[str, ...]:
         return (
             "the shadow is not at the workspace's path",
-            "there is no loopback of its own, so local servers need --network or --publish",
+            "it has no loopback, so a server needs --network, or --publish and a free port",
             "$TMPDIR is private, but /tmp itself cannot be used",
             "hidden names can be listed",
             "caches start empty",

@@ -152,7 +152,8 @@ class CopyView(View):
         """A folder with something hidden or edited in it is shared part by part."""
         real = self._workspace.root / top
         taken = self._store.trees.file(contents.tree, top) or layer.is_blocked(top)
-        private = holds_outputs(real) or top in self._carried.tops
+        is_output = holds_outputs(real) and not holds_dependencies(real)  # uv tags its own
+        private = is_output or top in self._carried.tops
         if taken or top in contents.absent or (private and top in contents.surroundings.paths):
             return []
         inside = any(is_within(path, top) for path in contents.absent)

@@ -7,8 +7,9 @@ from pathlib import Path
 # `mv` falls back on copying, after which the folder is the overlay's own.
 _SCRIPT = """#!/bin/sh
 case " $* " in *" mv "*) (
-    while [ "$1" = -C ]; do cd "$2" && shift 2 || exit; done
-    [ "$1" = mv ] || exit
+    while [ "$1" != mv ]; do
+        case $1 in -C) cd "$2" && shift 2 ;; -c) shift 2 ;; -*) shift ;; *) false ;; esac || exit
+    done
     while shift && [ $# -gt 1 ]; do
         case $1 in /*) folder=${1%/} ;; *) folder=./${1%/} ;; esac
         if [ -d "$folder" ] && [ ! -L "$folder" ] && [ -z "$(find "$folder" -name .git)" ]; then

@@ -108,7 +108,8 @@ def test_uv_runs_a_project_that_it_has_to_build(sandboxed, ws, tmp_path, user, r
     require("uv")
     project = "[project]\nname = 'app'\nversion = '1'\nrequires-python = '>=3.11'\n"
     project += "[build-system]\nrequires = ['dep']\nbuild-backend = 'dep'\n"
-    write(ws, {"pyproject.toml": project, "a.py": "print(1)"})
+    version = "import importlib.metadata as m; print(m.version('app'))"
+    write(ws, {"pyproject.toml": project, "a.py": version})
     env = user | {"UV_PYTHON": os.path.realpath(sys.executable)}
     outside("uv sync", ws, env)
     shadow, before = sandboxed.open(ws), state(tmp_path / "user")

@@ -38,6 +38,8 @@ def test_a_named_host_is_reached_and_another_is_named(backend, ws, ports, how):
 def test_a_named_port_is_reached_and_the_one_beside_it_is_not(backend, ws, ports):
     shadow, (one, two) = backend.open(ws), ports
     assert shadow.sh(f"curl -fsS localhost:{one}/a 127.0.0.1:{one}/a", connect=[one]) == "pagepage"
+    both = {"connect": [one], "allow_hosts": [f"localhost:{two}"]}
+    assert shadow.sh(f"curl -fsS localhost:{one}/a localhost:{two}/a", **both) == "pagepage"
     for options in ({"connect": [one]}, {}):
         done = shadow.run(f"curl -fsS localhost:{two}/a", **options)
         assert done.exit_code and f"--connect {two} allows it" in done.warnings[0]
@@ -86,6 +88,30 @@ def test_a_published_port_is_reached_until_the_command_ends(backend, ws):
         socket.create_connection(("127.0.0.1", outer)).close()
 
 
+def test_what_a_command_sent_arrives_after_it_has_ended(backend, ws):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+        code = f"""if 1:
+            import socket
+            out, sent = socket.create_connection(("127.0.0.1", {port}), 0.5), 0
+            try:
+                while True: sent += out.send(bytes(1 << 16))
+            except TimeoutError: print(sent)
+        """
+        sent = int(backend.open(ws).sh([sys.executable, "-c", code], connect=[port]))
+        with listener.accept()[0] as connection, connection.makefile("rb") as stream:
+            assert len(stream.read()) == sent
+
+
+def test_without_a_loopback_of_its_own_a_port_serves_one_command(landlocked, ws):
+    shadow, port = landlocked.daemon.open(ws), free_port()
+    with shadow.spawn("cat", publish=[port]) as process:
+        assert "another port" in refused(shadow.run, "true", publish=[port]).hint
+        process.end_input()
+        process.wait()
+    assert shadow.run("true", publish=[port]).passed
+
+
 def test_rivals_get_a_port_each(able, ws):
     port, pages = free_port(), []
     with contextlib.ExitStack() as running:
@@ -99,9 +125,9 @@ def test_rivals_get_a_port_each(able, ws):
 
 def test_the_cli_takes_the_flags_and_says_where_a_port_is(able, ws, ports):
     shadow, port = able.daemon.open(ws), free_port()
-    flags = "--connect", str(ports[0]), "--publish", f"{port}:80", "--memory", "1GB"
+    flags = "--connect", str(ports[0]), "--publish", f"{port}:8000", "--memory", "1GB"
     done = able.run("run", shadow.id, *flags, "--", "curl", "-s", f"localhost:{ports[0]}/a")
-    said = f"shadowctl: Its port 80 is at http://127.0.0.1:{port}\n"
+    said = f"shadowctl: Its port 8000 is at http://127.0.0.1:{port}\n"
     assert (done.stdout, done.stderr.decode()) == (b"page", said)
     for flag, value in (("--connect", "70000"), ("--publish", "a:1"), ("--memory", "2")):
         assert b"is not a" in able.run("run", shadow.id, flag, value, "--", "true").stderr
@@ -120,6 +146,9 @@ def test_defaults_are_the_users_and_a_workspace_only_tightens_them(own, ws):
         return policy.allow_hosts, policy.connect, policy.memory // 10**9
 
     assert granted("", connect=[6379], memory=3 * 10**9) == (["a.test", "b.test"], [5432, 6379], 3)
+    assert granted("", network=False, connect=[6379]) == ([], [6379], 2)
+    write(ws, {".shadowd.toml": "sandbox.processes = 900_000"})
+    assert shadow.run("true", default_limits=True).policy.processes == 2000
     assert granted("network = false\nmemory = '1GB'") == ([], [], 1)
     limits = "allow_hosts = ['a.test', '*.c.test']\nconnect = [6379]\nmemory = '4GB'"
     assert granted(limits, allow_hosts=["x.c.test:443"]) == (["a.test", "x.c.test:443"], [], 2)

@@ -9,6 +9,7 @@ from tests.run.support import until
 
 MB = 10**6
 HOG = "import time\nheld = []\nfor _ in range(100): held += [b'x' * 10**7]\ntime.sleep(100)"
+OPEN_AND_REMOVE = 'eval "exec $n> x.log"; rm x.log; head -c 9M /dev/zero >&$n'
 RUNAWAYS = {
     "one hog": ("memory", 100 * MB, f'{sys.executable} -c "{HOG}"'),
     "many small ones": (
@@ -19,6 +20,7 @@ RUNAWAYS = {
     "a fork loop": ("processes", 30, "for n in $(seq 600); do sleep 100 & done"),
     "one file": ("disk", 20 * MB, "head -c 500M /dev/zero > big.log || exit"),
     "many files": ("disk", 20 * MB, "for n in $(seq 99); do head -c 1M /dev/zero > $n.log; done"),
+    "removed": ("disk", 20 * MB, "for n in 3 4 5; do " + OPEN_AND_REMOVE + "; done"),
     "temporary": ("disk", 20 * MB, "for n in $(seq 99); do head -c 1M /dev/zero > `mktemp`; done"),
 }
 

@@ -204,7 +204,7 @@ def test_git_says_which_flag_allows_a_commit(sandboxed, ws):
 
 def test_git_moves_a_folder(sandboxed, ws):
     shadow = sandboxed.open(repository(ws, {"d/e/a": "1", "d/b": "2", "f/c": "3"}))
-    script = "git -C d mv e/ g && git mv d f/d && git status --short"
+    script = "git -C d -c a.b=c --no-pager mv e/ g && git mv d f/d && git status --short"
     said = shadow.sh(script, git_writes=True).splitlines()
     assert said == ["R  d/b -> f/d/b", "R  d/e/a -> f/d/g/a"]
     assert (shadow.read("f/d/g/a"), refused(shadow.read, "d/b").code) == (b"1", "file_not_found")
@@ -218,3 +218,9 @@ def test_a_refusal_is_told_while_the_command_runs(backend, ws, tmp_path):
     assert told == [
         f"The sandbox (shadow-write) refused {folder}/a. --writable {folder} allows it."
     ]
+
+
+def test_a_failure_of_its_own_is_not_put_down_to_the_sandbox(backend, ws):
+    script = f"{sys.executable} -c 'import missing'; touch a; ./a"
+    done = backend.open(ws).run(script)
+    assert (done.exit_code, done.warnings) == (126, [])

@@ -102,8 +102,8 @@ class Run:
             raise ShadowError(Code.BAD_ARGUMENT, message, "Give a positive time, or none.")
         require_workspace(root := origin.workspace)
         settings = workspace_settings(self.settings, root)
-        policy = resolve_policy(command.wishes, settings, root, self.secret)
-        policy = policy.with_default_limits() if command.default_limits else policy
+        about = command.wishes, settings, root, self.secret
+        policy = resolve_policy(*about, default_limits=command.default_limits)
         return Action(self.workspaces.get(root), tree, command, policy, origin, settings.python)
 
     @contextlib.asynccontextmanager
