@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Protocol
 
 from shadowd.entries import Digest
+from shadowd.errors import ShadowError
 from shadowd.executor.base import Action, Executor
 from shadowd.executor.commands import Commands
 from shadowd.paths import basename, is_within
@@ -99,8 +100,12 @@ class TestEngine:
         about = (action.origin.base, action.tree), action.command.environment, options.python_prefix
         async with self._gate.shared():
             subject, runners = await in_thread(self.survey, action.workspace, *about)
-        runs_any = any(runner.enabled is not False and runner.tool.program for runner in runners)
-        sandbox = await self._executor.admit(action) if runs_any else SandboxInfo()
+        try:
+            sandbox = await self._executor.admit(action)
+        except ShadowError:
+            if any(runner.enabled is not False and runner.tool.program for runner in runners):
+                raise
+            sandbox = SandboxInfo()
         done: list[tuple[RunnerRun, Difference]] = []
         for runner in runners:
             run = RunnerRun(runner.name, runner.root, runner.tool.version, RunnerOutcome.DISABLED)
