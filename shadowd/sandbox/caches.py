@@ -109,6 +109,7 @@ class Caches:
 
 def _is_own_folder(place: Path) -> bool:
     """An overlay could not copy up another owner's files."""
-    assert sys.platform != "win32"
-    status = place.stat() if os.path.isdir(place) else None
-    return status is not None and (status.st_uid, status.st_gid) == (os.getuid(), os.getgid())
+    if sys.platform == "win32" or not os.path.isdir(place):
+        return False
+    status = place.stat()
+    return (status.st_uid, status.st_gid) == (os.getuid(), os.getgid())

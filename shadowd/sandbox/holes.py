@@ -28,7 +28,8 @@ _Handler = Callable[[Stream], Awaitable[None]]
 
 async def received(channel: socket.socket) -> list[int]:
     """The descriptors of its next message."""
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        return []
     loop, ready = asyncio.get_running_loop(), asyncio.Event()
     loop.add_reader(channel, ready.set)
     try:
