@@ -25,7 +25,7 @@ assert sys.platform == "linux"
 
 # The versions of Landlock from which it guards each.
 _TRUNCATING, _PORTS, _SIGNALS, _UNIX_SOCKETS = 3, 4, 6, 9
-_START = "import sys; sys.path += sys.argv[1:3]; import restrict; restrict.start()"
+_START = "import sys; sys.path.append(sys.argv[1]); import restrict; restrict.start()"
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm")
 _OF_FILES = AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE | AccessFS.RESOLVE_UNIX
 _UNGUARDED = AccessFS.READ_DIR | AccessFS.EXECUTE | AccessFS.IOCTL_DEV
@@ -85,8 +85,8 @@ class Landlock(Sandbox):
         numbers = seccomp.call_number(), access.channel, files, ports, scope_for_abi(self.abi)
         unix = self.abi >= _UNIX_SOCKETS
         program = seccomp.program(network=policy.network, holes=policy.has_holes, unix=unix)
-        folders = Path(__file__).parent, Path(landlockpy.__file__).parent.parent
-        words = [*PYTHON, "-c", _START, *map(str, folders), REPORT if launch.supervised else "2"]
+        report = REPORT if launch.supervised else "2"
+        words = [*PYTHON, "-c", _START, os.path.dirname(__file__), report]
         words += " ".join(str(int(number)) for number in numbers), program.hex()
         words += (f"{rights:d} {subject}" for rights, subject in _rules(policy, access, files))
         return replace(launch, command=[*words, "--", *launch.command])

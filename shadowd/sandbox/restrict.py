@@ -1,6 +1,7 @@
 """A program of its own: gives up its rights by Landlock and seccomp, then becomes the command.
 
-It runs for every command, so it imports little, and nothing of shadowd.
+It runs for every command, so it imports little: nothing of shadowd, nor landlockpy, which would
+double the time that a command takes to start.
 """
 
 import _signal as signal  # type: ignore[import-not-found]
@@ -9,10 +10,11 @@ import ctypes
 import os
 import sys
 
-import landlockpy
-
 assert sys.platform == "linux"
 
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_PATH, _PORT = 1, 2
+_NO_NEW_PRIVILEGES = 38
 _CAPABILITIES_V3 = 0x20080522
 _SET_FILTER, _NEW_LISTENER = 1, 8
 
@@ -29,19 +31,27 @@ def _check(result: int) -> int:
     return result
 
 
+def _pack(*numbers: int) -> bytes:
+    return b"".join(number.to_bytes(8, sys.byteorder) for number in numbers)
+
+
 def _landlock(handled: list[int], rules: list[str]) -> None:
-    with landlockpy.Ruleset(
-        handled_fs=landlockpy.AccessFS(handled[0]),
-        handled_net=landlockpy.AccessNet(handled[1]),
-        scoped=landlockpy.Scope(handled[2]),
-        best_effort=False,
-    ) as ruleset:
-        for rights, _, subject in (rule.partition(" ") for rule in rules):
-            if subject.isdigit():
-                ruleset.allow_port(int(subject), landlockpy.AccessNet(int(rights)))
-            elif os.path.exists(subject):
-                ruleset.allow_path(subject, landlockpy.AccessFS(int(rights)))
-        ruleset.restrict()
+    """The kernel refuses a right that it does not know."""
+    given = _pack(*handled)
+    ruleset = _check(_libc.syscall(_CREATE_RULESET, given, ctypes.c_size_t(len(given)), 0))
+    for rights, _, subject in (rule.partition(" ") for rule in rules):
+        if subject.isdigit():
+            _check(_libc.syscall(_ADD_RULE, ruleset, _PORT, _pack(int(rights), int(subject)), 0))
+            continue
+        try:
+            path = os.open(subject, os.O_PATH)
+        except OSError:  # it is gone, or out of reach anyway
+            continue
+        rule = _pack(int(rights)) + path.to_bytes(4, sys.byteorder)
+        _check(_libc.syscall(_ADD_RULE, ruleset, _PATH, rule, 0))
+        os.close(path)
+    _check(_libc.prctl(_NO_NEW_PRIVILEGES, *map(ctypes.c_ulong, (1, 0, 0, 0))))
+    _check(_libc.syscall(_RESTRICT_SELF, ruleset, 0))
 
 
 def _seccomp(call: int, program: bytes, channel: int) -> None:
@@ -56,7 +66,7 @@ def _seccomp(call: int, program: bytes, channel: int) -> None:
 
 def start() -> None:
     """The arguments: a folder for `sys.path`, where to complain, numbers, the filter, the rules."""
-    _, _, _, report, numbers, program, *rest = sys.argv
+    _, _, report, numbers, program, *rest = sys.argv
     call, channel, *handled = map(int, numbers.split())
     rules, command = rest[: rest.index("--")], rest[rest.index("--") + 1 :]
     with open("/proc/self/environ", "rb") as file:  # Python may have added a locale

@@ -96,7 +96,8 @@ class World:
         """While paused: every promotion is on disk, whole, and every kept shadow is as it was."""
         for root in self.workspaces:
             self.daemon.open(root).close(purge=True)  # rolls back what a fault has left
-            assert not list(root.rglob(".shadowd-*"))
+            with self.user:  # who would switch branches meanwhile
+                assert not list(root.rglob(".shadowd-*"))
         for name, ledger in self.ledgers().items():
             for root in self.workspaces:
                 found = token_in(name, lambda path, root=root: (root / path).read_bytes())
