@@ -47,7 +47,7 @@ def test_the_main_job_and_a_command(home, ws):
         assert b"listens on" in process.stderr.readline()
         for _ in range(3):  # the second would post the watches
             shadow = home.daemon.open(ws)
-        assert "Linux only" in refused(shadow.run, "true").message
+        assert "Seatbelt does not work" in refused(shadow.run, "true").message
         assert shadow.run("echo 'y = 1' > a.py", sandbox="none").view == "copy"
         assert [finding.path for finding in shadow.lint().introduced] == ["b.py"]
         promotion = shadow.promote()

@@ -10,6 +10,8 @@ import pytest
 from benchmarks.cold import cold_findings, warm_findings
 from tests.support import change, git, repository
 
+pytestmark = pytest.mark.faults
+
 MODULES = 6
 CONFIG = '[tool.ruff.lint]\nselect = ["F"]\n[tool.ty]\n'
 

@@ -7,6 +7,8 @@ import pytest
 from tests.check.support import ids, shadow_of
 from tests.run.support import until
 
+pytestmark = pytest.mark.faults
+
 MB = 10**6
 HOG = "import time\nheld = []\nfor _ in range(100): held += [b'x' * 10**7]\ntime.sleep(100)"
 OPEN_AND_REMOVE = 'eval "exec $n> x.log"; rm x.log; head -c 9M /dev/zero >&$n'
