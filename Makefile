@@ -37,7 +37,7 @@ demo: $(READY)
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m "not (tools or faults or vscode)"
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal -m "not (tools or faults or vscode)"
 
 test-faults: $(READY)
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m faults

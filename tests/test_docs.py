@@ -55,7 +55,11 @@ def test_the_python_examples(home, shop):
         assert done.stdout
 
 
-@pytest.mark.parametrize("setup", ["", NO_NAMESPACES], ids=["as it is", "no namespaces"])
+@pytest.mark.parametrize(
+    "setup",
+    ["", pytest.param(NO_NAMESPACES, marks=pytest.mark.tools)],
+    ids=["as it is", "no namespaces"],
+)
 def test_the_demo_shows_the_main_job_and_leaves_no_daemon(home, setup):
     env = home.env | {"PATH": f"{BIN}:{home.env['PATH']}", "DEMO_MARK": home.path.name}
     command = [*(as_ordinary_user(setup=setup) if setup else ()), "sh", ROOT / "examples/demo.sh"]

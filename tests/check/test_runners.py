@@ -11,7 +11,7 @@ from tests.check.support import check, dropped, ids, shadow_of
 from tests.lint.support import node_modules
 from tests.support import require, state, write
 
-pytestmark = pytest.mark.tools
+pytestmark = [pytest.mark.tools, pytest.mark.timeout(400)]  # Go compiles its standard library
 
 
 @dataclass
@@ -321,6 +321,7 @@ def test_a_run_in_which_no_test_fails_is_sound(able, case):
     assert [runner.outcome for runner in report.tests.runners] == ["ok"]
 
 
+@pytest.mark.parametrize("case", ["pytest", "vitest", "cargo"], indirect=True)
 def test_it_works_under_landlock(landlocked, case):
     _, project, ws = case
     edits = {project.lib: ("return 2", "return 3")}

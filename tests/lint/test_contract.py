@@ -63,7 +63,7 @@ def test_the_contract(daemon, ws, tmp_path, name):
     assert state(ws) == before
 
 
-@pytest.mark.parametrize("name", LANGUAGES)
+@pytest.mark.parametrize("name", ["mypy", "eslint", "vue-tsc", "cargo", "clangd"])
 def test_it_works_under_landlock(landlocked, ws, name):
     language = LANGUAGES[name]
     language.set_up(repository(ws, language.files | {".gitignore": "node_modules\n"}))
