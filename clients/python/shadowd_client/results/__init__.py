@@ -18,7 +18,7 @@ else:
         homes = ("daemon", "files", "commands", "reports", "promotions")
         modules = (vars(importlib.import_module(f"{__name__}.{home}")) for home in homes)
         if name == "__all__":
-            found = (item for module in modules for item in module.items())
+            found = (item for module in modules for item in module.items() if item[0][0] != "_")
             return sorted({key for key, value in found if hasattr(value, "__dataclass_fields__")})
         if name[:1].isupper() and (module := next((m for m in modules if name in m), None)):
             return globals().setdefault(name, module[name])

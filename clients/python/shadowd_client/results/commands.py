@@ -46,7 +46,7 @@ class Output:
 
 
 @dataclass(frozen=True)
-class CommandResult:
+class _Ended:
     shadow_id: str
     revision: int
     exit_code: int
@@ -61,6 +61,10 @@ class CommandResult:
     warnings: list[str]
     output_tail: bytes
     changed_tests: list[str]
+
+
+@dataclass(frozen=True)
+class CommandResult(_Ended):
     sandbox: SandboxInfo
     limit: Literal["", "memory", "processes", "disk"]
 
@@ -70,11 +74,17 @@ class CommandResult:
 
 
 @dataclass(frozen=True)
-class Completed(CommandResult):
+class _Captured(_Ended):
     stdout: bytes
     stderr: bytes
     truncated: bool
     """The middle of one of them was left out, to keep within `max_output`."""
+
+
+# With these bases, a field that CommandResult gains comes after the output, whose positions stay.
+@dataclass(frozen=True)
+class Completed(CommandResult, _Captured):
+    pass
 
 
 @dataclass(frozen=True)
