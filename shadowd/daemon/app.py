@@ -41,6 +41,7 @@ from shadowd.usecases.check.lint import Lint
 from shadowd.usecases.compare import Compare
 from shadowd.usecases.edit.apply import Apply
 from shadowd.usecases.edit.sync import Sync
+from shadowd.usecases.hook.hook import Hook
 from shadowd.usecases.open import Open
 from shadowd.usecases.promote.export import Export
 from shadowd.usecases.promote.promote import Promote
@@ -118,6 +119,7 @@ class App:
         )
         self.undo = Undo(lookup, store, workspaces, writer, undoing, clock)
         self.export = Export(lookup, store, workspaces, git, writing, settings.repair)
+        self.hook = Hook(store, workspaces, lookup, check, gate, clock)
         tests = RunTests(self.run, store, gate)
         self.try_edit = Try(self.open, self.apply, check, tests, self.promote, lifecycle, gate)
         self.compare = Compare(check, tests, lookup, store, gate, max(commands.limit // 2, 1))

@@ -3,6 +3,7 @@
 from shadowd.server.calls.checking import CheckingCalls
 from shadowd.server.calls.daemon import DaemonCalls
 from shadowd.server.calls.files import FileCalls
+from shadowd.server.calls.hooking import HookingCalls
 from shadowd.server.calls.navigating import NavigatingCalls
 from shadowd.server.calls.promoting import PromotingCalls
 from shadowd.server.calls.reviewing import ReviewingCalls
@@ -14,6 +15,7 @@ class Servicer(
     CheckingCalls,
     DaemonCalls,
     FileCalls,
+    HookingCalls,
     NavigatingCalls,
     PromotingCalls,
     ReviewingCalls,

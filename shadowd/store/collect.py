@@ -30,6 +30,7 @@ def collect(
     records = store.promotions
     shadows = {s.id for s in store.shadows.closed() if (s.closed_at or 0) <= closed_before}
     roots = {tree for shadow, tree in store.shadows.trees() if shadow not in shadows} | set(in_use)
+    roots.update(store.sessions.trees(promoted_before))
     blobs = store.orphans.digests()
     promotions, journals = [], []
     for promotion in records.with_prefix(""):
@@ -57,6 +58,7 @@ def collect(
                     records.remove(promotion_id)
                 for journal_id in journals:
                     records.end_journal(journal_id)
+                store.sessions.remove(promoted_before)
             for blob in dead_blobs:  # before the trees, whose removal takes room
                 store.blobs.remove(blob)
             store.trees.remove(dead_trees)

@@ -107,6 +107,30 @@ MIGRATIONS = (
     ) WITHOUT ROWID;
     """,
     "ALTER TABLE promotions ADD COLUMN undone_by TEXT NOT NULL DEFAULT '';",
+    """
+    ALTER TABLE promotions ADD COLUMN agent TEXT NOT NULL DEFAULT '';
+    CREATE TABLE sessions (
+        workspace BLOB NOT NULL,
+        key TEXT NOT NULL,
+        base BLOB NOT NULL,
+        start BLOB NOT NULL,
+        head BLOB NOT NULL,
+        linted BLOB NOT NULL,
+        active_at REAL NOT NULL,
+        checkpoint TEXT NOT NULL,
+        prompt TEXT NOT NULL,
+        unchecked INTEGER NOT NULL,
+        sent_back INTEGER NOT NULL,
+        told TEXT NOT NULL,
+        PRIMARY KEY (key, workspace)
+    );
+    CREATE TABLE commits (
+        shadow TEXT PRIMARY KEY REFERENCES shadows ON DELETE CASCADE,
+        parent TEXT NOT NULL,
+        refs TEXT NOT NULL,
+        pack BLOB NOT NULL
+    );
+    """,
 )
 
 

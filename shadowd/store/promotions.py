@@ -29,6 +29,8 @@ class Promotion:
     undone_at: float | None = None
     undone_by: str = ""
     """The promotion whose plan holds the undoing of this one, so that undoing it redoes this."""
+    agent: str = ""
+    """The host, if this is the checkpoint of an agent's turn, or its undoing."""
 
 
 class JournalState(StrEnum):
@@ -58,7 +60,7 @@ class PromotionRecords(Records):
     def _select(self, where: str, *parameters: object) -> list[Promotion]:
         rows = self._database.query(
             "SELECT id, shadow, workspace, revision, promoted_before, promoted_after, made_at, "
-            "name, group_name, branch, family, undone_at, undone_by "
+            "name, group_name, branch, family, undone_at, undone_by, agent "
             f"FROM promotions WHERE {where} ORDER BY rowid",
             *parameters,
         )
@@ -90,12 +92,12 @@ class PromotionRecords(Records):
     def add(self, promotion: Promotion, plan: Plan) -> None:
         self._database.execute(
             "INSERT INTO promotions (id, shadow, workspace, revision, promoted_before, "
-            "promoted_after, plan, made_at, name, group_name, branch, family) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "promoted_after, plan, made_at, name, group_name, branch, family, agent) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(promotion.id, promotion.shadow_id, os.fsencode(promotion.workspace)),
             *(promotion.revision, promotion.promoted_before, promotion.promoted_after),
             *(encode_plan(plan), promotion.made_at, promotion.name, promotion.group_name),
-            *(os.fsencode(promotion.branch), promotion.family),
+            *(os.fsencode(promotion.branch), promotion.family, promotion.agent),
         )
 
     def save_undone(self, promotion: Promotion) -> None:

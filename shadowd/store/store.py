@@ -10,6 +10,7 @@ from shadowd.store.installs import Installs
 from shadowd.store.promotions import PromotionRecords
 from shadowd.store.reserve import Reserve
 from shadowd.store.reviews import ReviewRecords
+from shadowd.store.sessions import Sessions
 from shadowd.store.shadows import ShadowRecords
 from shadowd.store.trees import Trees
 from shadowd.store.trust import Trust
@@ -34,6 +35,7 @@ class Store:
         self.promotions = PromotionRecords(self.database)
         self.reviews = ReviewRecords(self.database)
         self.installs = Installs(self.database)
+        self.sessions = Sessions(self.database)
         self.trust = Trust(self.database)
         self.figures = Figures(self.database)
 

@@ -14,6 +14,7 @@ from shadowctl.commands import (
     checking,
     daemon,
     files,
+    hosting,
     navigating,
     observing,
     promoting,
@@ -54,7 +55,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="store_true", help="print the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     on_shadows = checking, shadows, files, navigating, running, reviewing, promoting
-    for family in (*on_shadows, observing, serving, daemon):
+    for family in (*on_shadows, observing, hosting, serving, daemon):
         family.register(commands)
     return parser
 
@@ -88,7 +89,8 @@ def run(argv: Sequence[str]) -> int:
         return Exit.USAGE
     except ShadowdError as error:
         invocation.fail(error)
-        return for_error(error)
+        # To a host, a hook's status 2 is a refusal.
+        return Exit.OK if argv[:1] == ["hook"] else for_error(error)
     finally:
         invocation.close()
 

@@ -28,6 +28,11 @@ def inert(text: str) -> str:
     return _UNSAFE.sub(escape, text)
 
 
+def plain_text(line: Line) -> str:
+    parts = [line] if isinstance(line, str) else line
+    return inert("".join(part if isinstance(part, str) else part.text for part in parts))
+
+
 class Screen:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream

@@ -224,7 +224,11 @@ def _line_of(finding: "results.Finding") -> tuple[str, int, int]:
     return finding.path, finding.cell, finding.line
 
 
-def finding_lines(findings: Sequence["results.Finding"], limit: int | None) -> Iterator[Line]:
+def finding_lines(
+    findings: Sequence["results.Finding"],
+    limit: int | None,
+    rest: str = ", which --json gives in full:",
+) -> Iterator[Line]:
     if findings:
         yield ""
     shown = findings[:limit]
@@ -245,9 +249,9 @@ def finding_lines(findings: Sequence["results.Finding"], limit: int | None) -> I
         same_line = following and _line_of(following) == _line_of(finding)
         if finding.line_text.strip() and not same_line:
             yield [Styled(f"{finding.line:>3} | ", "dim"), finding.line_text[:200]]
-    if rest := findings[len(shown) :]:
-        files = Counter(finding.path for finding in rest)
-        yield f"... and {len(rest):,} more, which --json gives in full:"
+    if more := findings[len(shown) :]:
+        files = Counter(finding.path for finding in more)
+        yield f"... and {len(more):,} more{rest}"
         yield from (f"  {path}  {number}" for path, number in files.items())
 
 

@@ -225,6 +225,34 @@ class Daemon:
         request = pb.HistoryRequest(workspace=wire_folder(workspace))
         return self._transport.send(request, many(results.PastPromotion, "promotions"))
 
+    def promotion_diff(self, id: str, *, stat: bool = False) -> results.Diff:
+        """What a promotion or a checkpoint changed."""
+        request = pb.DiffRequest(promotion_id=wire_text(id), stat_only=stat)
+        return self._transport.send(request, one(results.Diff))
+
+    def hook(
+        self,
+        workspace: PathLike,
+        host: str,
+        session_id: str,
+        event: messages.HookEvent,
+        *,
+        prompt: str = "",
+        sent_back: bool = False,
+    ) -> results.HookAnswer:
+        """For an agent's hooks: what its tools have broken. Each turn leaves a checkpoint."""
+        request = pb.HookRequest(
+            host=wire_text(host),
+            session_id=wire_text(session_id),
+            event=f"HOOK_EVENT_{event.upper()}",
+            workspace=wire_folder(workspace),
+            prompt=prompt[:1000].encode(errors="replace").decode(),
+            sent_back=sent_back,
+            python_prefix=messages.python(),
+            check=running.checking(False, False, {}) if event == "stop" else None,
+        )
+        return self._transport.send(request, one(results.HookAnswer))
+
     def events(
         self, workspace: PathLike | None = None, *, after: int | None = None, saves: bool = True
     ) -> Stream[results.Event]:

@@ -10,7 +10,7 @@ from shadowd.server.calls.base import Calls, Context, rpc
 from shadowd.server.encode import encode
 from shadowd.server.streams import PART_BYTES
 from shadowd.store.reviews import Verdict
-from shadowd.usecases.diff import diff
+from shadowd.usecases.diff import diff, promotion_diff
 from shadowd.usecases.edit.review import review
 from shadowd_client.escapes import from_wire
 from shadowd_client.v1 import shadow_pb2 as pb
@@ -21,11 +21,17 @@ _MAX_CELL_PATCH = 100_000
 class ReviewingCalls(Calls):
     @rpc
     async def Diff(self, request: pb.DiffRequest, context: Context) -> Message:
-        found = await self.call(diff, self.app.lookup, self.app.reviews, request.shadow_id)
+        if request.promotion_id:
+            made, patches = await self.call(promotion_diff, self.app.store, request.promotion_id)
+            accepted, shadow_id, revision = set[str](), made.shadow_id, made.revision
+        else:
+            found = await self.call(diff, self.app.lookup, self.app.reviews, request.shadow_id)
+            patches, accepted = found.patches, found.accepted
+            shadow_id, revision = found.shadow.id, found.shadow.revision
         room = 0 if request.stat_only else PART_BYTES
-        files = (_file(patch, found.accepted, room) for patch in found.patches)
-        text = b"" if request.stat_only else b"".join(patch.text for patch in found.patches)
-        return pb.DiffResponse(files=files, patch=text, **replies.about(found.shadow))
+        files = (_file(patch, accepted, room) for patch in patches)
+        text = b"" if request.stat_only else b"".join(patch.text for patch in patches)
+        return pb.DiffResponse(files=files, patch=text, shadow_id=shadow_id, revision=revision)
 
     @rpc
     async def Review(self, request: pb.ReviewRequest, context: Context) -> Message:

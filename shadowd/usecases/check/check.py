@@ -66,6 +66,18 @@ class Check:
             origin = replace(await in_thread(self._origin, root, now), owner=shadow_id)
             return await self.judge(origin, then, lint, options, progress)
 
+    async def trees(
+        self,
+        root: Path,
+        base: Digest,
+        head: Digest,
+        lint: LintOptions,
+        options: CheckOptions | None,
+        progress: Progress,
+    ) -> Linted:
+        """Two snapshots of a workspace."""
+        return await self.result(root, shared_owner(root), base, head, lint, options, progress)
+
     def _origin(self, root: Path, base: Digest) -> Origin:
         checkout = self.run.workspaces.get(root).checkout()
         return Origin(shared_owner(root), root, base, *checkout, time.time(), base.hex())

@@ -13,7 +13,13 @@ from shadowd.store.promotions import Promotion
 from shadowd.store.store import Store
 from shadowd.tasks import in_thread
 from shadowd.usecases.promote.undoing import Undoings
-from shadowd.usecases.promote.writing import WorkspaceWriter, WriteOptions, WriteRequest, Written
+from shadowd.usecases.promote.writing import (
+    WorkspaceWriter,
+    WriteOptions,
+    WriteRequest,
+    Written,
+    needs_backup,
+)
 from shadowd.workspace.registry import Workspaces
 from shadowd.workspace.scanner import Progress
 
@@ -62,8 +68,9 @@ class Undo:
             def record(planned: Planned) -> None:
                 if not planned.plan.steps:
                     self._require_same_branch(promotion)
-                undoing.record(backup.id if planned.overwritten else "")
-                if planned.overwritten:  # the user's side must stay within reach
+                kept = needs_backup(promotion, planned)
+                undoing.record(backup.id if kept else "")
+                if kept:
                     self.store.promotions.add(backup, planned.plan)
 
             request = WriteRequest(

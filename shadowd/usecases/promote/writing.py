@@ -239,8 +239,13 @@ class WorkspaceWriter:
             () if planned.blocked else request.undone,
             refusal=conflict_error(planned.conflicts, _CHOICES) if planned.blocked else None,
             warnings=(*request.warnings, *_unlinked(planned)),
-            backup_id=request.backup_id if written and planned.overwritten else "",
+            backup_id=request.backup_id if written and needs_backup(promotion, planned) else "",
         )
+
+
+def needs_backup(undone: Promotion, planned: Planned) -> bool:
+    """The user's side must stay within reach. A checkpoint holds what they saved in its turn."""
+    return bool(planned.overwritten or (undone.agent and planned.plan.steps))
 
 
 def _not_clean(linted: Linted) -> ShadowError:

@@ -43,6 +43,7 @@ def _restart(arguments: argparse.Namespace, invocation: Invocation) -> None:
 
 
 def _doctor(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
+    from shadowctl.hosts import health
     from shadowd_client import Check
 
     daemon = invocation.daemon()
@@ -54,6 +55,7 @@ def _doctor(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
         checks = [Check("daemon", False, error.message, error.hint)]
     config = Places.find().config
     checks.insert(1, Check("settings", True, f"{config}{'' if config.exists() else ' (none)'}", ""))
+    checks += health.checks(find_workspace())
     lines: list[Line] = []
     for check in checks:
         mark = Styled("ok    ", "green") if check.ok else Styled("FAILED", "bold red")

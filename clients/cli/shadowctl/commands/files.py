@@ -1,6 +1,7 @@
 """write, cat, rm, mv, ls, diff, prompt."""
 
 import argparse
+import contextlib
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -10,9 +11,10 @@ from shadowctl.exits import Exit
 from shadowctl.invocation import Invocation, fields
 from shadowctl.terminal import Line
 from shadowctl.wording import cell_lines, count, diff_lines, file_lines, some_files, stat_lines
+from shadowd_client.errors import Refused
 
 if TYPE_CHECKING:
-    from shadowd_client import Revision
+    from shadowd_client import Diff, Revision
 
 _PATH = "relative to the workspace's root"
 
@@ -44,7 +46,8 @@ def register(commands: shared.Commands) -> None:
     parser = shared.on_shadow(commands, "ls", _ls, "list a shadow's files, at any depth")
     parser.add_argument("path", metavar="PATH", nargs="?", default="", help=f"a folder, {_PATH}")
 
-    parser = shared.on_shadow(commands, "diff", _diff, "print a shadow's changes as a git patch")
+    summary = "print the changes of a shadow, a promotion or a checkpoint as a git patch"
+    parser = shared.on_shadow(commands, "diff", _diff, summary)
     shared.switch(parser, "--stat", "only the files and their line counts")
     text = "only the changed cells of notebooks, which a terminal is shown anyway"
     shared.switch(parser, "--cells", text)
@@ -101,8 +104,18 @@ def _ls(arguments: argparse.Namespace, invocation: Invocation) -> None:
     invocation.result(fields(listing), (file.path for file in listing.files))
 
 
+def _shadow_or_promotion(arguments: argparse.Namespace, invocation: Invocation) -> "Diff":
+    try:
+        shadow = invocation.shadow(arguments)
+    except Refused as no_shadow:
+        with contextlib.suppress(Refused):
+            return invocation.daemon().promotion_diff(arguments.id, stat=arguments.stat)
+        raise no_shadow
+    return shadow.diff(stat=arguments.stat)
+
+
 def _diff(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
-    diff = invocation.shadow(arguments).diff(stat=arguments.stat)
+    diff = _shadow_or_promotion(arguments, invocation)
     if arguments.stat or invocation.as_json:
         invocation.result(fields(diff), stat_lines(diff))
     elif arguments.cells:

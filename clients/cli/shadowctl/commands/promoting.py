@@ -83,7 +83,8 @@ def _undo_lines(undone: "Promotion") -> Iterator[Line]:
     yield [Styled(f"{verb} {undone.id}", "bold green"), f": {count(len(undone.files), 'file')}"]
     yield from _file_lines(undone)
     if undone.backup_id:
-        yield f"Get your side back with: shadowctl undo {undone.backup_id}"
+        lost = "your side" if undone.conflicts else "those changes"
+        yield f"Get {lost} back with: shadowctl undo {undone.backup_id}"
 
 
 def _file_lines(promotion: "Promotion") -> Iterator[Line]:

@@ -17,6 +17,7 @@ from shadowd_client.system import umask
 from shadowd_client.v1 import shadow_pb2 as pb
 
 Question = Literal["definition", "references", "hover", "symbols"]
+HookEvent = Literal["start", "prompt", "tool", "stop"]
 Ranges = Iterable[tuple[PathLike, int, int]]
 """Each is a path, a first line and a last line."""
 

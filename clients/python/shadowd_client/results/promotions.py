@@ -73,6 +73,7 @@ class PastPromotion:
     changed_files: int
     made_at: datetime
     undone_at: datetime | None
+    agent: str = ""
 
 
 @dataclass(frozen=True)

@@ -91,6 +91,14 @@ class EventKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     EVENT_KIND_EXPIRING: _ClassVar[EventKind]
     EVENT_KIND_CLOSED: _ClassVar[EventKind]
     EVENT_KIND_WORKSPACE_CHANGED: _ClassVar[EventKind]
+
+class HookEvent(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    HOOK_EVENT_UNSPECIFIED: _ClassVar[HookEvent]
+    HOOK_EVENT_START: _ClassVar[HookEvent]
+    HOOK_EVENT_PROMPT: _ClassVar[HookEvent]
+    HOOK_EVENT_TOOL: _ClassVar[HookEvent]
+    HOOK_EVENT_STOP: _ClassVar[HookEvent]
 SHADOW_STATE_UNSPECIFIED: ShadowState
 SHADOW_STATE_OPEN: ShadowState
 SHADOW_STATE_CLOSED: ShadowState
@@ -146,6 +154,11 @@ EVENT_KIND_UNDONE: EventKind
 EVENT_KIND_EXPIRING: EventKind
 EVENT_KIND_CLOSED: EventKind
 EVENT_KIND_WORKSPACE_CHANGED: EventKind
+HOOK_EVENT_UNSPECIFIED: HookEvent
+HOOK_EVENT_START: HookEvent
+HOOK_EVENT_PROMPT: HookEvent
+HOOK_EVENT_TOOL: HookEvent
+HOOK_EVENT_STOP: HookEvent
 
 class Shadow(_message.Message):
     __slots__ = ("id", "name", "workspace", "state", "revision", "changed_files", "branch", "idle_timeout_seconds", "opened_at", "active_at", "closed_at", "group", "parent_id", "unpromoted_files")
@@ -544,12 +557,14 @@ class CellDiff(_message.Message):
     def __init__(self, number: _Optional[int] = ..., id: _Optional[str] = ..., change: _Optional[_Union[ChangeKind, str]] = ..., language: _Optional[str] = ..., patch: _Optional[str] = ...) -> None: ...
 
 class DiffRequest(_message.Message):
-    __slots__ = ("shadow_id", "stat_only")
+    __slots__ = ("shadow_id", "stat_only", "promotion_id")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     STAT_ONLY_FIELD_NUMBER: _ClassVar[int]
+    PROMOTION_ID_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     stat_only: bool
-    def __init__(self, shadow_id: _Optional[str] = ..., stat_only: _Optional[bool] = ...) -> None: ...
+    promotion_id: str
+    def __init__(self, shadow_id: _Optional[str] = ..., stat_only: _Optional[bool] = ..., promotion_id: _Optional[str] = ...) -> None: ...
 
 class Hunk(_message.Message):
     __slots__ = ("id", "path", "kind", "state", "old_start", "new_start", "patch", "cut")
@@ -1036,7 +1051,7 @@ class HistoryRequest(_message.Message):
     def __init__(self, workspace: _Optional[str] = ...) -> None: ...
 
 class PastPromotion(_message.Message):
-    __slots__ = ("id", "shadow_id", "name", "group", "workspace", "revision", "files", "changed_files", "made_at", "undone_at")
+    __slots__ = ("id", "shadow_id", "name", "group", "workspace", "revision", "files", "changed_files", "made_at", "undone_at", "agent")
     ID_FIELD_NUMBER: _ClassVar[int]
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -1047,6 +1062,7 @@ class PastPromotion(_message.Message):
     CHANGED_FILES_FIELD_NUMBER: _ClassVar[int]
     MADE_AT_FIELD_NUMBER: _ClassVar[int]
     UNDONE_AT_FIELD_NUMBER: _ClassVar[int]
+    AGENT_FIELD_NUMBER: _ClassVar[int]
     id: str
     shadow_id: str
     name: str
@@ -1057,7 +1073,8 @@ class PastPromotion(_message.Message):
     changed_files: int
     made_at: _timestamp_pb2.Timestamp
     undone_at: _timestamp_pb2.Timestamp
-    def __init__(self, id: _Optional[str] = ..., shadow_id: _Optional[str] = ..., name: _Optional[str] = ..., group: _Optional[str] = ..., workspace: _Optional[str] = ..., revision: _Optional[int] = ..., files: _Optional[_Iterable[_Union[FileChange, _Mapping]]] = ..., changed_files: _Optional[int] = ..., made_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., undone_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    agent: str
+    def __init__(self, id: _Optional[str] = ..., shadow_id: _Optional[str] = ..., name: _Optional[str] = ..., group: _Optional[str] = ..., workspace: _Optional[str] = ..., revision: _Optional[int] = ..., files: _Optional[_Iterable[_Union[FileChange, _Mapping]]] = ..., changed_files: _Optional[int] = ..., made_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., undone_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., agent: _Optional[str] = ...) -> None: ...
 
 class HistoryResponse(_message.Message):
     __slots__ = ("promotions",)
@@ -1580,6 +1597,40 @@ class CancelRunResponse(_message.Message):
     RUNNING_FIELD_NUMBER: _ClassVar[int]
     running: bool
     def __init__(self, running: _Optional[bool] = ...) -> None: ...
+
+class HookRequest(_message.Message):
+    __slots__ = ("host", "session_id", "event", "workspace", "shadow_id", "prompt", "sent_back", "python_prefix", "check")
+    HOST_FIELD_NUMBER: _ClassVar[int]
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    EVENT_FIELD_NUMBER: _ClassVar[int]
+    WORKSPACE_FIELD_NUMBER: _ClassVar[int]
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    PROMPT_FIELD_NUMBER: _ClassVar[int]
+    SENT_BACK_FIELD_NUMBER: _ClassVar[int]
+    PYTHON_PREFIX_FIELD_NUMBER: _ClassVar[int]
+    CHECK_FIELD_NUMBER: _ClassVar[int]
+    host: str
+    session_id: str
+    event: HookEvent
+    workspace: str
+    shadow_id: str
+    prompt: str
+    sent_back: bool
+    python_prefix: str
+    check: CheckOptions
+    def __init__(self, host: _Optional[str] = ..., session_id: _Optional[str] = ..., event: _Optional[_Union[HookEvent, str]] = ..., workspace: _Optional[str] = ..., shadow_id: _Optional[str] = ..., prompt: _Optional[str] = ..., sent_back: _Optional[bool] = ..., python_prefix: _Optional[str] = ..., check: _Optional[_Union[CheckOptions, _Mapping]] = ...) -> None: ...
+
+class HookResponse(_message.Message):
+    __slots__ = ("progress", "report", "send_back", "checkpoint_id")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    REPORT_FIELD_NUMBER: _ClassVar[int]
+    SEND_BACK_FIELD_NUMBER: _ClassVar[int]
+    CHECKPOINT_ID_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    report: Report
+    send_back: bool
+    checkpoint_id: str
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ..., send_back: _Optional[bool] = ..., checkpoint_id: _Optional[str] = ...) -> None: ...
 
 class TrustRequest(_message.Message):
     __slots__ = ("workspace", "revoke")

@@ -166,6 +166,11 @@ class ShadowServiceStub:
                 request_serializer=shadowd_dot_v1_dot_shadow__pb2.TrustRequest.SerializeToString,
                 response_deserializer=shadowd_dot_v1_dot_shadow__pb2.TrustResponse.FromString,
                 _registered_method=True)
+        self.Hook = channel.unary_stream(
+                '/shadowd.v1.ShadowService/Hook',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.HookRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.HookResponse.FromString,
+                _registered_method=True)
         self.Promote = channel.unary_stream(
                 '/shadowd.v1.ShadowService/Promote',
                 request_serializer=shadowd_dot_v1_dot_shadow__pb2.PromoteRequest.SerializeToString,
@@ -425,6 +430,13 @@ class ShadowServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Hook(self, request, context):
+        """For an agent's hooks: says what its tools have broken, and keeps a checkpoint of each turn.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Promote(self, request, context):
         """Merges what is new in a shadow into the workspace, all or nothing. The shadow stays open.
         """
@@ -648,6 +660,11 @@ def add_ShadowServiceServicer_to_server(servicer, server):
                     servicer.Trust,
                     request_deserializer=shadowd_dot_v1_dot_shadow__pb2.TrustRequest.FromString,
                     response_serializer=shadowd_dot_v1_dot_shadow__pb2.TrustResponse.SerializeToString,
+            ),
+            'Hook': grpc.unary_stream_rpc_method_handler(
+                    servicer.Hook,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.HookRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.HookResponse.SerializeToString,
             ),
             'Promote': grpc.unary_stream_rpc_method_handler(
                     servicer.Promote,
@@ -1363,6 +1380,33 @@ class ShadowService:
             '/shadowd.v1.ShadowService/Trust',
             shadowd_dot_v1_dot_shadow__pb2.TrustRequest.SerializeToString,
             shadowd_dot_v1_dot_shadow__pb2.TrustResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Hook(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/shadowd.v1.ShadowService/Hook',
+            shadowd_dot_v1_dot_shadow__pb2.HookRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.HookResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -1,0 +1,3 @@
+"""The agents that shadowctl knows: a TOML file each, and what is done with them."""
+
+NAMES = ("claude", "codex", "gemini", "opencode")
