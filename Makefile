@@ -15,10 +15,10 @@ $(READY): pyproject.toml requirements.lock
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
 	@touch $@
 
-# The linters and test runners that the tests run, besides those that .ci/run takes from Debian. Needs npm and micromamba.
+# The linters, test runners and agents that the tests run, besides those that .ci/run takes from Debian. Needs npm and micromamba.
 tools: .cache/go/bin/gopls .cache/grpcurl/bin/grpcurl .cache/sandbox/bin/uv
-	for folder in tools tools/web; do \
-		(cd tests/lint/$$folder && npm ci --silent --no-audit --no-fund --ignore-scripts) || exit; \
+	for folder in lint/tools lint/tools/web hosts/tools; do \
+		(cd tests/$$folder && npm ci --silent --no-audit --no-fund --ignore-scripts) || exit; \
 	done
 
 .cache/go/bin/gopls:

@@ -5,6 +5,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
 
 from shadowd.entries import Digest
@@ -13,6 +14,7 @@ from shadowd.process.launch import Output, TerminalSize
 from shadowd.sandbox.base import SandboxInfo
 from shadowd.sandbox.policy import Policy
 from shadowd.settings import SandboxSettings
+from shadowd.store.commits import Commits
 from shadowd.views.gitdirs import Origin
 from shadowd.views.own_files import OwnFiles
 from shadowd.views.view import ViewKind
@@ -41,6 +43,7 @@ class Command:
     outputs: tuple[RelPath, ...] = ()
     """Ignored files and folders that count among its changes all the same."""
     default_limits: bool = False
+    live: bool = False
 
     @property
     def action(self) -> str:
@@ -61,6 +64,8 @@ class Action:
     """The owner's, if the changes are to be kept. After a crash they are then still to be had."""
     without: frozenset[RelPath] = frozenset()
     """Ignored files and folders of the workspace that must not show."""
+    socket: Path | None = None
+    """One of this machine's that it may reach."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +87,10 @@ class Captured:
     """What it has made that no tree holds: dependency folders, and `.git` for commits."""
     files: Mapping[str, bytes] = field(default_factory=dict)
     """What it has added to its `files`, once it has ended."""
+    agreed: Digest | None = None
+    """If there has been an exchange, the tree up to which its changes are known."""
+    commits: Commits | None = None
+    """All that its repository has beside the user's, if it has changed them since the last time."""
 
 
 class Execution(ABC):
@@ -113,6 +122,10 @@ class Execution(ABC):
         """Its changes so far. It goes on undisturbed."""
 
     @abstractmethod
+    async def exchange(self, merge: Callable[[Captured], Digest]) -> None:
+        """Gives `merge` its changes so far, and shows it the tree that comes back; it may block."""
+
+    @abstractmethod
     async def finish(self, record: Callable[[Captured], T]) -> tuple[Exit, T]:
         """Waits for its end, once. The changes are kept until `record` returns; it may block."""
 
@@ -129,6 +142,10 @@ class Executor(ABC):
     @abstractmethod
     async def admit(self, action: Action) -> SandboxInfo:
         """Refuses what it could not start."""
+
+    @abstractmethod
+    async def shows_sockets(self, action: Action) -> bool:
+        """Whether it could reach its `socket`."""
 
     @abstractmethod
     def leftovers(self, owner: str) -> Mapping[RelPath, int]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from shadowd.errors import Code, ShadowError
-from shadowd.executor.base import Execution
+from shadowd.executor.base import Command, Execution
 from shadowd.tasks import forget
 
 
@@ -16,6 +16,8 @@ class Running(NamedTuple):
     """Closing it ends the command. Empty for a check without a shadow."""
     execution: Execution
     task: asyncio.Task[Any]
+    command: Command | None = None
+    """If it is a user's own, and no part of a check."""
 
 
 class Commands:

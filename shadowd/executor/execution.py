@@ -6,8 +6,10 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 from typing import TypeVar
 
+from shadowd.entries import Digest
 from shadowd.errors import Code, ShadowError, is_disk_full
 from shadowd.executor.base import TIMED_OUT, Captured, Execution, Exit
+from shadowd.executor.changes import Changes
 from shadowd.executor.files import take_files
 from shadowd.executor.limits import Meter, limit_text
 from shadowd.executor.staging import Staged, Staging
@@ -16,13 +18,10 @@ from shadowd.process.supervised import Process
 from shadowd.sandbox.holes import Holes
 from shadowd.sandbox.refusals import VAGUE, Refusals
 from shadowd.store.gate import Gate
-from shadowd.store.installs import COMMITS
 from shadowd.system import remove_tree
-from shadowd.views.ignored import holds_dependencies, is_cache, written_since
+from shadowd.tasks import to_the_end
 from shadowd.views.leases import end_lease
 from shadowd.views.pool import UnrecordedWork
-from shadowd.views.readback import ReadBack
-from shadowd.views.rules import Rules
 
 T = TypeVar("T")
 
@@ -47,6 +46,7 @@ class LocalExecution(Execution):
         self._cancelled = asyncio.Event()
         self._reading = asyncio.Lock()
         self._last: Captured | None = None
+        self._changes: Changes | None = None
         self._staged: asyncio.Future[Staged | None] = asyncio.get_running_loop().create_future()
         self._exit = asyncio.create_task(self._live())
 
@@ -62,6 +62,7 @@ class LocalExecution(Execution):
             ending = asyncio.create_task((await process.spawn()).wait())
             try:
                 staged = await self._gate.run(self._staging.stage, holes.proxy, holes.channel)
+                self._changes = Changes(self._action, staged, self._staging.store)
             except BaseException:
                 process.stop()
                 await ending
@@ -121,38 +122,34 @@ class LocalExecution(Execution):
         self._process.close()
 
     async def capture(self) -> Captured:
-        if not (staged := await asyncio.shield(self._staged)):
+        await asyncio.shield(self._staged)
+        if not (changes := self._changes):
             return Captured(self._action.tree)
         async with self._reading:
-            return self._last or await self._gate.run(self._read, staged, staged.view.changes)
+            return self._last or await self._gate.run(changes.so_far)
+
+    async def exchange(self, merge: Callable[[Captured], Digest]) -> None:
+        await asyncio.shield(self._staged)
+        await to_the_end(self._exchange(merge))
+
+    async def _exchange(self, merge: Callable[[Captured], Digest]) -> None:
+        async with self._reading:
+            if self._changes and not self._exit.done():
+                await self._gate.run(self._changes.exchange, merge, await self._process.pid())
 
     async def finish(self, record: Callable[[Captured], T]) -> tuple[Exit, T]:
         with self._gate.keeping(self._action.tree, self._action.origin.base):
-            ended, staged = await self._exit, self._staged.result()
-            assert staged
+            ended, changes = await self._exit, self._changes
+            assert changes
             async with self._reading:
-                return ended, await self._gate.run(self._end, staged, record)
+                return ended, await self._gate.run(self._end, changes, record)
 
-    def _read(self, staged: Staged, read: Callable[[Rules], ReadBack]) -> Captured:
-        action, store, view = self._action, self._staging.store, staged.view
-        found = read(Rules(action.workspace, action.origin.base, store, action.command.outputs))
-        updates = {path: entry for path, entry in found.updates.items() if path not in staged.lent}
-        lasting = (path for path in found.ignored if not is_cache(view.written / path))
-        written = [path for path in lasting if written_since(view.written, path, staged.since)]
-        places = view.written, action.workspace.root
-        left = [path for path in written if any(holds_dependencies(at / path) for at in places)]
-        view.installs |= dict.fromkeys(left, staged.since)
-        if action.revision is not None or action.origin.is_shared:
-            view.leftovers |= dict.fromkeys(written, staged.since)
-        left += [COMMITS] if any(git.refs() != refs for git, refs in staged.refs) else []
-        tree = store.trees.update(action.tree, updates)
-        return Captured(tree, tuple(found.warnings[:20]), tuple(left))
-
-    def _end(self, staged: Staged, record: Callable[[Captured], T]) -> T:
+    def _end(self, changes: Changes, record: Callable[[Captured], T]) -> T:
+        staged = changes.staged
         views, view, sound, keep = self._staging.views, staged.view, False, False
         try:
             self._last = Captured(self._action.tree)  # whatever fails, the view is gone afterwards
-            self._last = self._read(staged, view.read_back)
+            self._last = changes.at_the_end()
             remove_tree(view.temporary)
             if (given := self._action.command.files) is not None:
                 self._last = replace(self._last, files=take_files(view.files, given))

@@ -1,5 +1,6 @@
 """Runs an action on this machine, in a view."""
 
+import sys
 import weakref
 from collections.abc import Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field
@@ -41,6 +42,11 @@ class LocalExecutor(Executor):
 
     async def admit(self, action: Action) -> SandboxInfo:
         return (await self._staging(action)).sandbox.info(action.policy)
+
+    async def shows_sockets(self, action: Action) -> bool:
+        if not action.policy.confined:
+            return sys.platform != "win32"
+        return (await self._sandboxes.choose(confined=True)).abilities.mounts
 
     async def _staging(self, action: Action) -> Staging:
         sandbox = await self._sandboxes.choose(confined=action.policy.confined)

@@ -47,7 +47,7 @@ class Staged:
     """The file system's time when the view was ready."""
     lent: frozenset[RelPath]
     """Shown as part of the tree, though they are ignored."""
-    refs: list[tuple[GitFolder, object]]
+    refs: list[tuple[GitFolder, dict[Path, bytes]]]
     """As they were before a command that may change them."""
 
 
@@ -179,6 +179,8 @@ class Staging:
             env["PATH"] = f"{mounts[0].target}{os.pathsep}{env['PATH']}"
         if not policy.confined:
             return replace(launch, environment=env), mounts
+        if socket := self.action.socket:
+            mounts.append(Mount(socket, socket))
         mounts.append(cache := Mount(self._seen_at(CACHE, view_set.cache), view_set.cache, True))
         if not view.bound:
             view.temporary.mkdir(exist_ok=True)

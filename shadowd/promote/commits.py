@@ -10,6 +10,7 @@ from shadowd.entries import Change, Entry, Kind
 from shadowd.errors import Code, ShadowError
 from shadowd.paths import RelPath, relative
 from shadowd.store.blobs import Blobs
+from shadowd.store.commits import Commits
 from shadowd.workspace.git import DETACHED, Git, GitFailed
 
 Files = Mapping[RelPath, Entry | None]
@@ -132,10 +133,12 @@ def create_branch(
     changes: Sequence[Change],
     branch: str,
     message: str,
-) -> tuple[str, list[str]]:
-    """The new commit, and its files that also hold uncommitted work of the user's.
+    tip: str,
+) -> tuple[list[str], list[str]]:
+    """The new commits, and their files that also hold uncommitted work of the user's.
 
-    `parent` is empty in a repository that has no commit yet.
+    `parent` is empty in a repository that has no commit yet. `tip` is that, or the last of the
+    shadow's own commits, which another follows only if they do not hold all the changes.
     """
     repository = repository_of(root)
     before: Files = {change.old_path: change.old for change in changes if change.old}
@@ -147,21 +150,35 @@ def create_branch(
             raise GitFailed(f"{nested[0]} belongs to a submodule or a nested repository")
         _require_new(git, repository, branch)
 
-        def tree(files: Files) -> str:
+        def tree(start: str, files: Files) -> str:
             inside = {relative(root / p, repository): entry for p, entry in files.items()}
-            return _tree(git, blobs, repository, parent, inside)
+            return _tree(git, blobs, repository, start, inside)
 
         listing = ("diff-tree", "-r", "-z", "--name-only", "--no-renames")
         known = {path: old for path, old in before.items() if old and blobs.is_sound(old.digest)}
-        mixed = git.run(repository, *listing, tree({}), tree(known)).split("\0")[:-1]
-        commit = _commit(git, repository, tree(after), [parent] if parent else [], message)
+        mixed = git.run(repository, *listing, tree(parent, {}), tree(parent, known))
+        commit, final = tip, tree(tip, after)
+        if tip == parent or final != tree(tip, {}):
+            commit = _commit(git, repository, final, [tip] if tip else [], message)
+        made = git.run(
+            repository, "rev-list", "--reverse", commit, "--not", *filter(None, [parent])
+        )
         git.run(
             repository, "update-ref", "-m", "shadowd export", f"refs/heads/{branch}", commit, ""
         )
     except GitFailed as error:
         hint = "Choose another branch, or export to a folder with --dir."
         raise ShadowError(Code.GIT_FAILED, f"No branch was made: {error}.", hint) from None
-    return commit, mixed
+    return made.split() or [commit], mixed.split("\0")[:-1]
+
+
+def unpack_commits(git: Git, blobs: Blobs, root: Path, made: Commits) -> list[RelPath]:
+    """Puts their objects into the repository, and gives the workspace's files that they change."""
+    git.run(root, "index-pack", "--stdin", "--strict", data=blobs.read(made.pack))
+    start = made.parent or git.run(root, "mktree")
+    listing = "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--relative"
+    names = git.run(root, *listing, "--ignore-submodules", start, made.refs["HEAD"])
+    return list(map(RelPath, names.split("\0")[:-1]))
 
 
 def _require_new(git: Git, repository: Path, branch: str) -> None:

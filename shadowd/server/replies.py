@@ -30,7 +30,9 @@ def shadow(described: Described) -> pb.Shadow:
     record = described.shadow
     given = {"group": record.group_name, "parent_id": record.parent}
     given["branch"] = "" if record.branch == DETACHED else record.branch
-    return encode(pb.Shadow, described, record, idle_timeout_seconds=record.idle_timeout, **given)
+    return encode(
+        pb.Shadow, described, record, idle_timeout_seconds=record.idle_timeout, commands=(), **given
+    )
 
 
 def change(found: Change) -> pb.FileChange:

@@ -15,9 +15,9 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from shadowd.daemon.app import App
-from shadowd.edits.apply import MAX_EDIT_BYTES
 from shadowd.errors import ShadowError
 from shadowd.promote.journal import recover
+from shadowd.server.calls.base import SERVER_OPTIONS
 from shadowd.server.endpoint import Endpoint
 from shadowd.server.servicer import Servicer
 from shadowd.settings import Settings
@@ -29,7 +29,6 @@ from shadowd_client.version import VERSION
 log = logging.getLogger(__name__)
 
 _SERVICE = shadow_pb2.DESCRIPTOR.services_by_name["ShadowService"].full_name
-_OPTIONS = (("grpc.max_receive_message_length", 2 * MAX_EDIT_BYTES), ("grpc.so_reuseport", 0))
 _GRACE, _TIDYING = 3.0, 3.0
 _THREADS = 128  # most of them wait, on git or on a workspace's lock
 _LOG_BYTES = 2 << 20
@@ -60,7 +59,7 @@ async def _serve(places: Places, settings: Settings, announce: Callable[[str], N
     environment = {k: v for k, v in os.environ.items() if k != "GRPC_ENABLE_FORK_SUPPORT"}
     app = App(private[0], settings, time.time, private, places.config.resolve(), environment)
     try:
-        server = grpc.aio.server(options=_OPTIONS, interceptors=endpoint.interceptors)
+        server = grpc.aio.server(options=SERVER_OPTIONS, interceptors=endpoint.interceptors)
         os.environ.pop("GRPC_ENABLE_FORK_SUPPORT", None)
         recover(app.store)
         app.store.reserve.refill()  # or the commands' work would use it up
@@ -93,6 +92,7 @@ async def _serve(places: Places, settings: Settings, announce: Callable[[str], N
             await app.finish_writing()
             loop.call_later(_GRACE + _TIDYING, _leave, app)
             await checks.enter_graceful_shutdown()
+            await servicer.inner.close()
             await server.stop(_GRACE)
     finally:
         await app.close()

@@ -32,6 +32,7 @@ def collect(
     roots = {tree for shadow, tree in store.shadows.trees() if shadow not in shadows} | set(in_use)
     roots.update(store.sessions.trees(promoted_before))
     blobs = store.orphans.digests()
+    blobs |= {pack for shadow, pack in store.commits.packs() if shadow not in shadows}
     promotions, journals = [], []
     for promotion in records.with_prefix(""):
         if promotion.made_at <= promoted_before:

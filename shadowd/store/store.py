@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from shadowd.store.blobs import Blobs
+from shadowd.store.commits import CommitRecords
 from shadowd.store.damage import Orphans
 from shadowd.store.database import Database
 from shadowd.store.figures import Figures
@@ -35,6 +36,7 @@ class Store:
         self.promotions = PromotionRecords(self.database)
         self.reviews = ReviewRecords(self.database)
         self.installs = Installs(self.database)
+        self.commits = CommitRecords(self.database)
         self.sessions = Sessions(self.database)
         self.trust = Trust(self.database)
         self.figures = Figures(self.database)

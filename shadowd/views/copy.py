@@ -48,7 +48,7 @@ class CopyView(View):
         self._root = folder / "copy" / place
         self._redirection = Redirection(workspace.root, self._root)
         self._statuses: dict[RelPath, Signature] = {}
-        self._carried = Carried(workspace.root, self._target)
+        self._carried = Carried(workspace.root, self.link_target)
         self._saved = workspace.follow()
         self._unlike: set[RelPath] = set()
         """The files that have at some time differed from the workspace's."""
@@ -70,7 +70,7 @@ class CopyView(View):
         """The folder from which an ignored path is shared."""
         return self._workspace.root
 
-    def _target(self, path: RelPath, target: str) -> str:
+    def link_target(self, path: RelPath, target: str) -> str:
         return target if self.bound else self._redirection.target(path, target)
 
     def show(self, contents: ViewContents, repositories: list[RelPath]) -> Mounting:
@@ -101,7 +101,9 @@ class CopyView(View):
 
     def _write(self, layer: Layer, path: RelPath, entry: Entry) -> None:
         if entry.kind is Kind.SYMLINK:
-            layer.link(path, self._target(path, os.fsdecode(self._store.blobs.read(entry.digest))))
+            layer.link(
+                path, self.link_target(path, os.fsdecode(self._store.blobs.read(entry.digest)))
+            )
         else:
             layer.write(path, entry, self._stamp_for(path, entry))
         self._statuses[path] = signature(lstat(at(self._root, path)))
@@ -178,7 +180,7 @@ class CopyView(View):
             layer.remove(path)
             listed = []
             if is_link(real):
-                layer.link(path, self._target(path, read_link(real)))
+                layer.link(path, self.link_target(path, read_link(real)))
             elif self.bound and real.is_dir():
                 layer.make_folder(path)
             elif self.bound:

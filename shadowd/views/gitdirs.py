@@ -16,7 +16,9 @@ from pathlib import Path
 from shadowd.entries import Digest
 from shadowd.paths import ROOT, RelPath
 from shadowd.store.blobs import digest_of
+from shadowd.store.store import Store
 from shadowd.system import remove_tree
+from shadowd.views.git_commits import restore_commits
 from shadowd.views.ignored import walk
 from shadowd.workspace.git import DETACHED, Git, GitFailed
 from shadowd.workspace.repository import Repository
@@ -101,13 +103,16 @@ class GitFolder:
     shared: dict[str, Path] = field(default_factory=dict)
     """The real folders to mount in it, read-only."""
 
-    def refs(self) -> object:
+    def refs(self) -> dict[Path, bytes]:
         """Changes with every commit, branch, tag and stash."""
         files = [self.private / "HEAD", self.private / "packed-refs"]
         files += (f for name in ("refs", "reftable") for f in (self.private / name).rglob("*"))
-        return {
-            file: file.read_bytes() for file in files if file.is_file() and not file.is_symlink()
-        }
+        found = {}
+        for file in files:
+            with contextlib.suppress(FileNotFoundError):  # git may be at work there
+                if file.is_file() and not file.is_symlink() and file.suffix != ".lock":
+                    found[file] = file.read_bytes()
+        return found
 
 
 def _copy(source: Path, target: Path) -> None:
@@ -131,10 +136,11 @@ def _begun_before(file: Path, time: float) -> bool:
 
 
 class GitFolders:
-    """One shadow's. Commits made in them stay for its next command, until a sync."""
+    """One shadow's. Commits made in them stay for its next command."""
 
-    def __init__(self, folder: Path, git: Git) -> None:
+    def __init__(self, folder: Path, git: Git, store: Store) -> None:
         self._folder = folder
+        self._store = store
         self._git = git
         self._lock = threading.Lock()
         self._made: dict[object, GitFolder] = {}
@@ -205,6 +211,7 @@ class GitFolders:
         def git(*arguments: str, data: bytes = b"") -> str:
             env = {"GIT_DIR": str(made.private), "GIT_WORK_TREE": str(real.top)}
             env["GIT_OBJECT_DIRECTORY"] = str(real.common / "objects")
+            env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = f'"{_quoted(str(made.private / "objects"))}"'
             return self._git.run(real.top, *arguments, data=data, env=env)
 
         own = origin.workspace.is_relative_to(real.top) and bool(origin.commit_id)
@@ -225,6 +232,9 @@ class GitFolders:
                         git("symbolic-ref", "HEAD", f"refs/heads/{origin.branch}")
                     how = ["--no-deref"] if origin.branch == DETACHED else []
                     git("update-ref", *how, "HEAD", origin.commit_id)
+            holds_workspace = origin.workspace.is_relative_to(real.top)
+            if holds_workspace and (kept := self._store.commits.of(origin.owner, origin.commit_id)):
+                restore_commits(git, self._store.blobs, kept, made.private)
             # What the view lacks on purpose must not count as deleted.
             outside = not whole and real.top in origin.workspace.parents
             if hidden or outside:

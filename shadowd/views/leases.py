@@ -19,6 +19,7 @@ from shadowd.views.rules import Rules
 from shadowd.views.view import View, ViewKind
 
 _NAME = "lease.json"
+_AGREED = "agreed"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +38,21 @@ def note_lease(view: View, shadow_id: str, revision: int, action: str) -> Path:
     """The file is also the lock that the command's launcher holds."""
     about = (view.tree.hex(), str(view.written), view.kind is ViewKind.COPY, view.bound)
     lease = Lease(shadow_id, revision, action, *about, view.foreign())
+    (view.folder / _AGREED).unlink(missing_ok=True)
     (file := view.folder / _NAME).write_text(json.dumps(asdict(lease)))
     return file
+
+
+def note_agreed(view: View, tree: Digest) -> None:
+    """For a command whose changes have been recorded up to this tree."""
+    (new := view.folder / f"{_AGREED}.new").write_bytes(tree)
+    new.replace(view.folder / _AGREED)
+
+
+def agreed_tree(file: Path) -> Digest | None:
+    with contextlib.suppress(FileNotFoundError):
+        return Digest(file.with_name(_AGREED).read_bytes()) or None
+    return None
 
 
 def end_lease(view: View) -> None:
@@ -71,6 +85,7 @@ def leased_trees(folder: Path) -> Iterator[Digest]:
     for file in folder.glob(f"*/{_NAME}"):
         with contextlib.suppress(FileNotFoundError, ValueError, KeyError, TypeError):
             yield Digest(bytes.fromhex(json.loads(file.read_bytes())["tree"]))
+            yield from filter(None, [agreed_tree(file)])
 
 
 def read_abandoned(

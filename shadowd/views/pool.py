@@ -70,7 +70,7 @@ class Views:
         with self._mutex:
             if shadow_id not in self._view_sets:
                 folder = self.folder / secrets.token_hex(4)
-                git = GitFolders(folder / "git", self._git)
+                git = GitFolders(folder / "git", self._git, self._store)
                 (folder / "cache").mkdir(parents=True)
                 own = OwnCopy(folder / "own", self._store.blobs)
                 self._view_sets[shadow_id] = ViewSet(folder, workspace.root, git, own)

@@ -90,6 +90,10 @@ class View(abc.ABC):
     def read_back(self, rules: Rules) -> ReadBack:
         """The same, once it has ended. `tree` then includes it."""
 
+    def link_target(self, path: RelPath, target: str) -> str:
+        """What a link of the tree leads to in the view."""
+        return target
+
     def foreign(self) -> list[RelPath]:
         """What `written` holds of the workspace's surroundings."""
         return []

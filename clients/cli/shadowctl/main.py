@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from shadowctl import console
 from shadowctl.commands import (
+    agent,
     checking,
     daemon,
     files,
@@ -55,14 +56,14 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="store_true", help="print the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     on_shadows = checking, shadows, files, navigating, running, reviewing, promoting
-    for family in (*on_shadows, observing, hosting, serving, daemon):
+    for family in (*on_shadows, observing, agent, hosting, serving, daemon):
         family.register(commands)
     return parser
 
 
 def _parse(parser: argparse.ArgumentParser, argv: Sequence[str]) -> argparse.Namespace:
     dashes = argv.index("--") if "--" in argv else len(argv)
-    if argv[:1] in (["run"], ["compare"]) and argv[dashes:]:
+    if argv[:1] in (["run"], ["compare"], ["agent"]) and argv[dashes:]:
         arguments = _parse(parser, argv[:dashes])
         arguments.words = list(argv[dashes + 1 :])
         return arguments

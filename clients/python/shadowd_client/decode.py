@@ -48,7 +48,7 @@ def _converter(field: Any) -> Callable[[Any], object]:
         return from_wire if field.type == field.TYPE_STRING else lambda value: value
     if (name := field.message_type.name) == "Timestamp":
         return lambda stamp: stamp.ToDatetime(UTC)
-    return functools.partial(decode, getattr(results, _RESULT_NAMES.get(name, name)))
+    return lambda value: decode(getattr(results, _RESULT_NAMES.get(name, name)), value)
 
 
 def error_of(failure: Any) -> ShadowdError:

@@ -19,13 +19,13 @@ _STOP_TIMEOUT = 60.0
 
 
 def is_listening(places: Places) -> bool:
-    return system.locate(places.socket) is not None
+    return places.locate() is not None
 
 
 def ensure_running(places: Places, *, start: bool) -> Address:
     """Safe for many clients at once: the daemons that they start agree by a lock who stays."""
     places.check()
-    if address := system.locate(places.socket):
+    if address := places.locate():
         return address
     if not start:
         message = f"No shadowd is running at {places.socket}."
@@ -36,7 +36,7 @@ def ensure_running(places: Places, *, start: bool) -> Address:
         # Another daemon holds the lock. It is about to listen, or about to exit.
         retry_at = time.monotonic() + 1
         while time.monotonic() < retry_at:
-            if address := system.locate(places.socket):
+            if address := places.locate():
                 return address
             time.sleep(0.01)
     message = f"Nothing answers at {places.socket}, though: {complaint}"

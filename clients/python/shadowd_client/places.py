@@ -9,6 +9,10 @@ from typing import NamedTuple
 
 from shadowd_client import system
 from shadowd_client.errors import Unavailable
+from shadowd_client.system.address import Address
+
+ENDPOINT_VARIABLE = "SHADOWD_ENDPOINT"
+"""For a command in a shadow: a token, a gRPC target and the daemon's state folder."""
 
 
 class Places(NamedTuple):
@@ -39,7 +43,7 @@ class Places(NamedTuple):
         with warnings.catch_warnings(action="ignore"), contextlib.suppress(OSError):
             run = folders.user_runtime_path
         found = cls(run, state, config / "config.toml")
-        if (found.run_link / found.socket.name).exists():
+        if os.path.exists(found.run_link / found.socket.name):
             return found._replace(run=found.run_link.readlink())
         # Containers and cron jobs have no runtime folder.
         return (
@@ -47,6 +51,22 @@ class Places(NamedTuple):
             if system.HAS_RUNTIME_FOLDER and os.access(run.parent, os.W_OK)
             else found._replace(run=state / "run")
         )
+
+    @property
+    def inner(self) -> Address | None:
+        """The way to the daemon from a command that it runs, unless another home is asked for."""
+        match os.environ.get(ENDPOINT_VARIABLE, "").split(" ", 2):
+            case token, target, state if not self.home or self.state == Path(state):
+                return Address(target, (("authorization", f"Bearer {token}"),), None)
+        return None
+
+    def locate(self) -> Address | None:
+        """None unless a daemon is there now."""
+        if (inner := self.inner) and inner.target == "none":
+            message = "This command runs in a shadow, whose sandbox has no way to shadowd."
+            hint = "On this machine, only a --live command with some --connect or --allow-host has."
+            raise Unavailable("no_daemon", message, hint)
+        return inner or system.locate(self.socket)
 
     @property
     def run_link(self) -> Path:
@@ -69,6 +89,8 @@ class Places(NamedTuple):
 
     def check(self) -> None:
         """Refuses a socket that cannot work, or that someone else could be listening on."""
+        if self.inner:
+            return
         if (length := len(os.fsencode(self.socket))) > system.MAX_ENDPOINT_BYTES:
             raise Unavailable(
                 "bad_config",

@@ -496,11 +496,12 @@ class Shadow:
         stdin: bytes | str = b"",
         on_output: Callable[[results.Output], None] | None = None,
         max_output: int = running.MAX_OUTPUT,
+        live: bool = False,
         if_revision: int | None = None,
         **options: Unpack[RunOptions],
     ) -> results.Completed:
         """Runs a command to its end. What it changes becomes a revision."""
-        first = running.start(self.id, command, options, if_revision)
+        first = running.start(self.id, command, options, if_revision, live)
         done = self._transport.carry(running.Run(first, stdin, on_output, max_output))
         self.revision = done.revision
         return done
@@ -510,11 +511,15 @@ class Shadow:
         command: Words,
         *,
         terminal: tuple[int, int] | None = None,
+        live: bool = False,
         if_revision: int | None = None,
         **options: Unpack[RunOptions],
     ) -> Process:
-        """Starts a command to talk to. `terminal` asks for one of so many rows and columns."""
-        first = running.start(self.id, command, options, if_revision, terminal)
+        """Starts a command to talk to. `terminal` asks for one of so many rows and columns.
+
+        If `live`, its changes become revisions as it runs, and the shadow's changes reach it.
+        """
+        first = running.start(self.id, command, options, if_revision, live, terminal)
         return Process(self._transport, first).start()
 
     def review(

@@ -16,7 +16,6 @@ from shadowd_client.errors import OldDaemon, Unavailable
 from shadowd_client.launch import ensure_running, is_listening, wait_until_gone
 from shadowd_client.places import Places
 from shadowd_client.streams import AsyncStream, Stream
-from shadowd_client.system import locate
 from shadowd_client.system.address import Address
 from shadowd_client.v1 import shadow_pb2 as pb
 from shadowd_client.v1.shadow_pb2_grpc import ShadowServiceStub
@@ -47,7 +46,7 @@ class _Endpoint:
 
     def _connected(self) -> bool:
         """A killed daemon leaves its socket behind, and gRPC may notice only in mid-call."""
-        return self._address is not None and self._address == locate(self._places.socket)
+        return self._address is not None and self._address == self._places.locate()
 
     def _use(self, channel: Any, address: Address) -> None:
         self._stub = ShadowServiceStub(channel)

@@ -10,6 +10,7 @@ import grpc
 from google.protobuf.message import Message
 
 from shadowd.daemon.app import App
+from shadowd.edits.apply import MAX_EDIT_BYTES
 from shadowd.errors import Code, ShadowError
 from shadowd.server.statuses import abort
 from shadowd.server.streams import parts, with_progress
@@ -23,6 +24,8 @@ Context = grpc.aio.ServicerContext[Any, Any]
 R = TypeVar("R")
 T = TypeVar("T")
 C = TypeVar("C", bound="Calls")
+
+SERVER_OPTIONS = (("grpc.max_receive_message_length", 2 * MAX_EDIT_BYTES), ("grpc.so_reuseport", 0))
 
 _METHODS = pb.DESCRIPTOR.services_by_name["ShadowService"].methods_by_name
 

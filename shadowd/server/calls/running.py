@@ -1,7 +1,9 @@
 """Calls that run commands."""
 
 import asyncio
+import functools
 from collections.abc import AsyncIterator
+from dataclasses import replace
 
 from google.protobuf.message import Message
 
@@ -9,6 +11,7 @@ from shadowd.executor.base import Execution
 from shadowd.server import replies, requests
 from shadowd.server.calls.base import Calls, Context, rpc
 from shadowd.server.encode import encode
+from shadowd.server.inner import Inner
 from shadowd.shadows.lookup import check_revision
 from shadowd.usecases.run.trust import trust
 from shadowd_client.escapes import from_wire
@@ -16,15 +19,23 @@ from shadowd_client.v1 import shadow_pb2 as pb
 
 
 class RunningCalls(Calls):
+    @functools.cached_property
+    def inner(self) -> Inner:
+        return Inner(self, self.places)
+
     @rpc
     async def Run(self, incoming: AsyncIterator[pb.RunRequest], context: Context) -> None:
         first = await anext(incoming, pb.RunRequest())
         terminal = requests.size(first.terminal) if first.HasField("terminal") else None
-        command = requests.command(first.command, terminal)
+        command = replace(requests.command(first.command, terminal), live=first.live)
         shadow = await self.call(self.app.lookup.find_open, first.shadow_id)
         check_revision(shadow, requests.if_revision(first))
         action = await self.call(self.app.run.action, shadow, command)
-        async with self.app.run(shadow, action) as run:
+        async with (
+            self.inner.admit(shadow, action, first.command) as guest,
+            self.app.run(shadow, guest.action) as run,
+        ):
+            guest.started.set_result(run)
             execution, turn = run.execution, asyncio.Lock()
 
             async def send(part: pb.RunResponse) -> None:

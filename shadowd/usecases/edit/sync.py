@@ -73,9 +73,9 @@ class Sync:
                 EventKind.CHANGED, synced, "sync", [change.path for change in changes]
             )
             warnings = self._pending_again(shadow, synced)
-            if COMMITS in store.installs.of(shadow.id):
+            if shadow.commit_id != synced.commit_id and COMMITS in store.installs.of(shadow.id):
                 warnings += (
-                    "The commits made in the shadow are gone from its view. Its files stay.",
+                    "The commits made in the shadow are gone, as HEAD has moved. Its files stay.",
                 )
             if on_disk.altered:
                 warnings += (

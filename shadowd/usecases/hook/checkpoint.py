@@ -42,7 +42,7 @@ def _plan(store: Store, workspace: Workspace, session: Session) -> Plan:
         Step(c.path, c.old and Version(c.old, None), c.new and Version(c.new, None))
         for c in sorted(changes, key=lambda change: bool(change.new))
     )
-    above = {up for change in changes if change.new for up in ancestors(change.path) if up}
+    above = {up for change in changes if change.new for up in ancestors(change.path)}
     made = (Folder(up) for up in sorted(above) if not store.trees.find(session.start, up))
     return Plan(tuple(steps), made=tuple(made))
 
@@ -51,5 +51,5 @@ def _only_seems_so(change: Change, before: Rules, workspace: Workspace) -> bool:
     """Other ignore rules bring files into sight and take them out of it. Undo must spare those."""
     if not change.old:
         line = change.path, *ancestors(change.path)
-        return any(before.ignores(path, is_folder=path != change.path) for path in line if path)
+        return any(before.ignores(path, is_folder=path != change.path) for path in line)
     return not change.new and os.path.isfile(workspace.root / change.path)

@@ -1,4 +1,4 @@
-"""`export`: a shadow as a folder, or as a commit on a new branch."""
+"""`export`: a shadow as a folder, or as commits on a new branch."""
 
 import contextlib
 import functools
@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.diff.patch import FilePatch, tree_patches
-from shadowd.entries import Digest, Kind
+from shadowd.entries import Change, Digest, Kind
 from shadowd.errors import Code, ShadowError, from_os_error
 from shadowd.paths import ROOT, RelPath, basename, is_git_name, parent
-from shadowd.promote.commits import create_branch
+from shadowd.promote.commits import create_branch, unpack_commits
 from shadowd.settings import RepairSettings
 from shadowd.shadows.lookup import Lookup, check_revision
 from shadowd.store.gate import Writing
@@ -22,7 +22,7 @@ from shadowd.tasks import in_thread
 from shadowd.text import some
 from shadowd.usecases.edit.model import NoAnswer, ask
 from shadowd.workspace.files import require_workspace
-from shadowd.workspace.git import Git
+from shadowd.workspace.git import Git, GitFailed
 from shadowd.workspace.registry import Workspaces
 from shadowd.workspace.surroundings import folders_of
 
@@ -41,6 +41,7 @@ class Exported:
     message: str = ""
     warnings: tuple[str, ...] = ()
     damaged: tuple[RelPath, ...] = ()
+    commits: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +91,7 @@ class Export:
         check_revision(shadow, if_revision)
         with self.lookup.using(shadow):
             patches, damaged, warnings = await in_thread(self._committable, shadow)
+            tip, taken_back = await in_thread(self._own_commits, shadow, patches, warnings)
             if not message.strip() and self.model and not plain:
                 data = b"".join(patch.text for patch in patches)[:_MAX_PATCH_SENT]
                 text = data.decode(errors="replace")
@@ -98,11 +100,34 @@ class Export:
                 except NoAnswer as failure:
                     warnings.append(f"The message is a plain summary, as {failure}.")
             message = message.replace("\0", "").strip() or _summary(patches)
-            commit, mixed = await in_thread(self._commit, shadow, patches, branch, message)
+            changes = [*(patch.change for patch in patches), *taken_back]
+            commits, mixed = await in_thread(self._commit, shadow, changes, branch, message, tip)
+            if commits[-1] == tip:
+                shown = "log", "-1", "--no-show-signature", "--format=%B", tip
+                message = (await in_thread(self.git.run, shadow.workspace, *shown)).strip()
         warnings += (
             f"{path} also holds work that was uncommitted at the opening." for path in mixed
         )
-        return Exported(shadow, len(patches), commit, message, tuple(warnings), damaged)
+        about = message, tuple(warnings), damaged, tuple(commits)
+        return Exported(shadow, len(patches), commits[-1], *about)
+
+    def _own_commits(
+        self, shadow: Shadow, patches: list[FilePatch], warnings: list[str]
+    ) -> tuple[str, list[Change]]:
+        """The last of them, and the files that they change though the shadow has them as before."""
+        made, root = self.store.commits.of(shadow.id, shadow.commit_id), shadow.workspace
+        if not made or made.refs["HEAD"] == shadow.commit_id:
+            return shadow.commit_id, []
+        try:
+            with self.writing.outside():
+                touched = unpack_commits(self.git, self.store.blobs, root, made)
+        except (GitFailed, ShadowError) as error:
+            warnings.append(f"The shadow's own commits were made into one: {error}")
+            return shadow.commit_id, []
+        changed = {path for p in patches for path in (p.change.path, p.change.old_path)}
+        rest = self.workspaces.get(root).not_ignored([p for p in touched if p not in changed])
+        entries = ((path, self.store.trees.file(shadow.head, path)) for path in rest)
+        return made.refs["HEAD"], [Change(path, entry, entry) for path, entry in entries]
 
     def _committable(
         self, shadow: Shadow
@@ -128,12 +153,11 @@ class Export:
         return kept, damaged, [*warnings, *_damage(damaged)]
 
     def _commit(
-        self, shadow: Shadow, patches: list[FilePatch], branch: str, message: str
-    ) -> tuple[str, list[str]]:
-        changes = [patch.change for patch in patches]
-        root, start = shadow.workspace, shadow.commit_id
+        self, shadow: Shadow, changes: list[Change], branch: str, message: str, tip: str
+    ) -> tuple[list[str], list[str]]:
+        about = shadow.workspace, shadow.commit_id, changes, branch, message, tip
         with self.writing.outside():
-            return create_branch(self.git, self.store.blobs, root, start, changes, branch, message)
+            return create_branch(self.git, self.store.blobs, *about)
 
 
 def _make_folders(folder: Path, umask: int | None) -> None:

@@ -111,7 +111,7 @@ class Promote:
     def _left_behind(self, shadow: Shadow) -> Iterator[str]:
         for folder in self.store.installs.of(shadow.id):
             if folder == COMMITS:
-                yield "The commits made in the shadow are not promoted, only its files."
+                yield "The commits made in the shadow are not promoted. `export --branch` has them."
             else:
                 yield (
                     f"What was installed into {folder} stays behind in the shadow, as it is "

@@ -3,34 +3,32 @@
 import asyncio
 import contextlib
 import functools
+import logging
 import math
-from collections.abc import AsyncIterator, Sequence
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from shadowd.entries import Digest
 from shadowd.errors import Code, ShadowError
-from shadowd.executor.base import Action, Captured, Command, Execution, Executor, Exit
+from shadowd.executor.base import Action, Command, Execution, Executor, Exit
 from shadowd.executor.commands import Commands, Running
 from shadowd.sandbox.base import SandboxInfo
 from shadowd.sandbox.policy import Policy, resolve_policy
 from shadowd.settings import Settings, workspace_settings
 from shadowd.shadows.lookup import Lookup
-from shadowd.store.installs import COMMITS
-from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Shadow
 from shadowd.store.store import Store
-from shadowd.usecases.run.recording import Recorded, Recorder
+from shadowd.usecases.run.recording import Recorded, Recorder, Recording
 from shadowd.views.gitdirs import Origin
 from shadowd.views.view import ViewKind
 from shadowd.workspace.files import require_workspace
 from shadowd.workspace.registry import Workspaces
 
-_PRIVATE_COMMITS = (
-    "The command's commits, branches and stashes are in a private copy of the repository. They are "
-    "never promoted, and go when the shadow is closed or synced or the daemon stops. Only its "
-    "files are kept, of which `export --branch` makes a commit."
-)
+log = logging.getLogger(__name__)
+
+_PAUSE = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +51,8 @@ class Started:
     id: str
     action: Action
     execution: Execution
+    exchange: Callable[[], Awaitable[None]]
+    """Records its changes so far, and shows it the shadow's."""
     _task: asyncio.Task[tuple[Exit, Recorded]]
 
     async def result(self) -> Ran:
@@ -112,27 +112,41 @@ class Run:
         with self.commands.admitting():
             execution = await self.executor.start(action)
 
-        async def live() -> tuple[Exit, Recorded]:
-            with self.lookup.using(shadow):
-                return await execution.finish(functools.partial(self._record, shadow, action))
+        recording = Recording(self.recorder, shadow, action)
+        exchange = functools.partial(_exchange, execution, recording)
 
-        task = asyncio.create_task(live())
+        async def run() -> tuple[Exit, Recorded]:
+            with self.lookup.using(shadow):
+                return await execution.finish(recording.at_the_end)
+
+        task = asyncio.create_task(run())
+        if action.command.live:
+            following = asyncio.create_task(_follow(exchange, execution))
+            task.add_done_callback(lambda _: following.cancel())
         try:
-            yield Started(
-                self.commands.add(Running(shadow.id, execution, task)), action, execution, task
-            )
+            run_id = self.commands.add(Running(shadow.id, execution, task, action.command))
+            yield Started(run_id, action, execution, exchange, task)
         finally:
             execution.cancel()
             execution.close()
 
-    def _record(self, shadow: Shadow, action: Action, captured: Captured) -> Recorded:
-        warnings, left = captured.warnings, set(captured.left_behind)
-        if action.revision is None:
-            changes = tree_changes(self.store, action.tree, captured.tree)
-            recorded, left = Recorded(shadow.revision, tuple(changes)), left - {COMMITS}
-        else:
-            recorded = self.recorder.record_changes(shadow, captured.tree, action.command.action)
-        for path in left:
-            self.store.installs.add(shadow.id, path)
-        warnings = (_PRIVATE_COMMITS, *warnings) if COMMITS in left else warnings
-        return replace(recorded, warnings=(*recorded.warnings, *warnings))
+
+async def _exchange(execution: Execution, recording: Recording) -> None:
+    await execution.exchange(recording.meanwhile)
+    while recording.notices:
+        execution.notices.put_nowait(recording.notices.pop(0))
+
+
+async def _follow(exchange: Callable[[], Awaitable[None]], execution: Execution) -> None:
+    """Ignored folders are not looked into, so an idle command costs a few calls of `stat`."""
+    complained = False
+    while True:
+        started = time.perf_counter()
+        try:
+            await exchange()
+        except (ShadowError, OSError) as error:
+            if not complained:
+                log.exception("a live command's changes could not be recorded")
+                execution.notices.put_nowait(f"Its changes are not being recorded yet: {error}")
+            complained = True
+        await asyncio.sleep(min(max(_PAUSE, 4 * (time.perf_counter() - started)), 4 * _PAUSE))

@@ -151,6 +151,7 @@ def _export(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     done = invocation.shadow(arguments).export(**options)
     subject = done.message.partition("\n")[0]
     target = f"the branch {done.branch}: {done.commit[:12]} {subject}" if done.commit else done.dir
+    target += f" (the last of {len(done.commits)} commits)" if done.commits[1:] else ""
     invocation.warn(done.warnings)
     invocation.result(fields(done), [f"Exported {count(done.file_count, 'file')} to {target}"])
     return Exit.NEEDS_ATTENTION if done.damaged else Exit.OK

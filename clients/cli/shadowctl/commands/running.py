@@ -15,7 +15,7 @@ from shadowd_client.places import find_workspace
 from shadowd_client.system import shell
 
 if TYPE_CHECKING:
-    from shadowd_client import CommandResult
+    from shadowd_client import CommandResult, Shadow
 
 _OPTIONS = ("cwd", "timeout", "sandbox", "network", "git_writes", "private_tmp", "view")
 _HOLES_AND_LIMITS = ("allow_hosts", "connect", "publish", "memory", "processes", "disk")
@@ -28,6 +28,7 @@ def register(commands: shared.Commands) -> None:
     own = shared.on_shadow(commands, "shell", _shell, "open your shell in a shadow", json=False)
     for parser in (run, own):
         add_run_options(parser)
+        shared.switch(parser, "--live", "pass changes both ways while it runs")
         shared.add_if_revision(parser)
 
     summary = "let a workspace's own linters run where there is no sandbox"
@@ -132,6 +133,18 @@ def _shell(arguments: argparse.Namespace, invocation: Invocation) -> int:
 
 
 def _attach(arguments: argparse.Namespace, invocation: Invocation, words: list[str]) -> int:
+    options = run_options(arguments) | shared.picked(arguments, "live", "if_revision")
+    try:
+        return attach(invocation.shadow(arguments), words, options, invocation)
+    except ShadowdError as error:  # any other status could be the command's own
+        invocation.fail(error)
+        return Exit.CANNOT_RUN
+
+
+def attach(
+    shadow: "Shadow", words: list[str], options: dict[str, Any], invocation: Invocation
+) -> int:
+    """Runs a command on our own streams, and gives its status."""
     from shadowctl.relay import relay
 
     size, told = console.terminal_size(), set[str]()
@@ -141,18 +154,12 @@ def _attach(arguments: argparse.Namespace, invocation: Invocation, words: list[s
         invocation.err.print([[Styled("shadowctl: ", "yellow"), notice]])
         console.write(2, b"\r" if size else b"")  # the terminal is raw
 
-    try:
-        with invocation.shadow(arguments).spawn(
-            words, terminal=size, if_revision=arguments.if_revision, **run_options(arguments)
-        ) as process:
-            process.on_notice = tell
-            for each in process.published:
-                tell(f"Its port {each.port} is at http://127.0.0.1:{each.outer}")
-            interrupted = relay(process, on_terminal=size is not None)
-            result = process.wait()
-    except ShadowdError as error:  # any other status could be the command's own
-        invocation.fail(error)
-        return Exit.CANNOT_RUN
+    with shadow.spawn(words, terminal=size, **options) as process:
+        process.on_notice = tell
+        for each in process.published:
+            tell(f"Its port {each.port} is at http://127.0.0.1:{each.outer}")
+        interrupted = relay(process, on_terminal=size is not None)
+        result = process.wait()
     invocation.warn(warning for warning in result.warnings if warning not in told)
     invocation.err.print(_notes(result, chatty=invocation.err.is_terminal))
     return 128 + interrupted if interrupted else result.exit_code

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 
 from shadowctl import arguments as shared
 from shadowctl.commands.files import revision_lines
@@ -75,7 +76,13 @@ def _status(arguments: argparse.Namespace, invocation: Invocation) -> None:
         f"idle timeout {span(status.idle_timeout_seconds)}",
         f"Log: {status.log_path}",
     ]
-    invocation.result(data, [*lines, "", *shadow_table(shadows)] if shadows else lines)
+    lines += ["", *shadow_table(shadows)] if shadows else []
+    for shadow in shadows:
+        for each in shadow.commands:
+            ports = (f", port {p.port} at http://127.0.0.1:{p.outer}" for p in each.published)
+            how = f"{'live ' if each.live else ''}in {shadow.name or shadow.id}"
+            lines.append(f"Running {how}: {shlex.join(each.command)[:100]}{''.join(ports)}")
+    invocation.result(data, lines)
     invocation.warn(status.warnings)
 
 

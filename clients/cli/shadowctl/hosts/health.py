@@ -90,14 +90,14 @@ def _gemini(host: Host, project: Path) -> tuple[bool, str, str]:
 def _codex(host: Host, project: Path) -> tuple[bool, str, str]:
     if not (program := shutil.which(host.name)):
         return False, "may not be trusted: there is no codex on PATH to ask", host.trust
-    listed = [hook for hook in _codex_hooks(program, project) if "shadowctl" in str(hook)]
+    listed = [hook for hook in codex_hooks(program, project) if "shadowctl" in str(hook)]
     running = {h["eventName"] for h in listed if h["enabled"] and h["trustStatus"] == "trusted"}
     if len(running) < len(host.events):
         return False, "will not run, as they are not trusted", host.trust
     return True, "will run", ""
 
 
-def _codex_hooks(program: str, project: Path) -> list[Any]:
+def codex_hooks(program: str, project: Path) -> list[Any]:
     """Only Codex can tell whether a hook is still the one that the user approved."""
     greeting = {"clientInfo": {"name": "shadowctl", "version": "1"}}
     requests = (

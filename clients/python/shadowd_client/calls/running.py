@@ -98,6 +98,7 @@ def start(
     words: Words,
     options: RunOptions,
     if_revision: int | None,
+    live: bool,
     terminal: tuple[int, int] | None = None,
 ) -> pb.RunRequest:
     return pb.RunRequest(
@@ -105,6 +106,7 @@ def start(
         command=command(words, options),
         if_revision=if_revision,
         notices=True,
+        live=live,
         terminal=pb.TerminalSize(rows=terminal[0], columns=terminal[1]) if terminal else None,
     )
 

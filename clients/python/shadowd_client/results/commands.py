@@ -16,6 +16,14 @@ class Published:
 
 
 @dataclass(frozen=True)
+class RunningCommand:
+    run_id: str
+    command: list[str]
+    published: list[Published]
+    live: bool
+
+
+@dataclass(frozen=True)
 class SandboxInfo:
     backend: Literal["bubblewrap", "landlock", "seatbelt", "none"]
     gaps: list[str]

@@ -1,8 +1,11 @@
 """The daemon and its shadows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from shadowd_client.results.commands import RunningCommand
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class ShadowInfo:
     opened_at: datetime
     active_at: datetime
     closed_at: datetime | None
+    commands: "list[RunningCommand]" = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -88,3 +88,4 @@ class Export:
     warnings: list[str]
     damaged: list[str] = field(default_factory=list)
     """The files that were left out."""
+    commits: list[str] = field(default_factory=list)

@@ -161,7 +161,7 @@ HOOK_EVENT_TOOL: HookEvent
 HOOK_EVENT_STOP: HookEvent
 
 class Shadow(_message.Message):
-    __slots__ = ("id", "name", "workspace", "state", "revision", "changed_files", "branch", "idle_timeout_seconds", "opened_at", "active_at", "closed_at", "group", "parent_id", "unpromoted_files")
+    __slots__ = ("id", "name", "workspace", "state", "revision", "changed_files", "branch", "idle_timeout_seconds", "opened_at", "active_at", "closed_at", "group", "parent_id", "unpromoted_files", "commands")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
@@ -176,6 +176,7 @@ class Shadow(_message.Message):
     GROUP_FIELD_NUMBER: _ClassVar[int]
     PARENT_ID_FIELD_NUMBER: _ClassVar[int]
     UNPROMOTED_FILES_FIELD_NUMBER: _ClassVar[int]
+    COMMANDS_FIELD_NUMBER: _ClassVar[int]
     id: str
     name: str
     workspace: str
@@ -190,7 +191,20 @@ class Shadow(_message.Message):
     group: str
     parent_id: str
     unpromoted_files: int
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., workspace: _Optional[str] = ..., state: _Optional[_Union[ShadowState, str]] = ..., revision: _Optional[int] = ..., changed_files: _Optional[int] = ..., branch: _Optional[str] = ..., idle_timeout_seconds: _Optional[float] = ..., opened_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., active_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., closed_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., group: _Optional[str] = ..., parent_id: _Optional[str] = ..., unpromoted_files: _Optional[int] = ...) -> None: ...
+    commands: _containers.RepeatedCompositeFieldContainer[RunningCommand]
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., workspace: _Optional[str] = ..., state: _Optional[_Union[ShadowState, str]] = ..., revision: _Optional[int] = ..., changed_files: _Optional[int] = ..., branch: _Optional[str] = ..., idle_timeout_seconds: _Optional[float] = ..., opened_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., active_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., closed_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., group: _Optional[str] = ..., parent_id: _Optional[str] = ..., unpromoted_files: _Optional[int] = ..., commands: _Optional[_Iterable[_Union[RunningCommand, _Mapping]]] = ...) -> None: ...
+
+class RunningCommand(_message.Message):
+    __slots__ = ("run_id", "command", "published", "live")
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    PUBLISHED_FIELD_NUMBER: _ClassVar[int]
+    LIVE_FIELD_NUMBER: _ClassVar[int]
+    run_id: str
+    command: _containers.RepeatedScalarFieldContainer[str]
+    published: _containers.RepeatedCompositeFieldContainer[Published]
+    live: bool
+    def __init__(self, run_id: _Optional[str] = ..., command: _Optional[_Iterable[str]] = ..., published: _Optional[_Iterable[_Union[Published, _Mapping]]] = ..., live: _Optional[bool] = ...) -> None: ...
 
 class Progress(_message.Message):
     __slots__ = ("activity", "done", "total")
@@ -1249,7 +1263,7 @@ class ExportRequest(_message.Message):
     def __init__(self, shadow_id: _Optional[str] = ..., branch: _Optional[str] = ..., dir: _Optional[str] = ..., message: _Optional[str] = ..., plain: _Optional[bool] = ..., if_revision: _Optional[int] = ..., umask: _Optional[int] = ...) -> None: ...
 
 class ExportResponse(_message.Message):
-    __slots__ = ("shadow_id", "revision", "file_count", "dir", "branch", "commit", "message", "warnings", "damaged")
+    __slots__ = ("shadow_id", "revision", "file_count", "dir", "branch", "commit", "message", "warnings", "damaged", "commits")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     FILE_COUNT_FIELD_NUMBER: _ClassVar[int]
@@ -1259,6 +1273,7 @@ class ExportResponse(_message.Message):
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     DAMAGED_FIELD_NUMBER: _ClassVar[int]
+    COMMITS_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     revision: int
     file_count: int
@@ -1268,7 +1283,8 @@ class ExportResponse(_message.Message):
     message: str
     warnings: _containers.RepeatedScalarFieldContainer[str]
     damaged: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., file_count: _Optional[int] = ..., dir: _Optional[str] = ..., branch: _Optional[str] = ..., commit: _Optional[str] = ..., message: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ..., damaged: _Optional[_Iterable[str]] = ...) -> None: ...
+    commits: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., file_count: _Optional[int] = ..., dir: _Optional[str] = ..., branch: _Optional[str] = ..., commit: _Optional[str] = ..., message: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ..., damaged: _Optional[_Iterable[str]] = ..., commits: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class EventsRequest(_message.Message):
     __slots__ = ("workspace", "after", "without_saves")
@@ -1517,7 +1533,7 @@ class TerminalSize(_message.Message):
     def __init__(self, rows: _Optional[int] = ..., columns: _Optional[int] = ...) -> None: ...
 
 class RunRequest(_message.Message):
-    __slots__ = ("shadow_id", "command", "if_revision", "terminal", "input", "end_input", "notices")
+    __slots__ = ("shadow_id", "command", "if_revision", "terminal", "input", "end_input", "notices", "live")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     COMMAND_FIELD_NUMBER: _ClassVar[int]
     IF_REVISION_FIELD_NUMBER: _ClassVar[int]
@@ -1525,6 +1541,7 @@ class RunRequest(_message.Message):
     INPUT_FIELD_NUMBER: _ClassVar[int]
     END_INPUT_FIELD_NUMBER: _ClassVar[int]
     NOTICES_FIELD_NUMBER: _ClassVar[int]
+    LIVE_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     command: Command
     if_revision: int
@@ -1532,7 +1549,8 @@ class RunRequest(_message.Message):
     input: bytes
     end_input: bool
     notices: bool
-    def __init__(self, shadow_id: _Optional[str] = ..., command: _Optional[_Union[Command, _Mapping]] = ..., if_revision: _Optional[int] = ..., terminal: _Optional[_Union[TerminalSize, _Mapping]] = ..., input: _Optional[bytes] = ..., end_input: _Optional[bool] = ..., notices: _Optional[bool] = ...) -> None: ...
+    live: bool
+    def __init__(self, shadow_id: _Optional[str] = ..., command: _Optional[_Union[Command, _Mapping]] = ..., if_revision: _Optional[int] = ..., terminal: _Optional[_Union[TerminalSize, _Mapping]] = ..., input: _Optional[bytes] = ..., end_input: _Optional[bool] = ..., notices: _Optional[bool] = ..., live: _Optional[bool] = ...) -> None: ...
 
 class RunResponse(_message.Message):
     __slots__ = ("run_id", "stdout", "stderr", "result", "published", "notice")
