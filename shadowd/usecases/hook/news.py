@@ -41,15 +41,17 @@ def news(report: Report, told: tuple[str, ...]) -> tuple[Report | None, tuple[st
         return known[key] < 0
 
     def untold(found: Iterable[T], key: Callable[[T], str]) -> tuple[T, ...]:
-        fresh = tuple(each for each in found if key(each) not in gaps)
-        gaps.update(map(key, fresh))
-        return fresh
+        new = tuple(each for each in found if key(each) not in gaps)
+        gaps.update(map(key, new))
+        return new
 
     errors = [found for found in report.introduced if found.severity is Severity.ERROR]
+    # Two linters often find the same fault.
+    fresh = {(e.path, e.cell, e.line, e.column): e for e in errors if is_news(e)}
     failed = [run for run in report.linters if run.outcome.failed]
     brief = replace(
         report,
-        introduced=tuple(filter(is_news, errors)),
+        introduced=tuple(fresh.values()),
         linters=untold(failed, _failure),
         unchecked=untold((file for file in report.unchecked if file.is_source), _left_out),
         fixed=(),

@@ -51,7 +51,7 @@ def _agent(arguments: argparse.Namespace, invocation: Invocation) -> int:
         if options["cwd"] is None and here.is_relative_to(shadow.workspace):
             options["cwd"] = here.relative_to(shadow.workspace).as_posix()
         with _equipped(shadow, arguments.words, options) as (words, equipped):
-            status = attach(shadow, words, equipped | {"live": True}, invocation)
+            status = attach(shadow, words, equipped | {"live": True}, invocation, draws=True)
     except ShadowdError as error:  # any other status could be the command's own
         invocation.fail(error)
         if shadow and error.code == "no_answer":

@@ -142,12 +142,20 @@ def _attach(arguments: argparse.Namespace, invocation: Invocation, words: list[s
 
 
 def attach(
-    shadow: "Shadow", words: list[str], options: dict[str, Any], invocation: Invocation
+    shadow: "Shadow",
+    words: list[str],
+    options: dict[str, Any],
+    invocation: Invocation,
+    *,
+    draws: bool = False,
 ) -> int:
-    """Runs a command on our own streams, and gives its status."""
+    """Runs a command on our own streams, and gives its status.
+
+    If it `draws` on the whole terminal, notices wait for its end.
+    """
     from shadowctl.relay import relay
 
-    size, told = console.terminal_size(), set[str]()
+    size, told, held = console.terminal_size(), set[str](), list[str]()
 
     def tell(notice: str) -> None:
         told.add(notice)
@@ -155,12 +163,12 @@ def attach(
         console.write(2, b"\r" if size else b"")  # the terminal is raw
 
     with shadow.spawn(words, terminal=size, **options) as process:
-        process.on_notice = tell
+        process.on_notice = held.append if draws and size else tell
         for each in process.published:
             tell(f"Its port {each.port} is at http://127.0.0.1:{each.outer}")
         interrupted = relay(process, on_terminal=size is not None)
         result = process.wait()
-    invocation.warn(warning for warning in result.warnings if warning not in told)
+    invocation.warn(w for w in dict.fromkeys((*held, *result.warnings)) if w not in told)
     invocation.err.print(_notes(result, chatty=invocation.err.is_terminal))
     return 128 + interrupted if interrupted else result.exit_code
 

@@ -158,6 +158,7 @@ def _copy_back(home: Home, copy: Path, variables: dict[str, str], since: int) ->
         with contextlib.suppress(OSError, ValueError, RecursionError):
             if name not in home.logins or _is_renewed(file, real):
                 installing.write({real: file.read_bytes()})
+                real.chmod(0o600)
 
 
 def _is_renewed(new: Path, old: Path) -> bool:

@@ -25,10 +25,9 @@ _MARK = {"SHADOWD_INSTALLED": "1"}
 """Tells our entry for the MCP server from one that the user wrote, which is left alone."""
 _PLUGIN_START = b"// Written by `shadowctl install"
 _TOML_START = "[mcp_servers.shadowd]  # from `shadowctl install`"
-_TOML_TABLE = re.compile(
-    rb"(\A|\r?\n)(%b|\r?\n\[mcp_servers\.shadowd\..*\])(\r?\n[^\[#\r\n][^\r\n]*)*(\r?\n)?"
-    % re.escape(_TOML_START.encode())
-)
+_TOML_KEYS = rb"(\r?\n[^\[#\r\n][^\r\n]*)*"
+_TOML_TABLE = re.compile(rb"(\A|\r?\n)%b%b(\r?\n)?" % (re.escape(_TOML_START.encode()), _TOML_KEYS))
+_TOML_APPROVALS = re.compile(rb"(\r?\n)+\[mcp_servers\.shadowd\.[^\r\n]*" + _TOML_KEYS)
 # Codex hands a server no others.
 _PASSED_ON = ["SHADOWD_HOME", "SHADOWD_ENDPOINT", "XDG_STATE_HOME", "XDG_CONFIG_HOME"]
 
@@ -189,5 +188,5 @@ def _remove_server(host: Host, file: Path, data: bytes | None) -> bytes | None:
         return json_text.remove(data, _server_path(host), lambda entry: _MARK in entry.values())
     if not data or _TOML_START.encode() not in data:
         return data
-    _toml_servers(data := _TOML_TABLE.sub(b"", data))
+    _toml_servers(data := _TOML_TABLE.sub(b"", _TOML_APPROVALS.sub(b"", data)))
     return data or None

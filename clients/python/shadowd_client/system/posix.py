@@ -1,6 +1,7 @@
 """Linux and macOS: a Unix socket."""
 
 import contextlib
+import errno
 import os
 import socket
 import struct
@@ -36,8 +37,12 @@ def locate(endpoint: Path) -> Address | None:
             probe.connect(os.fspath(endpoint))
         except (BlockingIOError, TimeoutError):  # there, but busy
             pass
-        except OSError:
-            return None
+        except OSError as error:
+            if error.errno != errno.EPERM:
+                return None
+            message = f"A sandbox around this command keeps it from {endpoint}."
+            hint = "Run it outside that sandbox. An agent's hooks and MCP servers are outside."
+            raise Unavailable("no_daemon", message, hint) from None
         if pid := _if_suspended(probe):
             message = f"shadowd (pid {pid}) is suspended, and cannot answer."
             raise Unavailable("no_answer", message, f"`kill -CONT {pid}` lets it go on.")
