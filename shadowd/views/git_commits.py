@@ -12,7 +12,13 @@ from shadowd.store.commits import Commits
 from shadowd.workspace.git import Git, GitFailed
 from shadowd.workspace.repository import Repository
 
-_LISTING = "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/tags"
+_LISTING = (
+    "for-each-ref",
+    "--format=%(refname) %(objectname)",
+    "refs/heads",
+    "refs/tags",
+    "refs/stash",
+)
 
 
 def pack_commits(
@@ -56,7 +62,7 @@ def restore_commits(git: Callable[..., str], blobs: Blobs, made: Commits, privat
         git("index-pack", str(pack))
         git("read-tree", "--reset", "-i", made.refs["HEAD"])
         for ref, commit in made.refs.items():
-            git("update-ref", "--no-deref", ref, commit)
+            git("update-ref", "--no-deref", "--create-reflog", ref, commit)
         if made.branch:
             git("update-ref", made.branch, made.refs["HEAD"])
             git("symbolic-ref", "HEAD", made.branch)

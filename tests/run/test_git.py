@@ -65,6 +65,7 @@ def test_commits_that_will_not_be_promoted_are_spoken_of(place, ws):
     assert shadow.run("echo 2 > a; git add a", git_writes=True).warnings == []
     assert "private copy" in shadow.run(COMMIT, git_writes=True).warnings[0]
     assert "commits made in the shadow" in shadow.promote().warnings[0]
+    git(ws, "commit", "-am", "The user's")
     assert "commits made in the shadow" in shadow.sync().warnings[0]
 
 

@@ -45,6 +45,14 @@ def fill(daemon, ws):
     purged.promote()
     purged.close(purge=True)
 
+    committed = daemon.open(ws, name="committed")
+    commit = "git -c user.name=Agent -c user.email=agent@example.invalid commit -qm Kept e.txt"
+    committed.run(f"echo e >e.txt; git add e.txt; {commit}", git_writes=True)
+
+    daemon.hook(ws, "claude", "session", "prompt", prompt="Add a file")
+    write(ws, {"by the agent.txt": "1\n"})
+    daemon.hook(ws, "claude", "session", "tool")
+
 
 def anonymous(member):
     return member.replace(uid=0, gid=0, uname="", gname="", deep=False)

@@ -40,6 +40,7 @@ def test_an_earlier_store_opens_whole(home, fixture):
     daemon.shadow("reviewed").promote(accepted_only=True, ignore_branch=True)
     found = contents(ws)
     assert (found["old/b.txt"], found["d.txt"], "c.txt" in found) == (b"b\n", b"d\n", False)
+    assert "by the agent.txt" not in found
     assert b"one" in found["a.txt"] and found["a.txt"].endswith(b"19\n")
 
 
