@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from shadowd_client.results.commands import RunningCommand
+    from shadowd_client.results.reports import Report
 
 
 @dataclass(frozen=True)
@@ -117,3 +118,12 @@ class Stats:
     workspaces: list[Usage]
     memory_bytes: int
     disk_bytes: int
+
+
+@dataclass(frozen=True)
+class HookAnswer:
+    """It stands here so that a hook with nothing to say loads no other module."""
+
+    report: "Report | None"
+    send_back: bool
+    checkpoint_id: str

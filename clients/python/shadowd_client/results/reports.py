@@ -170,10 +170,3 @@ class Candidate:
 class Comparison:
     group: str
     ranking: list[Candidate]
-
-
-@dataclass(frozen=True)
-class HookAnswer:
-    report: Report | None
-    send_back: bool
-    checkpoint_id: str
