@@ -7,11 +7,12 @@ from shadowd.edits.formats.context import Context
 from shadowd.edits.formats.reply import format_named, parse_reply
 from shadowd.edits.literal import hold_to
 from shadowd.edits.match.keys import loose
-from shadowd.edits.notebook.editing import is_notebook, views_for
+from shadowd.edits.notebook.editing import edit_cell, is_notebook, views_for
 from shadowd.edits.notebook.views import view_of
 from shadowd.edits.operations import (
     Add,
     Delete,
+    EditCell,
     Insert,
     Move,
     Operation,
@@ -29,7 +30,7 @@ from shadowd.edits.result import EditResult, refusal
 from shadowd.edits.rewriting import apply_insert, apply_rewrite
 from shadowd.edits.substituting import apply_substitute
 from shadowd.edits.workbench import File, Reader, Workbench
-from shadowd.entries import Kind
+from shadowd.entries import Content, Kind
 from shadowd.errors import Code, ShadowError
 from shadowd.paths import RelPath
 from shadowd.text import decode
@@ -110,6 +111,8 @@ def _run(bench: Workbench, operation: Operation) -> None:
             _delete(bench, operation)
         case Move():
             _move(bench, operation)
+        case EditCell():
+            _edit_cell(bench, operation)
         case SetMode():
             if (file := bench.require(path)).kind is Kind.SYMLINK:
                 raise refusal(Code.NOT_A_FILE, path, "a symlink has no mode.", "Name its target.")
@@ -145,6 +148,14 @@ def _edit_notebook(bench: Workbench, operation: TextOperation) -> None:
                 raise
             failures.append(error)
     raise failures[0]
+
+
+def _edit_cell(bench: Workbench, edit: EditCell) -> None:
+    if bench.require(edit.path).kind is Kind.SYMLINK or not is_notebook(edit.path):
+        raise refusal(Code.NOT_A_FILE, edit.path, "this is not a notebook.", "Name a .ipynb file.")
+    content = bench.content(edit.path)
+    assert content
+    bench.put(edit.path, File(Content(content.kind, edit_cell(content.data, edit))))
 
 
 def _delete(bench: Workbench, delete: Delete) -> None:

@@ -169,8 +169,21 @@ class Insert:
     text: str
 
 
+@dataclass(frozen=True, slots=True)
+class EditCell:
+    """One cell of a notebook, by its id. An insertion goes below that cell, or with none on top."""
+
+    path: RelPath
+    mode: str
+    """One of replace, insert and delete."""
+    cell_id: str
+    text: str
+    cell_type: str
+    """Empty keeps the type that the cell has."""
+
+
 TextOperation = Patch | Replace | Substitute | Rewrite | Insert
-Operation = Add | Delete | Move | SetMode | TextOperation
+Operation = Add | Delete | Move | SetMode | EditCell | TextOperation
 
 
 def compare_sides(old: Sequence[str], new: Sequence[str]) -> Reading:

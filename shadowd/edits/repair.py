@@ -12,6 +12,7 @@ from shadowd.edits.formats.reply import parse_reply
 from shadowd.edits.operations import (
     Add,
     Delete,
+    EditCell,
     Insert,
     Move,
     Operation,
@@ -63,7 +64,7 @@ def _sides(operation: Operation) -> Iterator[tuple[list[str], list[str]]]:
             yield from ((hunk.reading.old, hunk.reading.new) for hunk in hunks)
         case Substitute():
             yield operation.old.split("\n"), operation.new.split("\n")
-        case Add() | Rewrite() | Insert():
+        case Add() | Rewrite() | Insert() | EditCell():
             lines = operation.text.split("\n")
             yield [], [line for line in lines if not looks_like_placeholder(line, operation.path)]
 

@@ -24,6 +24,8 @@ class Context:
     spelt: Callable[[RelPath], RelPath] = RelPath
     ends_in_line: bool = False
     """Whether the text has no line break at its end."""
+    folder: str = ""
+    """Where relative paths start, if not at the workspace's root."""
 
     def path(self, text: str) -> RelPath:
         """Backslashes are slashes, unless a file really has one in its name."""
@@ -36,7 +38,7 @@ class Context:
         return self._parse(text.replace("\\", "/"))
 
     def _parse(self, text: str) -> RelPath:
-        return self.spelt(parse_path(text, self.workspace))
+        return self.spelt(parse_path(text and os.path.join(self.folder, text), self.workspace))
 
     def exists(self, text: str) -> bool:
         try:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -95,6 +95,14 @@ class Notebook:
         ]
 
     def with_cells(self, cells: Sequence[Cell]) -> bytes:
+        """Takes the cells of a view."""
+        return self.arranged(
+            at if at is not None and self.cells[at].essence == cell.essence else (cell, at)
+            for cell, at in zip(cells, self.match(cells), strict=True)
+        )
+
+    def arranged(self, cells: Iterable[int | tuple[Cell, int | None]]) -> bytes:
+        """Each is the position of a cell that stays, or a cell and the one that it revises."""
         text = self._text
         start, spans, end = self._layout()
         ending = "\r\n" if "\r\n" in text else "\n"
@@ -103,11 +111,11 @@ class Notebook:
         joint = ending + 2 * unit if unit else ""
         taken = {cell.id for cell in self.cells}
         pieces = []
-        for cell, at in zip(cells, self.match(cells), strict=True):
-            if at is not None and self.cells[at].essence == cell.essence:
-                pieces.append(text[slice(*spans[at])])
+        for each in cells:
+            if isinstance(each, int):
+                pieces.append(text[slice(*spans[each])])
                 continue
-            raw = self._revised(cell, at, taken)
+            raw = self._revised(*each, taken)
             escaped = text.isascii() and "\\u" in text
             pieces.append(json.dumps(raw, indent=unit, ensure_ascii=escaped).replace("\n", joint))
         if not spans:

@@ -1,17 +1,25 @@
 """Edits to a notebook are made on one of its views, or on its real JSON."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from shadowd.edits.document import Document
-from shadowd.edits.notebook.cells import Notebook
+from shadowd.edits.notebook.cells import Cell, Notebook
 from shadowd.edits.notebook.views import NotebookView, parse, render, view_of, view_of_line
-from shadowd.edits.operations import Insert, Patch, Replace, Rewrite, Substitute, TextOperation
+from shadowd.edits.operations import (
+    EditCell,
+    Insert,
+    Patch,
+    Replace,
+    Rewrite,
+    Substitute,
+    TextOperation,
+)
 from shadowd.edits.placeholders import looks_like_placeholder, placeholder_refusal
 from shadowd.edits.result import refusal
 from shadowd.errors import Code
 from shadowd.paths import suffix
-from shadowd.text import Encoding
+from shadowd.text import Encoding, some
 
 _JSON_LINE = re.compile(r'\s*(?:"(?:[^"\\]|\\.)*"(?:,?|\s*:.*)|[\[\]{}],?)\s*')
 
@@ -35,12 +43,48 @@ class OpenView:
     def written_back(self) -> bytes:
         notebook = self._notebook
         cells = parse(self._path, self.document.lines, self.view, notebook.language)
-        known = {line.strip() for cell in notebook.cells for line in cell.source.split("\n")}
-        code = (cell.source for cell in cells if cell.type == "code")
-        for line in (line for source in code for line in source.split("\n")):
-            if line.strip() not in known and looks_like_placeholder(line, self._path):
-                raise placeholder_refusal(self._path, line)
+        _refuse_placeholders(self._path, notebook, cells)
         return notebook.with_cells(cells)
+
+
+def _refuse_placeholders(path: str, notebook: Notebook, cells: Iterable[Cell]) -> None:
+    known = {line.strip() for cell in notebook.cells for line in cell.source.split("\n")}
+    code = (cell.source for cell in cells if cell.type == "code")
+    for line in (line for source in code for line in source.split("\n")):
+        if line.strip() not in known and looks_like_placeholder(line, path):
+            raise placeholder_refusal(path, line)
+
+
+def edit_cell(data: bytes, edit: EditCell) -> bytes:
+    """No view is used, as a view does not keep the blank lines round a cell's text."""
+    notebook = Notebook(edit.path, data)
+    cells: list[int | tuple[Cell, int | None]] = list(range(len(notebook.cells)))
+    at = _position(notebook, edit) if edit.cell_id else -1
+    if edit.mode == "delete":
+        del cells[at]
+        return notebook.arranged(cells)
+    kind = edit.cell_type or notebook.cells[at].type
+    new = Cell("", notebook.language if kind == "code" else kind, edit.text)
+    _refuse_placeholders(edit.path, notebook, [new])
+    if edit.mode == "insert":
+        cells.insert(at + 1, (new, None))
+    else:
+        cells[at] = new, at
+    return notebook.arranged(cells)
+
+
+def _position(notebook: Notebook, edit: EditCell) -> int:
+    """An id, else a position from 0: Claude Code writes that as cell-N."""
+    ids = [cell.id for cell in notebook.cells]
+    if ids.count(edit.cell_id) > 1:
+        cause = f"several cells have the id {edit.cell_id[:100]!r}."
+        raise refusal(Code.AMBIGUOUS_MATCH, edit.path, cause, "Name it as cell-N, counted from 0.")
+    if edit.cell_id in ids:
+        return ids.index(edit.cell_id)
+    if (number := re.fullmatch(r"cell-([0-9]{1,9})", edit.cell_id)) and int(number[1]) < len(ids):
+        return int(number[1])
+    hint = f"Its cells are {some(ids)}." if ids else "It has no cells."
+    raise refusal(Code.NO_MATCH, edit.path, f"there is no cell {edit.cell_id[:100]!r}.", hint)
 
 
 def views_for(operation: TextOperation) -> list[NotebookView | None]:
