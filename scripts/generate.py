@@ -1,10 +1,12 @@
-"""Generates the gRPC stubs, the asyncio client and the CLI reference from their sources.
+"""Generates the gRPC stubs, the asyncio client, the CLI reference and the MCP listing.
 
 With --check it writes nothing, and fails if one is out of date.
 """
 
 import argparse
+import asyncio
 import importlib.resources
+import json
 import re
 import subprocess
 import sys
@@ -95,10 +97,30 @@ def cli_reference(page: Path) -> str:
     return text
 
 
+def mcp_listing() -> str:
+    from mcp_types import version
+
+    from shadowctl.mcp.scope import Scope
+    from shadowctl.mcp.toolbox import registry
+    from shadowd_client import connect_async
+
+    async def tools() -> list[dict[str, object]]:
+        found = await registry(Scope(connect_async(start=False), "")).list_tools()
+        return [tool.model_dump(by_alias=True, exclude_none=True) for tool in found]
+
+    listing = {
+        "handshake_versions": version.HANDSHAKE_PROTOCOL_VERSIONS,
+        "envelope_versions": version.MODERN_PROTOCOL_VERSIONS,
+        "tools": asyncio.run(tools()),
+    }
+    return json.dumps(listing, indent=2) + "\n"
+
+
 def main() -> None:
     files = {CLIENT / "v1" / name: text for name, text in grpc_stubs().items()}
     files[CLIENT / "aio.py"] = asyncio_client()
     files[ROOT / "docs/cli.md"] = cli_reference(ROOT / "docs/cli.md")
+    files[ROOT / "clients/cli/shadowctl/mcp/listing.json"] = mcp_listing()
     for file, text in files.items():
         if "--check" not in sys.argv:
             file.parent.mkdir(exist_ok=True)

@@ -259,3 +259,12 @@ def test_a_missing_workspace_is_refused_at_once(shared, tmp_path):
     done = shared.run("mcp", "--workspace", tmp_path / "nope")
     assert (done.returncode, done.stdout) == (3, b"")
     assert b"--workspace" in done.stderr
+
+
+def test_no_command_runs_in_a_looser_sandbox_than_was_announced(home, ws):
+    home.configure('[sandbox]\npolicy = "none"')
+    home.daemon.info()
+    home.configure("")
+    with serving(home, ws) as agent:
+        assert not agent.tools()["run"].annotations.destructive_hint
+        assert agent.refused("run", command="true") == "bad_config"

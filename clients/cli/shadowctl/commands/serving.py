@@ -19,14 +19,14 @@ def register(commands: shared.Commands) -> None:
 
 
 def _mcp(arguments: argparse.Namespace, invocation: Invocation) -> None:
-    import asyncio
     import importlib.util
+
+    from shadowctl.mcp.greeting import greet
+    from shadowctl.mcp.offer import make_offer
 
     if not importlib.util.find_spec("mcp"):
         hint = "Install shadow-workspace with its `mcp` extra: `pipx install '.[mcp]'` in a clone."
         raise UsageError("The MCP SDK is not installed.", hint)
-    from shadowctl.mcp.server import serve
-
     workspace = os.path.realpath(os.path.expanduser(arguments.workspace or find_workspace()))
     if home := os.environ.get("SHADOWD_HOME"):
         os.environ["SHADOWD_HOME"] = os.path.abspath(os.path.expanduser(home))
@@ -35,4 +35,10 @@ def _mcp(arguments: argparse.Namespace, invocation: Invocation) -> None:
     except OSError as error:
         message = f"The workspace {workspace} cannot be used: {error.strerror}."
         raise Refused("bad_workspace", message, "Give --workspace your project's folder.") from None
-    asyncio.run(serve(workspace, allow_promote=arguments.allow_promote))
+    offer = make_offer(workspace, allow_promote=arguments.allow_promote)
+    if (first_lines := greet(offer)) is not None:
+        import asyncio
+
+        from shadowctl.mcp.server import serve
+
+        asyncio.run(serve(workspace, offer, first_lines))

@@ -1,107 +1,60 @@
-"""Puts the tools together, and serves them on standard input and output."""
+"""Serves the tools on standard input and output, from where the greeting stopped."""
 
-import inspect
-from collections.abc import Awaitable, Callable
-from typing import Any
+import sys
+from collections.abc import AsyncIterator
+from typing import Any, cast
 
-from mcp.server import MCPServer
-from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import CallToolResult, ToolAnnotations
-from pydantic import ValidationError
+import anyio
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
+from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult
 
-from shadowctl.mcp import looking, working
-from shadowctl.mcp.replies import refusal
+from shadowctl.mcp.greeting import REPLAY_ID
+from shadowctl.mcp.offer import Offer
 from shadowctl.mcp.scope import Scope
-from shadowd_client import Refused, ShadowdError, connect_async
+from shadowctl.mcp.toolbox import Toolbox
+from shadowd_client import connect_async
 from shadowd_client.version import VERSION
 
-Tool = Callable[..., Awaitable[CallToolResult]]
 
-_INSTRUCTIONS = (
-    "Try changes in a shadow of {workspace} before they touch the user's files: try_edit until "
-    "the report is clean, `check` for broken tests, then {end}. Paths start at that folder."
-)
-_READS = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)
-
-
-def _writes(*, destructive: bool = False, open_world: bool = False) -> ToolAnnotations:
-    return ToolAnnotations(
-        read_only_hint=False, destructive_hint=destructive, open_world_hint=open_world
-    )
-
-
-class _Server(MCPServer[None]):
-    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
-        """The SDK would drop a misspelt `shadow_id`, and the tool work on the wrong files."""
-        tools = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
-        given = {key: value for key, value in arguments.items() if value is not None}
-        try:
-            if name not in tools:
-                hint = f"The tools are {', '.join(tools)}."
-                raise Refused("bad_argument", f"There is no tool {name[:100]!r}.", hint)
-            hint = f"{name} takes {', '.join(tools[name])}."
-            if unknown := sorted(given.keys() - tools[name].keys()):
-                raise Refused("bad_argument", f"There is no argument {unknown[0][:100]!r}.", hint)
-            try:
-                return await super().call_tool(name, given, context)
-            except ToolError as error:
-                if not isinstance(cause := error.__cause__, ValidationError):
-                    raise
-                faults = (f"{fault['loc'][0]}: {fault['msg']}." for fault in cause.errors())
-                raise Refused("bad_argument", " ".join(faults), hint) from None
-        except Refused as error:
-            return refusal(error)
-
-
-def _bound(tool: Tool, scope: Scope) -> Tool:
-    async def call(**arguments: Any) -> CallToolResult:
-        try:
-            return await tool(scope, **arguments)
-        except ShadowdError as error:
-            return refusal(error)
-
-    signature = inspect.signature(tool)
-    given = list(signature.parameters.values())[1:]
-    call.__signature__ = signature.replace(parameters=given)  # type: ignore[attr-defined]
-    call.__name__ = tool.__name__
-    return call
-
-
-async def _for_commands(scope: Scope) -> ToolAnnotations:
-    """What a command can reach depends on the user's settings."""
-    try:
-        able = (await scope.daemon.info()).capabilities
-    except ShadowdError:  # each call will say why
-        able = []
-    return _writes(destructive="run.contained" not in able, open_world="run.offline" not in able)
-
-
-async def serve(workspace: str, *, allow_promote: bool) -> None:
+async def serve(workspace: str, offer: Offer, first_lines: list[bytes]) -> None:
     scope = Scope(connect_async(), workspace)
-    commands = await _for_commands(scope)
-    tools: dict[Tool, ToolAnnotations] = {
-        working.try_edit: _writes(),
-        **dict.fromkeys((looking.read, looking.search, looking.navigate, looking.diff), _READS),
-        working.check: commands,
-        working.run: commands,
-        working.rewind: _writes(),
-        working.fork: _writes(),
-        working.compare: commands,
-        working.close: _writes(),
-    }
-    if allow_promote:
-        tools[working.promote] = _writes(destructive=True)
-    end = "promote" if allow_promote else "tell the user the shadow_id, to review and promote"
-    server = _Server(
+    toolbox = Toolbox(scope, offer)
+
+    async def list_tools(*_: object) -> ListToolsResult:
+        return ListToolsResult.model_validate({"tools": offer.tools})
+
+    async def call(
+        context: ServerRequestContext[Any], asked: CallToolRequestParams
+    ) -> CallToolResult:
+        return await toolbox.call(asked.name, asked.arguments or {})
+
+    server = Server(
         "shadowd",
-        instructions=_INSTRUCTIONS.format(workspace=ascii(workspace), end=end),
         version=VERSION,
-        log_level="WARNING",
+        instructions=offer.instructions,
+        on_list_tools=list_tools,
+        on_call_tool=call,
     )
-    for tool, annotations in tools.items():
-        description = " ".join((tool.__doc__ or "").split())
-        server.add_tool(_bound(tool, scope), description=description, annotations=annotations)
     try:
-        await server.run_stdio_async()
+        await _run(server, first_lines)
     finally:
         await scope.daemon.disconnect()
+
+
+async def _run(server: Server[Any], first_lines: list[bytes]) -> None:
+    async def lines() -> AsyncIterator[str]:
+        for line in first_lines:
+            yield line.decode(errors="replace")
+        async for line in anyio.wrap_file(sys.stdin.buffer):
+            yield line.decode(errors="replace")
+
+    stdin = cast("anyio.AsyncFile[str]", lines())  # the SDK only iterates over it
+    send, sent = anyio.create_memory_object_stream[SessionMessage]()
+    async with stdio_server(stdin) as (read, write), anyio.create_task_group() as tasks, write:
+        tasks.start_soon(server.run, read, send, server.create_initialization_options())
+        async with sent:
+            async for each in sent:
+                if getattr(each.message, "id", None) != REPLAY_ID:
+                    await write.send(each)
