@@ -9,6 +9,8 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
+from tests.lint.languages import LANGUAGES
+from tests.lint.support import node_modules
 from tests.support import BIN, ROOT, Link, contents, eventually, require, state, write
 
 EDITS = ROOT / "examples/edits"
@@ -128,7 +130,9 @@ def test_the_tools_are_few_and_say_what_they_can_do(shared, home, ws):
     with serving(shared, ws) as agent:
         tools = agent.tools()
         agent.call("promote", {"shadow_id": "x"}, error=True)
-    assert list(tools["try_edit"].input_schema["properties"]) == ["edit", "shadow_id", "path"]
+    assert list(tools["try_edit"].input_schema["properties"]) == [
+        *("edit", "shadow_id", "path", "quick")
+    ]
     assert list(tools["run"].input_schema["properties"]) == [
         *("command", "shadow_id", "timeout_seconds")
     ]
@@ -139,10 +143,19 @@ def test_the_tools_are_few_and_say_what_they_can_do(shared, home, ws):
     home.configure('[sandbox]\npolicy = "none"')
     with serving(home, ws, "--allow-promote") as agent:
         tools = agent.tools()
-    assert len(tools) == 12
+    assert len(tools) == 14 and not any(tool.output_schema for tool in tools.values())
     assert {n for n in tools if tools[n].annotations.destructive_hint} == {
         *("promote", "run", "compare", "check")
     }
+
+
+def test_no_command_runs_in_a_looser_sandbox_than_was_announced(home, ws):
+    home.configure('[sandbox]\npolicy = "none"')
+    home.daemon.info()
+    home.configure("")
+    with serving(home, ws) as agent:
+        assert not agent.tools()["run"].annotations.destructive_hint
+        assert agent.refused("run", command="true") == "bad_config"
 
 
 def test_check_names_the_broken_test_and_guards_a_promotion(shared, tmp_path):
@@ -150,7 +163,7 @@ def test_check_names_the_broken_test_and_guards_a_promotion(shared, tmp_path):
     shop = shutil.copytree(ROOT / "examples/shop", tmp_path / "shop")
     with serving(shared, shop, "--allow-promote") as agent:
         report = agent("try_edit", edit=(EDITS / "rounding.diff").read_text())
-        assert report["clean"]
+        assert report["clean"] and "`check`" in report["next"]
         (broken,) = agent("check", shadow_id=report["shadow_id"])["tests"]["introduced"]
         assert broken["id"] in agent.text and "9.6" in agent.text
         assert agent.refused("promote", shadow_id=report["shadow_id"], check=True) == "not_clean"
@@ -261,10 +274,76 @@ def test_a_missing_workspace_is_refused_at_once(shared, tmp_path):
     assert b"--workspace" in done.stderr
 
 
-def test_no_command_runs_in_a_looser_sandbox_than_was_announced(home, ws):
-    home.configure('[sandbox]\npolicy = "none"')
-    home.daemon.info()
-    home.configure("")
-    with serving(home, ws) as agent:
-        assert not agent.tools()["run"].annotations.destructive_hint
-        assert agent.refused("run", command="true") == "bad_config"
+RAIN = {
+    "gauge.py": '"""The level."""\n\n\ndef level(scale=1):\n    return scale\n\n\n'
+    "class Tank:\n    def level(self):\n        return 2\n\n\n"
+    "class Pond(Tank):\n    def level(self):\n        return 3\n\n\ndef drain(): ...\n",
+    "app.py": "# drain it\nfrom gauge import Tank, drain, level\n\n"
+    "drain()\nprint(level(), Tank().level())\n",
+    "notes.md": "drain the level\n",
+    "page.js": "// drain the level\n",
+}
+
+
+def test_a_name_needs_no_line_and_is_never_guessed(shared, ws):
+    many = {f"use{n}.py": "from gauge import Tank\n\nTank()\n" for n in range(21)}
+    with serving(shared, write(ws, RAIN | many)) as agent:
+
+        def defined(symbol, **where):
+            (found,) = agent("navigate", question="definition", symbol=symbol, **where)["locations"]
+            return found["path"], found["line"]
+
+        assert defined("drain") == defined("drain", path="app.py") == ("gauge.py", 18)
+        assert defined("Tank.level") == defined("Tank.level", path="gauge.py") == ("gauge.py", 9)
+        assert defined("gauge.level") == defined("level", path="app.py", line=2) == ("gauge.py", 4)
+        assert defined("scale") == ("gauge.py", 4)
+        assert defined("Tank") == ("gauge.py", 8)
+
+        assert agent.refused("navigate", question="hover", symbol="level") == "ambiguous_match"
+        assert "gauge.py:14  method Pond.level" in agent.text
+        for where in ({}, {"path": "gauge.py"}, {"path": "app.py"}, {"path": "app.py", "line": 5}):
+            assert (
+                agent.refused("rename", symbol="level", new_name="x", **where) == "ambiguous_match"
+            )
+        for symbol in ("nothing", "Lake.level", "it"):
+            assert agent.refused("rename", symbol=symbol, new_name="x") == "no_match"
+        assert agent.refused("rename", symbol="drain", new_name="no name") == "bad_argument"
+        assert not [s for s in shared.daemon.status().shadows if s.workspace == str(ws)]
+
+        id = agent("rename", symbol="drain", new_name="empty")["shadow_id"]
+        assert "gauge.py:18 to empty, in app.py, gauge.py" in agent.text
+        assert "drain is still written at app.py:1, notes.md:1" in agent.text
+        assert agent("rename", symbol="gauge.level", new_name="depth", shadow_id=id)["clean"]
+        text = agent("read", path="app.py", shadow_id=id)["text"]
+        assert text.endswith("empty, depth\n\nempty()\nprint(depth(), Tank().level())\n")
+
+
+@pytest.mark.tools
+@pytest.mark.parametrize("name", ["typescript 7", "typescript 5", "gopls", "clangd"])
+def test_every_server_renames_by_name(shared, ws, name):
+    language, word = LANGUAGES[name], "Total" if name == "gopls" else "total"
+    language.set_up(ws)
+    if name == "typescript 5":
+        node_modules(ws, typescript_language_server="typescript-language-server")
+    app = next(path for path in language.files if "app." in path)
+    with serving(shared, write(ws, language.files)) as agent:
+        id = agent("rename", symbol=word, new_name="Other")["shadow_id"]
+        agent("rename", symbol="Other", new_name="Third", path=app, shadow_id=id)
+        assert not agent("search", pattern=rf"\b({word}|Other)\b", shadow_id=id)["locations"]
+
+
+def test_a_quick_lint_and_a_sync(shared, ws):
+    with serving(shared, write(ws, RAIN)) as agent:
+        edit = pair("gauge.py", "def drain(): ...", "def empty(): ...")
+        id = agent("try_edit", edit=edit, quick=True)["shadow_id"]
+        assert agent.text.startswith("Clean in the changed files")
+        assert agent("try_edit", edit="", shadow_id=id, quick=True)["quick"]
+        report = agent("try_edit", edit="", shadow_id=id)
+        assert not report["clean"] and "try_edit" in report["next"] and report["next"] in agent.text
+
+        write(ws, {"app.py": "print(1)\n"})
+        report = agent("sync", shadow_id=id)
+        assert report["clean"] and "app.py" in report["summary"]
+        write(ws, {"gauge.py": RAIN["gauge.py"].replace("drain", "spill")})
+        assert agent.refused("sync", shadow_id=id) == "conflict"
+        assert "gauge.py" in agent.text and "`read`" in agent.text

@@ -11,7 +11,7 @@ from shadowd.server import info
 from shadowd.settings import load_settings
 from tests.support import BIN, started, write
 
-CLIENT = {"name": "a-host", "version": "1"}
+CLIENT = {"name": "claude-code", "version": "1"}
 KEY = "io.modelcontextprotocol/"
 
 
@@ -20,7 +20,8 @@ def initialize(version="2025-06-18"):
 
 
 def enveloped(method, version="2026-07-28"):
-    return method, {"_meta": {f"{KEY}protocolVersion": version, f"{KEY}clientCapabilities": {}}}
+    meta = {"protocolVersion": version, "clientCapabilities": {}, "clientInfo": CLIENT}
+    return method, {"_meta": {KEY + key: value for key, value in meta.items()}}
 
 
 HANDSHAKE = [initialize(), ("notifications/initialized", {}), ("ping", {}), ("tools/list", {})]
@@ -56,8 +57,11 @@ def test_the_first_answers_need_no_sdk_or_daemon_and_are_the_sdks_own(home, ws, 
     with host(home, ws, {"PYTHONPATH": str(write(tmp_path / "heavy", heavy))}) as ask:
         quick = ask(*opening)
     with host(home, ws) as ask:
-        # The second time, and what is sent behind the first, is the SDK's to answer.
-        assert ask(*opening, *opening) == quick * 2
+        call = "tools/call", opening[-1][1] | {"name": "no_such_tool"}
+        *first, refusal = ask(*opening, call)
+        assert first == quick == ask(*opening), "the second time, the SDK answers"
+    # The SDK has learnt who the client is: Claude Code gets the text alone.
+    assert "try_edit" in refusal["content"][0]["text"] and "structuredContent" not in refusal
     assert not (home.path / "run").exists()
 
 

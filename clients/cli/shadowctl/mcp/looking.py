@@ -1,9 +1,6 @@
 """The tools that change nothing. A docstring here is what the model reads."""
 
-import codecs
-import contextlib
 import os
-import re
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal
@@ -12,16 +9,14 @@ from mcp.types import CallToolResult
 from pydantic import Field
 
 from shadowctl.invocation import fields
+from shadowctl.mcp.names import locate, on_line, refuse_notebook, written
 from shadowctl.mcp.replies import MAX_ITEMS, MAX_TEXT, listed, reply
 from shadowctl.mcp.scope import Scope
+from shadowctl.mcp.texts import is_notebook, read_lines
 from shadowctl.wording import count, location_lines
-from shadowd_client import AsyncShadow, FileDiff, Locations, Refused
+from shadowd_client import AsyncShadow, FileDiff, Location, Locations
 
 Number = Annotated[int, Field(ge=1, le=1_000_000_000)]
-
-_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF32_BE: "utf-32"}
-_MARKS |= {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 async def read(
@@ -36,7 +31,7 @@ async def read(
         elif files[0].kind == "symlink":
             lines = [f"[This is a symlink to {(await shadow.read(path)).decode(errors='replace')}]"]
         else:
-            lines = await _lines(shadow, path)
+            lines = await read_lines(shadow, path)
     return _page(path or ".", lines, line, limit)
 
 
@@ -46,26 +41,6 @@ def _relative(path: str) -> str:
     if os.path.isabs(path):  # perhaps through a link to the workspace
         path = os.path.join(os.path.realpath(folder), name)
     return Path(os.path.relpath(path or ".")).as_posix()
-
-
-async def _lines(shadow: AsyncShadow, path: str) -> list[str]:
-    data = await shadow.read(path)
-    if _is_notebook(path):
-        with contextlib.suppress(Refused):  # a malformed one is shown as it is
-            data = await shadow.read(path, view="xml")
-    codec = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8-sig")
-    try:
-        text = data.decode(codec)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", "replace")
-    if "\0" in text:
-        message = f"{path} is a binary file of {len(data):,} bytes."
-        raise Refused("not_text", message, "`run` a program that can read it.")
-    return [each.rstrip("\r\n") for each in _LINE.findall(text)]
-
-
-def _is_notebook(path: str) -> bool:
-    return path.lower().endswith(".ipynb")
 
 
 def _entries(paths: list[str]) -> list[str]:
@@ -123,28 +98,33 @@ async def navigate(
     symbol: str = "",
     shadow_id: str = "",
 ) -> CallToolResult:
-    """Ask a language server about `symbol`, a name written on `line` of `path`. The question
-    `symbols` outlines `path`, or without one seeks `symbol` in the whole project."""
+    """Ask a language server about `symbol`, a name such as total or Cart.total. If several things
+    have that name they are listed; `path`, and a `line` on which it is written, choose one. The
+    question `symbols` outlines `path`, or without one seeks `symbol` in the whole project."""
     async with scope.looking(shadow_id) as shadow:
-        if _is_notebook(path):
-            raise Refused("no_server", "A notebook cannot be navigated.", "`read` shows its cells.")
+        refuse_notebook(path)
         if question == "symbols":
             return _found(await shadow.nav(question, path, query="" if path else symbol))
-        text = "".join((await _lines(shadow, path))[line - 1 : line])
-        named = re.search(rf"(?<![\w$]){re.escape(symbol)}(?![\w$])", text)
-        if not symbol or not named:
-            message = f"Line {line} of {path} does not hold the name {symbol[:100]!r}."
-            hint = f"Give `symbol` and its line. It reads: {text[:200]}"
-            raise Refused("no_match", message, hint)
-        column = named.start() + symbol.rfind(".") + 2
-        return _found(await shadow.nav(question, path, line, column))
+        if line > 1:
+            at = (await on_line(shadow, symbol, path, line))[0]
+        else:
+            at = await _on_first_line(shadow, symbol, path) or await locate(shadow, symbol, path)
+        return _found(await shadow.nav(question, at.path, at.line, at.column))
+
+
+async def _on_first_line(shadow: AsyncShadow, symbol: str, path: str) -> Location | None:
+    """Line 1 is also the default, so it counts only if it has the name as code."""
+    for at in (await written(shadow, symbol, path, 1))[:1] if path else ():
+        if (await shadow.nav("definition", path, at.line, at.column)).locations:
+            return at
+    return None
 
 
 def _found(found: Locations) -> CallToolResult:
     kept, text = found.locations[:MAX_ITEMS], found.text[: MAX_TEXT // 4]
     more = found.truncated or len(kept) < len(found.locations) or text != found.text
     lines = list(location_lines(Locations("", 0, kept, text, truncated=False)))
-    if any(_is_notebook(each.path) for each in kept):
+    if any(is_notebook(each.path) for each in kept):
         lines.append("[A notebook's line numbers here are not those of `read`.]")
     lines += ["[There is more, which was cut. Ask for less.]"] if more else []
     places = [{key: v for key, v in fields(each).items() if v} for each in kept]

@@ -1,6 +1,6 @@
 """A tool's reply: brief text and the same facts as data, both capped.
 
-Some hosts show a model only the text, and others only the data.
+Some hosts show a model only the text, and others only the data: see `for_client`.
 """
 
 import json
@@ -25,6 +25,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _IN_TOOL_TERMS = {
     "Files saved after `open` are not in the shadow.": "It is no pattern. `read` lists folders.",
     "Give PATH:LINE:COLUMN.": "Give `path` or `symbol`.",
+    "on both sides, or reject the shadow's hunks there": "as `read` without shadow_id shows them",
     "--path": "`path`",
     "--fixed-strings": "`fixed`",
     "`shadowctl grep`": "`search`",
@@ -48,6 +49,16 @@ def reply(
     )
     content = TextContent(type="text", text=_unicode(text))
     return CallToolResult(content=[content], structured_content=structured, is_error=error)
+
+
+def for_client(result: CallToolResult, name: str) -> CallToolResult:
+    """Claude Code shows its model the data in place of the text, if there is any.
+
+    No tool may therefore declare an output schema, which would make the data a must.
+    """
+    if name != "claude-code":
+        return result
+    return CallToolResult(content=result.content, is_error=result.is_error)
 
 
 def _text(line: Line) -> str:
@@ -79,7 +90,8 @@ def brief_tests(tests: TestReport, most: int) -> TestReport:
     return replace(tests, **{key: getattr(tests, key)[:most] for key in _TEST_LISTS})
 
 
-def report_reply(report: Report, warnings: Iterable[str] = ()) -> CallToolResult:
+def report_reply(report: Report, warnings: Iterable[str] = (), did: str = "") -> CallToolResult:
+    """`did` says what the tool changed, where the model cannot know that."""
     introduced = sorted(report.introduced, key=lambda found: found.severity == "information")
     shown = {
         key: [replace(f, message=f.message[:_MAX_MESSAGE]) for f in found[:_MAX_FINDINGS]]
@@ -94,6 +106,7 @@ def report_reply(report: Report, warnings: Iterable[str] = ()) -> CallToolResult
     lines += (
         [f"shadow_id {report.shadow_id}, revision {report.revision}"] if report.shadow_id else []
     )
+    lines += [did] if did else []
     lines += finding_lines(brief.introduced, None)
     if rest := introduced[_MAX_FINDINGS:]:
         paths = list(dict.fromkeys(finding.path for finding in rest))
@@ -107,4 +120,17 @@ def report_reply(report: Report, warnings: Iterable[str] = ()) -> CallToolResult
     lines += remark_lines(brief)
     lines += (f"[{cut[key]:,} more {key} were cut.]" for key in others if key in cut)
     lines += (f"Warning: {warning}" for warning in warnings)
-    return reply(fields(brief) | {"warnings": warnings, "cut": cut}, lines)
+    lines += [advice] if (advice := _next_step(report)) else []
+    summary = " ".join(filter(None, (_text(lines[0]), did)))
+    more = {"warnings": warnings, "cut": cut, "next": advice}
+    return reply({"summary": summary} | fields(brief) | more, lines)
+
+
+def _next_step(report: Report) -> str:
+    if not report.shadow_id or not report.changed_files:
+        return ""
+    if not report.clean:
+        broken = report.tests and report.tests.introduced
+        found = broken or any(each.severity != "information" for each in report.introduced)
+        return "Next: mend that with try_edit and this shadow_id." if found else ""
+    return "" if report.tests else "Next: `check` lints the whole project and runs the tests."

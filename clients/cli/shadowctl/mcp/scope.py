@@ -1,5 +1,6 @@
 """The one workspace that an agent is held to, and its shadows."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
@@ -44,6 +45,17 @@ class Scope:
         """For a new one whose id the agent will never learn, as when it cancels the call."""
         with anyio.CancelScope(shield=True):
             await shadow.close(purge=True)
+
+    @contextlib.asynccontextmanager
+    async def changing(self, reference: str) -> AsyncIterator[AsyncShadow]:
+        """With no reference, a new one, which is kept unless the change is refused or cancelled."""
+        shadow = await self.shadow_or_new(reference)
+        try:
+            yield shadow
+        except (Refused, asyncio.CancelledError):
+            if not reference:
+                await self.drop(shadow)
+            raise
 
     @contextlib.asynccontextmanager
     async def looking(self, reference: str) -> AsyncIterator[AsyncShadow]:

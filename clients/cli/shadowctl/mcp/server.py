@@ -12,6 +12,7 @@ from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult
 
 from shadowctl.mcp.greeting import REPLAY_ID
 from shadowctl.mcp.offer import Offer
+from shadowctl.mcp.replies import for_client
 from shadowctl.mcp.scope import Scope
 from shadowctl.mcp.toolbox import Toolbox
 from shadowd_client import connect_async
@@ -28,7 +29,9 @@ async def serve(workspace: str, offer: Offer, first_lines: list[bytes]) -> None:
     async def call(
         context: ServerRequestContext[Any], asked: CallToolRequestParams
     ) -> CallToolResult:
-        return await toolbox.call(asked.name, asked.arguments or {})
+        client = context.session.client_params
+        result = await toolbox.call(asked.name, asked.arguments or {})
+        return for_client(result, client.client_info.name if client else "")
 
     server = Server(
         "shadowd",

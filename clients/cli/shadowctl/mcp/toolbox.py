@@ -20,7 +20,7 @@ Tool = Callable[..., Awaitable[CallToolResult]]
 
 _TOOLS: tuple[Tool, ...] = (
     *(working.try_edit, looking.read, looking.search, looking.navigate, looking.diff),
-    *(working.check, working.run, working.rewind, working.fork),
+    *(working.check, working.run, working.rename, working.sync, working.rewind, working.fork),
     *(working.compare, working.close, working.promote),
 )
 

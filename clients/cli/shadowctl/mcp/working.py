@@ -1,6 +1,5 @@
 """The tools that change shadows or run commands. A docstring here is what the model reads."""
 
-import asyncio
 import secrets
 from dataclasses import replace
 from typing import Annotated
@@ -9,6 +8,7 @@ from mcp.types import CallToolResult
 from pydantic import Field
 
 from shadowctl.invocation import fields
+from shadowctl.mcp.names import leftovers, locate, origin
 from shadowctl.mcp.replies import brief_tests, listed, reply, report_reply
 from shadowctl.mcp.scope import Scope
 from shadowctl.wording import count, outcome, policy_text, some_files
@@ -28,37 +28,76 @@ _OUTPUT_START, _OUTPUT_END, _RIVAL_OUTPUT = 2000, 6000, 600
 _OWN_RULES = (".shadowd.toml", ".shadowignore", ".cursorignore")
 
 
-async def try_edit(scope: Scope, edit: str, shadow_id: str = "", path: str = "") -> CallToolResult:
+async def try_edit(
+    scope: Scope, edit: str, shadow_id: str = "", path: str = "", quick: bool = False
+) -> CallToolResult:
     """Apply an edit to a shadow (a private copy of the workspace) and learn what it breaks
     anywhere in the project. No real file changes. Without shadow_id it opens a new shadow; pass
     the returned shadow_id to go on there, broken steps included, until the report is clean, then
     `check` it. `edit` is a unified diff, a `*** Begin Patch`, SEARCH/REPLACE blocks or whole
     files in code fences with the path above each; `path` names the file if the text does not. An
-    empty edit with a shadow_id only lints that shadow."""
+    empty edit with a shadow_id only lints that shadow. `quick` lints just the changed files."""
     if not shadow_id:
-        trial = await scope.daemon.try_edit(scope.workspace, edit, path=path, keep=True)
+        trial = await scope.daemon.try_edit(
+            scope.workspace, edit, path=path, keep=True, quick=quick
+        )
         return report_reply(trial.report, trial.result.warnings)
     shadow = await scope.shadow(shadow_id)
     if not edit and not path:
-        return report_reply(await shadow.lint())
-    return await _checked(shadow, await shadow.apply(edit, path))
+        return report_reply(await shadow.lint(quick))
+    return await _checked(shadow, await shadow.apply(edit, path), quick=quick)
 
 
-async def _checked(shadow: AsyncShadow, change: Revision) -> CallToolResult:
+async def _checked(
+    shadow: AsyncShadow, change: Revision, did: str = "", *, quick: bool = False
+) -> CallToolResult:
     try:
-        return report_reply(await shadow.lint(), change.warnings)
+        return report_reply(await shadow.lint(quick), change.warnings, did)
     except ShadowdError as error:
-        message = f"That is revision {change.revision}, but it was not checked. {error.message}"
-        raise ShadowdError(error.code, message, error.hint) from None
+        message = f"That is revision {change.revision} of {shadow.id}, but it was not checked."
+        raise ShadowdError(error.code, f"{message} {error.message}", error.hint) from None
 
 
 async def check(scope: Scope, shadow_id: str = "", all_tests: bool = False) -> CallToolResult:
     """Lint a shadow, and run the project's build, formatters and the tests that its changes can
     affect, in a sandbox. It lists only what the changes break, not what failed before or is flaky.
-    Without shadow_id it checks the workspace's uncommitted changes."""
+    Without shadow_id it checks the workspace's uncommitted changes. For a quick lint with no
+    tests, give try_edit an empty edit."""
     if not shadow_id:
         return report_reply(await scope.daemon.check(scope.workspace, all_tests=all_tests))
     return report_reply(await (await scope.shadow(shadow_id)).check(all_tests))
+
+
+async def rename(
+    scope: Scope,
+    symbol: str,
+    new_name: str,
+    path: str = "",
+    line: Annotated[int, Field(ge=0, le=1_000_000_000)] = 0,
+    shadow_id: str = "",
+) -> CallToolResult:
+    """Rename `symbol`, such as total or Cart.total, and all its uses, with a language server, and
+    lint. If several things have that name they are listed; `path`, and a `line` on which it is
+    written, choose one. Without shadow_id it opens a new shadow."""
+    async with scope.changing(shadow_id) as shadow:
+        revision = shadow.revision
+        at = await origin(shadow, await locate(shadow, symbol, path, line), symbol)
+        done = await shadow.rename_symbol(
+            at.path, at.line, at.column, new_name, if_revision=revision
+        )
+    files = some_files(done.files, len(done.files))
+    did = f"Renamed {symbol} of {at.path}:{at.line} to {new_name}, in {files}."
+    did += await leftovers(shadow, symbol)
+    return await _checked(shadow, done, did if done.files else "Nothing changed.")
+
+
+async def sync(scope: Scope, shadow_id: str) -> CallToolResult:
+    """Bring what has changed in the real workspace since a shadow was opened into it, keeping the
+    shadow's own changes, and lint. A conflict refuses it."""
+    shadow = await scope.shadow(shadow_id)
+    done = await shadow.sync()
+    did = f"From the workspace came {some_files(done.files, len(done.files))}."
+    return await _checked(shadow, done, did if done.files else "No file came in.")
 
 
 async def rewind(
@@ -76,23 +115,18 @@ async def run(
     """Run a shell command, such as the tests, in a shadow: at the workspace's root, with its
     dependencies, in the user's sandbox (no network by default). Files that it changes become a
     revision of the shadow. Without shadow_id it opens a new shadow."""
-    shadow = await scope.shadow_or_new(shadow_id)
     start, end, total = bytearray(), bytearray(), 0
-    try:
-        async with await shadow.spawn(
-            command, timeout=timeout_seconds, default_limits=True
-        ) as process:
-            await process.end_input()
-            async for part in process:
-                data = part.stdout or part.stderr
-                total, room = total + len(data), _OUTPUT_START - len(start)
-                start += data[:room]
-                end = (end + data[room:])[-_OUTPUT_END:]
-            done = await process.wait()
-    except (Refused, asyncio.CancelledError):
-        if not shadow_id:
-            await scope.drop(shadow)
-        raise
+    async with (
+        scope.changing(shadow_id) as shadow,
+        await shadow.spawn(command, timeout=timeout_seconds, default_limits=True) as process,
+    ):
+        await process.end_input()
+        async for part in process:
+            data = part.stdout or part.stderr
+            total, room = total + len(data), _OUTPUT_START - len(start)
+            start += data[:room]
+            end = (end + data[room:])[-_OUTPUT_END:]
+        done = await process.wait()
     lost = total - len(start) - len(end)
     gap = f"\n[{lost:,} bytes were cut here.]\n".encode() if lost else b""
     output = (start + gap + end).decode(errors="replace")
