@@ -33,6 +33,8 @@ class Linter(ABC):
     """Where it has several, which a server loads only once a file of theirs is open."""
     lints = True
     """False for a server that only navigates."""
+    watches_disk = False
+    """Nothing tells when such a server has caught up, so it ends when the stage changes."""
     is_supplement = False
     """Whether it only looks where another linter of its name does not."""
     is_narrowed = False

@@ -70,6 +70,7 @@ class WarmStage:
 
     async def show(self, tree: Digest, progress: Progress) -> None:
         assert self.stage
+        await _stop(d for d in self._drivers.values() if d.linter.watches_disk and d.tree != tree)
         await to_the_end(self._or_start_afresh(self.stage.show, tree, progress))
 
     async def _or_start_afresh(self, work: Callable[..., T], *arguments: object) -> T:

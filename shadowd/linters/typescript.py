@@ -268,6 +268,7 @@ class Compiler(TypeScriptChecker, CommandLinter):
 class Navigator(TypeScriptChecker, ServerLinter):
     asking = Asking.OPENED
     lints = False
+    watches_disk = True
 
     @classmethod
     def find(cls, project: Project, name: str) -> Iterator[Linter]:
@@ -280,7 +281,3 @@ class Navigator(TypeScriptChecker, ServerLinter):
     def options(self, place: Place) -> Mapping[str, object]:
         """The syntax server would answer from one file while the project loads."""
         return {"tsserver": {"useSyntaxServer": "never"}, "disableAutomaticTypingAcquisition": True}
-
-    def needs_restart(self, change: Change) -> bool:
-        """It watches the disk by itself, and nothing tells when it has caught up."""
-        return True

@@ -4,7 +4,7 @@ import pytest
 
 from tests.lint.languages import LANGUAGES
 from tests.lint.support import SHOP, node_modules
-from tests.support import change, refused, write
+from tests.support import change, eventually, gone, refused, write
 
 
 def place_of(text, word):
@@ -94,3 +94,21 @@ def test_grep(shared, ws):
     assert shadow.grep(".", limit=2).truncated
     assert refused(grep, "(").code == "bad_argument"
     assert shared.run("grep", shadow.id, "-i", "NEW", "d").stdout == b"d/wide:2:1  New.\n"
+
+
+@pytest.mark.tools
+def test_a_server_that_watches_the_disk_does_not_see_another_shadows_files(home, ws):
+    (language := LANGUAGES["typescript 5"]).set_up(ws)
+    node_modules(ws, typescript_language_server="typescript-language-server")
+    asking, other = (home.daemon.open(write(ws, language.files)) for _ in range(2))
+
+    def servers():
+        below = home.process().children(recursive=True)
+        return [p for p in below if not gone(p) and "tsserver" in " ".join(p.cmdline())]
+
+    asking.nav("symbols", "app.ts")
+    assert servers()
+    other.write("lib.ts", "export const other = 1\n")
+    other.lint()
+    eventually(lambda: not servers())
+    assert asking.nav("definition", "app.ts", 1, 10).locations[0].path == "lib.ts"
