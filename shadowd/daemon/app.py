@@ -119,7 +119,7 @@ class App:
         )
         self.undo = Undo(lookup, store, workspaces, writer, undoing, clock)
         self.export = Export(lookup, store, workspaces, git, writing, settings.repair)
-        self.hook = Hook(store, workspaces, lookup, check, gate, clock)
+        self.hook = Hook(store, workspaces, lookup, check, gate, events)
         tests = RunTests(self.run, store, gate)
         self.try_edit = Try(self.open, self.apply, check, tests, self.promote, lifecycle, gate)
         self.compare = Compare(check, tests, lookup, store, gate, max(commands.limit // 2, 1))

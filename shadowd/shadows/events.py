@@ -25,6 +25,8 @@ class EventKind(Enum):
     EXPIRING = auto()
     CLOSED = auto()
     WORKSPACE_CHANGED = auto()
+    COMMAND = auto()
+    CHECKPOINT = auto()
     LOST = auto()
     SUBSCRIBED = auto()
 

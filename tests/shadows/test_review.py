@@ -37,6 +37,20 @@ def test_rejecting_is_a_revision_that_can_be_rewound(shadow):
     assert states(shadow) == ["pending", "accepted", "accepted", "pending"]
 
 
+def test_any_rejected_hunk_can_be_put_back_unless_its_lines_have_changed(shadow):
+    top, bottom, new, gone = shadow.review().hunks
+    for hunk in (top, new, gone, bottom):
+        shadow.review(reject=[hunk.id])
+    assert refused(shadow.review, reset=[top.id], accept=["all"]).code == "bad_argument"
+    review = shadow.review(reset=[top.id, gone.id])
+    assert [hunk.id for hunk in review.hunks] == [top.id, gone.id]
+    assert {hunk.id for hunk in review.rejected} == {new.id, bottom.id}
+    shadow.write("d/new", "other")
+    assert refused(shadow.review, reset=[new.id]).code == "conflict"
+    shadow.review(reset=[bottom.id])
+    assert (shadow.read("a"), shadow.read("d/new")) == (BOTH.encode(), b"other")
+
+
 def test_a_hunk_that_changed_is_pending_again(shadow):
     seen = shadow.review(accept=["a"])
     shadow.write("a", BOTH.replace("top", "top\nand more"))

@@ -257,11 +257,18 @@ class AsyncDaemon:
         return await self._transport.send(request, one(results.HookAnswer))
 
     async def events(
-        self, workspace: PathLike | None = None, *, after: int | None = None, saves: bool = True
+        self,
+        workspace: PathLike | None = None,
+        *,
+        after: int | None = None,
+        saves: bool = True,
+        commands: bool = False,
     ) -> AsyncStream[results.Event]:
         """Everything from this call on, or after a sequence number. Close it when done."""
         folder = wire_folder(workspace)
-        request = pb.EventsRequest(workspace=folder, after=after, without_saves=not saves)
+        request = pb.EventsRequest(
+            workspace=folder, after=after, without_saves=not saves, commands=commands
+        )
         return await self._transport.follow(Call(request, one(results.Event, "event")))
 
     async def stats(self) -> results.Stats:

@@ -254,11 +254,18 @@ class Daemon:
         return self._transport.send(request, one(results.HookAnswer))
 
     def events(
-        self, workspace: PathLike | None = None, *, after: int | None = None, saves: bool = True
+        self,
+        workspace: PathLike | None = None,
+        *,
+        after: int | None = None,
+        saves: bool = True,
+        commands: bool = False,
     ) -> Stream[results.Event]:
         """Everything from this call on, or after a sequence number. Close it when done."""
         folder = wire_folder(workspace)
-        request = pb.EventsRequest(workspace=folder, after=after, without_saves=not saves)
+        request = pb.EventsRequest(
+            workspace=folder, after=after, without_saves=not saves, commands=commands
+        )
         return self._transport.follow(Call(request, one(results.Event, "event")))
 
     def stats(self) -> results.Stats:

@@ -11,6 +11,7 @@ from shadowd.server import requests
 from shadowd.server.calls.base import Calls, Context, rpc
 from shadowd.server.encode import encode
 from shadowd.server.info import FEATURES, containment
+from shadowd.shadows.events import EventKind
 from shadowd.tasks import in_thread, to_the_end
 from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
@@ -66,7 +67,8 @@ class DaemonCalls(Calls):
         saves = not request.without_saves
         async with self.app.watches.following(root, after, saves=saves) as events:
             async for event in events:
-                await context.write(encode(pb.EventsResponse, event=event))
+                if request.commands or event.kind is not EventKind.COMMAND:
+                    await context.write(encode(pb.EventsResponse, event=event))
 
     @rpc
     async def Stats(self, request: pb.StatsRequest, context: Context) -> Message:

@@ -1,16 +1,22 @@
 """`review`: accepting and rejecting hunks."""
 
+import functools
+import itertools
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from shadowd.diff.hunks import ReviewHunk
+from shadowd.entries import Digest
 from shadowd.errors import Code, ShadowError
 from shadowd.paths import is_within, parse_path
 from shadowd.shadows.draft import Drafts
 from shadowd.shadows.events import EventKind
 from shadowd.shadows.lookup import could_be_id
 from shadowd.shadows.reviewing import Reviewed, Reviews
+from shadowd.store.renames import tree_changes
 from shadowd.store.reviews import Decision, Verdict
 from shadowd.store.shadows import Shadow
+from shadowd.text import some
 
 Wishes = Mapping[Verdict, Sequence[str]]
 
@@ -22,6 +28,17 @@ def review(
     with drafts.changing(reference, if_revision) as draft:
         shadow = draft.shadow
         if not any(wishes.values()):
+            return reviews.state(shadow)
+        resets = wishes.get(Verdict.PENDING, ())
+        back = [d for d in reviews.state(shadow).rejected if d.hunk_id in resets] if resets else []
+        if back:
+            if sum(map(len, wishes.values())) > len(back):
+                message = "A rejected hunk cannot be put back along with other wishes."
+                raise ShadowError(Code.BAD_ARGUMENT, message, "Give those in a call of their own.")
+            with drafts.store.database.transaction():
+                shadow = draft.become(_with_rejected(reviews, shadow, back), "put back").shadow
+                pending = (Decision(d.hunk_id, Verdict.PENDING, d.path, b"") for d in back)
+                drafts.store.reviews.save(shadow.id, pending)
             return reviews.state(shadow)
         shown = reviews.standings.as_shown(shadow)
         hunks = reviews.hunks(shown.base, shadow.head)
@@ -36,6 +53,26 @@ def review(
             EventKind.CHANGED, shadow, "review", sorted({d.path for d in decisions})
         )
         return reviews.state(shadow)
+
+
+def _with_rejected(reviews: Reviews, shadow: Shadow, decisions: list[Decision]) -> Digest:
+    """Each hunk is merged in from the revision that it was last rejected in."""
+    store, head, left = reviews.store, shadow.head, {d.hunk_id for d in decisions}
+    revisions = store.shadows.revisions(shadow.id)
+    for past in reversed([a for a, b in itertools.pairwise(revisions) if b.action == "reject"]):
+        then = reviews.standings.as_shown(replace(shadow, base=past.base, head=past.head))
+        hunks = reviews.hunks(then.base, then.head)
+        without = reviews.tree_with(then, [hunk for hunk in hunks if hunk.id not in left])
+        ours = functools.partial(store.trees.file, head)
+        merged = reviews.standings.merger.merge(tree_changes(store, without, then.head), ours)
+        if merged.conflicts or any(store.trees.clashes(head, merged.updates)):
+            break
+        head = store.trees.update(head, merged.updates)
+        if not (left := left - {hunk.id for hunk in hunks}):
+            return head
+    paths = some(sorted({d.path for d in decisions if d.hunk_id in left}))
+    message = f"The rejected hunk cannot be put back, as that part of {paths} has changed since."
+    raise ShadowError(Code.CONFLICT, message, "`log` and `rewind` lead to the revision before.")
 
 
 def _decision(hunk: ReviewHunk, verdict: Verdict) -> Decision:

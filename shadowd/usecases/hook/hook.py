@@ -1,6 +1,5 @@
 """`hook`: follows an agent's session, and judges its changes after each tool and each turn."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
@@ -9,6 +8,7 @@ from shadowd.entries import Digest
 from shadowd.errors import Code, ShadowError
 from shadowd.lint.engine import Linted
 from shadowd.lint.job import LintOptions
+from shadowd.shadows.events import EventKind, Events
 from shadowd.shadows.lookup import Lookup
 from shadowd.store.gate import Gate
 from shadowd.store.sessions import Session
@@ -60,7 +60,7 @@ class Hook:
     lookup: Lookup
     check: Check
     gate: Gate
-    clock: Callable[[], float]
+    events: Events
 
     async def __call__(self, call: HookCall, progress: Progress) -> Answer:
         key = " ".join((call.host, call.shadow_id, call.session))
@@ -107,17 +107,18 @@ class Hook:
                 snapshot = workspace.snapshot()
                 base, now, branch = snapshot.tree, snapshot.tree, snapshot.branch
             known = next((each for each in records.with_key(key) if each.workspace == root), None)
-            before = known or Session(root, key, base, base, base, base, self.clock())
+            before = known or Session(root, key, base, base, base, base, self.events.clock())
             session = _after(call, before, now)
             session = replace(session, base=base) if shadow else session
             if session != known:
-                session = replace(session, active_at=self.clock())
+                session = replace(session, active_at=self.events.clock())
                 if shadow or call.event is Event.PROMPT or session.head == before.head:
                     records.save(session)
                 else:
                     session = save_with_checkpoint(
                         self.store, workspace, session, call.host, branch
                     )
+                    self.events.publish(EventKind.CHECKPOINT, root, session.checkpoint)
         if not known and not shadow and call.event in (Event.TOOL, Event.STOP):
             message = "No hook ran when this session began, so what it has changed is not known."
             hint = "Its changes from now on are checked. `shadowctl check` compares with HEAD."

@@ -17,6 +17,7 @@ from shadowd.executor.commands import Commands, Running
 from shadowd.sandbox.base import SandboxInfo
 from shadowd.sandbox.policy import Policy, resolve_policy
 from shadowd.settings import Settings, workspace_settings
+from shadowd.shadows.events import EventKind
 from shadowd.shadows.lookup import Lookup
 from shadowd.store.shadows import Shadow
 from shadowd.store.store import Store
@@ -125,6 +126,11 @@ class Run:
             task.add_done_callback(lambda _: following.cancel())
         try:
             run_id = self.commands.add(Running(shadow.id, execution, task, action.command))
+            announce = functools.partial(
+                self.recorder.drafts.events.publish, EventKind.COMMAND, shadow
+            )
+            announce("started")
+            task.add_done_callback(lambda _: announce("ended"))
             yield Started(run_id, action, execution, exchange, task)
         finally:
             execution.cancel()

@@ -91,6 +91,8 @@ class EventKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     EVENT_KIND_EXPIRING: _ClassVar[EventKind]
     EVENT_KIND_CLOSED: _ClassVar[EventKind]
     EVENT_KIND_WORKSPACE_CHANGED: _ClassVar[EventKind]
+    EVENT_KIND_COMMAND: _ClassVar[EventKind]
+    EVENT_KIND_CHECKPOINT: _ClassVar[EventKind]
 
 class HookEvent(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -154,6 +156,8 @@ EVENT_KIND_UNDONE: EventKind
 EVENT_KIND_EXPIRING: EventKind
 EVENT_KIND_CLOSED: EventKind
 EVENT_KIND_WORKSPACE_CHANGED: EventKind
+EVENT_KIND_COMMAND: EventKind
+EVENT_KIND_CHECKPOINT: EventKind
 HOOK_EVENT_UNSPECIFIED: HookEvent
 HOOK_EVENT_START: HookEvent
 HOOK_EVENT_PROMPT: HookEvent
@@ -1287,14 +1291,16 @@ class ExportResponse(_message.Message):
     def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., file_count: _Optional[int] = ..., dir: _Optional[str] = ..., branch: _Optional[str] = ..., commit: _Optional[str] = ..., message: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ..., damaged: _Optional[_Iterable[str]] = ..., commits: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class EventsRequest(_message.Message):
-    __slots__ = ("workspace", "after", "without_saves")
+    __slots__ = ("workspace", "after", "without_saves", "commands")
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
     AFTER_FIELD_NUMBER: _ClassVar[int]
     WITHOUT_SAVES_FIELD_NUMBER: _ClassVar[int]
+    COMMANDS_FIELD_NUMBER: _ClassVar[int]
     workspace: str
     after: int
     without_saves: bool
-    def __init__(self, workspace: _Optional[str] = ..., after: _Optional[int] = ..., without_saves: _Optional[bool] = ...) -> None: ...
+    commands: bool
+    def __init__(self, workspace: _Optional[str] = ..., after: _Optional[int] = ..., without_saves: _Optional[bool] = ..., commands: _Optional[bool] = ...) -> None: ...
 
 class Event(_message.Message):
     __slots__ = ("sequence", "kind", "time", "workspace", "shadow_id", "revision", "detail", "paths")
