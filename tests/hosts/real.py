@@ -24,7 +24,7 @@ class Host:
     words = ()
 
     def __init__(self, daemon, home, workspace, model):
-        if not shutil.which(self.name, path=_PACKAGES / ".bin"):
+        if not shutil.which(self.name, path=os.pathsep.join(map(str, _FOLDERS))):
             (pytest.fail if os.environ.get("CI") else pytest.skip)(
                 "`make tools` installs the hosts"
             )
