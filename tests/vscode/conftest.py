@@ -47,8 +47,27 @@ class Editor:
 
     def checked(self, name, revision):
         """Until its verdict is in, the view is redrawn, and a click can be lost."""
-        verdict = re.compile(rf"(clean|new error|incomplete).*revision {revision}")
-        expect(self.row(name)).to_contain_text(verdict)
+        settled = re.compile(rf"^(?!.*(checking|testing)).*revision {revision}")
+        expect(self.row(name)).to_contain_text(settled)
+
+    def shadow(self, name, files, workspace=None, **options):
+        shadow = self.home.daemon.open(workspace or self.workspace, name=name, **options)
+        for path, text in files.items():
+            shadow.write(path, text)
+        return shadow
+
+    def on_disk(self, files):
+        wanted = {self.workspace / path: text for path, text in files.items()}
+        eventually(lambda: all(p.exists() and p.read_text() == t for p, t in wanted.items()))
+
+    def look_at(self, name, text):
+        self.row(name).click()
+        expect(self.text).to_contain_text(text)
+
+    def shows_after_a_line(self, text):
+        spans = "[...document.querySelectorAll('.view-line span')]"
+        has = "span => getComputedStyle(span, '::after').content.includes(text)"
+        self.page.wait_for_function(f"text => {spans}.some({has})", arg=text)
 
     def show_view(self):
         """A click is lost if the status bar is redrawn under it."""
@@ -106,8 +125,9 @@ def server(tmp_path_factory):
         (data / level).mkdir()
         (data / level / "settings.json").write_text(json.dumps(settings))
     write(data, {".local/bin/shadowctl": Link(BIN / "shadowctl")})  # as pipx leaves it
+    write(data, {".profile": f"PATH={BIN}:$PATH\n"})  # the editor asks a login shell
     env = home.env | {"PATH": f"{PREFIX}:{home.env['PATH']}", "EXTENSIONS_GALLERY": "{}"}
-    env["HOME"] = str(data)
+    env |= {"HOME": str(data), "SHELL": "/bin/bash"}
     command = [PREFIX / "code-server", "--config", data / "config.yaml", "--user-data-dir", data]
     command += ["--extensions-dir", data / "extensions"]
     subprocess.run(
@@ -136,15 +156,19 @@ def browser():
 def launch(server, browser, tmp_path, request):
     """Opens a window on a fresh copy of the example project."""
     address, home, settings = server
-    context = browser.new_context(viewport={"width": 1600, "height": 520})
+    context = browser.new_context(viewport={"width": 1600, "height": 600})
     context.grant_permissions(["clipboard-read", "clipboard-write"])
     context.set_default_timeout(60_000)
     workspace = repository(shutil.copytree(ROOT / "examples/shop", tmp_path / "shop"), {})
     editor = Editor(context.new_page(), home, workspace, settings)
 
-    def launch(machine_settings=None):
+    def launch(machine_settings=None, others=()):
         editor.configure(machine_settings or {})
-        editor.page.goto(f"{address}?folder={workspace}")
+        folders = json.dumps({"folders": [{"path": str(path)} for path in (workspace, *others)]})
+        file = write(tmp_path, {"all.code-workspace": folders}) / "all.code-workspace"
+        editor.page.goto(
+            f"{address}?workspace={file}" if others else f"{address}?folder={workspace}"
+        )
         expect(editor.row("pyproject.toml")).to_be_visible()  # or the Explorer comes up over it
         expect(editor.status).to_be_visible()
         eventually(editor.show_view, 120)
@@ -153,6 +177,7 @@ def launch(server, browser, tmp_path, request):
     yield launch
     editor.shoot(f"end-of-{request.node.name}")
     context.close()
+    home.daemon.close_all()
 
 
 @pytest.fixture

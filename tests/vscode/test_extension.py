@@ -4,28 +4,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import BIN, ROOT, contents, eventually, git, write
+from tests.support import BIN, contents, eventually, git, write
+from tests.vscode.shop import CART, EDITS, PRICES, taxed
 
 pytestmark = pytest.mark.vscode
-
-EDITS = ROOT / "examples/edits"
-CART = (ROOT / "examples/shop/shop/cart.py").read_text()
-PRICES = (ROOT / "examples/shop/shop/prices.py").read_text()
-
-
-def shadow_with(editor, name, files, **options):
-    shadow = editor.home.daemon.open(editor.workspace, name=name, **options)
-    for path, text in files.items():
-        shadow.write(path, text)
-    return shadow
-
-
-def taxed(rate):
-    return {"shop/prices.py": PRICES.replace("0.2", rate)}
-
-
-def on_disk(editor, files):
-    eventually(lambda: all((editor.workspace / p).read_text() == t for p, t in files.items()))
 
 
 def test_review_a_shadow_from_the_cli_promote_part_of_it_and_undo(editor):
@@ -37,19 +19,17 @@ def test_review_a_shadow_from_the_cli_promote_part_of_it_and_undo(editor):
     for step in (("open", "--name", "tidy-cart"), ("write", "tidy-cart", "shop/cart.py")):
         text = wanted.replace("import total", "import totals")
         assert home.run(*step, stdin=text, cwd=ws).returncode == 0
-    shadow_with(editor, "as-fraction", taxed("1 / 5"), group="tax-rate")
-    shadow_with(editor, "from-config", taxed("rate()  # noqa"), group="tax-rate")
+    editor.shadow("rounded", taxed("0.25"), group="tax-rate")
+    editor.shadow("as-fraction", taxed("1 / 5"), group="tax-rate")
 
     expect(editor.row("tidy-cart")).to_contain_text("new errors")
-    expect(editor.row("as-fraction")).to_contain_text("clean")
-    expect(editor.row("from-config")).to_contain_text("1 suppression")
-    expect(editor.row("tax-rate")).to_contain_text("rivals")
+    expect(editor.row("1. as-fraction")).to_contain_text("clean")
+    expect(editor.row("2. rounded")).to_contain_text("1 broken test")
+    editor.checked("tidy-cart", 1)
     expect(editor.status).to_contain_text("3 shadows")
     editor.row("cart.py").click()
     expect(editor.lens("Reject")).to_have_count(2)
-    notes = "[...document.querySelectorAll('.view-line span')]"
-    notes += ".some(span => getComputedStyle(span, '::after').content.includes('has no member'))"
-    editor.page.wait_for_function(f"() => {notes}")
+    editor.shows_after_a_line("has no member")
     editor.shoot("review")
 
     editor.lens("Reject").first.click()
@@ -76,30 +56,6 @@ def test_review_a_shadow_from_the_cli_promote_part_of_it_and_undo(editor):
     expect(editor.text.locator(".tab")).to_have_count(0)
 
 
-def test_only_the_revision_that_was_shown_is_promoted(editor):
-    shadow = shadow_with(editor, "moving", taxed("0.25"))
-    editor.checked("moving", 1)
-    editor.row("prices.py").click()
-    expect(editor.text).to_contain_text("0.25")
-    shadow.write("shop/prices.py", taxed("0.99")["shop/prices.py"])
-    expect(editor.lens("show revision 2")).to_be_visible()
-    expect(editor.text).to_contain_text("0.25")
-    editor.checked("moving", 2)
-    editor.press("prices.py", "Accept")
-    editor.answer("Cancel")
-    editor.reload()
-    expect(editor.lens("show revision 2")).to_be_visible()
-    editor.checked("moving", 2)
-    editor.press("moving", "Promote")
-    expect(editor.dialog).to_contain_text("has changed since you looked")
-    editor.shoot("stale")
-    on_disk(editor, taxed("0.2"))
-    editor.answer("Show the New Revision")
-    expect(editor.text).to_contain_text("0.99")
-    editor.press("moving", "Promote")
-    on_disk(editor, taxed("0.99"))
-
-
 def test_a_notebook_is_shown_anew_and_a_part_of_a_shadow_is_promoted(editor):
     def notebook(number):
         cell = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
@@ -107,59 +63,66 @@ def test_a_notebook_is_shown_anew_and_a_part_of_a_shadow_is_promoted(editor):
         return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 5})
 
     write(editor.workspace, {"n.ipynb": notebook(111)})
-    shadow = shadow_with(editor, "cells", taxed("0.3") | {"n.ipynb": notebook(222)})
+    shadow = editor.shadow("cells", taxed("1 / 5") | {"n.ipynb": notebook(222)})
     editor.checked("cells", 2)
     editor.row("n.ipynb").click()
     expect(editor.text).to_contain_text("222")
     shadow.write("n.ipynb", notebook(777))
     editor.checked("cells", 3)
-    editor.press("cells", "Promote")
-    editor.answer("Show the New Revision")
+    editor.press("n.ipynb", "Accept")
+    editor.answer("Show It")
     expect(editor.text).to_contain_text("777")
     editor.press("n.ipynb", "Accept")
     expect(editor.row("n.ipynb")).to_contain_text("accepted")
     editor.press("cells", "Promote")
     editor.answer("Only the Accepted")
     expect(editor.row("cells")).to_contain_text("partly promoted")
-    on_disk(editor, taxed("0.2") | {"n.ipynb": notebook(777)})
+    editor.on_disk(taxed("0.2") | {"n.ipynb": notebook(777)})
 
 
 def test_conflicts_and_rivals(editor):
     ws = editor.workspace
     body = PRICES.replace(", 2)", ", {})")
-    for name, digits in (("first", 3), ("second", 4)):
-        shadow_with(editor, name, {"shop/prices.py": body.format(digits)}, group="digits")
+    for name, digits in (("three", 3), ("four", 4)):
+        editor.shadow(name, {"shop/prices.py": body.format(digits)}, group="digits")
     mine = {"shop/prices.py": body.format(1)}
     write(ws, mine)
-    for name in ("first", "second"):
-        editor.checked(name, 1)
+    for name in ("three", "four"):
+        expect(editor.row(name)).to_contain_text("1 conflict")
+    expect(editor.row("digits")).to_contain_text("best first")
+    editor.look_at("prices.py", ", 3")
 
     for button in ("Cancel", "Write Markers", "Overwrite", "Stash Mine"):
-        editor.press("first", "Promote")
+        editor.press("three", "Promote")
         expect(editor.dialog).to_contain_text("shop/prices.py (content)")
         editor.shoot("conflict")
         editor.answer(button)
         if button == "Write Markers":
+            expect(editor.dialog).to_contain_text(re.compile(r"would be written: \d+ new error"))
+            editor.answer("Promote Anyway")
             expect(editor.text).to_contain_text("<<<<<<<")
             expect(editor.page.locator(".statusbar")).to_contain_text("Ln 5, Col 1")
             editor.shoot("markers")
         elif button != "Cancel":
-            on_disk(editor, {"shop/prices.py": body.format(3)})
+            editor.on_disk({"shop/prices.py": body.format(3)})
         if button != "Cancel":
-            expect(editor.row("first")).to_contain_text("promoted")
+            expect(editor.row("three")).to_contain_text("threepromoted · revision")
         if button in ("Write Markers", "Overwrite"):
-            editor.press("first", "Undo")
-            on_disk(editor, mine)
-            expect(editor.text).not_to_contain_text(re.compile("<<<<<<<|, 3"))
-            expect(editor.row("first")).not_to_contain_text("promoted")
+            editor.press("three", "Undo")
+            editor.on_disk(mine)
+            expect(editor.text).not_to_contain_text("<<<<<<<")
+            expect(editor.row("three")).not_to_contain_text("promoted")
+            editor.checked("three", 1)
     eventually(lambda: git(ws, "stash", "list"))
 
-    editor.press("second", "Promote")
-    expect(editor.dialog).to_contain_text("Its rival first")
+    editor.checked("four", 1)
+    editor.press("four", "Promote")
+    editor.answer("Promote Unseen")
+    expect(editor.dialog).to_contain_text("Its rival three")
     editor.shoot("rivals")
     editor.answer("Undo Rivals and Promote")
     editor.answer("Overwrite")
-    on_disk(editor, {"shop/prices.py": body.format(4)})
+    editor.on_disk({"shop/prices.py": body.format(4)})
 
 
 def test_a_reply_is_tried_on_unsaved_text_which_no_client_overwrites(editor):
@@ -188,7 +151,7 @@ def test_a_reply_is_tried_on_unsaved_text_which_no_client_overwrites(editor):
     expect(editor.dialog).to_contain_text("unsaved changes")
     editor.shoot("unsaved")
     editor.answer("Save and Go On")
-    on_disk(editor, {"shop/prices.py": PRICES + "FEE = 2\n"})
+    editor.on_disk({"shop/prices.py": PRICES + "FEE = 2\n"})
 
 
 def test_it_says_what_is_missing_then_starts_the_daemon_and_outlives_a_crash(launch, server):
@@ -205,7 +168,7 @@ def test_it_says_what_is_missing_then_starts_the_daemon_and_outlives_a_crash(lau
 
     shadow = editor.home.daemon.open(editor.workspace, name="[x](command:y)", idle_timeout=3)
     shadow.apply((EDITS / "rename.patch").read_text())
-    editor.row("Expired").click()
+    editor.row("Closed").click()
     editor.row("[x](command:y)").hover()
     editor.shoot("expired")
     with editor.home.daemon.events(editor.workspace, saves=False) as events:
@@ -214,11 +177,11 @@ def test_it_says_what_is_missing_then_starts_the_daemon_and_outlives_a_crash(lau
 
 
 def test_new_deleted_and_renamed_files_and_a_finding_in_an_untouched_one(editor):
-    shadow = shadow_with(editor, "reshape", {"notes & é.md": "new words\n"})
+    shadow = editor.shadow("reshape", {"notes & é.md": "new words\n"})
     shadow.apply((EDITS / "rename.patch").read_text())
     shadow.rm("pyproject.toml")
     shadow.mv("tests/test_cart.py", "tests/test_basket.py")
-    expect(editor.row("reshape")).to_contain_text(re.compile("new error.*revision 4"))
+    editor.checked("reshape", 4)
     editor.row("shop/cart.py:3").click()
     expect(editor.text).to_contain_text("import total")
     editor.shoot("untouched")
@@ -234,6 +197,7 @@ def test_new_deleted_and_renamed_files_and_a_finding_in_an_untouched_one(editor)
         editor.checked("reshape", revision)
         expect(editor.view).not_to_contain_text(name)
     editor.press("reshape", "Promote")
+    editor.answer("Promote Unseen")
     expect(editor.dialog).to_contain_text("1 new error")
     editor.answer("Cancel")
     assert [file.path for file in shadow.diff().files] == ["shop/prices.py"]

@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 
 import { type Connection } from "./connection";
+import { chooseFolder } from "./folders";
 import { Refusal, refusalOf } from "./rpc";
 import { buffersIn } from "./unsaved";
 import { ask, busy, inert } from "./wording";
@@ -12,10 +13,7 @@ export async function tryClipboard(connection: Connection): Promise<string | und
   if (!text.trim()) throw new Refusal("no_edit", "The clipboard is empty.", "Copy a reply first.");
   const active = vscode.window.activeTextEditor?.document.uri;
   const holder = active && vscode.workspace.getWorkspaceFolder(active);
-  const folders = vscode.workspace.workspaceFolders ?? [];
-  if (!folders[0]) throw new Refusal("bad_workspace", "No folder is open.", "Open your project.");
-  const folder =
-    holder ?? (folders[1] ? await vscode.window.showWorkspaceFolderPick() : folders[0]);
+  const folder = await chooseFolder();
   if (!folder) return undefined;
 
   const rpc = await connection.rpc();

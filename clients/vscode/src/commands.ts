@@ -1,23 +1,28 @@
 /** The commands, and how each finds what it is meant for. */
 import * as vscode from "vscode";
 
+import { showPatch, startAgent } from "./agents";
 import { tryClipboard } from "./clipboard";
 import { type Connection } from "./connection";
 import { addressOf, type Documents } from "./documents";
-import { type Hunk } from "./generated/shadowd/v1/shadow_pb";
 import { type Decision, type Hunks } from "./hunks";
+import { type Looking } from "./looking";
 import { type Model, type Review } from "./model";
-import { type Promoting } from "./promoting";
+import { isAccepted, type Promoting } from "./promoting";
+import { type Row } from "./rows";
 import { Refusal, refusalOf } from "./rpc";
-import { type Row } from "./tree";
-import { ask, count, inert, nameOf, showFailure, verdict } from "./wording";
+import { groupOf, type Verdicts } from "./verdicts";
+import { ask, count, inert, nameOf, showFailure, verdictOf } from "./wording";
 
 export interface Parts {
   connection: Connection;
   model: Model;
+  verdicts: Verdicts;
   documents: Documents;
+  looking: Looking;
   hunks: Hunks;
   promoting: Promoting;
+  memory: vscode.Memento;
 }
 
 /** A row of the view, the document under an editor's button, or nothing, from the palette. */
@@ -28,8 +33,27 @@ async function pick<T>(what: string, items: (vscode.QuickPickItem & { value: T }
   return (await vscode.window.showQuickPick(items, { placeHolder: `Which ${what}?` }))?.value;
 }
 
+function pickShadow(what: string, reviews: Review[]): Promise<Review | undefined> {
+  const items = reviews.toReversed().map((value) => {
+    return { label: nameOf(value.shadow), description: verdictOf(value).text, value };
+  });
+  return pick(what, items);
+}
+
+/** Whether to leave the pending hunks out; undefined if the user thinks better of it. */
+async function onlyAccepted({ files }: Review): Promise<boolean | undefined> {
+  const hunks = files.flatMap((file) => file.hunks);
+  const accepted = hunks.filter(isAccepted).length;
+  if (accepted === 0 || accepted === hunks.length) return false;
+  return ask(
+    `You have accepted ${accepted} of ${count(hunks.length, "hunk")}.`,
+    "Either choice is checked before it is written.",
+    { "Promote All": false, "Only the Accepted": true },
+  );
+}
+
 export function registerCommands(parts: Parts): vscode.Disposable {
-  const { connection, model, documents, hunks, promoting } = parts;
+  const { connection, model, verdicts, documents, looking, hunks, promoting } = parts;
 
   async function current(): Promise<Model> {
     await connection.rpc();
@@ -37,100 +61,97 @@ export function registerCommands(parts: Parts): vscode.Disposable {
     return model;
   }
 
-  async function choose(target: Target): Promise<Review | undefined> {
-    return target instanceof vscode.Uri
-      ? documents.shown.get(addressOf(target)?.shadowId ?? "")
-      : (target?.review ??
-          (await pick(
-            "open shadow",
-            [...(await current()).open.values()].reverse().map((value) => ({
-              label: nameOf(value.shadow),
-              description: verdict(value).text,
-              value,
-            })),
-          )));
+  async function latest(shadowId: string): Promise<Review> {
+    const review = (await current()).open.get(shadowId);
+    if (!review) throw new Refusal("shadow_closed", "That shadow is no longer open.");
+    return review;
   }
 
-  /** Tells the user if the shadow has moved on from this revision. */
-  async function unlessStale(review: Review, act: (review: Review) => Promise<unknown>) {
+  async function choose(target: Target): Promise<Review | undefined> {
+    const id =
+      target instanceof vscode.Uri ? addressOf(target)?.shadowId : target?.review?.shadow.id;
+    return id ? latest(id) : pickShadow("open shadow", [...(await current()).open.values()]);
+  }
+
+  /** If the agent goes on meanwhile, it starts again with what is new. */
+  async function promote(review: Review): Promise<void> {
+    const acceptedOnly = await onlyAccepted(review);
+    if (acceptedOnly === undefined) return;
+    if (!acceptedOnly && !(await looking.hasSeen(review, "Promote"))) return;
     try {
-      const latest = model.open.get(review.shadow.id)?.revision ?? review.revision;
-      if (latest > review.revision) throw new Refusal("stale_revision", "");
-      await act(review);
+      await promoting.promote(review, acceptedOnly);
     } catch (error) {
       if (refusalOf(error).code !== "stale_revision") throw error;
-      const question = `${nameOf(review.shadow)} has changed since you looked at it.`;
-      const detail = `You saw revision ${review.revision}. Nothing was done.`;
-      if (await ask(question, detail, { "Show the New Revision": true })) {
-        await openLatest(review.shadow.id, review.revision);
-      }
+      await promote(await latest(review.shadow.id));
     }
   }
 
-  /** At a file that has changed after revision `seen`. */
-  async function openLatest(shadowId: string, seen: bigint): Promise<void> {
-    const { revisions } = await (await connection.rpc()).call("log", { shadowId });
-    const review = (await current()).open.get(shadowId);
-    if (!review) return;
-    const news = revisions.filter((it) => it.revision > seen).flatMap((it) => it.files);
-    const file = review.files.find(({ path }) => news.some((it) => it.path === path));
-    documents.show(review);
-    if (file) await documents.open(review, file.path);
-  }
-
-  const decide = (review: Review, decision: Decision, which: Hunk[]) =>
-    unlessStale(review, () => hunks.decide(review, decision, which));
-  const onFile = (decision: Decision) => (row: Row) =>
-    row.review && row.file && decide(documents.seen(row.review), decision, row.file.hunks);
+  const onShadow = (act: (review: Review) => unknown) => async (target: Target) => {
+    const review = await choose(target);
+    if (review) await act(review);
+  };
+  const onFile = (decision: Decision, verb: string) => async (row: Row) => {
+    const { review, file } = row;
+    if (review && file && (await looking.hasSeen(review, verb, file.path))) {
+      await hunks.decide(review, decision, file.hunks);
+    }
+  };
+  const undo = async (row: Row | undefined) => {
+    const promotion =
+      row?.promotion ??
+      (await pick(
+        "promotion",
+        (await current()).promotions.map((value) => ({
+          label: nameOf(value),
+          description: count(value.changedFiles, "file"),
+          value,
+        })),
+      ));
+    if (promotion) await promoting.undo(promotion.workspace, promotion.id);
+  };
+  const restore = async (shadowId: string | undefined) =>
+    (await connection.rpc()).call("restore", { shadowId });
 
   const commands: Record<string, (...given: never[]) => unknown> = {
     start: () => connection.rpc(),
-    open: (review: Review, path: string, line: number) => documents.open(review, path, line),
-    show: (seen: Review) => openLatest(seen.shadow.id, seen.revision),
-    // A lens may still be from before the last rejection.
-    decide: (review: Review, decision: Decision, which: Hunk[]) =>
-      decide(documents.seen(review), decision, which),
-    accept: onFile("accept"),
-    reject: onFile("reject"),
+    open: (review: Review, path: string) => documents.open(review, path),
+    openProblem: looking.openProblem.bind(looking),
+    openPort: (port: number) =>
+      vscode.env.openExternal(vscode.Uri.parse(`http://127.0.0.1:${port}`)),
+    show: async ({ shadow }: Review, path: string) => documents.open(await latest(shadow.id), path),
+    showPatch,
+    decide: hunks.decide.bind(hunks),
+    accept: onFile("accept", "Accept"),
+    reject: onFile("reject", "Reject"),
+    bringBack: ({ review, rejected }: Row) =>
+      review && rejected && hunks.decide(review, "reset", [rejected]),
     acceptHunk: () => hunks.decideAtCursor("accept"),
     rejectHunk: () => hunks.decideAtCursor("reject"),
-    promote: async (target: Target) => {
-      const review = await choose(target);
-      if (review) await unlessStale(documents.seen(review), (seen) => promoting.promote(seen));
-    },
-    check: async (target: Target) => {
-      const review = await choose(target);
-      if (review) await model.check(model.open.get(review.shadow.id) ?? review);
-    },
-    close: async (target: Target) => {
-      const shadow = (await choose(target))?.shadow;
-      if (!shadow) return;
+    promote: onShadow(promote),
+    check: onShadow((review) => verdicts.again(review)),
+    cancel: onShadow((review) => verdicts.cancel(review)),
+    compare: onShadow(async (review) => {
+      const others = [...model.open.values()].filter(
+        (it) => it !== review && groupOf(it.shadow) === groupOf(review.shadow),
+      );
+      const other = others.length === 1 ? others[0] : await pickShadow("rival", others);
+      if (other) await documents.compare(review, other);
+    }),
+    close: onShadow(async ({ shadow }) => {
       await (await connection.rpc()).call("close", { shadowIds: [shadow.id] });
       const message = inert(`Closed ${nameOf(shadow)}.`);
-      if (await vscode.window.showInformationMessage(message, "Restore")) {
-        await (await connection.rpc()).call("restore", { shadowId: shadow.id });
-      }
-    },
-    restore: async (row: Row) =>
-      (await connection.rpc()).call("restore", { shadowId: row.expired?.id }),
-    undo: async (row: Row | undefined) => {
-      const promotion =
-        row?.promotion ??
-        (await pick(
-          "promotion",
-          (await current()).promotions.map((value) => ({
-            label: value.name || value.id,
-            description: count(value.changedFiles, "file"),
-            value,
-          })),
-        ));
-      if (promotion) await promoting.undo(promotion.workspace, promotion.id);
-    },
+      if (await vscode.window.showInformationMessage(message, "Restore")) await restore(shadow.id);
+    }),
+    restore: (row: Row) => restore(row.closed?.id),
+    undo,
+    takeBack: undo,
+    startAgent: () => startAgent(parts.memory),
     tryClipboard: async () => {
       const shadowId = await tryClipboard(connection);
       if (!shadowId) return;
       await vscode.commands.executeCommand("shadowd.shadows.focus");
-      await openLatest(shadowId, 0n);
+      const review = await latest(shadowId);
+      if (review.files[0]) await documents.open(review, review.files[0].path);
     },
   };
 

@@ -57,7 +57,7 @@ export class Connection implements vscode.Disposable {
         if (this.current !== rpc) stream.cancel();
         else if (event) this.heard.fire(event);
       });
-      stream.end({ withoutSaves: true });
+      stream.end({ commands: true });
       void ended.then((orderly) => {
         rpc.close();
         reject(silence);

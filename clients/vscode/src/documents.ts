@@ -1,11 +1,12 @@
-/** A shadow's files as read-only documents. They hold still at the revision that is shown. */
+/** A shadow's files as read-only documents. They hold still, unless a command is running in it. */
 import * as vscode from "vscode";
 
 import { type Connection } from "./connection";
 import { ChangeKind, EventKind, type FileDiff } from "./generated/shadowd/v1/shadow_pb";
 import { type Model, type Review } from "./model";
 import { Refusal, refusalOf } from "./rpc";
-import { nameOf } from "./wording";
+import { type Seen } from "./seen";
+import { nameOf, shortName } from "./wording";
 
 export const SCHEME = "shadowd";
 
@@ -13,12 +14,18 @@ export interface Address {
   shadowId: string;
   path: string;
   base: boolean;
+  /** Set for one side of a comparison between rivals. */
+  revision?: bigint;
 }
 
 /** With a revision it is another document, for the editors that reload none. */
 function uriOf({ shadowId, path, base }: Address, revision?: bigint): vscode.Uri {
   const query = `${base ? "base" : "head"}${revision?.toString() ?? ""}`;
   return vscode.Uri.from({ scheme: SCHEME, path: `/${shadowId}/${path}`, query });
+}
+
+function pinned({ shadow, revision }: Review, path: string): vscode.Uri {
+  return vscode.Uri.from({ scheme: SCHEME, path: `/${shadow.id}/${path}`, query: `at${revision}` });
 }
 
 function tabsOf(review: Review): vscode.Tab[] {
@@ -38,7 +45,8 @@ function isText({ input }: vscode.Tab): boolean {
 export function addressOf(uri: vscode.Uri | undefined): Address | undefined {
   if (uri?.scheme !== SCHEME) return undefined;
   const [, shadowId = "", ...names] = uri.path.split("/");
-  return { shadowId, path: names.join("/"), base: uri.query.startsWith("base") };
+  const revision = uri.query.startsWith("at") ? BigInt(uri.query.slice(2)) : undefined;
+  return { shadowId, path: names.join("/"), base: uri.query.startsWith("base"), revision };
 }
 
 function readOnly(): never {
@@ -50,14 +58,15 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeFile = this.fileChanged.event;
   readonly onChange = this.changed.event;
-  /** By shadow, the revision that the user looked at last. Only that one is promoted. */
+  /** By shadow, the revision that its documents hold. */
   readonly shown = new Map<string, Review>();
+  private readonly looked = new Map<string, Review>();
   private readonly listeners: vscode.Disposable;
 
   constructor(
     private readonly connection: Connection,
     private readonly model: Model,
-    private readonly memory: vscode.Memento,
+    private readonly seen: Seen,
   ) {
     this.listeners = vscode.Disposable.from(
       vscode.workspace.registerFileSystemProvider(SCHEME, this, {
@@ -76,6 +85,9 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
     for (const [id, review] of this.shown) {
       const latest = this.model.open.get(id);
       if (latest?.revision === review.revision) this.shown.set(id, latest);
+      // The last revision of a command comes as it ends.
+      else if (latest && (latest.shadow.commands[0] ?? review.shadow.commands[0]))
+        this.show(latest);
     }
     this.changed.fire();
   }
@@ -91,22 +103,13 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
     const review = this.shown.get(shadowId);
     if (review) await vscode.window.tabGroups.close(tabsOf(review));
     this.shown.delete(shadowId);
-    await this.memory.update(shadowId, undefined);
-  }
-
-  /** The revision that was last looked at, also before the window was reloaded; else this one. */
-  seen(latest: Review): Review {
-    const { shadow } = latest;
-    const revision = BigInt(this.memory.get<string>(shadow.id) ?? latest.revision);
-    const earlier = revision === latest.revision ? latest : { shadow, revision, files: [] };
-    return this.shown.get(shadow.id) ?? earlier;
+    this.seen.forget(shadowId);
   }
 
   /** Brings the shadow's open text to this revision, and closes its other editors. */
   show(review: Review): void {
     const before = this.shown.get(review.shadow.id);
     this.shown.set(review.shadow.id, review);
-    void this.memory.update(review.shadow.id, review.revision.toString());
     if (before && before.revision !== review.revision) {
       void vscode.window.tabGroups.close(tabsOf(review).filter((tab) => !isText(tab)));
       const uris = vscode.workspace.textDocuments.map(({ uri }) => uri);
@@ -116,14 +119,14 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
     this.changed.fire();
   }
 
-  /** A changed file opens in the diff view, and any other by itself. */
+  /** A changed file opens in the diff view, and any other by itself. That counts as seeing it. */
   async open(review: Review, path: string, line = 0): Promise<void> {
     this.show(review);
     const shadowId = review.shadow.id;
     const file = review.files.find((it) => it.path === path);
     const fixed = file?.binary || path.endsWith(".ipynb") ? review.revision : undefined;
     const head = uriOf({ shadowId, path, base: false }, fixed);
-    const options = line ? { selection: new vscode.Range(line - 1, 0, line - 1, 0) } : {};
+    const options = { selection: line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined };
     const title = `${path.split("/").pop() ?? ""} (${nameOf(review.shadow)})`;
     if (file) {
       const base = uriOf({ shadowId, path: file.oldPath || path, base: true }, fixed);
@@ -131,12 +134,60 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
     } else {
       await vscode.commands.executeCommand("vscode.open", head, options, title);
     }
+    this.mark(review, [path]);
+  }
+
+  /** In one editor, one below the other. */
+  async openAll(review: Review, paths: string[]): Promise<void> {
+    this.show(review);
+    const shadowId = review.shadow.id;
+    const sides = paths.map((path) => {
+      const oldPath = review.files.find((it) => it.path === path)?.oldPath ?? "";
+      const head = uriOf({ shadowId, path, base: false });
+      return [head, uriOf({ shadowId, path: oldPath || path, base: true }), head];
+    });
+    await vscode.commands.executeCommand(
+      "vscode.changes",
+      `Unseen (${nameOf(review.shadow)})`,
+      sides,
+    );
+    this.mark(review, paths);
+  }
+
+  private mark(review: Review, paths: string[]): void {
+    this.seen.mark(review, paths);
+    for (const path of paths) this.looked.set(`${review.shadow.id}/${path}`, review);
+  }
+
+  /** The revision at which a file was last opened in this window. */
+  lastOpened(review: Review, path: string): Review | undefined {
+    return this.looked.get(`${review.shadow.id}/${path}`);
+  }
+
+  text(review: Review, path: string): Thenable<vscode.TextDocument> {
+    return vscode.workspace.openTextDocument(pinned(review, path));
+  }
+
+  /** The files in which two shadows differ, in one editor. */
+  async compare(one: Review, other: Review): Promise<void> {
+    const ids = ({ files }: Review, path: string) =>
+      files
+        .filter((it) => it.path === path || it.oldPath === path)
+        .flatMap(({ hunks }) => hunks.map(({ id }) => id))
+        .join();
+    const all = [...one.files, ...other.files].flatMap(({ path, oldPath }) => [path, oldPath]);
+    const paths = [...new Set(all)].filter((it) => it && ids(one, it) !== ids(other, it)).sort();
+    const title = `${shortName(one.shadow)} ↔ ${nameOf(other.shadow)}`;
+    if (!paths.length) throw new Error(`${title}: they make the same changes.`);
+    const sides = paths.map((it) => [pinned(other, it), pinned(one, it), pinned(other, it)]);
+    await vscode.commands.executeCommand("vscode.changes", title, sides);
   }
 
   /** What a document on the shadow's side shows. */
   subject(uri: vscode.Uri): { review: Review; path: string; file?: FileDiff } | undefined {
     const address = addressOf(uri);
-    const review = address && !address.base && this.shown.get(address.shadowId);
+    const isHead = address && !address.base && address.revision === undefined;
+    const review = isHead && this.shown.get(address.shadowId);
     if (!review) return undefined;
     return { review, path: address.path, file: review.files.find((f) => f.path === address.path) };
   }
@@ -147,9 +198,8 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
       await this.connection.rpc();
       await this.model.refresh();
     }
-    const known = this.shown.get(shadowId) ?? this.model.open.get(shadowId);
-    if (!known) throw new Refusal("shadow_closed", "This shadow is no longer open.");
-    const review = this.seen(known);
+    const review = this.shown.get(shadowId) ?? this.model.open.get(shadowId);
+    if (!review) throw new Refusal("shadow_closed", "This shadow is no longer open.");
     if (!this.shown.has(shadowId)) this.show(review);
     return review;
   }
@@ -158,6 +208,8 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
     const address = addressOf(uri);
     if (!address) throw vscode.FileSystemError.FileNotFound(uri);
     try {
+      if (address.revision !== undefined)
+        return await (await this.connection.rpc()).readFile(address);
       const { revision, files } = await this.reviewFor(address.shadowId);
       const absent = address.base ? ChangeKind.ADDED : ChangeKind.DELETED;
       if (files.some((it) => it.path === address.path && it.change === absent)) {
@@ -172,7 +224,8 @@ export class Documents implements vscode.FileSystemProvider, vscode.Disposable {
   }
 
   async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
-    const { revision } = await this.reviewFor(addressOf(uri)?.shadowId ?? "");
+    const address = addressOf(uri);
+    const revision = address?.revision ?? (await this.reviewFor(address?.shadowId ?? "")).revision;
     return { type: vscode.FileType.File, ctime: 0, mtime: Number(revision) + 1, size: 0 };
   }
 

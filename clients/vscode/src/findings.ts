@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 
 import { type Documents } from "./documents";
 import { Severity, type Finding } from "./generated/shadowd/v1/shadow_pb";
-import { summary } from "./wording";
+import { findingsOf, summary } from "./wording";
 
 const LOOKS = [
   [Severity.ERROR, vscode.DiagnosticSeverity.Error, "editorError"],
@@ -23,6 +23,18 @@ function rangeOf(document: vscode.TextDocument, finding: Finding): vscode.Range 
   return new vscode.Range(start, position(document, finding.endLine, finding.endColumn));
 }
 
+/** A verdict's lines are those of the merged file. 0 if the line is the user's alone. */
+export function lineWith(document: vscode.TextDocument, line: number, text: string): number {
+  const has = (at: number) =>
+    at >= 1 && at <= document.lineCount && document.lineAt(at - 1).text.startsWith(text.trimEnd());
+  if (!text.trim()) return line;
+  for (let away = 0; away <= Math.max(line, document.lineCount); away++) {
+    const found = [line - away, line + away].find(has);
+    if (found) return found;
+  }
+  return 0;
+}
+
 /** Each is a diagnostic, and the gravest on a line is also written after it. */
 export function showFindings(documents: Documents): vscode.Disposable {
   const problems = vscode.languages.createDiagnosticCollection("shadowd");
@@ -38,8 +50,13 @@ export function showFindings(documents: Documents): vscode.Disposable {
     const { document } = editor;
     const subject = documents.subject(document.uri);
     if (!subject) return;
-    const all = subject.review.report?.introduced ?? [];
-    const findings = all.filter(({ path, cell }) => path === subject.path && !cell);
+    const all = findingsOf(subject.review.verdict?.report);
+    const findings = all
+      .filter(({ path, cell }) => path === subject.path && !cell)
+      .flatMap((it) => {
+        const line = lineWith(document, it.line, it.lineText);
+        return line ? [{ ...it, line, endLine: it.endLine + line - it.line }] : [];
+      });
     const diagnostics: vscode.Diagnostic[] = [];
     const noted = new Set<number>();
     for (const { severity, level, note } of looks) {

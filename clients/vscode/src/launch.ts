@@ -13,7 +13,7 @@ interface Started {
   error?: { code: string; message: string; hint: string };
 }
 
-function findProgram(): string {
+export function findProgram(): string {
   const set = vscode.workspace.getConfiguration("shadowd").get("path", "").trim();
   const name = set || (process.platform === "win32" ? "shadowctl.exe" : "shadowctl");
   // An editor that was started from a dock often lacks the shell's PATH.
@@ -49,7 +49,7 @@ export async function startDaemon(): Promise<string> {
   });
   if (started.error)
     throw new Refusal(started.error.code, started.error.message, started.error.hint);
-  if (!started.endpoint_path || !started.capabilities?.includes("unsaved")) {
+  if (!started.endpoint_path || !started.capabilities?.includes("hook")) {
     const hint = "Upgrade it, then run `shadowctl restart`, which keeps every shadow.";
     throw new Refusal("old_daemon", "The running shadowd is too old for this extension.", hint);
   }

@@ -3,31 +3,29 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 
 import { type Connection } from "./connection";
-import { isOurs } from "./folders";
+import { isOurs, noteWorkspaces } from "./folders";
 import {
   EventKind,
-  ShadowState,
   type Event,
   type FileDiff,
+  type Hunk,
   type PastPromotion,
-  type Report,
   type Shadow,
 } from "./generated/shadowd/v1/shadow_pb";
 import { refusalOf, type Rpc } from "./rpc";
+import { type Verdict } from "./verdicts";
 
 /** One revision of a shadow. */
 export interface Review {
   shadow: Shadow;
   readonly revision: bigint;
   files: FileDiff[];
-  report?: Report;
-  /** Why there is no report. */
-  failure?: string;
+  rejected: Hunk[];
+  /** Not set until it is judged, and again once the workspace has moved. */
+  verdict?: Verdict;
 }
 
 const GATHER_MS = 60;
-/** An agent in mid-task has the linters to itself. */
-const SETTLE_MS = 400;
 
 /** Runs `work` soon, one run at a time, and again if it was asked for meanwhile. */
 export function coalesced(delay: number, work: () => unknown): () => Promise<void> {
@@ -44,10 +42,13 @@ export function coalesced(delay: number, work: () => unknown): () => Promise<voi
 
 export class Model implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
+  private readonly loaded = new vscode.EventEmitter<void>();
   readonly onChange = this.changed.event;
+  readonly onLoad = this.loaded.event;
   /** The latest revision of each open shadow, oldest shadow first. */
   open = new Map<string, Review>();
-  expired: Shadow[] = [];
+  /** Those with work that can be restored, newest first. */
+  closed: Shadow[] = [];
   /** Those that stand, newest first. */
   promotions: PastPromotion[] = [];
   /** What needs a person. */
@@ -61,17 +62,10 @@ export class Model implements vscode.Disposable {
       await this.load(rpc).catch((error: unknown) => (this.warnings = [refusalOf(error).message]));
     } else {
       this.open.clear();
-      [this.expired, this.promotions, this.warnings] = [[], [], []];
+      [this.closed, this.promotions, this.warnings] = [[], [], []];
     }
     this.changed.fire();
-    void this.checkAll();
-  });
-
-  private readonly checkAll = coalesced(SETTLE_MS, async () => {
-    for (const id of [...this.open.keys()].reverse()) {
-      const review = this.open.get(id);
-      if (review?.files.length && !review.report && !review.failure) await this.check(review);
-    }
+    this.loaded.fire();
   });
 
   constructor(private readonly connection: Connection) {
@@ -85,7 +79,9 @@ export class Model implements vscode.Disposable {
   private hear({ kind, workspace, shadowId, detail }: Event): void {
     if (kind === EventKind.LOST) this.open.forEach((_, id) => this.reviewed.add(id));
     else if (kind === EventKind.LINTED || !workspace || !isOurs(workspace)) return;
-    if (detail === "review") this.reviewed.add(shadowId);
+    // What a diff shows depends on what stands promoted.
+    const moved = kind === EventKind.PROMOTED || kind === EventKind.UNDONE;
+    if (detail === "review" || moved) this.reviewed.add(shadowId);
     void this.refresh();
   }
 
@@ -98,11 +94,10 @@ export class Model implements vscode.Disposable {
     const ours = open.shadows.filter((shadow) => isOurs(shadow.workspace));
     const reviews = await Promise.all(ours.map((shadow) => this.latest(rpc, shadow)));
     this.open = new Map(reviews.map((review) => [review.shadow.id, review]));
-    this.expired = closed.shadows
-      .filter((it) => it.state === ShadowState.EXPIRED && it.changedFiles && isOurs(it.workspace))
-      .reverse();
+    this.closed = closed.shadows.filter((it) => it.changedFiles && isOurs(it.workspace)).reverse();
     this.promotions = history.promotions.filter((it) => !it.undoneAt && isOurs(it.workspace));
     this.warnings = open.warnings;
+    noteWorkspaces([...ours, ...this.closed, ...this.promotions].map((it) => it.workspace));
   }
 
   /** Asks only about a shadow that has changed, as a call keeps it from expiring. */
@@ -110,25 +105,18 @@ export class Model implements vscode.Disposable {
     const known = this.open.get(shadow.id);
     if (!this.reviewed.delete(shadow.id) && known?.revision === shadow.revision)
       return Object.assign(known, { shadow });
-    if (!shadow.revision) return { shadow, revision: 0n, files: [] };
+    const empty = { shadow, revision: shadow.revision, files: [], rejected: [] };
+    if (!shadow.revision) return empty;
     try {
-      const { revision, files } = await rpc.call("diff", { shadowId: shadow.id, statOnly: true });
-      if (known?.revision === revision) return Object.assign(known, { shadow, files });
-      return { shadow, revision, files };
+      const { revision, files, rejected } = await rpc.call("review", { shadowId: shadow.id });
+      if (known?.revision === revision) return Object.assign(known, { shadow, files, rejected });
+      return { shadow, revision, files, rejected };
     } catch (error) {
-      return { shadow, revision: shadow.revision, files: [], failure: refusalOf(error).message };
+      return { ...empty, verdict: { tests: "failed", failure: refusalOf(error).message } };
     }
   }
 
-  async check(review: Review): Promise<void> {
-    try {
-      const reply = await this.connection.current?.call("lint", { shadowId: review.shadow.id });
-      if (reply?.report?.revision === review.revision) {
-        [review.report, review.failure] = [reply.report, undefined];
-      }
-    } catch (error) {
-      [review.report, review.failure] = [undefined, refusalOf(error).message];
-    }
+  announce(): void {
     this.changed.fire();
   }
 

@@ -3,51 +3,62 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 
 import { type Connection } from "./connection";
-import { fileUri } from "./folders";
+import { fileUri, folderName } from "./folders";
 import {
   HunkState,
   OnConflict,
   type Conflict,
+  type Hunk,
+  type Progress,
   type Promotion,
 } from "./generated/shadowd/v1/shadow_pb";
-import { type Model, type Review } from "./model";
+import { type Review } from "./model";
+import { acceptsVerdict, listed } from "./questions";
 import { Refusal, refusalOf, type Rpc } from "./rpc";
 import { dirtyFiles, type Holds } from "./unsaved";
-import { ask, busy, count, inert, nameOf, verdict } from "./wording";
+import { activityOf, checkOptions, type Verdict } from "./verdicts";
+import { ask, busy, count, inert, nameOf } from "./wording";
 
 interface Choices {
   onConflict?: OnConflict;
   undoRivals?: boolean;
   ignoreBranch?: boolean;
 }
-type Write = (rpc: Rpc, choices: Choices) => Promise<{ promotion?: Promotion }>;
+/** Gives nothing if the user thinks better of it. */
+type Write = (rpc: Rpc, choices: Choices) => Thenable<{ promotion?: Promotion }>;
 
-const MAX_LISTED = 8;
+const MAX_OPENED = 8;
 
-function listed(conflicts: Conflict[]): string {
-  const lines = conflicts.slice(0, MAX_LISTED).map(({ path, kind }) => `${path} (${kind})`);
-  const more = conflicts.length - lines.length;
-  return [...lines, ...(more ? [`and ${more} more`] : [])].join("\n");
+function named(conflicts: Conflict[]): string {
+  return listed(conflicts.map(({ path, kind }) => `${path} (${kind})`));
 }
 
 export class Promoting {
   constructor(
     private readonly connection: Connection,
-    private readonly model: Model,
     private readonly holds: Holds,
   ) {}
 
-  /** The daemon refuses unless the shadow is still at the revision that was shown. */
-  async promote(review: Review): Promise<void> {
-    const { shadow, revision } = review;
-    const acceptedOnly = await this.confirm(review);
-    if (acceptedOnly === undefined) return;
-    const request = { shadowId: shadow.id, ifRevision: revision, acceptedOnly };
-    const done = await this.write(shadow.workspace, (rpc, choices) =>
-      rpc.call("promote", { ...request, ...choices, umask: umask() }),
-    );
+  /** The daemon refuses unless the shadow is still at this revision. */
+  async promote(review: Review, acceptedOnly: boolean): Promise<void> {
+    const { shadow, revision, files } = review;
+    const done = await this.write(shadow.workspace, async (rpc, choices) => {
+      const request = { shadowId: shadow.id, ifRevision: revision, acceptedOnly, ...choices };
+      const { promotion, verdict } = await preview(rpc, request, `Checking ${nameOf(shadow)}`);
+      if (promotion?.refusal) return { promotion };
+      const writes = Boolean(promotion?.files.length);
+      if (writes && !(await acceptsVerdict(review, verdict))) return {};
+      // A save in between must not turn a clean result into another.
+      const clean = writes && verdict.tests === "ran" && verdict.report?.clean;
+      const guard = clean ? { requireClean: true, check: checkOptions() } : {};
+      return busy("Writing", () => rpc.call("promote", { ...request, ...guard, umask: umask() }));
+    });
     if (!done) return;
-    const message = `Promoted ${count(done.files.length, "file")} from ${nameOf(shadow)}.`;
+    // The result also lists what undoing a rival has written.
+    const own = files.filter(({ hunks }) => !acceptedOnly || hunks.some(isAccepted));
+    const written = count((done.undone[0] ? own : done.files).length, "file");
+    const rival = done.undone[0] ? ", and undid its rival" : "";
+    const message = `Promoted ${written} from ${nameOf(shadow)}${rival}.`;
     await this.announce(shadow.workspace, done.files.length ? message : "Nothing new to promote.", {
       ...done,
       backupId: done.promotionId,
@@ -56,19 +67,17 @@ export class Promoting {
 
   async undo(workspace: string, id: string): Promise<void> {
     const done = await this.write(workspace, (rpc, { onConflict }) =>
-      rpc.call("undo", { id, onConflict, umask: umask() }),
+      busy("Writing", () => rpc.call("undo", { id, onConflict, umask: umask() })),
     );
     if (!done) return;
-    await this.announce(
-      workspace,
-      `Undid the promotion: ${count(done.files.length, "file")}.`,
-      done,
-    );
+    const folder = folderName(workspace);
+    const message = `Undid the changes to ${count(done.files.length, "file")}`;
+    await this.announce(workspace, `${message}${folder && ` in ${folder}`}.`, done);
   }
 
   private async announce(workspace: string, message: string, done: Promotion): Promise<void> {
     const marked = done.conflicts.filter((conflict) => conflict.line);
-    for (const conflict of marked.slice(0, MAX_LISTED).reverse()) {
+    for (const conflict of marked.slice(0, MAX_OPENED).reverse()) {
       await openAtMarker(fileUri(workspace, conflict.path), conflict.line - 1);
     }
     const markers = marked.length ? [`Settle the markers in ${count(marked.length, "file")}.`] : [];
@@ -79,26 +88,6 @@ export class Promoting {
     }
   }
 
-  /** Whether to leave the pending hunks out; undefined if the user thinks better of it. */
-  private async confirm(review: Review): Promise<boolean | undefined> {
-    if (!review.report && review.files.length)
-      await busy("Checking", () => this.model.check(review));
-    const { tone, text } = verdict(review);
-    if (tone === "error" || tone === "warning") {
-      const question = `Promote ${nameOf(review.shadow)}?`;
-      const detail = `Its verdict is: ${text}. ${review.failure ?? ""}`;
-      if (!(await ask(question, detail, { "Promote Anyway": true }))) return undefined;
-    }
-    const hunks = review.files.flatMap((file) => file.hunks);
-    const accepted = hunks.filter((hunk) => hunk.state === HunkState.ACCEPTED).length;
-    if (accepted === 0 || accepted === hunks.length) return false;
-    return ask(
-      `You have accepted ${accepted} of ${count(hunks.length, "hunk")}.`,
-      "The verdict is for all of them together. A part may break by itself.",
-      { "Promote All": false, "Only the Accepted": true },
-    );
-  }
-
   private async write(workspace: string, write: Write): Promise<Promotion | undefined> {
     let choices: Choices = {};
     for (;;) {
@@ -106,10 +95,11 @@ export class Promoting {
       await this.holds.update();
       let more: Choices | undefined;
       try {
-        const { promotion } = await busy("Writing", () => write(rpc, choices));
+        const { promotion } = await write(rpc, choices);
         if (!promotion?.refusal) return promotion;
         const { code, message, hint } = promotion.refusal;
         const blocking = promotion.conflicts.filter((conflict) => !conflict.resolved);
+        if (code === "not_clean") continue;
         if (!blocking.length) throw new Refusal(code, message, hint);
         more = await settle(workspace, blocking, choices.onConflict);
       } catch (error) {
@@ -119,6 +109,39 @@ export class Promoting {
       choices = { ...choices, ...more };
     }
   }
+}
+
+export function isAccepted({ state }: Hunk): boolean {
+  return state === HunkState.ACCEPTED;
+}
+
+/** The verdict on exactly what this request would write. Without tests, if they cannot be had. */
+async function preview(rpc: Rpc, request: Choices & { shadowId: string }, title: string) {
+  const options = { location: vscode.ProgressLocation.Notification, title: inert(title) };
+  const dryRun = { ...request, dryRun: true };
+  let verdict: Verdict = { tests: "ran" };
+  let promotion: Promotion | undefined;
+  try {
+    ({ promotion } = await vscode.window.withProgress(
+      { ...options, cancellable: true },
+      (bar, token) => {
+        const running = new AbortController();
+        token.onCancellationRequested(() => running.abort());
+        const onProgress = (it: Progress) => bar.report({ message: inert(activityOf(it)) });
+        return rpc.call(
+          "promote",
+          { ...dryRun, check: checkOptions() },
+          { signal: running.signal, onProgress },
+        );
+      },
+    ));
+  } catch (error) {
+    // A refusal that is not the tests' own comes again.
+    const { code, message } = refusalOf(error);
+    ({ promotion } = await busy(title, () => rpc.call("promote", dryRun)));
+    verdict = code === "cancelled" ? { tests: "cancelled" } : { tests: "failed", failure: message };
+  }
+  return { promotion, verdict: { ...verdict, report: promotion?.report } };
 }
 
 /** Setting it is the only way to read it that Node has not deprecated. */
@@ -139,7 +162,7 @@ async function settle(
     const here = new Set(dirtyFiles().map(String));
     const ours = uris.every((uri) => here.has(String(uri)));
     const question = `Some files have unsaved changes${ours ? "" : " in another window"}.`;
-    const detail = `${listed(unsaved)}\n\nSave or revert them first.`;
+    const detail = `${named(unsaved)}\n\nSave or revert them first.`;
     if (!(await ask(question, detail, { [ours ? "Save and Go On" : "Try Again"]: true }))) return;
     for (const uri of ours ? uris : []) await vscode.workspace.save(uri);
     return {};
@@ -148,7 +171,7 @@ async function settle(
     ? "That choice cannot settle these conflicts."
     : `Your own changes conflict in ${count(conflicts.length, "file")}.`;
   const detail =
-    `${listed(conflicts)}\n\nMarkers keep both sides in the file. Overwrite drops your side, ` +
+    `${named(conflicts)}\n\nMarkers keep both sides in the file. Overwrite drops your side, ` +
     "until you undo. Stash also puts your side on git's stash list.";
   return ask(question, detail, {
     "Write Markers": { onConflict: OnConflict.MARKERS },

@@ -10,12 +10,18 @@ import {
 import * as grpc from "@grpc/grpc-js";
 
 import { ErrorInfoSchema, StatusSchema } from "./generated/details_pb";
-import { ShadowService } from "./generated/shadowd/v1/shadow_pb";
+import { ShadowService, type Progress } from "./generated/shadowd/v1/shadow_pb";
 
 type Methods = typeof ShadowService.method;
 type Name = keyof Methods;
 type Request<N extends Name> = MessageInitShape<Methods[N]["input"]>;
 type Reply<N extends Name> = MessageShape<Methods[N]["output"]>;
+
+/** For a slow call. The signal cancels it, if it only reads. */
+export interface Following {
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
 
 /** `message` gives the cause and `hint` the remedy. */
 export class Refusal extends Error {
@@ -69,19 +75,30 @@ export class Rpc {
     return fromBinary(ShadowService.method[name].output, bytes) as Reply<N>;
   }
 
-  private async parts<N extends Name>(name: N, request: Request<N>): Promise<Buffer[]> {
-    const stream = this.open(name);
+  private async parts<N extends Name>(name: N, request: Request<N>, following: Following = {}) {
+    const [{ signal, onProgress }, stream] = [following, this.open(name)];
+    const cancel = () => stream.cancel();
+    const parts: Buffer[] = [];
+    signal?.addEventListener("abort", cancel);
     stream.end(request);
     try {
-      return (await stream.toArray()) as Buffer[];
+      if (signal?.aborted) cancel();
+      for await (const part of stream as AsyncIterable<Buffer>) {
+        parts.push(part);
+        const { progress } = (onProgress ? this.decode(name, part) : {}) as { progress?: Progress };
+        if (progress) onProgress?.(progress);
+      }
+      return parts;
     } catch (error) {
-      throw refusalOf(error);
+      throw signal?.aborted ? new Refusal("cancelled", "It was cancelled.") : refusalOf(error);
+    } finally {
+      signal?.removeEventListener("abort", cancel);
     }
   }
 
   /** Encoded parts merge by being joined. */
-  async call<N extends Name>(name: N, request: Request<N>): Promise<Reply<N>> {
-    return this.decode(name, Buffer.concat(await this.parts(name, request)));
+  async call<N extends Name>(name: N, request: Request<N>, following?: Following) {
+    return this.decode(name, Buffer.concat(await this.parts(name, request, following)));
   }
 
   async readFile(request: Request<"readFile">): Promise<Uint8Array> {

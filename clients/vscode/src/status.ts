@@ -3,7 +3,8 @@ import * as vscode from "vscode";
 
 import { type Connection } from "./connection";
 import { type Model } from "./model";
-import { count, nameOf, verdict, type Tone } from "./wording";
+import { type Verdicts } from "./verdicts";
+import { count, nameOf, verdictOf, type Tone } from "./wording";
 
 const AWAY = {
   starting: "$(loading~spin) shadowd",
@@ -16,7 +17,11 @@ const MARKS: [Tone, string][] = [
   ["error", "error"],
 ];
 
-export function showStatus(connection: Connection, model: Model): vscode.Disposable {
+export function showStatus(
+  connection: Connection,
+  model: Model,
+  verdicts: Verdicts,
+): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left);
   item.name = "Shadows";
   item.command = "shadowd.shadows.focus";
@@ -24,13 +29,15 @@ export function showStatus(connection: Connection, model: Model): vscode.Disposa
   function draw(): void {
     const reviews = [...model.open.values()];
     const marks = MARKS.flatMap(([tone, name]) => {
-      const number = reviews.filter((review) => verdict(review).tone === tone).length;
+      const number = reviews.filter((review) => verdictOf(review).tone === tone).length;
       return number ? [`$(${name}) ${number}`] : [];
     });
     const { state } = connection;
-    const present = [`$(layers) ${count(reviews.length, "shadow")}`, ...marks].join(" ");
+    const testing = verdicts.activity ? [`$(loading~spin) ${verdicts.activity}`] : [];
+    const all = `$(layers) ${count(reviews.length, "shadow")}`;
+    const present = [all, ...marks, ...testing].join(" ");
     item.text = state === "connected" ? present : AWAY[state];
-    item.tooltip = reviews.map((it) => `${nameOf(it.shadow)}: ${verdict(it).text}`).join("\n");
+    item.tooltip = reviews.map((it) => `${nameOf(it.shadow)}: ${verdictOf(it).text}`).join("\n");
     item.show();
   }
 
