@@ -5,6 +5,8 @@ import contextlib
 import fcntl
 import marshal
 import os
+import re
+import signal
 import socket
 import struct
 import sys
@@ -20,6 +22,9 @@ assert sys.platform != "win32"
 _HERE = Path(__file__).parent
 _LAUNCH = "import sys; sys.path.append(sys.argv[2]); import launcher; launcher.start()"
 _CHUNK = 1 << 16
+# Plain, and as kitty's and xterm's keyboard protocols send it.
+_CTRL_Z = re.compile(rb"\x1a|\x1b\[(122[\d:]*;[\d:]+u|27;5;122~)")
+_RESUME_AFTER = (0.3, 1, 3, 10)
 
 
 class Process:
@@ -164,6 +169,9 @@ class Process:
 
     async def write(self, data: bytes) -> None:
         """What the command no longer reads is dropped."""
+        if self._terminal and _CTRL_Z.search(data):
+            for seconds in _RESUME_AFTER:
+                asyncio.get_running_loop().call_later(seconds, self._resume)
         while data and self._input >= 0 and not self._ended.done():
             try:
                 data = data[os.write(self._input, data) :]
@@ -171,6 +179,14 @@ class Process:
                 await self._ready([self._input], writing=True)
             except OSError:
                 return
+
+    def _resume(self) -> None:
+        """A program that suspends itself waits in line mode for `fg`, but has no shell above it."""
+        with contextlib.suppress(OSError, termios.error):
+            for ours in self._outputs:
+                group = os.tcgetpgrp(ours)
+                if group > 1 and termios.tcgetattr(ours)[3] & termios.ICANON:
+                    os.killpg(group, signal.SIGCONT)
 
     async def end_input(self) -> None:
         if self._terminal:

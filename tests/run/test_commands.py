@@ -211,6 +211,20 @@ def test_the_cli_lends_its_terminal_and_gives_it_back(able, ws):
     os.close(theirs)
 
 
+def test_a_program_that_suspends_itself_goes_on(able, ws):
+    code = """if 1:
+        import os, signal, termios, tty
+        before = termios.tcgetattr(0); tty.setraw(0); print("ready"); os.read(0, 9)
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCONT])
+        termios.tcsetattr(0, termios.TCSANOW, before); os.kill(0, signal.SIGTSTP)
+        exit(not signal.sigtimedwait([signal.SIGCONT], 20))
+    """
+    with able.daemon.open(ws).spawn([sys.executable, "-c", code], terminal=(24, 80)) as process:
+        next(iter(process))
+        process.write(b"\x1a")
+        assert process.wait().exit_code == 0
+
+
 def test_the_asyncio_client_runs_several_at_once(able, ws):
     async def job():
         async with connect_async(able.path) as daemon:
