@@ -35,7 +35,7 @@ def install(host, root, program=PROGRAM):
 
 
 def uninstall(host, root):
-    installing.write(installing.without_ours(host, host.files(root)))
+    installing.write(installing.without_ours(host, host.files(root)), root)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -92,6 +92,14 @@ def test_uninstall_keeps_what_was_added_since(ws):
     uninstall(host, ws)
     assert json.loads(hooks.read_text()) == {"hooks": {"Stop": [OWN_HOOK]}}
     assert list(tomllib.loads(config.read_text())) == ["projects"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_uninstall_leaves_an_empty_project_in_its_place(name, tmp_path):
+    (root := tmp_path / "new/project").mkdir(parents=True)
+    install(catalog.load(name), root)
+    uninstall(catalog.load(name), root)
+    assert list(root.iterdir()) == []
 
 
 @pytest.mark.parametrize("data", ["{", "[]", '{"mcpServers": 3}', "{}".encode("utf-16")])

@@ -79,7 +79,7 @@ def _carry_out(
     if arguments.dry_run:
         lines = [*_differences(contents), "Nothing was written."]
     else:
-        write(contents)
+        write(contents, _project(arguments) or Path.home())
         lines = [f"{'Wrote' if data else 'Removed'} {file}" for file, data in contents.items()]
     data = {"host": arguments.host, "files": list(map(str, contents)), "notes": notes}
     shown = lines if contents else [unchanged]

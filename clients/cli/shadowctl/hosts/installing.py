@@ -76,8 +76,11 @@ def without_ours(host: Host, files: Files) -> Contents:
     return _changed(contents)
 
 
-def write(contents: Contents) -> None:
-    """Each file changes in one step, and a link to it stays a link."""
+def write(contents: Contents, top: Path | None = None) -> None:
+    """Each file changes in one step, and a link to it stays a link.
+
+    Folders below `top` that are left empty go too.
+    """
     for file, data in contents.items():
         real = Path(os.path.realpath(file))
         try:
@@ -85,7 +88,8 @@ def write(contents: Contents) -> None:
                 file.unlink()
                 with contextlib.suppress(OSError):
                     for folder in file.parents[:2]:
-                        folder.rmdir()
+                        if top in folder.parents:
+                            folder.rmdir()
             elif not real.exists():
                 real.parent.mkdir(parents=True, exist_ok=True)
                 real.write_bytes(data or b"")
