@@ -19,6 +19,7 @@ JSON_FILES = (
     json.dumps(OWN).encode(),
     json.dumps(OWN, indent="\t", ensure_ascii=False).encode(),
     b"\xef\xbb\xbf" + json.dumps(OWN, indent=4).encode().replace(b"\n", b"\r\n"),
+    b'{"history": "half an emoji \\ud83d"}',
     b'// mine\n{\n  "theme": "caf\xe9" // dark\n}\n// the end',
     b'{\n  "hooks": {\n    // none yet\n  },\n  "theme": 1, /* a } */\n}\n',
 )
@@ -136,3 +137,21 @@ def test_doctor_notices_a_missing_program_and_hooks_that_are_off(ws, tmp_path, m
     assert claude().ok
     write(ws, {".claude/settings.local.json": '{"disableAllHooks": true}'})
     assert (claude().ok, "switched off" in claude().detail) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("data", "readers"),
+    [
+        (b'{"url": "http://a/*b*/\\"//"}', "claude codex gemini"),
+        (b"\xef\xbb\xbf{}", "claude"),
+        (b'{ // "mine\n /* a\n b */ }', "gemini"),
+        (b'{"a": [1,]}', ""),
+    ],
+)
+def test_doctor_notices_settings_that_the_host_cannot_read(ws, data, readers, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    for host in map(catalog.load, ("claude", "codex", "gemini")):
+        write(ws, {host.files(ws).hooks: data})
+        install(host, ws)
+    hints = {check.name: check.hint for check in health.checks(ws) if check.name != "opencode"}
+    assert [name for name, hint in hints.items() if "cannot read" not in hint] == readers.split()

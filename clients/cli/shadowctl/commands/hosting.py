@@ -52,9 +52,11 @@ def _install(arguments: argparse.Namespace, invocation: Invocation) -> None:
 
     host, mcp = catalog.load(arguments.host), bool(importlib.util.find_spec("mcp"))
     program = installing.program(shared=not arguments.user)
-    contents = installing.with_ours(host, host.files(_project(arguments)), program, mcp=mcp)
+    files = host.files(_project(arguments))
+    contents = installing.with_ours(host, files, program, mcp=mcp)
     notes = [] if mcp else ["The MCP server is left out, as the `mcp` extra is not installed."]
-    notes += filter(None, [host.trust, "`shadowctl doctor` says whether the hooks will run."])
+    notes += filter(None, [installing.obstacle(host, files.hooks), host.trust])
+    notes.append("`shadowctl doctor` says whether the hooks will run.")
     _carry_out(arguments, invocation, contents, "The hooks are there already.", notes)
 
 

@@ -55,6 +55,8 @@ class Host(NamedTuple):
     root_variable: str = ""
     """Tells a hook the project's folder."""
     reading_tools: Sequence[str] = ()
+    tolerates: Sequence[str] = ()
+    """Which of `json_text.liberties` the file with its hooks may have."""
     timeout_scale: int = 1
     command_suffix: str = ""
     plugin: str = ""

@@ -11,7 +11,7 @@ from typing import Any
 
 from shadowctl.hosts import NAMES, catalog, json_text
 from shadowctl.hosts.catalog import Host
-from shadowctl.hosts.installing import installed_programs
+from shadowctl.hosts.installing import installed_programs, obstacle
 from shadowd_client import Check
 from shadowd_client.errors import Refused
 
@@ -33,6 +33,9 @@ def _check(host: Host, project: Path) -> Check | None:
         return None
     where = f"hooks in {' and '.join(map(str, programs))}"
     again = f"Run `shadowctl install {host.name}` again."
+    for file in programs:
+        if why := obstacle(host, file):
+            return Check(host.name, False, f"the {where} will not run", why)
     if max(map(len, programs.values())) < len(host.events):
         return Check(host.name, False, f"some {where} are missing", again)
     for program in {program for found in programs.values() for program in found}:

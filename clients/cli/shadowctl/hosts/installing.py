@@ -54,6 +54,13 @@ def installed_programs(host: Host, file: Path) -> list[str]:
         return [shlex.split(g["hooks"][0]["command"])[0] for g in groups if _is_ours(host, g)]
 
 
+def obstacle(host: Host, file: Path) -> str:
+    """Why the host will not read the file that is to hold its hooks, if so."""
+    data = None if host.plugin else _load(file)
+    found = [each for each in json_text.liberties(data or b"{}") if each not in host.tolerates]
+    return f"{host.title} cannot read {file}, which has {' and '.join(found)}." if found else ""
+
+
 def with_ours(host: Host, files: Files, program: str, *, mcp: bool = True) -> Contents:
     contents = {file: _load(file) for file in files}
     with _reading(files.hooks):
@@ -109,7 +116,8 @@ def _reading(file: Path) -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, AttributeError) as error:
-        message = f"The settings in {file} cannot be used: {error}."
+        why = error if isinstance(error, ValueError) else "a value is of an unexpected kind"
+        message = f"The settings in {file} cannot be used: {why}."
         raise Refused("bad_config", message, "Nothing was changed. Mend the file.") from None
 
 

@@ -1,8 +1,10 @@
 """Adds to a JSON file, and takes that out again. Its comments and all other bytes stay."""
 
+import codecs
+import contextlib
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import pyjson5
@@ -12,14 +14,32 @@ from tree_sitter import Node
 
 _PARSER = tree_sitter.Parser(tree_sitter.Language(tree_sitter_javascript.language()))
 _OPEN, _CLOSE = b"(", b"\n)"  # or an object would be read as a block of statements
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
 def read(data: bytes | None) -> Any:
     """Raises ValueError."""
+    text = (data or b"{}").decode("utf-8-sig", "replace")
+    with contextlib.suppress(ValueError):
+        return json.loads(text)  # unlike pyjson5, it takes half an emoji, as in a cut-off prompt
     try:
-        return pyjson5.decode((data or b"{}").decode("utf-8-sig", "replace"))
+        return pyjson5.decode(text)
     except pyjson5.Json5Exception as error:
         raise ValueError(f"it is not JSON ({error.message})") from None
+
+
+def liberties(data: bytes) -> Iterator[str]:
+    """What a file that `read` takes has beyond plain JSON."""
+    if data.startswith(codecs.BOM_UTF8):
+        yield "a byte-order mark"
+    text = data.decode("utf-8-sig", "replace")
+    bare = _STRING_OR_COMMENT.sub(lambda found: found[1] or " ", text)
+    if bare != text:
+        yield "comments"
+    try:
+        json.loads(bare)
+    except ValueError:
+        yield "a trailing comma or other JSON5"
 
 
 def _members(container: Node) -> list[Node]:
