@@ -7,10 +7,11 @@ from pathlib import Path
 
 import psutil
 
-from shadowd.entries import Digest
+from shadowd.entries import Digest, Entry
 from shadowd.executor.base import Action, Captured
 from shadowd.executor.staging import Staged
 from shadowd.paths import ROOT, RelPath
+from shadowd.process.open_files import FileId, file_id, open_for_writing
 from shadowd.store.installs import COMMITS
 from shadowd.store.store import Store
 from shadowd.views.git_commits import pack_commits
@@ -19,6 +20,7 @@ from shadowd.views.leases import note_agreed
 from shadowd.views.pushing import Pusher, fingerprint, with_pushed
 from shadowd.views.readback import ReadBack
 from shadowd.views.rules import Rules
+from shadowd.workspace.files import HashOnly, Signature, capture, signature
 from shadowd.workspace.git import GitFailed
 
 
@@ -45,12 +47,44 @@ class Changes:
         view, agreed = self.staged.view, self._agreed or self._action.tree
         seen = fingerprint(view.written, self._found.folders)
         captured = Captured(agreed, agreed=agreed) if seen == self._seen else self.so_far()
+        if unfinished := self._half_written(agreed, captured.tree, launcher):
+            captured = replace(captured, tree=self._store.trees.update(captured.tree, unfinished))
         wanted = merge(self._with_commits(captured))
-        self._seen = seen
+        self._seen = None if unfinished else seen
         self._agree(captured.tree)
         if wanted != captured.tree and (root := self._as_seen(launcher)):
-            pusher = Pusher(root, self._store, self._found.ignored, view.link_target)
+            busy = open_for_writing(launcher)
+            about = root, self._store, self._found.ignored, view.link_target
+            pusher = Pusher(*about, lambda status: file_id(status) in busy)
             self._agree(pusher.push(captured.tree, wanted))
+
+    def _half_written(self, agreed: Digest, read: Digest, launcher: int) -> dict[RelPath, Entry]:
+        """Files that were read in the middle of a rewrite, each as it was before.
+
+        They would seem to have lost their lines, and so conflict with any edit from outside.
+        """
+        size = self._store.blobs.size
+        shrunk = [
+            (change.path, change.old, change.new)
+            for change in self._store.trees.diff(agreed, read)
+            if change.old and change.new and size(change.new.digest) < size(change.old.digest)
+        ]
+        if not shrunk or not (root := self._as_seen(launcher)):
+            return {}
+
+        def look(path: RelPath) -> tuple[Entry, FileId, Signature] | None:
+            with contextlib.suppress(OSError):
+                if found := capture(root, path, HashOnly()):
+                    return found[0], file_id(found[1]), signature(found[1])
+            return None
+
+        first = [look(path) for path, _, _ in shrunk]
+        busy = open_for_writing(launcher)
+        return {
+            path: old
+            for (path, old, new), seen in zip(shrunk, first, strict=True)
+            if seen and (seen[0] != new or seen[1] in busy or seen != look(path))
+        }
 
     def _agree(self, tree: Digest) -> None:
         if tree != self._agreed:

@@ -48,9 +48,11 @@ class Pusher:
     store: Store
     ignored: Sequence[RelPath]
     link_target: Callable[[RelPath, str], str]
+    is_open: Callable[[os.stat_result], bool]
+    """For writing. Were such a file replaced, what the command writes next would be lost."""
 
     def push(self, old: Digest, new: Digest) -> Digest:
-        """The tree that was reached. A file that the command has just changed waits for a merge."""
+        """The tree that was reached. A file that the command is changing waits for a merge."""
         trees, done = self.store.trees, dict[RelPath, Entry | None]()
         for change in sorted(trees.diff(old, new), key=lambda change: bool(change.new)):
             with contextlib.suppress(OSError):  # something of the command's is in the way
@@ -77,6 +79,8 @@ class Pusher:
 
     def _is_as_before(self, folder: OpenFolder, change: Change) -> bool:
         found = capture_in(folder, basename(change.path), HashOnly())
+        if found and self.is_open(found[1]):
+            return False
         now, old = found[0] if found else None, change.old
         if now and old and now.kind is old.kind is Kind.SYMLINK:  # its target may be redirected
             return True

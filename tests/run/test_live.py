@@ -114,6 +114,22 @@ def test_in_a_conflict_the_command_wins_and_the_log_keeps_the_other_side(able, w
     assert shadow.read("a", revision=revision) == b"outside\n"
 
 
+@pytest.mark.parametrize(
+    ("begin", "end"),
+    [("exec 3>>a; echo x >&3", "echo y >&3"), ("was=$(cat a); exec 3>a", 'echo "$was\nx\ny" >&3')],
+    ids=["appended", "rewritten"],
+)
+def test_a_file_that_it_has_open_loses_neither_sides_lines(place, ws, begin, end):
+    shadow = place.open(write(ws, {"a": LINES}))
+    script = f"{begin}; echo >begun; until test -e go; do sleep .02; done; {end}"
+    with shadow.spawn(["sh", "-c", script], live=True) as process:
+        eventually(lambda: holds(shadow, "begun", b"\n"))
+        shadow.write("a", shadow.read("a").replace(b"1", b"one"))
+        shadow.write("go", "")
+        process.wait()
+    assert shadow.read("a").decode() == LINES.replace("1", "one") + "x\ny\n"
+
+
 @pytest.fixture
 def inside(backend, ws):
     """Its `shadowctl` has the environment of the daemon's user."""
