@@ -2,7 +2,6 @@
 
 import functools
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,7 +16,7 @@ from shadowd.process.launch import Launch
 from shadowd.project.python import find_environment
 from shadowd.sandbox.base import Access, Mount, Sandbox
 from shadowd.sandbox.caches import CACHE, Caches
-from shadowd.sandbox.environment import programs, sandbox_environment
+from shadowd.sandbox.environment import own_installation, programs, sandbox_environment
 from shadowd.store.store import Store
 from shadowd.store.trees import Updates
 from shadowd.views.git_mv import write_git
@@ -225,7 +224,7 @@ class Staging:
             mounts += (Mount(folder.seen_at / name, real) for name, real in folder.shared.items())
             # The filter of Git LFS stores whatever it reads.
             mounts.append(Mount(folder.seen_at / LFS, folder.private / LFS, True))
-        needed = [*programs(launch.environment, launch.command[0]), Path(sys.base_prefix)]
+        needed = [*programs(launch.environment, launch.command[0]), *own_installation()]
         needed += (folder.real.top for folder in git)
         protected, given = [folder.real.common for folder in git], self.action.command.environment
         access = Access(self.action.workspace.root, mounting.root, mounts, protected)

@@ -1,7 +1,10 @@
 """The variables and programs that a sandboxed command needs."""
 
+import functools
+import importlib.util
 import os
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -35,6 +38,14 @@ def sandbox_environment(
         env |= dict.fromkeys(_TO_THE_PROXY, f"http://127.0.0.1:{proxy}")
         env |= {"no_proxy": direct, "NO_PROXY": direct, "NODE_USE_ENV_PROXY": "1"}
     return _OFFLINE | env if policy.offline else env
+
+
+@functools.cache
+def own_installation() -> list[Path]:
+    """What `shadowctl` needs inside. An editable install has its code outside its environment."""
+    specs = filter(None, map(importlib.util.find_spec, ("shadowctl", "shadowd_client")))
+    sources = (Path(spec.origin).parent for spec in specs if spec.origin)
+    return [Path(sys.base_prefix), Path(sys.prefix), *sources]
 
 
 def programs(env: Mapping[str, str], command: str) -> Iterator[Path]:
