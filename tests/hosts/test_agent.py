@@ -71,6 +71,21 @@ def test_it_ends_with_the_verdict_and_the_agents_status(able, ws, user):
     assert not git(ws, "status", "--short")
 
 
+@pytest.mark.parametrize(
+    ("name", "script", "expected"),
+    [
+        ("gemini", "echo trusted: $GEMINI_CLI_TRUST_WORKSPACE", b"trusted: true"),
+        ("opencode", "mkdir -p ~/.cache/opencode/bin && echo started", b"started"),
+        ("codex", "false", b"-s danger-full-access"),
+    ],
+)
+def test_what_a_host_needs_under_landlock(landlocked, ws, user, tmp_path, name, script, expected):
+    files = {".gemini/trustedFolders.json": json.dumps({str(ws): "TRUST_FOLDER"})}
+    write(tmp_path / "home", files | {f"bin/{name}": Executable(f"#!/bin/sh\n{script}".encode())})
+    done = landlocked.run("agent", "--", name, cwd=ws, env=user | {"XDG_CACHE_HOME": ""})
+    assert expected in done.stdout + done.stderr
+
+
 def test_a_command_that_cannot_start_leaves_no_shadow(able, ws, user):
     done = able.run("agent", "--", "no-such-agent", cwd=ws, env=user)
     assert (done.returncode, b"no-such-agent" in done.stderr) == (125, True)

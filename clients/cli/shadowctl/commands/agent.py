@@ -5,7 +5,7 @@ import contextlib
 import os
 import shlex
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -50,8 +50,9 @@ def _agent(arguments: argparse.Namespace, invocation: Invocation) -> int:
         here = Path(os.path.realpath(os.curdir))
         if options["cwd"] is None and here.is_relative_to(shadow.workspace):
             options["cwd"] = here.relative_to(shadow.workspace).as_posix()
-        with _equipped(shadow, arguments.words, options) as (words, equipped):
-            status = attach(shadow, words, equipped | {"live": True}, invocation, draws=True)
+        with _equipped(shadow, arguments.words, options) as (words, equipped, advice):
+            live = equipped | {"live": True}
+            status = attach(shadow, words, live, invocation, draws=True, advice=advice)
     except ShadowdError as error:  # any other status could be the command's own
         invocation.fail(error)
         if shadow and error.code == "no_answer":
@@ -70,23 +71,25 @@ def _agent(arguments: argparse.Namespace, invocation: Invocation) -> int:
 @contextlib.contextmanager
 def _equipped(
     shadow: "Shadow", words: list[str], options: dict[str, Any]
-) -> Iterator[tuple[list[str], dict[str, Any]]]:
-    from shadowctl.hosts import catalog, confining
+) -> Iterator[tuple[list[str], dict[str, Any], Mapping[str, str]]]:
+    from shadowctl.hosts import catalog, confining, health
 
     if options["git_writes"] is None and not confining.rules_out_commits(shadow.workspace):
         options = options | {"git_writes": True}
     if (name := Path(words[0]).stem.lower()) not in NAMES:
-        yield words, options
+        yield words, options, {}
         return
     host = catalog.load(name)
     with confining.private_home(host, shadow.id) as (folder, variables):
-        options = options | {"env": os.environ | variables}
+        trust = health.trust_variables(host, Path(shadow.workspace, options["cwd"] or ""))
+        options = options | {"env": trust | os.environ | variables}
         options["writable"] = [*options["writable"], folder]
         if options["network"] is None and options["sandbox"] != "none":
             hosts, ports = confining.model_servers(host, words)
             options["allow_hosts"] = [*options["allow_hosts"], *hosts]
             options["connect"] = [*options["connect"], *ports]
-        yield [words[0], *(flag for flag in host.flags if flag not in words), *words[1:]], options
+        flags = (flag for flag in host.flags if flag not in words)
+        yield [words[0], *flags, *words[1:]], options, host.advice
 
 
 def _conclude(shadow: "Shadow", arguments: argparse.Namespace, invocation: Invocation) -> None:

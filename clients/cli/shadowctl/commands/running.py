@@ -1,7 +1,7 @@
 """run, shell, trust."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from shadowctl import arguments as shared
@@ -148,10 +148,12 @@ def attach(
     invocation: Invocation,
     *,
     draws: bool = False,
+    advice: Mapping[str, str] | None = None,
 ) -> int:
     """Runs a command on our own streams, and gives its status.
 
-    If it `draws` on the whole terminal, notices wait for its end.
+    If it `draws` on the whole terminal, notices wait for its end. `advice` is by sandbox backend,
+    for when it has changed nothing.
     """
     from shadowctl.relay import relay
 
@@ -168,6 +170,8 @@ def attach(
             tell(f"Its port {each.port} is at http://127.0.0.1:{each.outer}")
         interrupted = relay(process, on_terminal=size is not None)
         result = process.wait()
+    if advice and not result.changed_files and result.sandbox.backend in advice:
+        held.append(advice[result.sandbox.backend])
     invocation.warn(w for w in dict.fromkeys((*held, *result.warnings)) if w not in told)
     invocation.err.print(_notes(result, chatty=invocation.err.is_terminal))
     return 128 + interrupted if interrupted else result.exit_code

@@ -63,6 +63,10 @@ class Host(NamedTuple):
     """If it has no hooks, the file that stands for them."""
     flags: Sequence[str] = ()
     """For `agent`."""
+    caches: Sequence[str] = ()
+    """Folders in the user's cache without which it does not start. A sandbox cannot make them."""
+    advice: Mapping[str, str] = {}
+    """By sandbox backend: why it may have changed nothing."""
 
     def files(self, project: Path | None, environment: Mapping[str, str] = os.environ) -> Files:
         """The project's settings, or else the user's."""

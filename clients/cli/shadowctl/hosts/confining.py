@@ -81,6 +81,10 @@ def private_home(host: Host, shadow_id: str) -> Iterator[tuple[Path, dict[str, s
         except OSError as error:
             message = f"The folders of {host.title} could not be copied to {top}: {error}."
             raise Refused("io_error", message, "Check their permissions and the disk.") from None
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        for name in host.caches:
+            with contextlib.suppress(OSError):
+                (cache / name).mkdir(parents=True, exist_ok=True)
         # A sandbox shows the installations that are on PATH, wherever they lie.
         path = os.pathsep.join(
             (os.environ.get("PATH", os.defpath), os.path.dirname(sys.executable))

@@ -16,6 +16,7 @@ from shadowd_client import Check
 from shadowd_client.errors import Refused
 
 _PATIENCE = 20
+_GEMINI_TRUST = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
 
 
 def checks(project: Path) -> Iterator[Check]:
@@ -77,6 +78,18 @@ def _gemini(host: Host, project: Path) -> tuple[bool, str, str]:
     user = host.files(None).hooks
     if _setting([host.files(project).hooks, user], "hooksConfig", "enabled") is False:
         return False, "are switched off", "Remove hooksConfig.enabled from its settings."
+    if _gemini_trusts(host, project):
+        return True, "will run", ""
+    return False, "will not run, as the folder is not trusted", host.trust
+
+
+def trust_variables(host: Host, project: Path) -> dict[str, str]:
+    """They carry the user's trust in a project over to a view of it at another path."""
+    return _GEMINI_TRUST if host.name == "gemini" and _gemini_trusts(host, project) else {}
+
+
+def _gemini_trusts(host: Host, project: Path) -> bool:
+    user = host.files(None).hooks
     asks = _setting([user], "security", "folderTrust", "enabled") is not False
     rules = _setting([user.with_name("trustedFolders.json")]) or {}
     covering = (
@@ -85,9 +98,7 @@ def _gemini(host: Host, project: Path) -> tuple[bool, str, str]:
         if project.is_relative_to(Path(path).parent if rule == "TRUST_PARENT" else path)
     )
     trusted = max(covering, default=(0, ""))[1] in ("TRUST_FOLDER", "TRUST_PARENT")
-    if trusted or not asks or os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
-        return True, "will run", ""
-    return False, "will not run, as the folder is not trusted", host.trust
+    return trusted or not asks or _GEMINI_TRUST.items() <= os.environ.items()
 
 
 def _codex(host: Host, project: Path) -> tuple[bool, str, str]:
