@@ -190,7 +190,8 @@ def test_ctrl_c_on_the_cli_cancels(able, ws, mark):
 
 def test_the_cli_lends_its_terminal_and_gives_it_back(able, ws):
     code = "import os, signal; signal.signal(28, lambda *_: print(os.get_terminal_size()))\n"
-    code += "try: print('ready'); input()\nexcept KeyboardInterrupt: exit(9)"
+    code += "try: print('\\x1b[?1049;1000h\\x1b[?1000lready'); input()\n"
+    code += "except KeyboardInterrupt: exit(9)"
     command = [BIN / "shadowctl", "run", able.daemon.open(ws).id, "--", sys.executable, "-c", code]
     ours, theirs = os.openpty()
     before = termios.tcgetattr(theirs)
@@ -206,6 +207,7 @@ def test_the_cli_lends_its_terminal_and_gives_it_back(able, ws):
         expect(b"columns=22, lines=11")
         os.write(ours, b"\x03")
         assert cli.wait() == 9
+        expect(b"\x1b[?1049l")
     assert termios.tcgetattr(theirs) == before
     os.close(ours)
     os.close(theirs)

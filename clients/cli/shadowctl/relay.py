@@ -2,6 +2,7 @@
 
 import contextlib
 import queue
+import re
 import signal
 import threading
 from typing import TYPE_CHECKING
@@ -11,6 +12,29 @@ from shadowd_client.errors import ShadowdError
 
 if TYPE_CHECKING:
     from shadowd_client import Process
+
+_MODES = re.compile(rb"\x1b\[\?([\d;]+)([hl])")
+# The other screen, the mouse, focus and paste reports, and the cursor, as a shell expects them.
+_USUAL = dict.fromkeys(b"47 1047 1049 1000 1002 1003 1004 1006 2004 2031".split(), b"l")
+_USUAL[b"25"] = b"h"
+_PLAIN_KEYS = b"\x1b[<u\x1b[>4m"
+
+
+class _Modes:
+    """Puts back what a command has left set, as one does that is killed."""
+
+    def __init__(self) -> None:
+        self._now, self._tail = dict(_USUAL), b""
+
+    def follow(self, output: bytes) -> None:
+        for numbers, state in _MODES.findall(text := self._tail + output):
+            self._now |= dict.fromkeys(numbers.split(b";"), state)
+        self._tail = text[-64:]  # a sequence may come in two parts
+
+    def restore(self) -> None:
+        if left := [b"\x1b[?" + n + usual for n, usual in _USUAL.items() if self._now[n] != usual]:
+            with contextlib.suppress(OSError):
+                console.write(1, b"".join((_PLAIN_KEYS, *left)))
 
 
 def relay(process: "Process", *, on_terminal: bool) -> int:
@@ -34,10 +58,15 @@ def relay(process: "Process", *, on_terminal: bool) -> int:
     for number in (*console.ENDING, *(console.RESIZING if on_terminal else ())):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, note)
-    with console.raw() if on_terminal else contextlib.nullcontext():
+    with contextlib.ExitStack() as stack:
+        if modes := _Modes() if on_terminal else None:
+            stack.enter_context(console.raw())
+            stack.callback(modes.restore)
         for work in (act, lambda: _feed(process)):
             threading.Thread(target=work, daemon=True).start()
         for output in process:
+            if modes:
+                modes.follow(output.stdout)
             console.write(1, output.stdout)
             console.write(2, output.stderr)
     return received[0] if received else 0
