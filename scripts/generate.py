@@ -84,7 +84,8 @@ def cli_reference(page: Path) -> str:
     for command in commands(build_parser()):
         usage, rows = command.prog.removeprefix("shadowctl "), ""
         for action in command._actions:
-            value = "" if action.nargs == 0 else str(action.metavar or action.dest.upper())
+            name = action.metavar or action.dest.upper()
+            value = "" if action.nargs == 0 else name if isinstance(name, str) else " ".join(name)
             if not action.option_strings:
                 usage += {"?": f" [{value}]", "*": f" [{value}...]", "+": f" {value}..."}.get(
                     str(action.nargs), f" {value}"

@@ -12,6 +12,7 @@ from typing import NoReturn
 from shadowctl import console
 from shadowctl.commands import (
     agent,
+    attaching,
     checking,
     daemon,
     files,
@@ -56,7 +57,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="store_true", help="print the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     on_shadows = checking, shadows, files, navigating, running, reviewing, promoting
-    for family in (*on_shadows, observing, agent, hosting, serving, daemon):
+    for family in (*on_shadows, observing, attaching, agent, hosting, serving, daemon):
         family.register(commands)
     return parser
 

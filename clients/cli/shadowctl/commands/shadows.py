@@ -22,6 +22,10 @@ def register(commands: shared.Commands) -> None:
     parser.add_argument("--from", dest="parent", metavar="ID", help=text)
     text = "close it after this long unused, such as 90s or 2h"
     parser.add_argument("--idle-timeout", type=shared.duration, metavar="TIME", help=text)
+    text = "for editors: the base has FILE's bytes as PATH, in place of the saved ones; may repeat"
+    parser.add_argument(
+        "--unsaved", nargs=2, action="append", default=[], metavar=("PATH", "FILE"), help=text
+    )
 
     parser = shared.command(commands, "status", _status, "show the daemon and its open shadows")
     parser.add_argument("id", metavar="ID", nargs="?", help="show this shadow only")
@@ -51,7 +55,13 @@ def _open(arguments: argparse.Namespace, invocation: Invocation) -> None:
     daemon = invocation.daemon()
     options = shared.picked(arguments, "name", "group", "idle_timeout")
     if arguments.parent is None:
-        shadow = daemon.open(arguments.dir or find_workspace(), **options)
+        buffers = {}
+        for path, name in arguments.unsaved:
+            with shared.open_input(name, invocation) as file:
+                buffers[path] = file.read()
+        shadow = daemon.open(arguments.dir or find_workspace(), **options, buffers=buffers)
+    elif arguments.unsaved:
+        raise UsageError("A fork has the base of its parent.", "With --from, leave --unsaved out.")
     else:
         parent = daemon.shadow(arguments.parent)
         if arguments.dir and os.path.realpath(arguments.dir) != parent.workspace:
