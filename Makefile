@@ -4,7 +4,7 @@ READY := .venv/.ready
 VSCODE := clients/vscode
 conda = micromamba create --quiet --yes --prefix "$(CURDIR)/.cache/$(1)" --override-channels --channel conda-forge
 
-.PHONY: setup tools demo test test-faults test-tools test-install test-vscode test-windows vsix check baseline soak bench stubs lock wheel
+.PHONY: setup tools demo test test-faults test-tools test-install test-vscode test-neovim test-windows vsix check baseline soak bench stubs lock wheel
 
 setup: $(READY)
 
@@ -33,11 +33,14 @@ tools: .cache/go/bin/gopls .cache/grpcurl/bin/grpcurl .cache/sandbox/bin/uv
 .cache/editor/bin/code-server:
 	$(call conda,editor) code-server=4.114
 
+.cache/neovim/bin/nvim:
+	$(call conda,neovim) nvim=0.12
+
 demo: $(READY)
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal -m "not (tools or faults or vscode)"
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal -m "not (tools or faults or vscode or neovim)"
 
 test-faults: $(READY)
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m faults
@@ -51,6 +54,9 @@ test-install: $(READY)
 # Needs Chromium on PATH.
 test-vscode: vsix .cache/editor/bin/code-server
 	$(BIN)/pytest -m vscode tests/vscode
+
+test-neovim: $(READY) .cache/neovim/bin/nvim
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal -m neovim tests/neovim
 
 # Needs Wine and MinGW's linker.
 test-windows: $(READY) $(VSCODE)/node_modules/.package-lock.json
