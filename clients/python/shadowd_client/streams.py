@@ -7,6 +7,7 @@ from typing import Any, Generic, Self, TypeVar
 import grpc
 
 from shadowd_client.decode import error_of
+from shadowd_client.errors import Unavailable
 
 T = TypeVar("T")
 
@@ -40,12 +41,17 @@ class _Items(Closing, Generic[T]):
         """Ends the iteration, also from another thread or task."""
         self._reply.cancel()
 
+    def _begin_with(self, first: T | None) -> Self:
+        if first is None:
+            raise Unavailable("no_answer", "The daemon is stopping.", "Try again.")
+        self._ahead.append(first)
+        return self
+
 
 class Stream(_Items[T]):
     def start(self) -> Self:
         """Waits for the first item, which shows that the daemon is listening."""
-        self._ahead.append(next(self))
-        return self
+        return self._begin_with(next(self, None))
 
     def __iter__(self) -> Self:
         return self
@@ -59,8 +65,7 @@ class Stream(_Items[T]):
 
 class AsyncStream(_Items[T]):
     async def start(self) -> Self:
-        self._ahead.append(await anext(self))
-        return self
+        return self._begin_with(await anext(self, None))
 
     def __aiter__(self) -> Self:
         return self

@@ -6,7 +6,7 @@ import os
 import queue
 import sys
 import threading
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TypeAlias
 
 from shadowctl import arguments as shared
 from shadowctl.exits import UsageError
@@ -38,11 +38,13 @@ def _attach(arguments: argparse.Namespace, invocation: Invocation) -> None:
     from shadowd_client import connect
 
     inbox: _Inbox = queue.SimpleQueue()
+    # Python aborts at exit if a thread is still reading sys.stdin itself.
+    source = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
     # Before the first line, a hold would tell a restarted daemon that nothing is unsaved.
-    if not (first := sys.stdin.buffer.readline()):
+    if not (first := source.readline()):
         return
     request = _parse(first, 1)
-    threading.Thread(target=_read_input, args=[inbox], daemon=True).start()
+    threading.Thread(target=_read_input, args=[source, inbox], daemon=True).start()
     invocation.daemon().info()
     # From here on, a daemon that was stopped stays so until something else needs it.
     link = _Link(connect(start=False), inbox, invocation)
@@ -71,8 +73,8 @@ def _parse(line: bytes, number: int) -> _Request:
     raise UsageError(f"Line {number} of the input is not a request.", hint)
 
 
-def _read_input(inbox: _Inbox) -> None:
-    for line in sys.stdin.buffer:
+def _read_input(source: BinaryIO, inbox: _Inbox) -> None:
+    for line in source:
         inbox.put(line)
     inbox.put(b"")
 
