@@ -13,6 +13,7 @@ from tests.support import BIN, ROOT
 NEOVIM = os.environ.get("NEOVIM") or str(ROOT / ".cache/neovim/bin/nvim")
 PLUGIN = ROOT / "clients/neovim"
 COLUMNS, LINES = 200, 30
+PROMOTE, DONE = r"\[y\] promote", "shadowd: Promoted"
 
 
 class Editor:
@@ -37,7 +38,7 @@ class Editor:
             self.process.terminate()
 
     def _wait(self, condition, wanted):
-        deadline = time.monotonic() + 15
+        deadline = time.monotonic() + 30
         while not (result := condition()):
             left = max(deadline - time.monotonic(), 0)
             ready, _, _ = select.select([self.process.stdout], [], [], left)

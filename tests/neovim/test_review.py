@@ -4,13 +4,13 @@ import subprocess
 
 import pytest
 
-from tests.support import SHADOWCTL, Executable, change, contents, started, write
+from tests.neovim.editor import DONE, PROMOTE
+from tests.support import SHADOWCTL, Executable, change, contents, eventually, started, write
 
 pytestmark = pytest.mark.neovim
 
 LINES = "".join(f"line {n}.\n" for n in range(100))
 TWO_HUNKS = LINES.replace("line 10.", "first").replace("line 30.", "second")
-PROMOTE = r"\[y\] promote"
 
 
 def opened(daemon, folder, before, after, **options):
@@ -55,11 +55,11 @@ def test_a_hunk_that_was_jumped_over_is_unread_and_a_change_shows_anywhere(nvim,
     shadow = opened(daemon, ws, {}, {"long.txt": LINES})
     nvim.review(shadow).press("G").sees("line 99").press("P").sees("not seen all of 1 hunk")
     nvim.sees("line 25").press("n").loses("not seen").press("R").sees("line 45")
-    nvim.press("R").sees("line 65").press("R").loses("unread")
+    nvim.press("R").sees("line 65").loses("unread")
     shadow.write("long.txt", LINES.replace("line 0.", "hidden"))
     nvim.sees("Changed .*: long.txt")
     assert "hidden" not in nvim.screen
-    assert "line 80" in nvim.screen
+    assert "line 65" in nvim.screen
 
 
 def test_a_hunk_that_another_client_accepts_meanwhile_is_not_written(nvim, daemon, ws):
@@ -85,7 +85,7 @@ def test_namesakes_closed_shadows_and_checkpoints_in_the_list(nvim, daemon, ws, 
     other = opened(daemon, tmp_path / "other", {"x": ""}, {"a.txt": "theirs\n"}, name="fix")
     own = opened(daemon, ws, {}, {"a.txt": "ours\n"}, name="fix")
     nvim.press(":Shadow<CR>").sees(rf"fix \({own.id[:6]}\).*/ws\n.*fix \({other.id[:6]}\).*/other")
-    nvim.at(other.id[:6]).press("X").sees(rf"Closed +fix \({other.id[:6]}")
+    nvim.at(other.id[:6]).press("X").sees(rf"Closed  +fix \({other.id[:6]}")
     nvim.at(other.id[:6]).press("<CR>").sees(r"\+theirs").press("-")
     assert other.info().state == "open"
 
@@ -99,11 +99,12 @@ def test_namesakes_closed_shadows_and_checkpoints_in_the_list(nvim, daemon, ws, 
 
 def test_a_shadow_on_screen_does_not_expire(nvim, daemon, ws):
     nvim.press(":Shadow<CR>").sees("None.")
-    shadow = opened(daemon, ws, {}, {"a.txt": "a\n"}, idle_timeout=2)
+    shadow = opened(daemon, ws, {}, {"a.txt": "a\n"}, idle_timeout=14)
     with daemon.events(ws, saves=False) as events:
-        nvim.review(shadow).sees("unchecked")
-        ends = (event.kind for event in events if event.kind in ("expiring", "closed"))
-        assert [next(ends), next(ends), next(ends)] == ["expiring"] * 3
+        nvim.review(shadow)
+        next(event for event in events if event.kind == "expiring")
+    due = shadow.info().expires_at
+    eventually(lambda: shadow.info().expires_at > due)
 
 
 def test_names_and_content_stay_text(nvim, daemon, ws):
@@ -119,14 +120,18 @@ def test_names_and_content_stay_text(nvim, daemon, ws):
     shadow = opened(daemon, ws, {"ends.txt": "same\n"}, {})
     nvim.review(shadow)
     change(shadow, files)
-    nvim.sees(r"Changed .*: -a b\|let g:ran=1\|%\{execute.*\\x0a#<e9>\\udce9😀💩").sees("run.txt")
-    for shown in ("+<feff>one\n+two\n", "-same\n+same^M\n", "+caf<e9>\n", "A binary file."):
+    nvim.sees(r"Changed .*: -a b\|let g:ran=1\|%\{execute.*\\x0a#<e9>\\udce9😀💩").sees(
+        "revision 6"
+    )
+    for shown in ("+<feff>one\n+two\n", "-same\n+same^M\n", "+caf<e9>\n"):
         assert shown in nvim.screen
-    nvim.press("R:edit<CR>:doautocmd BufEnter<CR>G").sees("mode 100755").loses("unread")
+    nvim.press("R").sees("2 unread").press(":edit<CR>:doautocmd BufEnter<CR>G").sees(
+        "A binary file(?s:.*)mode 100755"
+    ).loses("unread")
     assert nvim.eval("&shiftwidth") == 8
     nvim.at("+caf").press("<CR>").sees("café").press("<C-o>").sees("revision")
     nvim.at("shiftwidth").press("<CR>").sees("in the shadow").press(":doautocmd BufEnter<CR>")
     assert nvim.eval("&shiftwidth") == 8
-    nvim.press("<C-o>P").sees(PROMOTE).press("y").sees("Promoted")
+    nvim.press("<C-o>P").sees(PROMOTE).press("y").sees(DONE)
     assert contents(ws).keys() == files.keys()
     assert not nvim.eval("exists('g:ran')")

@@ -2,11 +2,10 @@
 
 import pytest
 
+from tests.neovim.editor import DONE, PROMOTE
 from tests.support import ROOT, change, contents, eventually, write
 
 pytestmark = pytest.mark.neovim
-
-PROMOTE = r"\[y\] promote"
 
 
 def with_edits(daemon, shop, *names, **options):
@@ -22,11 +21,11 @@ def colour(nvim):
 
 def test_a_save_in_the_workspace_changes_the_verdict(nvim, daemon, shop):
     shadow = with_edits(daemon, shop, "rename.patch", "fix.diff")
-    nvim.review(shadow).sees("Clean")
+    nvim.review(shadow).press("G").sees("Clean")
     assert colour(nvim) == "Good"
     nvim.press("P").sees(PROMOTE + "  ")
     before = contents(write(shop, {"shop/new.py": "from shop.prices import total\n\ntotal([])\n"}))
-    nvim.press("y").sees("The verdict is now: 1 new error").sees("1 new error  ")
+    nvim.press("y").sees("The verdict has changed: 1 new error").sees(r"\n1 new error")
     assert (contents(shop), colour(nvim)) == (before, "Bad")
     nvim.press("C").sees(r"shop/new.py\|1 col 25").press(":cfirst<CR>")
     assert nvim.cursor()[0].endswith("shop/new.py") and nvim.eval("&modifiable")
@@ -37,7 +36,7 @@ def test_only_the_accepted_hunks_are_judged_written_and_undone(nvim, daemon, sho
     shadow = with_edits(daemon, shop, "rename.patch", "fix.diff")
     nvim.press(":edit shop/prices.py<CR>").review(shadow).press("G").at("+def").press("a")
     nvim.sees("@@ accepted").press("P").sees("only the accepted").press("o")
-    nvim.sees(PROMOTE + " anyway").sees("new error  shop/cart.py:3").press("y").sees("Promoted")
+    nvim.sees(PROMOTE + " anyway").sees("new error  shop/cart.py:3").press("y").sees(DONE)
     assert contents(shop) == before | {"shop/prices.py": shadow.read("shop/prices.py")}
     assert "total_with_tax" in nvim.eval("getbufline('shop/prices.py', 4)[0]")
     nvim.press("U").sees("Only linted").press("y").sees("Undid")
@@ -49,11 +48,11 @@ def test_findings_and_broken_tests_open_at_their_place(nvim, daemon, shop):
     cart = (shop / "shop/cart.py").read_text()
     shadow.write("shop/cart.py", cart + '\n\ndef odd():\n    return "é😀", nowhere\n')
     write(shop, {"shop/cart.py": "# The user's, which\n# shifts all lines.\n" + cart})
-    nvim.press(f":Shadow check {shadow.id}<CR>").sees(": 1 broken test, 1 new error\n")
+    nvim.press(f":Shadow check {shadow.id}<CR>").sees(": 1 broken test, 1 new error")
     assert nvim.quickfix()[1].endswith(("(ruff, ty)", "(ty, ruff)"))
     nvim.press(":cfirst<CR>")
     assert nvim.cursor()[1] == "assert cart.to_pay() == 9.0"
-    nvim.press(":cnext<CR>")
+    nvim.press(":cnext<CR>").sees("def odd")
     assert nvim.cursor() == (f"shadowd://{shadow.id}/shop/cart.py", "nowhere")
 
 
@@ -75,8 +74,31 @@ def test_a_conflict_is_judged_as_it_would_be_settled(nvim, daemon, ws):
     nvim.review(shadow).sees("1 conflict").press("P").sees("write markers").press("o")
     nvim.sees("overwritten file  a.txt").press("n").loses(PROMOTE)
     nvim.press("P").sees("write markers").press("m").sees("conflict  a.txt:2  markers are written")
-    nvim.press("y").sees("Promoted").sees("<<<<<<<")
+    nvim.press("y").sees(DONE).sees("<<<<<<<")
     assert nvim.cursor()[1].startswith("<<<<<<<")
+
+
+def test_agreeing_to_one_error_is_not_agreeing_to_another(nvim, daemon, shop):
+    shadow = with_edits(daemon, shop, "rename.patch", "fix.diff")
+    write(shop, {"shop/one.py": "from shop.prices import total\n\ntotal([])\n"})
+    nvim.review(shadow).press("G").sees("def total_with_tax").press("P").sees("error  shop/one.py")
+    (shop / "shop/one.py").rename(shop / "shop/other.py")
+    before = contents(shop)
+    nvim.press("y").sees("The verdict has changed: 1 new error")
+    assert contents(shop) == before
+
+
+def test_a_file_is_read_only_when_its_item_is_jumped_to(nvim, daemon, ws):
+    shadow = daemon.open(ws)
+    change(shadow, {f"{name}.txt": f"text of {name}\n" for name in "abc"})
+    nvim.press(f":Shadow check {shadow.id}<CR>").sees("3 unchecked files")
+    nvim.press(":cc 2<CR>").sees("text of b")
+    assert nvim.eval("map(getqflist()[:2], 'getbufoneline(v:val.bufnr, 1)')") == [
+        "",
+        "text of b",
+        "",
+    ]
+    nvim.press(":cnext<CR>").sees("text of c").press(":Shadow diff<CR>").sees(r"\+text of a")
 
 
 def test_a_promoted_rival_is_undone_in_the_same_step(nvim, daemon, ws):
@@ -85,7 +107,7 @@ def test_a_promoted_rival_is_undone_in_the_same_step(nvim, daemon, ws):
     change(second, {"second.txt": "2\n"})
     first.promote()
     nvim.review(second).sees("No verdict: rival promoted").press("P").sees("same step").press("y")
-    nvim.sees(PROMOTE).press("y").sees("Promoted")
+    nvim.sees(PROMOTE).press("y").sees(r"Promoted \w+, and undid its rival").sees(r"\nPromoted  ")
     assert contents(ws) == {"second.txt": b"2\n"}
 
 
@@ -108,7 +130,7 @@ def test_without_a_sandbox_it_says_that_it_only_linted(launch, unable, shop):
     shadow = with_edits(unable.daemon, shop, "rounding.diff")
     nvim = launch(unable).review(shadow).sees("Only linted: No new findings")
     assert colour(nvim) == "Doubtful"
-    nvim.press("P").sees("No test was run").press("y").sees("Promoted")
+    nvim.press("P").sees("No test was run").press("y").sees(DONE)
 
 
 def test_a_runner_that_fails_is_named(nvim, daemon, shop):

@@ -21,7 +21,7 @@ end
 local function check(shadow)
   local reply = verdicts.check(shadow)
   local verdict = quickfix.fill(shadow, reply)
-  if #verdict.items > 0 and vim.fn.mode() == "n" then
+  if #verdict.items > 0 and vim.fn.mode(1) == "n" then
     quickfix.open()
   end
   local outdated = reply.outdated and ", but files have changed since" or ""

@@ -39,7 +39,7 @@ function View:look()
   if not link.connected or not shadow then
     table.insert(bar, { link.connected and " Closed " or " shadowd has stopped ", "ShadowdAlert" })
   else
-    table.insert(bar, verdicts.of(shadow.id))
+    table.insert(bar, verdicts.of(shadow))
     table.insert(bar, running and { "Running", "ShadowdDoubtful" } or nil)
   end
   local unread = #self.seen:unread(self.page.rows)
@@ -122,12 +122,10 @@ end
 --- In a task.
 function View:open_file(row)
   local path = (row.hunk or task.stop("There is no hunk under the cursor.")).path
-  local page, lines = source.load(self.shadow, path, self.diff.revision)
-  if not page then
-    task.stop("The shadow has no file " .. path .. ".")
-  end
+  local page = source.page(self.shadow, path, self.diff.revision)
+  source.fill(page)
   page:show()
-  vim.api.nvim_win_set_cursor(0, { math.max(math.min(row.line, #lines), 1), 0 })
+  vim.fn.cursor(math.max(row.line, 1), 1)
 end
 
 function View:step(direction)

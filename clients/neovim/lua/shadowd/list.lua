@@ -51,13 +51,17 @@ local function draw()
     table.insert(facts, shadow.group ~= "" and "group " .. shadow.group or nil)
     local running = shadow.commands[1] and "running " .. shadow.commands[1].command[1]
     table.insert(facts, running)
-    return verdicts.of(shadow.id), table.concat(facts, ", ")
+    return verdicts.of(shadow), table.concat(facts, ", ")
   end)
   add_section(rows, "Promotions and checkpoints", "promotion", promotions, function(promotion)
     local by = promotion.agent ~= "" and ", by " .. promotion.agent or ""
     return { promotion.undone_at and "Undone" or "Stands" }, text.paths(promotion.files) .. by
   end)
-  add_section(rows, "Closed", "closed", closed, function(shadow)
+  -- The two lists are fetched apart, and for a moment may both have a shadow.
+  local only_closed = vim.tbl_filter(function(shadow)
+    return not shadows.get(shadow.id)
+  end, closed)
+  add_section(rows, "Closed", "closed", only_closed, function(shadow)
     return { (shadow.state:gsub("^%l", string.upper)) }, text.count(shadow.changed_files, "file")
   end)
   page:draw(rows)

@@ -93,7 +93,8 @@ function Page:draw(rows)
   for number, row in ipairs(rows) do
     lines[number] = ""
     for _, piece in ipairs(row) do
-      piece[1] = text.line(piece[1])
+      -- Neovim shows other control characters itself, in a colour that no text can imitate.
+      piece[1] = piece[1]:gsub("\n", text.line)
       lines[number] = lines[number] .. piece[1]
     end
     places[row.key or number] = number
@@ -117,7 +118,8 @@ function Page:draw(rows)
   end
   for window, view in pairs(views) do
     local line = follow(old, places, view.lnum)
-    view.lnum, view.topline = line, math.max(view.topline + line - view.lnum, 1)
+    local lowest = math.max(view.topline, #rows - api.nvim_win_get_height(window) + 2)
+    view.lnum, view.topline = line, math.max(math.min(view.topline + line - view.lnum, lowest), 1)
     api.nvim_win_call(window, function()
       vim.fn.winrestview(view)
     end)

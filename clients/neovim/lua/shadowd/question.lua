@@ -31,6 +31,7 @@ function M.ask(rows, choices, refusal)
   page:bar(bar)
   vim.bo[page.buffer].bufhidden = "wipe"
   vim.cmd("botright sbuffer " .. page.buffer)
+  vim.wo[0][0].linebreak, vim.wo[0][0].breakindent = true, true
   local height = vim.api.nvim_win_text_height(0, {}).all + 1
   vim.api.nvim_win_set_height(0, math.min(height, vim.o.lines - 6))
   task.await(function(done)

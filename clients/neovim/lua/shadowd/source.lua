@@ -2,6 +2,7 @@
 local Page = require("shadowd.page")
 local cli = require("shadowd.cli")
 local shadows = require("shadowd.shadows")
+local task = require("shadowd.task")
 local text = require("shadowd.text")
 
 local M = {}
@@ -24,23 +25,52 @@ local function lines_of(bytes)
   return text.lines(text.as_utf8((bytes:gsub("^\239\187\191", ""):gsub("\r\n", "\n"))))
 end
 
---- In a task. Returns the page and its lines, or nil if the shadow has no such file.
-function M.load(shadow, path, revision)
-  -- The whole path, since a name may begin with a dash.
-  local read = cli.output({ "cat", shadow.id, vim.fs.joinpath(shadow.workspace, path) })
-  if read.code ~= 0 then
-    return nil
+--- In a task.
+function M.fill(page)
+  if page.lines then
+    return
   end
-  local name, lines = shadow.id .. "/" .. path, lines_of(read.stdout)
-  local page = pages[name] and pages[name]:exists() and pages[name] or Page.new(name, {})
-  pages[name], page.shadow, page.path, page.revision = page, shadow, path, revision
+  -- The whole path, since a name may begin with a dash.
+  local path, revision = vim.fs.joinpath(page.shadow.workspace, page.path), page.revision
+  local read = cli.output({ "cat", page.shadow.id, path })
+  if read.code ~= 0 then
+    task.stop(vim.trim(read.stderr))
+  elseif page.lines or page.revision ~= revision or not page:exists() then
+    return
+  end
+  page.lines = lines_of(read.stdout)
   page:draw(vim.tbl_map(function(line)
     return { { line } }
-  end, lines))
+  end, page.lines))
   -- Not 'filetype', whose plugins would take it for a file of the project.
-  vim.bo[page.buffer].syntax = vim.filetype.match({ filename = path }) or ""
+  vim.bo[page.buffer].syntax = vim.filetype.match({ filename = page.path }) or ""
+  if page.on_fill then
+    page.on_fill()
+  end
+end
+
+--- It gets its `lines` only when it is shown, as a report can name hundreds of files.
+function M.page(shadow, path, revision)
+  local name = shadow.id .. "/" .. path
+  local page = pages[name]
+  local function fill()
+    task.run(M.fill, page)
+  end
+  if not (page and page:exists()) then
+    page = Page.new(name, {})
+    pages[name], page.shadow, page.path = page, shadow, path
+    vim.b[page.buffer].shadowd_id = shadow.id
+    vim.api.nvim_create_autocmd("BufWinEnter", { buffer = page.buffer, callback = fill })
+  end
+  if page.revision ~= revision then
+    page.revision, page.lines = revision, nil
+    page:draw({})
+    if #vim.fn.win_findbuf(page.buffer) > 0 then
+      fill()
+    end
+  end
   draw_bar(page)
-  return page, lines
+  return page
 end
 
 shadows.on_change(function()

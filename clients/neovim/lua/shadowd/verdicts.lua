@@ -58,9 +58,13 @@ function M.check(shadow)
   return reply
 end
 
+local function promoted(shadow)
+  return shadow.changed_files > 0 and shadow.unpromoted_files == 0
+end
+
 --- Checks it, unless there is a verdict or one is on its way.
 function M.want(shadow)
-  if link.connected and not known[shadow.id] and not jobs[shadow.id] then
+  if link.connected and not (known[shadow.id] or jobs[shadow.id] or promoted(shadow)) then
     task.run(M.check, shadow)
   end
 end
@@ -74,8 +78,10 @@ function M.cancel()
 end
 
 --- As { text, highlight }.
-function M.of(id)
-  local verdict = jobs[id] and { summary = "Checking..." } or known[id]
+function M.of(shadow)
+  local verdict = jobs[shadow.id] and { summary = "Checking..." }
+    or promoted(shadow) and { summary = "Promoted" }
+    or known[shadow.id]
   return verdict and { verdict.summary, verdict.highlight } or { "Not checked" }
 end
 

@@ -59,7 +59,7 @@ local function agree(subject, words, verb, on_reply)
   on_reply(reply)
   vim.api.nvim_echo({}, false, {})
   -- A question must not catch keys that were meant for something else.
-  if vim.api.nvim_get_current_win() ~= window or vim.fn.mode() ~= "n" then
+  if vim.api.nvim_get_current_win() ~= window or vim.fn.mode(1) ~= "n" then
     local summary = report.describe(reply).summary
     task.stop(("%s. Nothing was written: %s again."):format(summary, words[1]))
   elseif reply.error then
@@ -68,7 +68,8 @@ local function agree(subject, words, verb, on_reply)
     task.stop("There is nothing new to promote.")
   end
   local verdict = report.describe(reply)
-  local title = ("%s %s in %s?"):format(verb, shadows.label(subject), shadows.place(subject))
+  local rival = #reply.undone > 0 and ", and undo its rival" or ""
+  local title = ("%s %s in %s%s?"):format(verb, shadows.label(subject), shadows.place(subject), rival)
   local rows = verdict_rows(title, verdict)
   local files = ("Writes %s: %s"):format(text.count(#reply.files, "file"), text.paths(reply.files))
   table.insert(rows, { { files } })
@@ -77,25 +78,41 @@ local function agree(subject, words, verb, on_reply)
   return reply
 end
 
-local function write(subject, words, agreed, done)
+--- Without the messages of tests and tools, which differ from run to run.
+local function gist(reply)
+  local verdict = report.describe(reply)
+  return { verdict.summary, vim.tbl_map(function(item)
+    return { item.kind, item.path, item.id, item.severity and item.message }
+  end, verdict.items) }
+end
+
+--- `last_look` may yet end the task, when nothing slow is left to do.
+local function write(subject, words, agreed, done, last_look)
+  local function refuse(reply)
+    task.stop("Nothing was written. The verdict has changed: " .. report.describe(reply).summary)
+  end
   link.ready()
   -- The workspace may have been saved to while the question was open.
   if agreed.clean and not vim.list_contains(words, "--on-conflict") then
     vim.list_extend(words, { "--require-clean", not agreed.untested and "--check" or nil })
   else
-    local now = report.describe(verdicts.dry_run(subject, words)).summary
-    if now ~= report.describe(agreed).summary then
-      task.stop("Nothing was written. The verdict is now: " .. now)
+    local now = verdicts.dry_run(subject, words)
+    if not vim.deep_equal(gist(now), gist(agreed)) then
+      last_look()
+      refuse(now)
     end
   end
+  last_look()
   local reply = cli.try(words)
   if reply.error and reply.error.code == "not_clean" then
-    task.stop("Nothing was written. The verdict is now: " .. report.describe(reply).summary)
+    refuse(reply)
   elseif reply.error then
     error(reply.error)
   end
   vim.cmd("silent! checktime")
-  local message = ("%s %s: %s."):format(done, shadows.label(subject), text.count(#reply.files, "file"))
+  -- With a rival, `files` has that one's too.
+  local what = #reply.undone > 0 and ", and undid its rival" or ": " .. text.count(#reply.files, "file")
+  local message = ("%s %s%s."):format(done, shadows.label(subject), what)
   text.say(table.concat({ message, unpack(reply.warnings) }, "\n"))
   local marked = vim.iter(reply.conflicts):find(function(conflict)
     return conflict.line > 0
@@ -163,10 +180,11 @@ local function promote(shadow, view)
     end
     quickfix.fill(shadow, reply)
   end)
-  -- Accepting is no revision, so --if-revision would let another client's through.
-  view:fetch()
-  require_unchanged()
-  write(shadow, words, agreed, "Promoted")
+  write(shadow, words, agreed, "Promoted", function()
+    -- Accepting is no revision, so --if-revision would let another client's through.
+    view:fetch()
+    require_unchanged()
+  end)
 end
 
 --- In a task.
@@ -189,7 +207,7 @@ function M.undo(subject)
   local words = { "undo", subject.id }
   local agreed = agree(subject, words, "Undo", function() end)
   words[2] = agreed.promotion_id -- by now, a shadow's last may be another
-  write(subject, words, agreed, "Undid")
+  write(subject, words, agreed, "Undid", function() end)
 end
 
 return M
