@@ -21,6 +21,7 @@ class Editor:
         places = ("CONFIG", "DATA", "STATE", "CACHE")
         env = home.env | {f"XDG_{place}_HOME": str(private / place) for place in places}
         env["PATH"] = f"{BIN}{os.pathsep}{env['PATH']}"
+        env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of many calls compiles shadowctl
         # Neovim turns modelines off for root.
         options = f"set runtimepath^={PLUGIN} modeline noswapfile cmdheight=3"
         command = [NEOVIM, "--embed", "--clean", "--cmd", options, *arguments]

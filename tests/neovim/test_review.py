@@ -31,14 +31,16 @@ def test_a_key_takes_only_the_hunk_under_the_cursor_and_any_rejection_goes_back(
     assert [hunk.state for hunk in shadow.review().hunks] == ["accepted"]
 
     shadow.write("a.txt", TWO_HUNKS)
-    nvim.sees(r"Changed \(R reads\): a.txt").sees("1 unread")
+    nvim.sees(r"Changed \(R reads\) .*changed: a.txt").sees("1 unread")
 
 
 def test_what_changed_after_it_was_read_is_shown_and_asked_about(nvim, daemon, ws):
     shadow = opened(daemon, ws, {}, {"a.txt": "read\n", "b.txt": "same\n"})
     nvim.review(shadow).loses("unread")
     change(shadow, {"a.txt": "rewritten\n", "c.txt": "added\n"})
-    nvim.sees("Changed .*: a.txt, c.txt").at("+rewritten").press("a").sees("only just come in")
+    nvim.sees("Changed .*changed: a.txt, c.txt").at("+rewritten").press("a").sees(
+        "only just come in"
+    )
     nvim.at("+same").press("a").sees("@@ accepted").press("P").sees("1 of 3 hunks").press("a")
     nvim.sees("not seen all of 2 hunks: a.txt, c.txt").sees(r"\+rewritten").press("y")
     nvim.sees(PROMOTE)
@@ -57,9 +59,15 @@ def test_a_hunk_that_was_jumped_over_is_unread_and_a_change_shows_anywhere(nvim,
     nvim.sees("line 25").press("n").loses("not seen").press("R").sees("line 45")
     nvim.press("R").sees("line 65").loses("unread")
     shadow.write("long.txt", LINES.replace("line 0.", "hidden"))
-    nvim.sees("Changed .*: long.txt")
+    nvim.sees("Changed .*changed: long.txt")
     assert "hidden" not in nvim.screen
     assert "line 65" in nvim.screen
+
+
+def test_a_line_too_long_for_the_window_is_not_seen_and_reading_goes_on(nvim, daemon, ws):
+    shadow = opened(daemon, ws, {}, {"a.txt": "x" * 9000 + "hidden\n", "b.txt": "after\n"})
+    nvim.review(shadow).sees("2 unread").press("R").sees("x{200}")
+    nvim.press("R").sees(r"\+after").sees("1 unread").press("P").sees("1 hunk: a.txt")
 
 
 def test_a_hunk_that_another_client_accepts_meanwhile_is_not_written(nvim, daemon, ws):
@@ -77,7 +85,7 @@ def test_the_diff_follows_a_running_command(nvim, shared, ws):
     script = "echo live > made.txt; cat"
     command = [*SHADOWCTL, "run", shadow.id, "--live", "--", "sh", "-c", script]
     with started(command, env=shared.env, stdin=subprocess.PIPE):
-        nvim.sees(r"\+live").sees("Changed .*made.txt.*Running  1 unread")
+        nvim.sees(r"\+live").sees("Changed .*Running  1 unread  changed: made.txt")
     nvim.loses("Running").press("P").sees("not seen all of 1 hunk: made.txt")
 
 
@@ -102,9 +110,8 @@ def test_a_shadow_on_screen_does_not_expire(nvim, daemon, ws):
     shadow = opened(daemon, ws, {}, {"a.txt": "a\n"}, idle_timeout=14)
     with daemon.events(ws, saves=False) as events:
         nvim.review(shadow)
-        next(event for event in events if event.kind == "expiring")
-    due = shadow.info().expires_at
-    eventually(lambda: shadow.info().expires_at > due)
+        warned = next(event for event in events if event.kind == "expiring").time
+    eventually(lambda: shadow.info().active_at > warned)
 
 
 def test_names_and_content_stay_text(nvim, daemon, ws):
@@ -120,14 +127,13 @@ def test_names_and_content_stay_text(nvim, daemon, ws):
     shadow = opened(daemon, ws, {"ends.txt": "same\n"}, {})
     nvim.review(shadow)
     change(shadow, files)
-    nvim.sees(r"Changed .*: -a b\|let g:ran=1\|%\{execute.*\\x0a#<e9>\\udce9😀💩").sees(
+    nvim.sees(r"Changed .*changed: -a b\|let g:ran=1\|%\{execute.*\\x0a#<e9>\\udce9😀💩").sees(
         "revision 6"
     )
     for shown in ("+<feff>one\n+two\n", "-same\n+same^M\n", "+caf<e9>\n"):
         assert shown in nvim.screen
-    nvim.press("R").sees("2 unread").press(":edit<CR>:doautocmd BufEnter<CR>G").sees(
-        "A binary file(?s:.*)mode 100755"
-    ).loses("unread")
+    nvim.press("R").sees("  1 unread").press(":edit<CR>:doautocmd BufEnter<CR>G")
+    nvim.sees("A binary file").sees("mode 100755").loses("unread")
     assert nvim.eval("&shiftwidth") == 8
     nvim.at("+caf").press("<CR>").sees("café").press("<C-o>").sees("revision")
     nvim.at("shiftwidth").press("<CR>").sees("in the shadow").press(":doautocmd BufEnter<CR>")

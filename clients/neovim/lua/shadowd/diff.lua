@@ -34,7 +34,7 @@ function View:look()
     verdicts.want(shadow)
   end
   if #self.changed > 0 then
-    table.insert(bar, { (" Changed (R reads): %s "):format(text.some(self.changed)), "ShadowdAlert" })
+    table.insert(bar, { " Changed (R reads) ", "ShadowdAlert" })
   end
   if not link.connected or not shadow then
     table.insert(bar, { link.connected and " Closed " or " shadowd has stopped ", "ShadowdAlert" })
@@ -44,6 +44,8 @@ function View:look()
   end
   local unread = #self.seen:unread(self.page.rows)
   table.insert(bar, unread > 0 and { unread .. " unread" } or nil)
+  -- Names come last, where a long one hides nothing else.
+  table.insert(bar, #self.changed > 0 and { "changed: " .. text.some(self.changed) } or nil)
   table.insert(bar, { shadows.label(self.shadow), "Comment" })
   self.page:bar(bar)
 end
@@ -94,7 +96,11 @@ function View:read_on()
   if #unread == 0 then
     return text.say("Every hunk has been shown.")
   end
-  self:go_to((new or unread[1]).number)
+  -- Onward, or a hunk that cannot be shown in full would hold the reader for ever.
+  local onward = vim.iter(unread):find(function(each)
+    return each.number > vim.fn.line(".")
+  end)
+  self:go_to((new or onward or unread[1]).number)
 end
 
 --- In a task. The id names the very text that is shown, whatever the agent does elsewhere.

@@ -42,8 +42,10 @@ end
 
 function Seen:note(rows, window)
   vim.api.nvim_win_call(window, function()
-    -- A row that is taller than the window is the first, and "w$" is then before it.
-    for number = vim.fn.line("w0"), math.max(vim.fn.line("w$"), vim.fn.line(".")) do
+    local top, room = vim.fn.line("w0"), vim.fn.winheight(0)
+    local height = vim.api.nvim_win_text_height(0, { start_row = top - 1, end_row = top - 1 }).all
+    -- Of a row that is taller than the window, only a piece is in sight.
+    for number = height > room and top + 1 or top, vim.fn.line("w$") do
       local row = rows[number]
       if row and row.part and self.offered[row.hunk.id] and vim.fn.foldclosed(number) < 0 then
         self.parts[row.hunk.id] = self.parts[row.hunk.id] or {}
