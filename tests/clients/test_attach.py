@@ -18,7 +18,7 @@ def test_attach_holds_files_and_passes_events_on_through_a_restart(home, ws):
             return next(found for found in map(json.loads, attach.stdout) if found["kind"] == kind)
 
         for number, paths in enumerate(([], [str(ws / "a")]), 1):
-            print(json.dumps({"unsaved": paths}), file=attach.stdin, flush=True)
+            print(json.dumps({"unsaved": paths, "reviewing": True}), file=attach.stdin, flush=True)
             assert hear("held")["request"] == number
         assert refused(shadow.promote).conflicts[0].kind == "unsaved"
         home.daemon.stop()
@@ -27,6 +27,7 @@ def test_attach_holds_files_and_passes_events_on_through_a_restart(home, ws):
         hear("subscribed")
         shadow.write("a", "2")
         assert hear("changed")["revision"] == 2
+        assert [listed["revision"] for listed in hear("shadows")["shadows"]] == [2]
         attach.stdin.close()
         assert attach.wait() == 0
     eventually(lambda: home.run("promote", shadow.id).returncode == 0)

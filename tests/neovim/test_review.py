@@ -135,7 +135,7 @@ def test_names_and_content_stay_text(nvim, daemon, ws):
     nvim.press("R").sees("  1 unread").press(":edit<CR>:doautocmd BufEnter<CR>G")
     nvim.sees("A binary file").sees("mode 100755").loses("unread")
     assert nvim.eval("&shiftwidth") == 8
-    nvim.at("+caf").press("<CR>").sees("café").press("<C-o>").sees("revision")
+    nvim.at("+caf").press("<CR>").sees("café").press("<C-o>").sees(r"\+caf")
     nvim.at("shiftwidth").press("<CR>").sees("in the shadow").press(":doautocmd BufEnter<CR>")
     assert nvim.eval("&shiftwidth") == 8
     nvim.press("<C-o>P").sees(PROMOTE).press("y").sees(DONE)

@@ -26,7 +26,7 @@ _Inbox: TypeAlias = "queue.SimpleQueue[bytes | tuple[Stream[Event], Event | None
 class _Request(NamedTuple):
     number: int
     unsaved: list[str]
-    saves: bool
+    reviewing: bool
 
 
 def register(commands: shared.Commands) -> None:
@@ -50,6 +50,7 @@ def _attach(arguments: argparse.Namespace, invocation: Invocation) -> None:
     link = _Link(connect(start=False), inbox, invocation)
     while True:
         link.bring_to(request)
+        link.catch_up()
         with contextlib.suppress(queue.Empty):
             item = inbox.get(timeout=None if link.in_force else _RETRY_SECONDS)
             if not item:
@@ -68,7 +69,7 @@ def _parse(line: bytes, number: int) -> _Request:
             case {"unsaved": list(paths), **rest} if all(
                 isinstance(path, str) and os.path.isabs(path) for path in paths
             ):
-                return _Request(number, paths, rest.get("saves") is True)
+                return _Request(number, paths, rest.get("reviewing") is True)
     hint = 'Each line is like {"unsaved": ["/absolute/path"]}.'
     raise UsageError(f"Line {number} of the input is not a request.", hint)
 
@@ -95,6 +96,7 @@ class _Link:
         self._daemon, self._inbox, self._invocation = daemon, inbox, invocation
         self._hold: Hold | None = None
         self._events: Stream[Event] | None = None
+        self._outdated = False
         self.in_force: _Request | None = None
 
     def bring_to(self, request: _Request) -> None:
@@ -105,8 +107,9 @@ class _Link:
                 self._hold.update(*request.unsaved)
             else:
                 self._hold = self._daemon.hold_unsaved(*request.unsaved)
-            if not self.in_force or self.in_force.saves != request.saves:
-                self._follow(saves=request.saves)
+            if not self.in_force or self.in_force.reviewing != request.reviewing:
+                self._follow(saves=request.reviewing)
+                self._list_shadows(request)
         except Unavailable:
             self._drop()
         else:
@@ -116,8 +119,21 @@ class _Link:
     def pass_on(self, source: "Stream[Event]", event: "Event | None") -> None:
         if event:
             self._say(fields(event))
+            self._outdated |= event.kind not in ("linted", "workspace_changed")
         elif source is self._events:
             self._drop()
+
+    def catch_up(self) -> None:
+        """Lists the shadows once for a whole burst of events."""
+        if self.in_force and self._outdated and self._inbox.empty():
+            with contextlib.suppress(Unavailable):  # the events end too
+                self._list_shadows(self.in_force)
+
+    def _list_shadows(self, request: _Request) -> None:
+        self._outdated = False
+        if request.reviewing:
+            status = fields(self._daemon.status())
+            self._say({"kind": "shadows"} | {key: status[key] for key in ("shadows", "warnings")})
 
     def _follow(self, *, saves: bool) -> None:
         earlier, self._events = self._events, self._daemon.events(saves=saves, commands=True)

@@ -52,7 +52,6 @@ local function try(register)
     end
     error(reply.error)
   end
-  shadows.refresh()
   diff.open(shadow)
   vim.tbl_map(text.say, vim.list_extend(shadow.warnings, reply.warnings))
 end
@@ -74,7 +73,6 @@ local function run(name, argument)
   if name == "try" then
     return try(argument ~= "" and argument or '"')
   elseif name == "list" then
-    shadows.refresh()
     return list.open()
   end
   -- The daemon knows what a name or a prefix means here.

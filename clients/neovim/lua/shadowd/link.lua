@@ -5,7 +5,7 @@ local text = require("shadowd.text")
 
 local M = { connected = false }
 
-local request = { unsaved = {}, saves = false }
+local request = { unsaved = {}, reviewing = false }
 local process, sent, held = nil, 0, 0
 local listeners, waiting = {}, {}
 local warned = false
@@ -103,11 +103,11 @@ function M.hold(paths)
   end
 end
 
---- In a task. Returns once the daemon runs, knows what is unsaved, and tells of saves.
+--- In a task. Returns once the daemon runs, knows what is unsaved, and tells of shadows and saves.
 function M.ready()
   -- Saves cost the daemon a watch on every folder, so they wait for the first review.
-  if not request.saves then
-    request.saves = true
+  if not request.reviewing then
+    request.reviewing = true
     send()
   end
   while not (M.connected and held == sent) do

@@ -1,7 +1,5 @@
 -- The open shadows, kept up to date.
-local cli = require("shadowd.cli")
 local link = require("shadowd.link")
-local task = require("shadowd.task")
 
 local M = { open = {}, warnings = {} }
 
@@ -33,22 +31,12 @@ function M.place(shadow)
   return vim.fn.fnamemodify(shadow.workspace, ":~")
 end
 
---- In a task.
-function M.refresh()
-  local status = cli.try({ "status" })
-  if not status.error then
-    M.open, M.warnings = status.shadows, status.warnings
-    M.changed()
-  end
-end
-
-local refresh_soon = task.coalesced(M.refresh)
-
 link.listen(function(event)
-  if event.kind == "stopped" then
+  if event.kind == "shadows" then
+    M.open, M.warnings = event.shadows, event.warnings
     M.changed()
-  elseif not vim.list_contains({ "linted", "unsaved", "workspace_changed" }, event.kind) then
-    refresh_soon()
+  elseif event.kind == "stopped" then
+    M.changed()
   end
 end)
 
