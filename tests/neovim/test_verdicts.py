@@ -30,6 +30,13 @@ def test_a_save_in_the_workspace_changes_the_verdict(nvim, daemon, shop):
     nvim.press("C").sees(r"shop/new.py\|1 col 25").press(":cfirst<CR>")
     assert nvim.cursor()[0].endswith("shop/new.py") and nvim.eval("&modifiable")
 
+    # To agree to one error is not to agree to another.
+    nvim.press(f":Shadow promote {shadow.id}<CR>").sees("new error  shop/new.py")
+    (shop / "shop/new.py").rename(shop / "shop/other.py")
+    before = contents(shop)
+    nvim.press("y").sees("The verdict has changed: 1 new error")
+    assert contents(shop) == before
+
 
 def test_only_the_accepted_hunks_are_judged_written_and_undone(nvim, daemon, shop):
     before = contents(shop)
@@ -76,16 +83,6 @@ def test_a_conflict_is_judged_as_it_would_be_settled(nvim, daemon, ws):
     nvim.press("P").sees("write markers").press("m").sees("conflict  a.txt:2  markers are written")
     nvim.press("y").sees(DONE).sees("<<<<<<<")
     assert nvim.cursor()[1].startswith("<<<<<<<")
-
-
-def test_agreeing_to_one_error_is_not_agreeing_to_another(nvim, daemon, shop):
-    shadow = with_edits(daemon, shop, "rename.patch", "fix.diff")
-    write(shop, {"shop/one.py": "from shop.prices import total\n\ntotal([])\n"})
-    nvim.review(shadow).press("G").sees("def total_with_tax").press("P").sees("error  shop/one.py")
-    (shop / "shop/one.py").rename(shop / "shop/other.py")
-    before = contents(shop)
-    nvim.press("y").sees("The verdict has changed: 1 new error")
-    assert contents(shop) == before
 
 
 def test_a_file_is_read_only_when_its_item_is_jumped_to(nvim, daemon, ws):
