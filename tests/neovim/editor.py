@@ -3,6 +3,7 @@
 import os
 import re
 import select
+import signal
 import subprocess
 import time
 
@@ -25,9 +26,8 @@ class Editor:
         # Neovim turns modelines off for root.
         options = f"set runtimepath^={PLUGIN} modeline noswapfile cmdheight=3"
         command = [NEOVIM, "--embed", "--clean", "--cmd", options, *arguments]
-        self.process = subprocess.Popen(
-            command, cwd=folder, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
-        )
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+        self.process = subprocess.Popen(command, cwd=folder, env=env, process_group=0, **pipes)
         self._unpacker = msgpack.Unpacker(unicode_errors="surrogateescape", strict_map_key=False)
         self._grid = [[" "] * COLUMNS for _ in range(LINES)]
         self._replies = []
@@ -36,7 +36,8 @@ class Editor:
 
     def quit(self):
         with self.process:
-            self.process.terminate()
+            # With its calls of shadowctl, which could start a daemon after the test has ended.
+            os.killpg(self.process.pid, signal.SIGKILL)
 
     def _wait(self, condition, wanted):
         deadline = time.monotonic() + 30

@@ -1,5 +1,8 @@
 """The verdict is that of what would be written."""
 
+import os
+
+import psutil
 import pytest
 
 from tests.neovim.editor import DONE, PROMOTE
@@ -110,12 +113,12 @@ def test_a_promoted_rival_is_undone_in_the_same_step(nvim, daemon, ws):
 
 def test_a_check_leaves_the_editor_free_and_can_be_cancelled(nvim, shared, shop):
     shadow = shared.daemon.open(shop)
-    test = "import os\n\n\ndef test_slow():\n    os.execvp('sleep', ['sleep', '987'])\n"
+    command = ["sleep", f"987.{os.getpid()}"]
+    test = f"import os\n\n\ndef test_slow():\n    os.execvp('sleep', {command})\n"
     shadow.write("tests/test_slow.py", test)
 
     def sleeping():
-        processes = shared.process().children(recursive=True)
-        return any(p.as_dict(["name"])["name"] == "sleep" for p in processes if p.is_running())
+        return any(each.info["cmdline"] == command for each in psutil.process_iter(["cmdline"]))
 
     nvim.review(shadow).sees("Checking")
     eventually(sleeping)
@@ -123,7 +126,7 @@ def test_a_check_leaves_the_editor_free_and_can_be_cancelled(nvim, shared, shop)
     eventually(lambda: not sleeping())
 
 
-def test_without_a_sandbox_it_says_that_it_only_linted(launch, unable, shop):
+def test_without_a_sandbox_it_says_that_it_only_linted(unable, launch, shop):
     shadow = with_edits(unable.daemon, shop, "rounding.diff")
     nvim = launch(unable).review(shadow).sees("Only linted: No new findings")
     assert colour(nvim) == "Doubtful"
