@@ -68,6 +68,8 @@ def test_it_ends_with_the_verdict_and_the_agents_status(able, ws, user):
     for text in ("sub/a.py:2:1", "once promoted: .mcp.json", "compare fix --check", "diff one"):
         assert text in done.stderr.decode()
     assert able.daemon.shadow("one").info().group == "fix"
+    again = able.run("agent", "--shadow", "one", "--", "cat", "a.py", cwd=ws / "sub", env=user)
+    assert again.stdout.endswith(b"undefined\n")
     assert not git(ws, "status", "--short")
 
 

@@ -36,16 +36,22 @@ def register(commands: shared.Commands) -> None:
     parser.add_argument("--group", metavar="G", help="agents of one group are rivals")
     text = "by default the enclosing repository, else this folder"
     parser.add_argument("--workspace", metavar="DIR", help=text)
+    parser.add_argument("--shadow", metavar="ID", help="go on in this shadow, not in a new one")
     add_run_options(parser)
 
 
 def _agent(arguments: argparse.Namespace, invocation: Invocation) -> int:
     if not arguments.words:
         raise UsageError("No command is given.", "usage: shadowctl agent -- claude")
+    if arguments.shadow and (arguments.name or arguments.group or arguments.workspace):
+        raise UsageError("--shadow takes no --name, --group or --workspace.")
     options, shadow = run_options(arguments), None
     try:
-        workspace = arguments.workspace or find_workspace()
-        shadow = invocation.daemon().open(workspace, name=arguments.name, group=arguments.group)
+        if arguments.shadow:
+            shadow = invocation.daemon().shadow(arguments.shadow)
+        else:
+            workspace = arguments.workspace or find_workspace()
+            shadow = invocation.daemon().open(workspace, name=arguments.name, group=arguments.group)
         invocation.warn(shadow.warnings)
         here = Path(os.path.realpath(os.curdir))
         if options["cwd"] is None and here.is_relative_to(shadow.workspace):
@@ -57,7 +63,7 @@ def _agent(arguments: argparse.Namespace, invocation: Invocation) -> int:
         invocation.fail(error)
         if shadow and error.code == "no_answer":
             invocation.err.print([f"Its work is kept. See it with: shadowctl diff {shadow.id}"])
-        elif shadow:
+        elif shadow and not arguments.shadow:
             with contextlib.suppress(ShadowdError):
                 if not shadow.info().changed_files:
                     shadow.close(purge=True)
@@ -111,6 +117,7 @@ def _conclude(shadow: "Shadow", arguments: argparse.Namespace, invocation: Invoc
         lines.append([Styled("Not checked: ", "yellow"), "the check was interrupted."])
     name = shlex.quote(shadow.name or shadow.id)
     steps = [f"diff {name}", f"promote {name}", f"export {name} --branch NAME", f"close {name}"]
+    steps.append(f"agent --shadow {name} -- {shlex.quote(arguments.words[0])}")
     rivals = [f"compare {shlex.quote(arguments.group)} --check"] if arguments.group else []
     lines += "", f"Its work is in the shadow {name}, which stays open. Next:"
     invocation.err.print([*lines, *(f"  shadowctl {step}" for step in (*rivals, *steps))])
