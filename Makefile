@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 VSCODE := clients/vscode
+# One more than there are cores, as tests often wait.
+WORKERS := --numprocesses=$(shell expr $$(getconf _NPROCESSORS_ONLN) + 1) --maxprocesses=4
 conda = micromamba create --quiet --yes --prefix "$(CURDIR)/.cache/$(1)" --override-channels --channel conda-forge
 
 .PHONY: setup tools demo test test-faults test-tools test-install test-vscode test-neovim test-windows vsix check baseline soak bench stubs lock wheel
@@ -40,13 +42,13 @@ demo: $(READY)
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal -m "not (tools or faults or vscode or neovim)"
+	$(BIN)/pytest $(WORKERS) --dist=worksteal -m "not (tools or faults or vscode or neovim)"
 
 test-faults: $(READY)
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m faults
+	$(BIN)/pytest $(WORKERS) -m faults
 
 test-tools: $(READY)
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m tools
+	$(BIN)/pytest $(WORKERS) -m tools
 
 test-install: $(READY)
 	sh scripts/test-install.sh
@@ -56,7 +58,7 @@ test-vscode: vsix .cache/editor/bin/code-server
 	$(BIN)/pytest -m vscode tests/vscode
 
 test-neovim: $(READY) .cache/neovim/bin/nvim
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal -m neovim tests/neovim
+	$(BIN)/pytest $(WORKERS) --dist=worksteal -m neovim tests/neovim
 
 # Needs Wine and MinGW's linker.
 test-windows: $(READY) $(VSCODE)/node_modules/.package-lock.json

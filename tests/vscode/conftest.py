@@ -102,6 +102,11 @@ class Editor:
     def command(self, title):
         self._quick(f">{title}", title)
 
+    def go_to_line(self, number):
+        self.text.locator(".modified .view-line").filter(has_text="=").nth(5).click()
+        self._quick(f":{number}", f"line {number}")
+        expect(self.page.locator(".statusbar")).to_contain_text(f"Ln {number},")
+
     def type_into(self, name, text):
         self._quick(name, name)
         expect(self.text.locator(".tab.active")).to_have_text(name)
