@@ -182,7 +182,7 @@ def test_new_deleted_and_renamed_files_and_a_finding_in_an_untouched_one(editor)
     shadow.rm("pyproject.toml")
     shadow.mv("tests/test_cart.py", "tests/test_basket.py")
     editor.checked("reshape", 4)
-    editor.row("shop/cart.py:3").click()
+    editor.row("cart.py:3").click()
     expect(editor.text).to_contain_text("import total")
     editor.shoot("untouched")
     for revision, name, shown, lens in (

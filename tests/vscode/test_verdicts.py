@@ -26,7 +26,7 @@ def test_the_verdict_is_of_what_would_be_written(editor):
     write(editor.workspace, {"shop/till.py": "from shop.prices import total\n\nprint(total)\n"})
     before = contents(editor.workspace)
     expect(editor.row("rename")).to_contain_text("1 new error · ")
-    editor.look_at("shop/till.py:1", "print(total)")
+    editor.look_at("till.py:1", "print(total)")
     editor.look_at("cart.py", "Cart")
     editor.press("rename", "Promote")
     editor.answer("Promote All")

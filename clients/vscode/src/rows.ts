@@ -114,7 +114,9 @@ function fileRow(review: Review, file: FileDiff, changed: boolean): Row {
 
 function problemRow(review: Review, problem: Problem): Row {
   const { kind, label, text, detail, path } = problem;
-  const row = { ...note(label, ICONS[kind], text), tooltip: `${label}\n${detail ?? text}` };
+  // Its folders would push the message out of the side bar.
+  const short = path && label.startsWith(path) ? label.slice(path.lastIndexOf("/") + 1) : label;
+  const row = { ...note(short, ICONS[kind], text), tooltip: `${label}\n${detail ?? text}` };
   return path ? { ...row, ...onClick("openProblem", review, problem) } : row;
 }
 
