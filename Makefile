@@ -55,7 +55,7 @@ test-install: $(READY)
 
 # Needs Chromium on PATH.
 test-vscode: vsix .cache/editor/bin/code-server
-	$(BIN)/pytest -m vscode tests/vscode
+	$(BIN)/pytest --numprocesses=2 --dist=worksteal -m vscode tests/vscode
 
 test-neovim: $(READY) .cache/neovim/bin/nvim
 	$(BIN)/pytest $(WORKERS) --dist=worksteal -m neovim tests/neovim

@@ -61,8 +61,13 @@ class Editor:
         eventually(lambda: all(p.exists() and p.read_text() == t for p, t in wanted.items()))
 
     def look_at(self, name, text):
-        self.row(name).click()
-        expect(self.text).to_contain_text(text)
+        def shows():
+            self.row(name).click()
+            with contextlib.suppress(AssertionError):
+                expect(self.text).to_contain_text(text, timeout=10_000)
+                return True
+
+        eventually(shows, 60)
 
     def shows_after_a_line(self, text):
         spans = "[...document.querySelectorAll('.view-line span')]"
@@ -82,8 +87,10 @@ class Editor:
             self.command("Developer: Reload Window")
 
     def press(self, text, button):
-        self.row(text).hover()
-        self.row(text).get_by_role("button", name=button).click()
+        """Without the pointer, from under which a new verdict can move the row."""
+        self.row(text).get_by_role("button", name=button, include_hidden=True).dispatch_event(
+            "click"
+        )
 
     def lens(self, text):
         return self.text.locator(".codelens-decoration a:visible").filter(has_text=text)

@@ -72,6 +72,7 @@ def test_a_notebook_is_shown_anew_and_a_part_of_a_shadow_is_promoted(editor):
     editor.press("n.ipynb", "Accept")
     editor.answer("Show It")
     expect(editor.text).to_contain_text("777")
+    expect(editor.row("n.ipynb")).not_to_contain_text("changed since you looked")
     editor.press("n.ipynb", "Accept")
     expect(editor.row("n.ipynb")).to_contain_text("accepted")
     editor.press("cells", "Promote")
