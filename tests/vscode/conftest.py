@@ -38,6 +38,16 @@ class Editor:
         self.dialog = page.locator(".monaco-dialog-box")
         self.view = page.locator(".part.sidebar")
         self.text = page.locator(".part.editor")
+        self._pressed = None
+        picker = page.locator(".quick-input-box input[placeholder^='Which ']")
+        page.add_locator_handler(picker, self._press_again, no_wait_after=True)
+
+    def _press_again(self):
+        """During a redraw the editor forgets whose button it was, and the extension asks."""
+        if self._pressed:
+            pressed, self._pressed = self._pressed, None  # or its own steps would call it again
+            self.page.keyboard.press("Escape")
+            self.press(*pressed)
 
     def configure(self, settings):
         self._settings.write_text(json.dumps(settings))
@@ -57,8 +67,12 @@ class Editor:
         return shadow
 
     def on_disk(self, files):
-        wanted = {self.workspace / path: text for path, text in files.items()}
-        eventually(lambda: all(p.exists() and p.read_text() == t for p, t in wanted.items()))
+        def is_written():
+            expect(self.status).to_be_visible()  # gives `_press_again` its turn
+            wanted = ((self.workspace / path, text) for path, text in files.items())
+            return all(file.exists() and file.read_text() == text for file, text in wanted)
+
+        eventually(is_written)
 
     def look_at(self, name, text):
         def shows():
@@ -88,6 +102,7 @@ class Editor:
 
     def press(self, text, button):
         """Without the pointer, from under which a new verdict can move the row."""
+        self._pressed = text, button
         self.row(text).get_by_role("button", name=button, include_hidden=True).dispatch_event(
             "click"
         )
@@ -102,6 +117,7 @@ class Editor:
         self.dialog.get_by_role("button", name=button, exact=True).click()
 
     def _quick(self, typed, text):
+        self._pressed = None
         self.page.keyboard.press("F1")
         self.page.locator(".quick-input-box input").fill(typed)
         self.page.locator(".quick-input-list .monaco-list-row", has_text=text).first.click()
