@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 from typing import NewType
 
@@ -132,3 +132,8 @@ def refuse_below_link(
 
 def is_within(path: str, folder: str) -> bool:
     return not folder or path == folder or path.startswith(folder + "/")
+
+
+def is_within_any(path: RelPath, tops: Container[str]) -> bool:
+    """Whether it, or one of its `ancestors`, is among them."""
+    return any(each in tops for each in (path, *ancestors(path)))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from shadowd.entries import Entry, Kind
 from shadowd.errors import Code, ShadowError
-from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, parent
+from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, is_within_any, parent
 from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
 from shadowd.system import at, lstat, read_link
@@ -145,7 +145,7 @@ class CopyView(View):
             if files < 0 or size < 0:
                 self._large.add(top)
                 return None
-            absent = contents.absent and not contents.absent.isdisjoint((path, *ancestors(path)))
+            absent = contents.absent and is_within_any(path, contents.absent)
             if not absent and not self._store.trees.file(contents.tree, path):
                 listed[path] = status
         return listed

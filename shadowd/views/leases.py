@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from shadowd.entries import Digest
-from shadowd.paths import RelPath, ancestors
+from shadowd.paths import RelPath, is_within_any
 from shadowd.store.store import Store
 from shadowd.system import lstat, remove_tree, wait_for_lock
 from shadowd.views.copy import require_intact
@@ -96,7 +96,7 @@ def read_abandoned(
     redirection = Redirection(workspace, root)
 
     def untouched(path: RelPath, status: os.stat_result) -> bool:
-        placed = not foreign.isdisjoint((path, *ancestors(path)))
+        placed = is_within_any(path, foreign)
         return placed and status.st_ctime_ns <= since and not store.trees.find(tree, path)
 
     def restore(path: RelPath, target: str) -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.entries import Change, Digest, Entry, Kind
-from shadowd.paths import RelPath, ancestors, basename, join, parent
+from shadowd.paths import RelPath, ancestors, basename, is_within_any, join, parent
 from shadowd.store.store import Store
 from shadowd.system import OpenFolder, at, lstat, open_folder
 from shadowd.views.layer import bytecode_of
@@ -37,7 +37,7 @@ def with_pushed(store: Store, found: ReadBack, shown: Digest, agreed: Digest) ->
     """The tree that a view holds. An ignored file that was pushed is not read back, but stays."""
     ignored = set(found.ignored)
     added = (change for change in store.trees.diff(shown, agreed) if not change.old)
-    pushed = {c.path: c.new for c in added if not ignored.isdisjoint((c.path, *ancestors(c.path)))}
+    pushed = {c.path: c.new for c in added if is_within_any(c.path, ignored)}
     return store.trees.update(shown, found.updates | pushed)
 
 
@@ -84,7 +84,7 @@ class Pusher:
         now, old = found[0] if found else None, change.old
         if now and old and now.kind is old.kind is Kind.SYMLINK:  # its target may be redirected
             return True
-        return now == old or any(p in self.ignored for p in (change.path, *ancestors(change.path)))
+        return now == old or is_within_any(change.path, self.ignored)
 
     def _create(self, folder: OpenFolder, name: str, path: RelPath, entry: Entry) -> None:
         if entry.kind is Kind.SYMLINK:
