@@ -26,7 +26,7 @@ def test_a_key_takes_only_the_hunk_under_the_cursor_and_any_rejection_goes_back(
     nvim.press("r").sees("This hunk is rejected")
     assert shadow.read("a.txt").decode() == LINES.replace("line 30.", "second")
     nvim.at("+second").press("r").sees(r"# \+second")
-    nvim.at("+first").press("u").sees(r"\n\+first").press("a").sees("@@ accepted")
+    nvim.at("+first").press("ua").sees("@@ accepted").sees(r"\n\+first")
     assert shadow.read("a.txt").decode() == LINES.replace("line 10.", "first")
     assert [hunk.state for hunk in shadow.review().hunks] == ["accepted"]
 

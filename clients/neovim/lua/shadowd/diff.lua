@@ -51,9 +51,6 @@ function View:look()
 end
 
 function View:draw(diff)
-  if self.diff and diff.revision < self.diff.revision then
-    return -- overtaken by a later reply
-  end
   for _, hunk in ipairs(diff.rejected) do
     self.seen:forget(hunk)
   end
@@ -72,7 +69,9 @@ end
 
 --- In a task.
 function View:fetch()
-  self:draw(cli.call({ "review", self.shadow.id }))
+  self.in_turn(function()
+    self:draw(cli.call({ "review", self.shadow.id }))
+  end)
 end
 
 --- From now on, what the page holds counts as seen once it is on screen.
@@ -103,20 +102,21 @@ function View:read_on()
   self:go_to((new or onward or unread[1]).number)
 end
 
---- In a task. The id names the very text that is shown, whatever the agent does elsewhere.
+--- In its turn. The id names the very text that is shown, whatever the agent does elsewhere.
 function View:decide(verb, hunk)
   if not hunk then
     task.stop("There is no hunk under the cursor.")
-  elseif self.deciding == hunk.id then
-    return
-  elseif hunk.state == "rejected" and verb ~= "reset" then
+  end
+  -- As it is now, after the keys that came before.
+  local rejected = vim.iter(self.diff.rejected):any(function(each)
+    return each.id == hunk.id
+  end)
+  if rejected and verb ~= "reset" then
     task.stop("This hunk is rejected. u puts it back.")
-  elseif hunk.state ~= "rejected" and not self.seen.offered[hunk.id] then
+  elseif not rejected and not self.seen.offered[hunk.id] then
     task.stop("This hunk has only just come in. R reads it.")
   end
-  self.deciding = hunk.id
   local reply = cli.try({ "review", self.shadow.id, "--" .. verb, hunk.id })
-  self.deciding = nil
   if reply.error then
     local gone = reply.error.code == "unknown_id" and "This hunk has changed meanwhile."
     error(gone and { message = gone } or reply.error)
@@ -151,7 +151,9 @@ local function keys(view)
   end
   local function decision(verb)
     return function(row)
-      view:decide(verb, row.hunk)
+      view.in_turn(function()
+        view:decide(verb, row.hunk)
+      end)
     end
   end
   return {
@@ -175,11 +177,15 @@ function M.load(shadow)
   local view = views[shadow.id]
   if not view then
     view = setmetatable({ shadow = shadow, seen = Seen.new(), changed = {} }, View)
+    -- One call at a time, so that no key is lost and no reply is drawn over a later one.
+    view.in_turn = task.queue()
     view.fetch_soon = task.coalesced(function()
-      local reply = link.connected and view.page:exists() and cli.try({ "review", shadow.id })
-      if reply and not reply.error then
-        view:draw(reply)
-      end
+      view.in_turn(function()
+        local reply = link.connected and view.page:exists() and cli.try({ "review", shadow.id })
+        if reply and not reply.error then
+          view:draw(reply)
+        end
+      end)
     end)
     views[shadow.id] = view
   end

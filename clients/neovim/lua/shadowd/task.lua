@@ -32,6 +32,28 @@ function M.await(start)
   return coroutine.yield()
 end
 
+--- A function, for use in a task, that runs `work` once that of all earlier calls has ended.
+function M.queue()
+  local waiting, busy = {}, false
+  return function(work)
+    if busy then
+      M.await(function(wake)
+        table.insert(waiting, wake)
+      end)
+    end
+    busy = true
+    local ok, problem = pcall(work)
+    local wake = table.remove(waiting, 1)
+    busy = wake ~= nil
+    if wake then
+      wake()
+    end
+    if not ok then
+      error(problem, 0)
+    end
+  end
+end
+
 --- A function that runs `work` soon: once for a burst of calls, and never twice at a time.
 function M.coalesced(work)
   local wanted, running = false, false
