@@ -15,6 +15,7 @@ $(READY): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --requirement requirements.lock
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	$(BIN)/python -m compileall -q shadowd clients/cli clients/python
 	@touch $@
 
 # The linters, test runners and agents that the tests run, besides those that .ci/run takes from Debian. Needs npm and micromamba.
