@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -12,12 +13,10 @@ from shadowd.entries import Digest, Kind
 from shadowd.lint.linter import CommandLinter, Findings, Linter
 from shadowd.lint.place import Place
 from shadowd.lint.positions import Texts
+from shadowd.lint.reach import Scope
 from shadowd.lint.report import Finding, Fix, LinterFailed, Outcome
 from shadowd.paths import RelPath
 from shadowd.tasks import in_thread, to_the_end
-
-Scope = frozenset[RelPath] | None
-"""The files to check; None is the whole project."""
 
 _REMEMBERED_TREES = 8
 
@@ -26,7 +25,20 @@ _REMEMBERED_TREES = 8
 class Answers:
     findings: dict[RelPath, tuple[Finding, ...]] = field(default_factory=dict)
     whole: bool = False
+    """Whether a file that has no entry has no findings, unless it is `outdated`."""
+    outdated: set[RelPath] = field(default_factory=set)
     covered: set[RelPath] = field(default_factory=set)
+
+    def knows(self, path: RelPath) -> bool:
+        return path in self.findings or (self.whole and path not in self.outdated)
+
+    def without(self, paths: frozenset[RelPath]) -> "Answers":
+        """Those of a tree in which only these files can have other findings."""
+        findings = self.findings.copy()
+        for path in paths:
+            findings.pop(path, None)
+        unknown = (self.outdated - self.findings.keys()) | paths if self.whole else set()
+        return Answers(findings, self.whole, unknown, self.covered - paths)
 
 
 class Driver(ABC):
@@ -39,14 +51,48 @@ class Driver(ABC):
         """The tree that a server believes to be on the stage."""
         self._answers: dict[Digest, Answers] = {}
         self._slowest = 0.0
+        self.reach = linter.new_reach()
+        self._base: Digest | None = None
+
+    def trees_in_use(self) -> list[Digest]:
+        held = self.reach.trees_in_use() if self.reach else []
+        return [tree for tree in (self.tree, self._base, *held) if tree]
+
+    async def narrow(self, base: Digest, head: Digest) -> Scope:
+        """The files that a change reaches. What is known of the others carries over from the last
+        base to this one, and on to the head."""
+        last, self._base = self._base, base
+        if last and last != base and last in self._answers and not self._is_whole(base):
+            await self._carry_over(last, base)
+        return await self._carry_over(base, head)
+
+    async def _carry_over(self, old: Digest, new: Digest) -> Scope:
+        assert self.reach
+        is_warm = any(map(self._is_whole, self._answers))
+        reached = await in_thread(functools.partial(self.reach.between, old, new, is_warm=is_warm))
+        if reached is not None and old in self._answers and not self._is_whole(new):
+            carried = self._answers[old].without(reached)
+            carried.findings |= self._answers.get(new, Answers()).findings
+            self._keep(old, self._answers.pop(old))
+            self._keep(new, carried)
+        return reached
+
+    def _is_whole(self, tree: Digest) -> bool:
+        return tree in self._answers and self._answers[tree].whole
+
+    def _keep(self, tree: Digest, answers: Answers) -> None:
+        self._answers[tree] = answers
+        for old in list(self._answers)[:-_REMEMBERED_TREES]:
+            del self._answers[old]
 
     def recall(self, tree: Digest, scope: Scope) -> Findings | None:
         if (answers := self._answers.pop(tree, None)) is None:
             return None
         self._answers[tree] = answers
         if scope is None:
-            return answers.findings if answers.whole else None
-        if answers.whole or scope <= answers.findings.keys():
+            is_known = answers.whole and answers.outdated <= answers.findings.keys()
+            return answers.findings if is_known else None
+        if all(map(answers.knows, scope)):
             return {path: answers.findings.get(path, ()) for path in scope}
         return None
 
@@ -58,10 +104,9 @@ class Driver(ABC):
             answers = self._answers.pop(tree, None) or Answers()
             await self._ask(tree, scope, answers)
             self._slowest = max(self._slowest, time.monotonic() - started)
-            answers.whole |= scope is None
-            self._answers[tree] = answers
-            for old in list(self._answers)[:-_REMEMBERED_TREES]:
-                del self._answers[old]
+            if scope is None:
+                answers.whole, answers.outdated = True, set()
+            self._keep(tree, answers)
         findings = self.recall(tree, scope)
         assert findings is not None
         return findings

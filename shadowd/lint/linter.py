@@ -12,6 +12,7 @@ from shadowd.lint.job import Job
 from shadowd.lint.place import Completed, Place
 from shadowd.lint.positions import Unit
 from shadowd.lint.project import Project
+from shadowd.lint.reach import Reach
 from shadowd.lint.report import Finding, Fix, LinterFailed, Unchecked
 from shadowd.paths import ROOT, RelPath, basename, is_within, suffix
 from shadowd.project.sources import matcher
@@ -129,6 +130,10 @@ class Linter(ABC):
     def reach(self, project: Project) -> set[RelPath]:
         """For one that does not cross files: others whose findings the change can alter."""
         return set()
+
+    def new_reach(self) -> Reach | None:
+        """For one that crosses files. Without it, every lint asks about the whole project."""
+        return None
 
     def does(self, folder: RelPath, step: str) -> bool:
         """Whether it does the work of a script's step, or of a hook, that runs in a folder."""

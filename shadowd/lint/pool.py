@@ -39,7 +39,7 @@ class WarmStage:
         self._drivers: dict[object, Driver] = {}
 
     def trees_in_use(self) -> list[Digest]:
-        drivers = [driver.tree for driver in list(self._drivers.values()) if driver.tree]
+        drivers = [tree for each in list(self._drivers.values()) for tree in each.trees_in_use()]
         return [*drivers, *(self.stage.trees_in_use() if self.stage else ())]
 
     def serves(self, project: Project) -> bool:

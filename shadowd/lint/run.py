@@ -10,7 +10,9 @@ from dataclasses import dataclass
 
 from shadowd.entries import Digest
 from shadowd.lint.job import Job
+from shadowd.lint.place import Place
 from shadowd.lint.pool import WarmStage
+from shadowd.lint.reach import Scope
 from shadowd.lint.report import Finding, Fix, LinterFailed, Outcome
 from shadowd.lint.task import LinterTask
 from shadowd.lint.verdict import judge
@@ -30,11 +32,8 @@ class StageRun:
     trees: tuple[Digest, Digest]
     progress: Progress
 
-    async def check(
-        self, tasks: list[LinterTask], sides: Sequence[int]
-    ) -> dict[LinterTask, Digest]:
-        """Gives the head as each was shown it."""
-        # A stage shows one tree at a time, and some linters are shown one that lacks a few files.
+    async def _shown(self, tasks: list[LinterTask]) -> dict[tuple[Digest, ...], list[LinterTask]]:
+        """A stage shows one tree at a time, and some linters see one that lacks a few files."""
         by_trees: dict[tuple[Digest, ...], list[LinterTask]] = defaultdict(list)
         for task in sorted(tasks, key=lambda task: not task.linter.is_supplement):
             hidden = task.linter.hidden_files()
@@ -43,15 +42,22 @@ class StageRun:
                 for tree in self.trees
             ]
             by_trees[tuple(trees)].append(task)
+        return by_trees
+
+    async def check(self, tasks: list[LinterTask], sides: Sequence[int]) -> None:
+        by_trees = await self._shown(tasks)
         for side, (shown, some) in itertools.product(sides, by_trees.items()):
             waiting = [task for task in some if task.runs and len(task.findings) == side]
             await self._check_side(waiting, side, shown[side])
-        return {task: shown[HEAD] for shown, some in by_trees.items() for task in some}
 
     async def run(self, tasks: list[LinterTask]) -> None:
+        trees = {task: shown for shown, some in (await self._shown(tasks)).items() for task in some}
+        heads = {task: shown[HEAD] for task, shown in trees.items()}
         for task in tasks:
             task.outcome, task.detail, task.findings = Outcome.OK, "", list(task.given)
-        heads = await self.check(tasks, (BASE, HEAD))
+            if task.may_narrow and not task.given:
+                await self._narrow(task, *trees[task])
+        await self.check(tasks, (BASE, HEAD))
         for task in tasks:
             task.looked_at = self.warm.driver(task.linter).coverage(heads[task])
         for path in (change.path for change in self.job.changes if change.new):
@@ -60,9 +66,41 @@ class StageRun:
                     task.covered.add(path)
                     break
         for task in tasks:
+            if task.may_narrow and task.runs and task.scopes[BASE] is not None:
+                await self._add_witnesses(task, trees[task][BASE])
             await in_thread(judge, self.job, task)
             if self.job.options.fixes and task.runs and not task.linter.is_supplement:
                 await self._add_fixes(task, heads[task])
+
+    async def _narrow(self, task: LinterTask, base: Digest, head: Digest) -> None:
+        driver, task.scopes = self.warm.driver(task.linter), (None, None)
+
+        async def staged() -> Place:
+            await self.warm.show(base, self.progress)
+            return driver.place
+
+        is_able = driver.reach and await driver.reach.serves(base, staged)
+        if is_able and (reached := await driver.narrow(base, head)) is not None:
+            paths = reached.union(lines.path for lines in self.job.options.ranges)
+            task.scopes = self._checked(task, base, paths), self._checked(task, head, paths)
+
+    def _checked(self, task: LinterTask, tree: Digest, paths: Scope) -> Scope:
+        file = self.job.store.trees.file
+        return paths and frozenset(p for p in paths if task.linter.checks(p) and file(tree, p))
+
+    async def _add_witnesses(self, task: LinterTask, base: Digest) -> None:
+        driver, (before, after) = self.warm.driver(task.linter), task.findings
+        if (known := driver.recall(base, None)) is None:
+            assert driver.reach
+            old = {finding.summary for found in before.values() for finding in found}
+            news = [f for found in after.values() for f in found if f.summary not in old]
+            paths = await in_thread(driver.reach.witnesses, self.job, base, news)
+            twin = LinterTask(task.linter, task.timeout, Outcome.OK)
+            twin.scopes = self._checked(task, base, paths), None
+            await self._check_side([twin], BASE, base)
+            task.outcome, task.detail, task.time = twin.outcome, twin.detail, task.time + twin.time
+            known = twin.findings[BASE] if twin.findings else {}
+        task.witnesses = known
 
     def _without(self, tree: Digest, paths: Collection[RelPath]) -> Digest:
         """They get other names, as a config may need their folders to exist."""

@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from shadowd.entries import Change, Digest
-from shadowd.lint.driver import Answers, Driver, Scope
+from shadowd.lint.driver import Answers, Driver
 from shadowd.lint.linter import Asking, ServerLinter
 from shadowd.lint.lsp import Connection, RequestFailed, span
 from shadowd.lint.place import Place
 from shadowd.lint.positions import Texts, Unit
+from shadowd.lint.reach import Scope
 from shadowd.lint.report import Finding, Fix, Severity, TextEdit
 from shadowd.paths import RelPath, ancestors, is_within
 from shadowd.tasks import in_thread, together
@@ -153,14 +154,17 @@ class ServerDriver(Driver):
         if scope is None and self._project:
             known = (p for p in self._project if self.linter.asks_about(p))
             paths.update(p for p in known if self.linter.store.trees.file(tree, p))
-        waiting = sorted(paths - answers.findings.keys(), reverse=True)
+        waiting = sorted((path for path in paths if not answers.knows(path)), reverse=True)
         texts = Texts(self.linter.store, tree)
         opened = self.linter.asking is Asking.OPENED
+
+        def takes(path: RelPath) -> bool:
+            return self.linter.asking is not Asking.WORKSPACE or not self.linter.passes_over(path)
 
         async def work() -> None:
             while waiting:
                 answers.findings[path := waiting.pop()] = ()
-                if self._project is None or path in self._project:
+                if (self._project is None or path in self._project) and takes(path):
                     text = await in_thread(texts.text, path) if opened else None
                     with self.opened(path, text) as version:
                         diagnostics = await self._diagnostics(path, version)
@@ -180,6 +184,8 @@ class ServerDriver(Driver):
         """A server is as silent on an excluded file as on a clean one, so we show it a fault."""
         if not self.linter.never_valid:
             return await super().covers(tree, path, timeout)
+        if (self.recall(tree, frozenset({path})) or {}).get(path):
+            return True
         if path not in self._covered:
             async with self.guarded(timeout):
                 with self.opened(path, self.linter.never_valid) as version:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from shadowd.lint.compare import Comparison
-from shadowd.lint.driver import Scope
 from shadowd.lint.linter import Findings, Linter
 from shadowd.lint.project import Project
+from shadowd.lint.reach import Scope
 from shadowd.lint.report import LinterFailed, Outcome, Unchecked
 from shadowd.paths import RelPath
 
@@ -19,6 +19,8 @@ class LinterTask:
     outcome: Outcome
     scopes: tuple[Scope, Scope] = (None, None)
     detail: str = ""
+    may_narrow: bool = False
+    """Whether only the files that the change reaches need checking, where those can be told."""
     time: float = 0.0
     findings: list[Findings] = field(default_factory=list)
     """Those of the base, then those of the head."""
@@ -30,6 +32,8 @@ class LinterTask:
     unchecked: list[Unchecked] = field(default_factory=list)
     given: list[Findings] = field(default_factory=list)
     """Those of the base, if they come from another stage."""
+    witnesses: Findings = field(default_factory=dict)
+    """Those of the base in other files, as far as they bear on how the new ones are judged."""
     base_is_unusable: bool = False
     """Its config there is broken, and the change may mend it. Every finding is then new."""
 
@@ -63,7 +67,8 @@ def plan_task(linter: Linter, project: Project) -> LinterTask:
         return task(obstacle.outcome if essential else Outcome.SKIPPED, detail=obstacle.detail)
     wide = linter.crosses_files or options.include_existing
     if not options.quick and (wide or any(map(linter.changes_config, job.changes))):
-        return task(Outcome.OK)
+        is_plain = not options.include_existing and host.own is None
+        return task(Outcome.OK, may_narrow=is_plain and bool(job.changes))
     old = frozenset(c.old_path for c in job.changes if c.old and linter.checks(c.old_path))
     new = frozenset(c.path for c in job.changes if c.new and linter.checks(c.path))
     unchanged = frozenset(p for p in (asked | reached) - new if job.store.trees.file(job.head, p))

@@ -28,6 +28,7 @@ def judge(job: Job, task: LinterTask) -> None:
     if failure := linter.complaint(job, before, after):
         task.fail(failure)
     found = compare(job, before, after)
+    before = {p: f for p, f in task.witnesses.items() if linter.owns(p)} | before
     old = [*found.existing, *(new for _, new in found.altered)]
     task.unchecked = linter.blind_spots(job, before) + _hidden_by_old_errors(job, linter, old)
     worse, same = _split_altered(job, task, found.altered)

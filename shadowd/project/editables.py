@@ -13,6 +13,7 @@ from shadowd.system import path_of_uri
 _FINDER = re.compile(r"(__editable__|_editable_impl_|_).*\.py")
 # setuptools writes MAPPING = {'name': '/path'}; `editables` writes map_module('name', '/path').
 _MAPPING = re.compile(r"""['"]([\w.]+)['"]\s*[:,]\s*['"]((?:/|[A-Za-z]:)[^'"]+)['"]""")
+_REQUIRED = re.compile(r"\nRequires-Dist: *([\w.-]+)")
 _MAX_FINDER_BYTES = 1 << 16
 
 
@@ -24,19 +25,32 @@ class Editables:
     """From import hooks, which ty cannot follow."""
     copies: tuple[tuple[str, Path], ...]
     """What a plain `pip install FOLDER` put here, each name with that folder."""
+    local: frozenset[str]
+    """The packages that were installed from a folder."""
+    required: frozenset[str]
+    """What the others depend on, if only for an extra. Both are spelled like modules."""
 
 
 @functools.lru_cache(32)
 def read_editables(site: Path, stamp: int) -> Editables:
     """`stamp` is the folder's modification time."""
     files = [site / name for name in sorted(os.listdir(site))]
+    infos = [file for file in files if file.suffix == ".dist-info"]
+    local = [info for info in infos if '"dir_info"' in _text(info / "direct_url.json")]
+    others = (_text(info / "METADATA", 1 << 20) for info in infos if info not in local)
     return Editables(
         tuple(path for file in files if file.suffix == ".pth" for path in _pth_paths(file)),
         tuple(
             item for f in files if _FINDER.fullmatch(f.name) for item in _finder_mapping(f).items()
         ),
-        tuple(item for file in files if file.suffix == ".dist-info" for item in _copies(file)),
+        tuple(item for info in infos for item in _copies(info)),
+        frozenset(_as_module(info.name.partition("-")[0]) for info in local),
+        frozenset(_as_module(name) for text in others for name in _REQUIRED.findall(text)),
     )
+
+
+def _as_module(package: str) -> str:
+    return re.sub(r"[-_.]+", "_", package).lower()
 
 
 def _copies(info: Path) -> list[tuple[str, Path]]:

@@ -5,6 +5,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from shadowd.entries import Digest
 from shadowd.lint.job import Job
@@ -12,6 +13,7 @@ from shadowd.lint.linter import Findings
 from shadowd.lint.report import Finding, Unchecked
 from shadowd.paths import ROOT, RelPath, ancestors, join, suffix
 from shadowd.project.python_source import PYTHON_SUFFIXES, as_utf8, syntax_tree
+from shadowd.store.store import Store
 
 UNRESOLVED = "import-not-found"
 
@@ -25,13 +27,13 @@ def module_of(finding: Finding) -> str:
     return found[1] if found else ""
 
 
-def _is_package(job: Job, tree: Digest, folder: RelPath) -> bool:
-    return any(job.store.trees.file(tree, join(folder, f"__init__.{s}")) for s in ("py", "pyi"))
+def _is_package(store: Store, tree: Digest, folder: RelPath) -> bool:
+    return any(store.trees.file(tree, join(folder, f"__init__.{s}")) for s in ("py", "pyi"))
 
 
-def _import_name(job: Job, path: RelPath) -> tuple[RelPath, str]:
-    """The folder from which a file of the base can be imported, and its name from there."""
-    root = next((f for f in ancestors(path) if not _is_package(job, job.base, f)), ROOT)
+def import_name(store: Store, tree: Digest, path: RelPath) -> tuple[RelPath, str]:
+    """The folder from which a file can be imported, and its name from there."""
+    root = next((f for f in ancestors(path) if not _is_package(store, tree, f)), ROOT)
     dotted = path[len(root) :].lstrip("/").rpartition(".")[0].replace("/", ".")
     return root, dotted.removesuffix(".__init__")
 
@@ -43,7 +45,7 @@ def is_own_module(job: Job, finding: Finding) -> bool:
         return True
     for change in job.changes:
         gone = change.old and (not change.new or change.renamed_from)
-        if gone and _import_name(job, change.old_path)[1].partition(".")[0] == top:
+        if gone and import_name(job.store, job.base, change.old_path)[1].partition(".")[0] == top:
             return suffix(change.old_path) in PYTHON_SUFFIXES or _is_nearby(job, finding, top)
     return _is_nearby(job, finding, top)
 
@@ -52,7 +54,7 @@ def _is_nearby(job: Job, finding: Finding, top: str) -> bool:
     trees = job.store.trees
     for tree in (job.base, job.head):
         for folder in (*ancestors(finding.path), ROOT):
-            if folder and _is_package(job, tree, folder):
+            if folder and _is_package(job.store, tree, folder):
                 continue
             for source in _SOURCE_FOLDERS:
                 stem = join(folder, source + top)
@@ -106,17 +108,30 @@ def unseen_importers(job: Job, findings: Findings) -> list[Unchecked]:
     return unseen
 
 
+class Name(NamedTuple):
+    """A file's module as seen from a folder, of whose parts an import gives the first few."""
+
+    folder: str
+    parts: list[str]
+    length: int
+    is_sure: bool
+    """A library may share a plain folder's name."""
+
+
+def names_of(job: Job, path: RelPath) -> Iterator[Name]:
+    root, name = import_name(job.store, job.base, path)
+    folders, parts = root.split("/") if root else [], name.split(".")
+    for depth in range(len(folders), -1, -1):  # the folders below `depth` are namespace packages
+        dotted = folders[depth:] + parts
+        for length in range(len(dotted), 0, -1):
+            yield Name("/".join(folders[:depth]), dotted, length, length > len(folders) - depth)
+
+
 def _failed_imports(
     job: Job, path: RelPath, failures: Mapping[str, list[Finding]]
 ) -> Iterator[tuple[str, Finding]]:
     """The imports that would reach a file if some folder, given with each, were searched."""
-    root, name = _import_name(job, path)
-    folders, parts = root.split("/") if root else [], name.split(".")
-    for depth in range(len(folders), -1, -1):  # the folders below `depth` are namespace packages
-        dotted = folders[depth:] + parts
-        for count in range(len(dotted), 0, -1):
-            for finding in failures.get(".".join(dotted[:count]), ()):
-                # A library may share a plain folder's name. `from folder import module` is surer.
-                sure = count > len(folders) - depth
-                if sure or dotted[count] in job.line(job.base, finding.path, finding.line):
-                    yield "/".join(folders[:depth]), finding
+    for folder, parts, length, is_sure in names_of(job, path):
+        for finding in failures.get(".".join(parts[:length]), ()):
+            if is_sure or parts[length] in job.line(job.base, finding.path, finding.line):
+                yield folder, finding

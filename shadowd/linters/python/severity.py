@@ -8,7 +8,13 @@ from shadowd.entries import Digest
 from shadowd.lint.job import Job
 from shadowd.lint.linter import Findings
 from shadowd.lint.report import Finding, Severity
-from shadowd.linters.python.imports import UNRESOLVED, is_own_module, is_standard, optional_lines
+from shadowd.linters.python.imports import (
+    UNRESOLVED,
+    is_own_module,
+    is_standard,
+    module_of,
+    optional_lines,
+)
 
 _IMPORT = ("import", "import-not-found", "import-untyped")
 # What breaks a program whether or not its authors type-check it: syntax, names, imports, members
@@ -39,6 +45,15 @@ _LOOSE_TYPE = re.compile(r"type `object`|required parameters? \d")
 _TEST_FILE = re.compile(r"(^|/)test_\w*\.py$|_test\.py$")
 _SCRIPT_METADATA = re.compile(rb"^# /// script\r?$", re.MULTILINE)
 _ATTRIBUTE = re.compile(r"attribute `(\w+)`")
+_MEMBER = re.compile(r"(?:attribute|member) `(\w+)`")
+
+
+def subject_of(finding: Finding) -> str:
+    """If it counts for less where the base has its like: a word that any such file holds."""
+    if finding.code == UNRESOLVED:
+        return module_of(finding).rpartition(".")[2]
+    found = finding.code.startswith("missing-") and _MEMBER.search(finding.summary)
+    return found[1] if found else ""
 
 
 @dataclass

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Mapping
 from shadowd.entries import Change, Digest, Kind
 from shadowd.lint.job import Job
 from shadowd.lint.linter import Asking, Findings
+from shadowd.lint.reach import Reach
 from shadowd.lint.report import Finding, LinterFailed, Outcome, Unchecked
 from shadowd.linters.python.config import config_changed, configures, ty_config
 from shadowd.linters.python.imports import unseen_importers
-from shadowd.linters.python.server import PythonServer
+from shadowd.linters.python.server import PythonServer, bundled
 from shadowd.linters.python.severity import TyJudge
+from shadowd.linters.python.ty_reach import TyReach
 from shadowd.paths import RelPath, join
 from shadowd.project.python import NO_ENVIRONMENT, TY_TABLES
 from shadowd.project.sources import source_bytes
@@ -43,6 +45,10 @@ class Ty(PythonServer):
         linked = any(entry and entry.kind is Kind.SYMLINK for entry in (change.old, change.new))
         return linked or self.changes_config(change)
 
+    def new_reach(self) -> Reach | None:
+        """What shows of a module differs between versions."""
+        return TyReach(self) if self.tool.numbers[:2] == bundled(self.name).numbers[:2] else None
+
     def settings(self) -> Mapping[str, object]:
         return {"diagnosticMode": "workspace", "configuration": self.configuration()}
 
@@ -53,7 +59,7 @@ class Ty(PythonServer):
             "src": {"respect-ignore-files": False},
         }
 
-    def _configured(self, tree: Digest) -> bool:
+    def is_configured(self, tree: Digest) -> bool:
         return self.name in self.layout.configured_outside or any(
             configures("ty", name, source_bytes(self.store, entry))
             for name, _ in TY_TABLES
@@ -67,14 +73,14 @@ class Ty(PythonServer):
             and not self.store.trees.file(tree, "pyproject.toml")
             and any(file.name == "pyproject.toml" for file, _ in self.layout.outer_config)
         )
-        has_config = in_outer_project or self._configured(tree)
+        has_config = in_outer_project or self.is_configured(tree)
         return {} if has_config else {join(self.root, "ty.toml"): _DEFAULTS}
 
     def judge(
         self, job: Job, tree: Digest, findings: list[Finding], before: Findings | None
     ) -> list[Finding]:
         has_environment = self.python is not None
-        judge = TyJudge(job, tree, before, self._configured(tree), has_environment)
+        judge = TyJudge(job, tree, before, self.is_configured(tree), has_environment)
         return [finding._replace(severity=judge.severity(finding)) for finding in findings]
 
     def complaint(self, job: Job, before: Findings, after: Findings) -> LinterFailed | None:

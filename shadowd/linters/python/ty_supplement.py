@@ -31,7 +31,7 @@ class TySupplement(Ty):
         found = project.markers.passed_over
         self._stubs = frozenset(path for tree in sides for path in found.stubs(tree))
         self._scripts = frozenset(p for tree in sides for p in found.scripts(tree) if self.owns(p))
-        self._everywhere = bool(self._stubs) or any(map(self._configured, sides))
+        self._everywhere = bool(self._stubs) or any(map(self.is_configured, sides))
         self.variant = self.variant, self._scripts, self._everywhere
 
     @classmethod
