@@ -63,6 +63,7 @@ class Gc:
         await self.stages.evict(idle.__contains__)
         for root in idle:
             self.workspaces.forget(root)
+        await in_thread(self.workspaces.sweep)
         await in_thread(self.views.evict)
 
     async def collect(self, *, dry_run: bool = False) -> Collected:

@@ -29,6 +29,8 @@ class ChangeFeed:
     def __init__(self, root: Path, lister: Lister, known: set[RelPath], rules: list[Path]) -> None:
         """`known` are folders that are not ignored, and `rules` files that decide what is."""
         self.folders: set[RelPath] = set()
+        self.repositories: set[RelPath] = set()
+        """The folders among them that hold a `.git`."""
         self._root = root
         self._lister = lister
         self._rules: list[Path] = []
@@ -36,13 +38,17 @@ class ChangeFeed:
         self._note_rules(rules)
         self._circumstances = self._look_around()
         self._inotify = Inotify(root)
-        waiting = [ROOT]
+        self._descend([ROOT], known, set())
+
+    def _descend(self, waiting: list[RelPath], known: set[RelPath], seen: set[Notice]) -> None:
+        """Adds the files that it finds to `seen`."""
+        lister, root = self._lister, self._root
         while waiting:
             unknown: list[RelPath] = []
             while waiting:
-                for inner in self._enter(waiting.pop()):
+                for inner in self._enter(waiting.pop(), seen):
                     (waiting if inner in known else unknown).append(inner)
-            ignored = lister.which_ignored(unknown)
+            ignored = lister.which_ignored(unknown, strict=not known)
             waiting = list(set(unknown) - ignored)
             if ignored and not lister.in_git():
                 marked = (root / path for path in ignored if basename(path) not in TOOL_FOLDERS)
@@ -53,7 +59,7 @@ class ChangeFeed:
         self._rules += files
         self._rule_states += signatures(files)
 
-    def _enter(self, folder: RelPath) -> list[RelPath]:
+    def _enter(self, folder: RelPath, seen: set[Notice]) -> list[RelPath]:
         if len(self.folders) > _MAX_FOLDERS:
             raise OSError("there are too many folders to watch")
         self.folders.add(folder)
@@ -64,7 +70,10 @@ class ChangeFeed:
         except (FileNotFoundError, NotADirectoryError):  # its parent has an event for that
             return []
         self._note_rules([Path(i) for i in items if i.name == ".gitignore" and i.is_symlink()])
-        names = (item.name for item in items if item.is_dir(follow_symlinks=False))
+        names = {item.name for item in items if item.is_dir(follow_symlinks=False)}
+        seen.update(Notice(join(folder, i.name), False) for i in items if i.name not in names)
+        if any(is_git_name(item.name) for item in items):
+            self.repositories.add(folder)
         inner = (join(folder, name) for name in names if not is_git_name(name))
         return [path for path in inner if not is_too_long(path)]
 
@@ -73,20 +82,21 @@ class ChangeFeed:
         return status.st_dev, status.st_ino, can_watch(self._root)
 
     def changes(self) -> set[Notice] | None:
-        """None if this feed is of no more use, as when folders or rules have changed."""
+        """None if this feed is of no more use, as when a folder has moved or rules have changed."""
         try:
-            notices = self._inotify.drain()
-        except EventsLost:
+            notices, repositories = self._inotify.drain(), len(self.repositories)
+            self.folders -= self._inotify.ended
+            folders = {notice.path for notice in notices if notice.is_folder}
+            if ROOT not in self.folders or folders & self.folders:
+                return None
+            made = {folder for folder in folders if os.path.lexists(self._root / folder)}
+            made -= self._lister.which_ignored(made, strict=True)
+            self._descend(list(made), set(), notices)
+        except (EventsLost, GitFailed, OSError):
             return None
         names = {basename(notice.path) for notice in notices}
-        folders = {notice.path for notice in notices if notice.is_folder}
-        if names & _RULE_NAMES or any(map(is_git_name, names)) or folders & self.folders:
-            return None
-        made = {folder for folder in folders if os.path.lexists(self._root / folder)}
-        try:
-            if made - self._lister.which_ignored(made, strict=True):
-                return None
-        except GitFailed:
+        is_nested = len(self.repositories) > repositories or any(map(is_git_name, names))
+        if is_nested or names & _RULE_NAMES:
             return None
         same_rules = signatures(self._rules) == self._rule_states
         return notices if same_rules and self._look_around() == self._circumstances else None

@@ -5,6 +5,7 @@ its stateless `Git` wrapper: a `Repo` leaks children and is unsafe across thread
 """
 
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -88,6 +89,14 @@ class Git:
         """Ignored files, and wholly ignored folders with a slash at the end."""
         arguments = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         return self.run(folder, *arguments).split("\0")[:-1]
+
+    def exceptions(self, folder: Path, repositories: Iterable[str]) -> object:
+        """All that the index adds to the ignore rules in deciding what is listed: the ignored
+        files that it tracks, its submodules, and the inner repositories whose files it tracks."""
+        ignored = self.run(folder, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+        entries = "\0" + self.run(folder, "ls-files", "-z", "--stage")
+        entered = {inner for inner in repositories if f"\t{inner}/" in entries}
+        return ignored, re.findall(r"\x00160000 [^\t]*\t([^\0]*)", entries), entered
 
     def which_ignored(self, folder: Path, paths: Iterable[str]) -> set[str]:
         # "./" keeps a leading colon from being read as pathspec magic.

@@ -42,6 +42,8 @@ class Inotify:
         self._root = root
         self._descriptor = _open()
         self._folders: dict[int, RelPath] = {}
+        self.ended: set[RelPath] = set()
+        """The folders whose removal the last `drain` told of. Each file had its own event."""
         weakref.finalize(self, os.close, self._descriptor)
 
     def watch(self, folder: RelPath) -> None:
@@ -50,11 +52,13 @@ class Inotify:
 
     def drain(self) -> set[Notice]:
         """Everything that happened before this call."""
-        notices = set()
+        notices, self.ended = set(), set()
         for watch, mask, name in self._events():
-            if mask & (_OVERFLOW | _UNMOUNT | _WATCH_ENDED):
+            if mask & (_OVERFLOW | _UNMOUNT):
                 raise EventsLost
-            if name:
+            if mask & _WATCH_ENDED:
+                self.ended.add(self._folders.pop(watch))
+            elif name:
                 notices.add(Notice(join(self._folders[watch], name), bool(mask & _IS_FOLDER)))
         return notices
 

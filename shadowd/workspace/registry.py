@@ -41,6 +41,10 @@ class Workspaces:
         with self._mutex:
             return [tree for each in list(self._alive.values()) for tree in each.trees_in_use()]
 
+    def sweep(self) -> None:
+        for workspace in list(self._recent.values()):
+            workspace.sweep()
+
     def is_cold(self, root: Path) -> bool:
         return root not in self._recent
 

@@ -5,7 +5,7 @@ import os
 import stat
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 
 from shadowd.entries import Digest, Entry
@@ -36,6 +36,20 @@ def _settled(status: os.stat_result, read_after: int) -> bool:
     return changed + tick < read_after
 
 
+def same_status(
+    root: Path, paths: Iterable[RelPath], known: Mapping[RelPath, Signature]
+) -> set[RelPath]:
+    same = set()
+    with open_folder(root, RelPath("")) as folder:
+        for path in paths:
+            try:
+                if signature(folder.status(path)) == known[path]:
+                    same.add(path)
+            except OSError:
+                continue
+    return same
+
+
 class Scanner:
     """Not for two threads at once. Its memory is a cache: a new one reads every file again."""
 
@@ -59,15 +73,8 @@ class Scanner:
 
     def unchanged(self, among: Collection[RelPath] | None = None) -> set[RelPath]:
         """The files of the last scan that need not be read again."""
-        unchanged = set()
-        with open_folder(self._root, RelPath("")) as root:
-            for path in self.seen if among is None else among:
-                try:
-                    if signature(root.status(path)) == self.seen[path]:
-                        unchanged.add(path)
-                except OSError:
-                    continue
-        return unchanged - self._unsettled
+        paths = self.seen if among is None else among
+        return same_status(self._root, paths, self.seen) - self._unsettled
 
     def folders_among(self, paths: Collection[RelPath]) -> list[RelPath]:
         folders = []

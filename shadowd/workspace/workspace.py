@@ -28,14 +28,14 @@ from shadowd.workspace.hidden import Hidden, read_patterns
 from shadowd.workspace.inotify import Notice
 from shadowd.workspace.listing import Lister
 from shadowd.workspace.repository import Repository
-from shadowd.workspace.scanner import Progress, Scanner, no_progress
+from shadowd.workspace.scanner import Progress, Scanner, no_progress, same_status
 from shadowd.workspace.sparse import Sparse
 from shadowd.workspace.spelling import Spelling, folds_names
 from shadowd.workspace.surroundings import Surroundings, folders_of
 
 log = logging.getLogger(__name__)
 
-_RESCAN = 300.0  # bounds what no event tells of, such as a file that stays mapped for writing
+_SWEEP = 300.0  # bounds what no event tells of, such as a file that stays mapped for writing
 _MAX_NEW = 200
 _MAX_WARNINGS = 20
 _GLOB = re.compile(r"[*?[\\]")
@@ -84,7 +84,10 @@ class Workspace:
         self._awaiting: list[RelPath] = []
         """The folders in which a tracked file is missing. Ignored or not, it may come back."""
         self._watched: list[Repository] = []
-        self._index_state: object = None
+        self._index_state: list[object] = []
+        self._index_effect: object = None
+        self._swept_at = 0.0
+        self._unannounced: set[Notice] = set()
         self._checkout: tuple[object, tuple[str, str]] = None, ("", "")
         self._followers: weakref.WeakSet[Follower] = weakref.WeakSet()
         self._surroundings = Surroundings({})
@@ -114,8 +117,11 @@ class Workspace:
             feed, self._feed = self._feed, None  # an error would lose what was drained
             notices = feed.changes() if feed else None
             feed = None if notices is None else feed
-            if notices is None or not self._catch_up(notices):
+            swept, self._unannounced = self._unannounced, set()
+            if not feed or notices is None or not self._catch_up(notices | swept, feed):
                 feed = feed or (self._start_feed() if self._scanned_at else None)
+                self._index_state = self._indexes()
+                self._index_effect = feed and self._effect_of_the_index(feed)
                 self._scan(progress)
                 whole = feed and feed.folders >= self._folders()
                 feed = feed if whole and self._watched == self.repositories() else None
@@ -127,17 +133,26 @@ class Workspace:
             self._feed = feed
             return Snapshot(self._scanner.tree, *self.checkout(), self._all_warnings())
 
+    def sweep(self) -> None:
+        """Now and then looks for changes that had no event, for the next snapshot to read."""
+        if not self._feed or time.monotonic() - max(self._scanned_at, self._swept_at) < _SWEEP:
+            return
+        self._swept_at, known = time.monotonic(), self._scanner.seen.copy()
+        with contextlib.suppress(OSError):
+            changed = known.keys() - same_status(self.root, known, known)
+            with self.lock:
+                self._unannounced |= {Notice(path, False) for path in changed}
+
     def _all_warnings(self) -> tuple[str, ...]:
         beyond = itertools.islice(self._scanner.left_out.items(), _MAX_WARNINGS)
         return (*self._warnings, *(f"{path[:300]} was left out: {why}." for path, why in beyond))
 
-    def _catch_up(self, notices: set[Notice]) -> bool:
+    def _catch_up(self, notices: set[Notice], feed: ChangeFeed) -> bool:
         """Reads only the files that events name. False where a full scan is called for."""
         scanner = self._scanner
         files = {notice.path for notice in notices if not notice.is_folder}
         new = {p for p in files if p not in scanner.seen and os.path.lexists(self.root / p)}
-        overdue = time.monotonic() - self._scanned_at > _RESCAN
-        if overdue or self._warnings or len(new) > _MAX_NEW or self._indexes() != self._index_state:
+        if self._warnings or len(new) > _MAX_NEW or not self._index_lists_the_same(feed):
             return False
         # A new second name makes the first changeable too, and no event says which that is.
         if any(path not in scanner.linked and _has_second_name(self.root / path) for path in files):
@@ -156,7 +171,6 @@ class Workspace:
         return True
 
     def _scan(self, progress: Progress) -> None:
-        self._index_state = self._indexes()
         listing = self._lister.start()
         try:
             unchanged = self._scanner.unchanged()  # while git lists
@@ -183,9 +197,23 @@ class Workspace:
     def _folders(self) -> set[RelPath]:
         return {*folders_of(self._store.trees, self._scanner.tree), *self._awaiting}
 
-    def _indexes(self) -> object:
-        """A file that git tracks is never ignored."""
-        return signatures(repository.own / "index" for repository in self._watched)
+    def _indexes(self) -> list[object]:
+        return [*signatures(repository.own / "index" for repository in self._watched)]
+
+    def _index_lists_the_same(self, feed: ChangeFeed) -> bool:
+        was, self._index_state = self._index_state, self._indexes()
+        if was == self._index_state:
+            return True
+        is_own = was[1:] == self._index_state[1:] and not self.folds_names
+        effect = self._index_effect
+        return is_own and effect is not None and effect == self._effect_of_the_index(feed)
+
+    def _effect_of_the_index(self, feed: ChangeFeed) -> object:
+        try:
+            inner = feed.repositories - {ROOT}
+            return self.git.exceptions(self.root, inner) if self._lister.in_git() else None
+        except GitFailed:
+            return None
 
     def _start_feed(self) -> ChangeFeed | None:
         if not self._watchable or not can_watch(self.root):

@@ -156,3 +156,29 @@ def test_it_agrees_with_a_scan_after_random_work(ws, parts, make):
         fresh = Workspace(ws, *parts, Limits())
         assert workspace.snapshot() == fresh.snapshot(), step
         assert workspace.surroundings().paths == fresh.surroundings().paths, step
+
+
+def test_new_and_removed_folders_and_a_switch_of_branch_need_no_scan(ws, parts, monkeypatch):
+    repository(ws, {"d/a": "1", ".gitignore": "out/\n"})
+    workspace = warm(ws, parts)
+    monkeypatch.setattr(workspace, "_scan", None)
+    for step in (
+        lambda: git(ws, "switch", "--create", "other"),
+        lambda: write(ws, {"new/deep/a": "2", "new/out/b": "3", "d/a": None}),
+        lambda: write(ws, {"new/deep/b": "4"}),
+        lambda: git(ws, "add", "--all"),
+        lambda: git(ws, "commit", "--message", "other"),
+        lambda: git(ws, "switch", "-"),
+        lambda: git(ws, "switch", "-"),
+    ):
+        step()
+        assert workspace.snapshot() == Workspace(ws, *parts, Limits()).snapshot()
+
+
+def test_a_sweep_finds_a_write_that_had_no_event(ws, parts, monkeypatch):
+    workspace = warm(write(ws, {"d/a": "1"}), parts)
+    monkeypatch.setattr("shadowd.workspace.workspace._SWEEP", 0)
+    os.link(ws / "d/a", ws.parent / "outside")
+    write(ws.parent, {"outside": "changed"})
+    workspace.sweep()
+    assert workspace.snapshot() == Workspace(ws, *parts, Limits()).snapshot()

@@ -81,7 +81,7 @@ class Walk:
         one_sided = (change.path for change in changes if not (change.old and change.new))
         for folder in {above for path in one_sided for above in ancestors(path)}:
             if not all(self._trees.find(tree, folder) for tree in (self._old, self._new)):
-                self._alter(folder, {ANY})  # any folder can be imported
+                self._appears_or_goes(folder)  # any folder can be imported
         for change in sources:
             self._start(change)
         while self._waiting:
@@ -91,7 +91,7 @@ class Walk:
     def _start(self, change: Change) -> None:
         module = module_of(change.path)
         if not change.old or not change.new:
-            self._alter(module, {ANY})
+            self._appears_or_goes(module)
             if basename(change.path).startswith("__init__."):  # imports below it start elsewhere
                 inside = [p for p in self._users.files if is_within(p, parent(change.path))]
                 self._add(inside)
@@ -101,6 +101,11 @@ class Walk:
             old, new = self._interfaces.of(change.old), self._interfaces.of(change.new)
             names = {ANY} if old is None or new is None else changed_names(old, new)
             self._alter(module, names | depending_on(old or (), names))
+
+    def _appears_or_goes(self, module: RelPath) -> None:
+        self._alter(module, {ANY})
+        for package in ancestors(module):  # ty has a word for `package.module`, even unimported
+            self._add(self._users.with_attribute(basename(module), self._users.holding(package)))
 
     def _is_used(self, module: RelPath) -> bool:
         return bool(self._users_of(module)) or not self._is_private(module)

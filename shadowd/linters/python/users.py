@@ -14,7 +14,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from shadowd.entries import Digest, Entry
-from shadowd.paths import RelPath, ancestors, basename, is_within, parent
+from shadowd.paths import RelPath, basename, is_within, parent
 from shadowd.project.python_source import as_utf8
 from shadowd.project.sources import source_bytes
 from shadowd.store.store import Store
@@ -127,8 +127,6 @@ class Users:
     def of(self, module: RelPath) -> set[RelPath]:
         """Those that ty can take from their own text to the module."""
         found = self.holding(module).union(*(self.importing(module, way) for way in Way))
-        for package in ancestors(module):  # `package.module` needs no import of the module
-            found |= self.with_attribute(basename(module), self.holding(package))
         if basename(module) == "conftest":
             found |= {path for path in self.files if is_within(path, parent(module))}
         return found
