@@ -20,6 +20,7 @@ from shadowd_client import Daemon, Report, Shadow
 Change = Mapping[str, bytes | None]
 """The new contents by path. None removes the file."""
 
+_SOUND = ("ok", "skipped", "missing")  # only the whole lint needs every linter
 _VALUES = (b"None", b"'text'", b"[]", b"int", b"False", b"object()")
 
 
@@ -66,7 +67,7 @@ def _said(report: Report) -> set[object]:
         for side, findings in sides.items()
         for f in findings
     }
-    failed = ((r.name, r.detail) for r in report.linters if r.outcome not in ("ok", "skipped"))
+    failed = ((r.name, r.detail) for r in report.linters if r.outcome not in _SOUND)
     return {*found, *failed, *((file.path, file.reason) for file in report.unchecked)}
 
 

@@ -1,14 +1,16 @@
 """The way in: two trees of a workspace in, a report out."""
 
 import contextlib
+import functools
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
 from shadowd.errors import Code, ShadowError
+from shadowd.lint import early
 from shadowd.lint.examiner import Examiner
 from shadowd.lint.job import Job, Proposal
 from shadowd.lint.linter import Linter
@@ -18,8 +20,8 @@ from shadowd.lint.pool import Stages, WarmWorkspace
 from shadowd.lint.project import Project
 from shadowd.lint.report import Outcome, Report
 from shadowd.lint.run import BASE, StageRun
-from shadowd.lint.task import LinterTask, plan_task
-from shadowd.lint.verdict import build_report
+from shadowd.lint.task import LinterTask, for_the_changed_files, plan_task
+from shadowd.lint.verdict import as_shown, build_report
 from shadowd.project.markers import Markers
 from shadowd.sandbox.choice import Sandboxes
 from shadowd.settings import LinterSettings, Settings, workspace_settings
@@ -91,7 +93,8 @@ class LintEngine:
             project, tasks = surveyed.project, await in_thread(_plan, surveyed)
             if surveyed is not usual:
                 await _check_the_base(usual, tasks, progress)
-            await together(_run_kind(surveyed, some, progress) for some in _by_kind(tasks))
+            tell = functools.partial(self._tell, change, project.job)
+            await together(_run_kind(surveyed, some, progress, tell) for some in _by_kind(tasks))
 
         def finish() -> tuple[Report, int]:
             examiners = (each for each in surveyed.linters if isinstance(each, Examiner))
@@ -102,7 +105,22 @@ class LintEngine:
             changes = tree_changes(self._store, change.base, change.head)
             return self._notebooks.by_cell(report, *project.job.originals), len(changes)
 
-        return Linted(*await in_thread(finish), time.perf_counter() - started, change.options.quick)
+        report, changed_files = await in_thread(finish)
+        _announce(project.job, report)
+        return Linted(report, changed_files, time.perf_counter() - started, change.options.quick)
+
+    async def _tell(self, change: Proposal, job: Job, tasks: list[LinterTask]) -> None:
+        """A supplement's findings wait for the report, which drops some."""
+
+        def so_far() -> Report:
+            sure = (task for task in tasks if task.runs and not task.linter.is_supplement)
+            found = [finding for task in sure for finding in task.compared.introduced]
+            shown = as_shown(job, change.workspace.hidden(), found)
+            report = Report(False, shown, (), (), (), (), (), (), "")
+            return self._notebooks.by_cell(report, *job.originals)
+
+        if early.listener.get():
+            _announce(job, await in_thread(so_far))
 
     @contextlib.asynccontextmanager
     async def survey(self, change: Proposal) -> AsyncIterator[Surveyed]:
@@ -140,6 +158,12 @@ class LintEngine:
         shown = trees.update(change.shown[0], rest), trees.update(change.shown[1], rest)
         rebuilt = change.rebuilt.outputs if change.rebuilt else {}
         return Job(self._store, *scripts, options, settings, (base, head), absent, shown, rebuilt)
+
+
+def _announce(job: Job, report: Report) -> None:
+    if listener := early.listener.get():
+        changed = {change.path for change in job.changes}
+        listener(sorted(report.introduced, key=lambda finding: finding.path not in changed))
 
 
 def _matter(own: OwnFiles, linters: list[Linter]) -> bool:
@@ -184,14 +208,23 @@ async def _check_the_base(usual: Surveyed, tasks: list[LinterTask], progress: Pr
         task.base_is_unusable = twin.base_is_unusable
 
 
-async def _run_kind(surveyed: Surveyed, tasks: list[LinterTask], progress: Progress) -> None:
-    project = surveyed.project
+async def _run_kind(
+    surveyed: Surveyed,
+    tasks: list[LinterTask],
+    progress: Progress,
+    tell: Callable[[list[LinterTask]], Awaitable[None]],
+) -> None:
+    job = surveyed.project.job
     async with surveyed.lease(tasks[0].linter, progress) as run:
-        if project.job.options.quick:
+        if job.options.quick:
             await run.run(tasks)
             return
+        if early.listener.get() and (first := for_the_changed_files(tasks, job)):
+            await run.run(first)
+            await tell(first)
         assert run.warm.stage
         _, stale = await together([run.run(tasks), in_thread(run.warm.stage.is_stale)])
     if stale:
         async with surveyed.lease(tasks[0].linter, progress) as run:
             await run.run(tasks)
+    await tell(tasks)

@@ -66,7 +66,8 @@ class StageRun:
                     task.covered.add(path)
                     break
         for task in tasks:
-            if task.may_narrow and task.runs and task.scopes[BASE] is not None:
+            is_partial = task.runs and task.scopes[BASE] is not None and not self.job.options.quick
+            if is_partial and self.warm.driver(task.linter).reach:
                 await self._add_witnesses(task, trees[task][BASE])
             await in_thread(judge, self.job, task)
             if self.job.options.fixes and task.runs and not task.linter.is_supplement:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from shadowd.lint.compare import Comparison
-from shadowd.lint.linter import Findings, Linter
+from shadowd.lint.job import Job
+from shadowd.lint.linter import Findings, Linter, ServerLinter
 from shadowd.lint.project import Project
 from shadowd.lint.reach import Scope
 from shadowd.lint.report import LinterFailed, Outcome, Unchecked
@@ -69,7 +70,21 @@ def plan_task(linter: Linter, project: Project) -> LinterTask:
     if not options.quick and (wide or any(map(linter.changes_config, job.changes))):
         is_plain = not options.include_existing and host.own is None
         return task(Outcome.OK, may_narrow=is_plain and bool(job.changes))
-    old = frozenset(c.old_path for c in job.changes if c.old and linter.checks(c.old_path))
-    new = frozenset(c.path for c in job.changes if c.new and linter.checks(c.path))
+    old, new = _changed(linter, job)
     unchanged = frozenset(p for p in (asked | reached) - new if job.store.trees.file(job.head, p))
     return task(Outcome.OK, (old | unchanged, new | unchanged))
+
+
+def for_the_changed_files(tasks: list[LinterTask], job: Job) -> list[LinterTask]:
+    """Of those that can answer for a few files sooner, and then need not do so again."""
+    return [
+        LinterTask(linter, task.timeout, Outcome.OK, _changed(linter, job))
+        for task in tasks
+        if isinstance(linter := task.linter, ServerLinter)
+        and not (task.given or linter.is_supplement or linter.watches_disk)
+    ]
+
+
+def _changed(linter: Linter, job: Job) -> tuple[frozenset[RelPath], frozenset[RelPath]]:
+    old = frozenset(c.old_path for c in job.changes if c.old and linter.checks(c.old_path))
+    return old, frozenset(c.path for c in job.changes if c.new and linter.checks(c.path))

@@ -68,24 +68,25 @@ def build_report(
     configs = (finding for task in tasks for finding in _broken_config(job, task))
     total.introduced += with_lines(job, job.head, [f for f in configs if f.path not in faulty])
 
-    def in_order(findings: list[Finding]) -> tuple[Finding, ...]:
-        """Two projects that share a file may report the same thing."""
-        shown = (f._replace(line_text="") if hidden.covers(f.path) else f for f in findings)
-        kept = (f if job.options.fixes else f._replace(fixes=()) for f in shown)
-        return tuple(sorted(dict.fromkeys(kept), key=lambda f: (*f[:3], f.source, f.code)))
-
     gaps = not job.options.allow_unchecked and any(file.is_source for file in unchecked)
     return Report(
         complete=not gaps and not any(task.outcome.failed for task in tasks),
-        introduced=in_order(total.introduced),
-        fixed=in_order(total.fixed),
-        existing=in_order(total.existing),
+        introduced=as_shown(job, hidden, total.introduced),
+        fixed=as_shown(job, hidden, total.fixed),
+        existing=as_shown(job, hidden, total.existing),
         unchecked=tuple(dict.fromkeys(unchecked)),
         suppressions=tuple(find_suppressions(project, [task.linter for task in tasks])),
         linters=tuple(runs),
         notices=tuple(dict.fromkeys(notices)),
         python=project.in_the_workspace(python.interpreter) if python else "",
     )
+
+
+def as_shown(job: Job, hidden: Hidden, findings: list[Finding]) -> tuple[Finding, ...]:
+    """Two projects that share a file may report the same thing."""
+    shown = (f._replace(line_text="") if hidden.covers(f.path) else f for f in findings)
+    kept = (f if job.options.fixes else f._replace(fixes=()) for f in shown)
+    return tuple(sorted(dict.fromkeys(kept), key=lambda f: (*f[:3], f.source, f.code)))
 
 
 def _broken_config(job: Job, task: LinterTask) -> Iterator[Finding]:

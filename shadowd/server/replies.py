@@ -62,14 +62,14 @@ def promotion(done: Written) -> pb.Promotion:
 
 def report(linted: Linted) -> pb.Report:
     found, keys = linted.report, ("introduced", "fixed", "existing")
-    findings = {key: map(_finding, getattr(found, key)) for key in keys}
+    findings = {key: map(finding, getattr(found, key)) for key in keys}
     linters = (replace(run, time=round(run.time, 4)) for run in found.linters)
     return encode(pb.Report, linted, found, linters=linters, time=round(linted.time, 4), **findings)
 
 
-def _finding(finding: Finding) -> pb.Finding:
-    fixes = (fix for fix in finding.fixes[:10] if sum(len(e.text) for e in fix.edits) < 50_000)
-    return encode(pb.Finding, finding, message=finding.message[:4000], fixes=fixes)
+def finding(found: Finding) -> pb.Finding:
+    fixes = (fix for fix in found.fixes[:10] if sum(len(e.text) for e in fix.edits) < 50_000)
+    return encode(pb.Finding, found, message=found.message[:4000], fixes=fixes)
 
 
 def command_result(ran: Ran, changed_tests: Sequence[str] = ()) -> pb.CommandResult:

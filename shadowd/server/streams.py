@@ -1,14 +1,18 @@
 """How replies travel: progress while the work goes on, then the result in parts of bounded size."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
 from shadowd.errors import Code, ShadowError
+from shadowd.lint import early
+from shadowd.lint.report import Finding
+from shadowd.server import replies
 from shadowd.tasks import forget
 from shadowd.workspace.scanner import Progress
+from shadowd_client.calls.base import EARLY_FINDINGS
 from shadowd_client.v1 import shadow_pb2 as pb
 
 T = TypeVar("T")
@@ -32,17 +36,37 @@ async def with_progress(
             raise ShadowError(Code.IO_ERROR, "shadowd is stopping.", "Try again.")
         latest[:] = [(activity, done, total)]
 
-    task = asyncio.ensure_future(work(progress))
+    told: set[object] = set()
+    news: asyncio.Queue[list[Finding]] = asyncio.Queue()
+
+    def hear(findings: Sequence[Finding]) -> None:
+        if fresh := [f for f in findings if f._replace(fixes=()) not in told]:
+            told.update(f._replace(fixes=()) for f in fresh)
+            news.put_nowait(fresh)
+
+    async def tell(findings: list[Finding]) -> None:
+        for part in parts(pb.Progress(findings=map(replies.finding, findings))):
+            await context.write(reply_type(progress=part))
+
+    is_asked = EARLY_FINDINGS in map(tuple, context.invocation_metadata() or ())
+    early.listener.set(hear if is_asked else None)
+    task, waiting = asyncio.ensure_future(work(progress)), asyncio.ensure_future(news.get())
     task.add_done_callback(forget)
     try:
-        while not (await asyncio.wait([task], timeout=_QUIET))[0]:
-            if latest:
+        while not task.done() or waiting.done() or not news.empty():
+            either: list[asyncio.Future[Any]] = [waiting] if task.done() else [task, waiting]
+            await asyncio.wait(either, timeout=_QUIET, return_when=asyncio.FIRST_COMPLETED)
+            if waiting.done():
+                await tell(waiting.result())
+                waiting = asyncio.ensure_future(news.get())
+            elif latest and not task.done():
                 activity, done, total = latest.pop()
                 report = pb.Progress(activity=activity, done=done, total=total)
                 await context.write(reply_type(progress=report))
         return task.result()
     finally:
         task.cancel()
+        waiting.cancel()
 
 
 def parts(message: M) -> Iterator[M]:

@@ -3,29 +3,34 @@
 import argparse
 import sys
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from shadowctl.terminal import Line, Screen, Styled
 from shadowd_client.errors import Refused, ShadowdError
 
 if TYPE_CHECKING:
-    from shadowd_client import Daemon, Progress, Shadow
+    from shadowd_client import Daemon, Finding, Progress, Shadow
 
 
 class Invocation:
     def __init__(self, *, as_json: bool) -> None:
         self.as_json = as_json
+        self.by_lines = False
         self.out = Screen(sys.stdout)
         self.err = Screen(sys.stderr)
         self._daemon: Daemon | None = None
+        self.on_findings: Callable[[list[Finding]], None] | None = None
+        self.before_progress: Callable[[], None] = lambda: None
 
     def daemon(self, *, start: bool = True) -> "Daemon":
         from shadowd_client import connect
 
         if self._daemon is None:
             warnings.showwarning = self._show_warning
-            self._daemon = connect(start=start, on_progress=self._progress)
+            self._daemon = connect(
+                start=start, on_progress=self._progress, on_findings=self.on_findings
+            )
         return self._daemon
 
     def shadow(self, arguments: argparse.Namespace) -> "Shadow":
@@ -35,6 +40,7 @@ class Invocation:
         self.err.print([[Styled("warning: ", "yellow"), str(message)]])
 
     def _progress(self, progress: "Progress") -> None:
+        self.before_progress()
         count = f" ({progress.done:,} of {progress.total:,})" if progress.total else ""
         self.err.show_progress(progress.activity + count)
 
@@ -46,7 +52,7 @@ class Invocation:
         if self.as_json:
             import json
 
-            indent = 2 if spread and sys.stdout.isatty() else None
+            indent = 2 if spread and not self.by_lines and sys.stdout.isatty() else None
             print(json.dumps(data, default=plain, indent=indent), flush=True)
         else:
             self.out.print(lines)

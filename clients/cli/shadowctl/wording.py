@@ -16,7 +16,7 @@ _SEVERITY_STYLES = {"error": "bold red", "warning": "yellow", "information": "bl
 _CHANGE_STYLES = {"added": "green", "modified": "yellow", "deleted": "red", "renamed": "cyan"}
 _PATCH_STYLES = (("diff ", "bold"), ("+++ ", "bold"), ("--- ", "bold"), ("@@", "cyan"))
 _RUNNER_OUTCOMES = {"missing": "did not run", "no_tests": "has no tests"}
-_MAX_FINDINGS, _MAX_TESTS = 50, 10
+MAX_FINDINGS, _MAX_TESTS = 50, 10
 
 
 def count(number: int, noun: str) -> str:
@@ -143,11 +143,15 @@ def location_lines(found: "results.Locations") -> Iterator[Line]:
         yield "Nothing found."
 
 
-def report_lines(report: "results.Report", *, everything: bool = False) -> Iterator[Line]:
+def report_lines(
+    report: "results.Report", *, everything: bool = False, shown: Sequence["results.Finding"] = ()
+) -> Iterator[Line]:
+    """`shown` are the findings that stand above it already."""
+    yield from [""] if shown else ()
     yield verdict_line(report)
-    serious = [finding for finding in report.introduced if finding.severity != "information"]
+    serious = [f for f in report.introduced if f.severity != "information" and f not in shown]
     notes = [finding for finding in report.introduced if finding.severity == "information"]
-    yield from finding_lines([*serious, *notes], None if everything else _MAX_FINDINGS)
+    yield from finding_lines([*serious, *notes], None if everything else MAX_FINDINGS)
     if report.tests:
         yield from test_report_lines(report.tests, _MAX_TESTS)
     if report.existing:
@@ -278,9 +282,9 @@ def remark_lines(report: "results.Report", way_out: str = "") -> Iterator[Line]:
     failed = [run for run in runners if run.failed and run.outcome != "no_tests"]
     if way_out and not report.complete and not failed and not any(r.failed for r in report.linters):
         yield way_out
-    for found in report.suppressions[:_MAX_FINDINGS]:
+    for found in report.suppressions[:MAX_FINDINGS]:
         place = f"{_file(found.path, found.cell)}:{found.line}" if found.line else found.path
         yield [Styled("Could hide findings: ", "yellow"), f"{place}  {found.text}"]
-    if more := report.suppressions[_MAX_FINDINGS:]:
+    if more := report.suppressions[MAX_FINDINGS:]:
         yield f"... and {len(more):,} more, which --json gives in full."
     yield from ([Styled(notice, "dim")] for notice in report.notices)

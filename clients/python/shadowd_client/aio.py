@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, Self, Unpack
 
 from shadowd_client import results
 from shadowd_client.calls import messages, running
-from shadowd_client.calls.base import Call, OnProgress, PathLike, many, one, whole
+from shadowd_client.calls.base import Call, OnFindings, OnProgress, PathLike, many, one, whole
 from shadowd_client.calls.messages import current_folder, wire_folder, wire_text, wire_texts
 from shadowd_client.calls.running import RunOptions, Words
 from shadowd_client.decode import decode
@@ -23,13 +23,18 @@ from shadowd_client.v1 import shadow_pb2 as pb
 
 
 def connect_async(
-    home: PathLike | None = None, *, start: bool = True, on_progress: OnProgress | None = None
+    home: PathLike | None = None,
+    *,
+    start: bool = True,
+    on_progress: OnProgress | None = None,
+    on_findings: OnFindings | None = None,
 ) -> AsyncDaemon:
     """Connects on first use, and starts the daemon if need be, unless `start` is false.
 
-    `home` stands in for SHADOWD_HOME. `on_progress` hears what a slow call is doing.
+    `home` stands in for SHADOWD_HOME. `on_progress` hears what a slow call is doing, and
+    `on_findings` new findings as they become known, before the report that has them all.
     """
-    return AsyncDaemon(AsyncTransport(Places.find(home), start, on_progress))
+    return AsyncDaemon(AsyncTransport(Places.find(home), start, on_progress, on_findings))
 
 
 def _finding(id: str) -> pb.GetShadowRequest:

@@ -10,7 +10,14 @@ from typing import Any, TypeVar
 
 import grpc
 
-from shadowd_client.calls.base import CHANNEL_OPTIONS, Call, OnProgress, whole
+from shadowd_client.calls.base import (
+    CHANNEL_OPTIONS,
+    EARLY_FINDINGS,
+    Call,
+    OnFindings,
+    OnProgress,
+    whole,
+)
 from shadowd_client.decode import error_of
 from shadowd_client.errors import OldDaemon, Unavailable
 from shadowd_client.launch import ensure_running, is_listening, wait_until_gone
@@ -37,10 +44,16 @@ def _greet(reply: pb.GetInfoResponse) -> None:
 class _Endpoint:
     """Knows whether the daemon at the socket is still the one that the channel was made for."""
 
-    def __init__(self, places: Places, start: bool, on_progress: OnProgress | None) -> None:
+    def __init__(
+        self,
+        places: Places,
+        start: bool,
+        on_progress: OnProgress | None,
+        on_findings: OnFindings | None = None,
+    ) -> None:
         self._places = places
         self._start = start
-        self._on_progress = on_progress
+        self._on_progress, self._on_findings = on_progress, on_findings
         self._address: Address | None = None
         self._stub: Any = None
 
@@ -53,10 +66,9 @@ class _Endpoint:
         self._address, self._metadata = address, address.metadata
 
     def _invoke(self, call: Call[Any], timeout: float | None = None) -> Any:
-        call.on_progress = self._on_progress
-        return getattr(self._stub, call.method)(
-            call.request, metadata=self._metadata, timeout=timeout
-        )
+        call.on_progress, call.on_findings = self._on_progress, self._on_findings
+        metadata = (*(self._metadata or ()), *([EARLY_FINDINGS] if self._on_findings else ()))
+        return getattr(self._stub, call.method)(call.request, metadata=metadata, timeout=timeout)
 
     @contextlib.contextmanager
     def _greeting(self) -> Iterator[Call[None]]:
@@ -81,8 +93,14 @@ class _Endpoint:
 class Transport(_Endpoint):
     """Safe to share between threads."""
 
-    def __init__(self, places: Places, start: bool, on_progress: OnProgress | None) -> None:
-        super().__init__(places, start, on_progress)
+    def __init__(
+        self,
+        places: Places,
+        start: bool,
+        on_progress: OnProgress | None,
+        on_findings: OnFindings | None = None,
+    ) -> None:
+        super().__init__(places, start, on_progress, on_findings)
         self._channel: grpc.Channel | None = None
         self._lock = threading.Lock()
 
@@ -145,8 +163,14 @@ class Transport(_Endpoint):
 
 
 class AsyncTransport(_Endpoint):
-    def __init__(self, places: Places, start: bool, on_progress: OnProgress | None) -> None:
-        super().__init__(places, start, on_progress)
+    def __init__(
+        self,
+        places: Places,
+        start: bool,
+        on_progress: OnProgress | None,
+        on_findings: OnFindings | None = None,
+    ) -> None:
+        super().__init__(places, start, on_progress, on_findings)
         self._channel: grpc.aio.Channel | None = None
         self._lock = asyncio.Lock()
 

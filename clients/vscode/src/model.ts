@@ -8,6 +8,7 @@ import {
   EventKind,
   type Event,
   type FileDiff,
+  type Finding,
   type Hunk,
   type PastPromotion,
   type Shadow,
@@ -23,6 +24,8 @@ export interface Review {
   rejected: Hunk[];
   /** Not set until it is judged, and again once the workspace has moved. */
   verdict?: Verdict;
+  /** What has been found while there is no verdict yet. */
+  early?: Finding[];
 }
 
 const GATHER_MS = 60;

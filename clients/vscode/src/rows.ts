@@ -17,7 +17,7 @@ import { type Model, type Review } from "./model";
 import { changedLines } from "./questions";
 import { type Seen } from "./seen";
 import { groupOf, revisionsOf, type Verdicts } from "./verdicts";
-import { count, nameOf, problemsOf, shortName, verdictOf, type Problem } from "./wording";
+import { count, nameOf, problemsOf, soFar, shortName, verdictOf, type Problem } from "./wording";
 
 /** Commands on a row get it as their argument. */
 export interface Row extends Pick<vscode.TreeItem, keyof vscode.TreeItem> {
@@ -139,7 +139,7 @@ function rejectedRow(review: Review, rejected: Hunk): Row {
 }
 
 function shadowRow({ model, seen }: Sources, review: Review, rank = ""): Row {
-  const { shadow, revision, files, verdict } = review;
+  const [{ shadow, revision, files }, verdict] = [review, soFar(review)];
   const [{ tone, text }, promotion] = [verdictOf(review), model.promotionOf(shadow)];
   const changed = new Set(seen.unseen(review).flatMap((it) => (it.changed ? [it.path] : [])));
   const problems = verdict && shadow.unpromotedFiles ? problemsOf(verdict) : [];

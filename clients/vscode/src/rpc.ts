@@ -10,7 +10,7 @@ import {
 import * as grpc from "@grpc/grpc-js";
 
 import { ErrorInfoSchema, StatusSchema } from "./generated/details_pb";
-import { ShadowService, type Progress } from "./generated/shadowd/v1/shadow_pb";
+import { ShadowService, type Finding, type Progress } from "./generated/shadowd/v1/shadow_pb";
 
 type Methods = typeof ShadowService.method;
 type Name = keyof Methods;
@@ -21,6 +21,8 @@ type Reply<N extends Name> = MessageShape<Methods[N]["output"]>;
 export interface Following {
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
+  /** New findings as they become known. It needs `onProgress` too. */
+  onFindings?: (findings: Finding[]) => void;
 }
 
 /** `message` gives the cause and `hint` the remedy. */
@@ -61,13 +63,19 @@ export class Rpc {
   }
 
   /** On the wire, a call of any kind is a pair of streams. */
-  private open<N extends Name>(name: N): grpc.ClientDuplexStream<Request<N>, Buffer> {
+  private open<N extends Name>(
+    name: N,
+    early = false,
+  ): grpc.ClientDuplexStream<Request<N>, Buffer> {
+    const metadata = new grpc.Metadata();
+    if (early) metadata.set("shadowd-findings", "early");
     const method = ShadowService.method[name];
     const input: DescMessage = method.input;
     return this.client.makeBidiStreamRequest(
       `/${ShadowService.typeName}/${method.name}`,
       (request: Request<N>) => Buffer.from(toBinary(input, create(input, request))),
       (bytes) => bytes,
+      metadata,
     );
   }
 
@@ -76,7 +84,8 @@ export class Rpc {
   }
 
   private async parts<N extends Name>(name: N, request: Request<N>, following: Following = {}) {
-    const [{ signal, onProgress }, stream] = [following, this.open(name)];
+    const { signal, onProgress, onFindings } = following;
+    const stream = this.open(name, Boolean(onFindings));
     const cancel = () => stream.cancel();
     const parts: Buffer[] = [];
     signal?.addEventListener("abort", cancel);
@@ -86,7 +95,8 @@ export class Rpc {
       for await (const part of stream as AsyncIterable<Buffer>) {
         parts.push(part);
         const { progress } = (onProgress ? this.decode(name, part) : {}) as { progress?: Progress };
-        if (progress) onProgress?.(progress);
+        if (progress?.findings[0]) onFindings?.(progress.findings);
+        else if (progress) onProgress?.(progress);
       }
       return parts;
     } catch (error) {

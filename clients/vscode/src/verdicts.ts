@@ -6,6 +6,7 @@ import { contains, realPath } from "./folders";
 import {
   EventKind,
   type Conflict,
+  type Finding,
   type Progress,
   type Report,
   type Shadow,
@@ -19,7 +20,7 @@ export interface Verdict {
   conflicts?: Conflict[];
   /** Why there is no report, or no test has run. */
   failure?: string;
-  tests: "waiting" | "ran" | "cancelled" | "failed";
+  tests: "later" | "waiting" | "ran" | "cancelled" | "failed";
 }
 
 /** An agent in mid-task has the linters to itself. */
@@ -112,7 +113,7 @@ export class Verdicts implements vscode.Disposable {
 
   private forget(review: Review): void {
     this.running.get(review)?.abort();
-    review.verdict = undefined;
+    review.verdict = review.early = undefined;
   }
 
   private outdate(moved: (workspace: string) => boolean): void {
@@ -159,7 +160,12 @@ export class Verdicts implements vscode.Disposable {
     const [shadowId, check] = [review.shadow.id, withTests ? checkOptions() : undefined];
     const request = { shadowId, check, ifRevision: review.revision, dryRun: true };
     const choices = { undoRivals: true, ignoreBranch: true };
-    const following = { signal, onProgress };
+    const onFindings = (findings: Finding[]) => {
+      if (signal.aborted) return;
+      review.early = [...(review.early ?? []), ...findings];
+      this.model.announce();
+    };
+    const following = { signal, onProgress, ...(withTests ? {} : { onFindings }) };
     const { promotion } = await rpc.call("promote", { ...request, ...choices }, following);
     if (promotion?.report) return { report: promotion.report };
     const { report } = await (check

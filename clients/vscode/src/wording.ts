@@ -1,9 +1,11 @@
 /** What the views and dialogs say. */
+import { create } from "@bufbuild/protobuf";
 import * as vscode from "vscode";
 
 import { folderName } from "./folders";
 import {
   LinterOutcome,
+  ReportSchema,
   RunnerOutcome,
   Severity,
   type Finding,
@@ -32,7 +34,12 @@ const KINDS = new Map<Severity, Problem["kind"]>([
   [Severity.WARNING, "warning"],
 ]);
 const SILENT = [RunnerOutcome.MISSING, RunnerOutcome.TIMED_OUT, RunnerOutcome.CRASHED];
-const UNTESTED = { waiting: "testing", cancelled: "tests cancelled", failed: "tests not run" };
+const UNTESTED = {
+  later: "checking",
+  waiting: "testing",
+  cancelled: "tests cancelled",
+  failed: "tests not run",
+};
 
 export function count(number: number, noun: string): string {
   return `${number} ${noun}${number === 1 ? "" : "s"}`;
@@ -117,12 +124,20 @@ export function toneOf(verdict: Verdict): { tone: Tone; text: string } {
   ];
   const text = parts.filter(Boolean).join(", ");
   if (errors || broken) return { tone: "error", text };
-  if (tests === "waiting") return { tone: "checking", text };
+  if (tests === "waiting" || tests === "later") return { tone: "checking", text };
   return { tone: clean && !hiding ? "clean" : "warning", text };
 }
 
+/** Its verdict, or what is known of it. */
+export function soFar({ verdict, early }: Review): Verdict | undefined {
+  return (
+    verdict ?? (early && { report: create(ReportSchema, { introduced: early }), tests: "later" })
+  );
+}
+
 /** Once all is promoted, nothing is left to judge. */
-export function verdictOf({ shadow, files, verdict }: Review): { tone: Tone; text: string } {
+export function verdictOf(review: Review): { tone: Tone; text: string } {
+  const [{ shadow, files }, verdict] = [review, soFar(review)];
   if (!shadow.unpromotedFiles) return { tone: "empty", text: files[0] ? "promoted" : "no changes" };
   return verdict ? toneOf(verdict) : { tone: "checking", text: "checking" };
 }

@@ -18,6 +18,7 @@ from shadowctl.commands.running import (
 )
 from shadowctl.exits import Exit, UsageError, for_report
 from shadowctl.invocation import Invocation, fields
+from shadowctl.streaming import add_stream, follow
 from shadowctl.terminal import Line
 from shadowctl.wording import count, outcome, report_lines, table
 from shadowd_client.errors import Refused, ShadowdError, Unavailable
@@ -44,6 +45,7 @@ def register(commands: shared.Commands) -> None:
     shared.switch(parser, "--fix", text)
     shared.add_if_revision(parser)
     add_run_options(parser, cwd=False)
+    add_stream(parser)
 
     parser = shared.command(commands, "try", _try, "say what an edit would break; write nothing")
     shared.add_edit(parser)
@@ -54,6 +56,7 @@ def register(commands: shared.Commands) -> None:
     shared.add_lint_options(parser)
     text = "also run this shell command, which must pass for --promote"
     parser.add_argument("--run", dest="script", metavar="CMD", help=text)
+    add_stream(parser)
     add_test_options(parser)
 
     summary = "apply edit text to a shadow, all or nothing"
@@ -73,6 +76,7 @@ def register(commands: shared.Commands) -> None:
     shared.switch(parser, "--fixes", "show each finding's quick fixes")
     shared.switch(parser, "--fix", "first apply the safe fixes for what is new, as a revision")
     shared.switch(parser, "--sarif", "print a SARIF 2.1.0 log")
+    add_stream(parser)
     shared.add_if_revision(parser)
 
     summary = "lint and test a group's shadows, and rank them"
@@ -86,6 +90,7 @@ def register(commands: shared.Commands) -> None:
 
 
 def _check(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
+    shown = follow(arguments, invocation)
     options = shared.picked(arguments, "all_tests", "fail_fast", "allow_unchecked")
     options |= run_options(arguments)
     if arguments.since == "":
@@ -108,7 +113,7 @@ def _check(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
         return for_report(done.report)
     else:
         report = invocation.shadow(arguments).check(**options)
-    invocation.result(fields(report), report_lines(report))
+    invocation.result(fields(report), report_lines(report, shown=shown))
     return for_report(report)
 
 
@@ -117,6 +122,7 @@ def _fix_lines(changed: "results.Revision") -> Iterable[Line]:
 
 
 def _try(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
+    shown = follow(arguments, invocation)
     if arguments.promote and arguments.quick:
         message = "--quick does not see what a change breaks elsewhere, so it cannot --promote."
         raise UsageError(message, "Leave out one of the two.")
@@ -132,7 +138,7 @@ def _try(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     data["run"] = trial.run
     invocation.warn([*trial.result.warnings, *(promotion.warnings if promotion else ())])
     failed = trial.run is not None and not trial.run.passed
-    lines: list[Line] = [*report_lines(report), ""]
+    lines: list[Line] = [*report_lines(report, shown=shown), ""]
     if trial.run:
         ran = [*test_lines(trial.run, "The command"), ""]
         if failed and report.clean:  # the worse news comes first, and nothing says "Clean"
@@ -189,6 +195,7 @@ def _lines(text: str) -> tuple[str, int, int]:
 def _lint(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     if arguments.if_revision is not None and not arguments.fix:
         raise UsageError("--if-revision goes with --fix.")
+    shown = follow(arguments, invocation)
     shadow, changed = invocation.shadow(arguments), None
     options = shared.picked(arguments, "quick", "all", "allow_unchecked", "fixes")
     if arguments.fix:
@@ -196,7 +203,7 @@ def _lint(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
         report, changed = done.report, done.result
     else:
         report = shadow.lint(**options, ranges=arguments.lines)
-    lines = list(report_lines(report, everything=arguments.all))
+    lines = list(report_lines(report, everything=arguments.all, shown=shown))
     if changed:
         lines += ["", *_fix_lines(changed)]
     invocation.as_json |= arguments.sarif

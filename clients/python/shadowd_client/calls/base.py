@@ -13,6 +13,9 @@ from shadowd_client.v1 import shadow_pb2 as pb
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 OnProgress = Callable[["results.Progress"], None]
+OnFindings = Callable[[list["results.Finding"]], None]
+
+EARLY_FINDINGS = "shadowd-findings", "early"
 
 CHANNEL_OPTIONS = (
     # By default a client that dialled just before the daemon came up waits a second.
@@ -36,6 +39,7 @@ class Call(Generic[T]):
         self.streams: bool = _METHODS[method].server_streaming
         self.repeatable = not _METHODS[method].client_streaming
         self.on_progress: OnProgress | None = None
+        self.on_findings: OnFindings | None = None
         self.read = read
         self._reply = getattr(pb, f"{method}Response")()
         self._chunks: list[Any] = []
@@ -43,7 +47,9 @@ class Call(Generic[T]):
 
     def take(self, part: Any) -> None:
         if "progress" in part.DESCRIPTOR.fields_by_name and part.HasField("progress"):
-            if self.on_progress:
+            if self.on_findings and part.progress.findings:
+                self.on_findings(many(results.Finding, "findings")(part.progress))
+            elif self.on_progress:
                 self.on_progress(decode(results.Progress, part.progress))
             return
         if self._long_field:

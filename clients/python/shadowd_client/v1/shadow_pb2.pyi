@@ -211,14 +211,16 @@ class RunningCommand(_message.Message):
     def __init__(self, run_id: _Optional[str] = ..., command: _Optional[_Iterable[str]] = ..., published: _Optional[_Iterable[_Union[Published, _Mapping]]] = ..., live: _Optional[bool] = ...) -> None: ...
 
 class Progress(_message.Message):
-    __slots__ = ("activity", "done", "total")
+    __slots__ = ("activity", "done", "total", "findings")
     ACTIVITY_FIELD_NUMBER: _ClassVar[int]
     DONE_FIELD_NUMBER: _ClassVar[int]
     TOTAL_FIELD_NUMBER: _ClassVar[int]
+    FINDINGS_FIELD_NUMBER: _ClassVar[int]
     activity: str
     done: int
     total: int
-    def __init__(self, activity: _Optional[str] = ..., done: _Optional[int] = ..., total: _Optional[int] = ...) -> None: ...
+    findings: _containers.RepeatedCompositeFieldContainer[Finding]
+    def __init__(self, activity: _Optional[str] = ..., done: _Optional[int] = ..., total: _Optional[int] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ...) -> None: ...
 
 class Refusal(_message.Message):
     __slots__ = ("code", "message", "hint")
