@@ -10,6 +10,7 @@ from benchmarks import (
     footprint,
     hooks,
     main_job,
+    reach,
     rivals,
     sandboxes,
     scale,
@@ -21,6 +22,7 @@ from benchmarks.merged import suite as merged
 
 SUITES = {
     "main_job": main_job.run,
+    "reach": reach.run,
     "rivals": rivals.run,
     "scale": scale.run,
     "waiting": waiting.run,

@@ -4,14 +4,13 @@ import contextlib
 import itertools
 import json
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from benchmarks.cold import TY_DEFAULTS
 from benchmarks.harness import BIN
 
-# As shadowd sets it where a project does not.
-_CONFIG = 'environment.python-platform = "all"\nanalysis.respect-type-ignore-comments = false\n'
 _CAPABILITIES = {
     "workspace": {"didChangeWatchedFiles": {"dynamicRegistration": True}},
     "textDocument": {"diagnostic": {"relatedInformation": True}},
@@ -55,22 +54,29 @@ class BareTy:
             self._known |= {item["uri"]: item["resultId"]} if item.get("resultId") else {}
         return sum(bool(item.get("items")) for item in items)
 
+    def change(self, files: Mapping[Any, bytes | None]) -> int:
+        """Gives the number of files whose findings it sends anew."""
+        changes = []
+        for file, data in ((self._root / path, data) for path, data in files.items()):
+            kind = 3 if data is None else 2 if file.exists() else 1
+            changes.append({"uri": file.as_uri(), "type": kind})
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.unlink() if data is None else file.write_bytes(data)
+        self._send(method="workspace/didChangeWatchedFiles", params={"changes": changes})
+        return self._pull()
+
     def rename(self, path: str, old: str, new: str) -> None:
         """It takes back the rename before, as a change of shadow does."""
         file = self._root / path
         texts, self._originals = self._originals, {file: file.read_bytes()}
         texts[file] = file.read_bytes().replace(f"\n{old}".encode(), f"\n{new}".encode())
-        for each, text in texts.items():
-            each.write_bytes(text)
-        changes = [{"uri": each.as_uri(), "type": 2} for each in texts]
-        self._send(method="workspace/didChangeWatchedFiles", params={"changes": changes})
-        if not self._pull():
+        if not self.change(texts):
             raise RuntimeError(f"ty found nothing after the rename in {path}")
 
 
 @contextlib.contextmanager
 def bare_ty(root: Path) -> Iterator[BareTy]:
-    (root / "ty.toml").write_text(_CONFIG)
+    (root / "ty.toml").write_text("\n".join(TY_DEFAULTS))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([BIN / "ty", "server"], cwd=root, env={}, **pipes) as process:
         try:

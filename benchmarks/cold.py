@@ -11,13 +11,22 @@ from shadowd_client import Finding
 Place = tuple[str, int, int, str, str]
 """A path, line, column, linter and code."""
 
+TY_DEFAULTS = 'environment.python-platform="all"', "analysis.respect-type-ignore-comments=false"
+"""As shadowd sets it where a project does not."""
+
 _LINE = re.compile(r"^(.+?):(\d+):(\d+): (?:(?:error|warning|info)\[([\w-]+)\]|([\w-]+))", re.M)
 
 
-def cold_findings(folder: Path, python: Path, ruff_options: Sequence[str] = ()) -> list[Place]:
+def cold_findings(
+    folder: Path, python: Path, ruff_options: Sequence[str] = (), *, as_shadowd: bool = False
+) -> list[Place]:
     commands = {
         "ruff": ["--no-cache", "--no-fix", *ruff_options],
-        "ty": ["--python", str(python)],
+        "ty": [
+            "--python",
+            str(python),
+            *(f"--config={line}" for line in TY_DEFAULTS if as_shadowd),
+        ],
     }
     found = []
     for name, options in commands.items():

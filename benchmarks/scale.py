@@ -13,7 +13,7 @@ _ROUNDS = 15
 _FILES = ("django/utils/text.py", "django/db/models/base.py", "tests/basic/tests.py")
 
 
-def _tenfold(root: Path) -> Path:
+def tenfold(root: Path) -> Path:
     large = shutil.copytree(root, root.with_name("tenfold"), symlinks=True)
     for number in range(9):
         shutil.copytree(
@@ -40,7 +40,7 @@ def _round(daemon: Daemon, root: Path, number: int) -> dict[str, float]:
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    roots = (root := django(bench.scratch)), _tenfold(root)
+    roots = (root := django(bench.scratch)), tenfold(root)
     times: dict[tuple[str, Path], list[float]] = defaultdict(list)
     for number in range(-3, _ROUNDS):
         for root in roots:

@@ -25,7 +25,7 @@ def test_each_finding_comes_once_and_the_changed_files_first(shared, daemon, ws)
 
 
 def test_a_slow_linter_holds_back_no_finding_of_another(shared, daemon, ws):
-    slow = "[linters.slow]\nfiles = ['*.py']\ncommand = ['sleep', '987']\ntimeout = 987\n"
+    slow = "[linters.slow]\nfiles = ['*.py']\ncommand = ['sleep', '987']\ntimeout = '9m'\n"
     shadow = daemon.open(write(ws, SHOP | {".shadowd.toml": slow}))
     change(shadow, EDIT)
     words = [BIN / "shadowctl", "lint", shadow.id, "--stream"]
