@@ -273,10 +273,10 @@ def remark_lines(report: "results.Report", way_out: str = "") -> Iterator[Line]:
                 first,
             ]
             yield from (f"  {line}" for line in rest)
-    for file in sorted(report.unchecked, key=lambda file: not file.is_source)[:_MAX_FINDINGS]:
+    for file in sorted(report.unchecked, key=lambda file: not file.is_source)[:MAX_FINDINGS]:
         style = "yellow" if file.is_source else "dim"
         yield [Styled("Unchecked: ", style), f"{file.path} ({file.reason})"]
-    if (unlisted := len(report.unchecked) - _MAX_FINDINGS) > 0:
+    if (unlisted := len(report.unchecked) - MAX_FINDINGS) > 0:
         yield f"... and {count(unlisted, 'more unchecked file')}, which --json lists."
     runners = report.tests.runners if report.tests else []
     failed = [run for run in runners if run.failed and run.outcome != "no_tests"]
