@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -20,14 +21,17 @@ Render = Callable[[RelPath, Digest], Iterable[bytes]]
 class Mirror:
     """After an error the folder is in no known state, and must be thrown away."""
 
-    def __init__(self, folder: Path, workspace: Path, store: Store, render: Render) -> None:
+    def __init__(
+        self, folder: Path, workspace: Path, store: Store, render: Render, unwanted: re.Pattern[str]
+    ) -> None:
+        """Of a plain file whose path matches `unwanted`, only the folder is made."""
         self.folder = folder
         self.tree = EMPTY_TREE
         self.links: dict[RelPath, Path] = {}
         """The symlinks that it now holds, with the absolute paths they name."""
         self._workspace = workspace
         self._store = store
-        self._render = render
+        self._render, self._unwanted = render, unwanted
         self._stamp = 0
         self._copies: set[RelPath] = set()
         """The links for which a copy stands in, which is made again each time."""
@@ -40,38 +44,46 @@ class Mirror:
         for path in self._copies:
             system.remove_tree(self.folder / path)
         for change in changes:
-            if change.old:
-                self._remove(change.path, prune=change.new is None)
+            if change.old and self._holds(change.path, change.old):
+                self._remove(change.path)
+        for above in sorted({up for c in changes if not c.new for up in ancestors(c.path)})[::-1]:
+            self._prune(above, tree)
+        for folder in {parent(change.path) for change in changes if change.new}:
+            with system.open_folder(self.folder, folder, create=True):
+                pass
         links, self._copies = self._copies & self.links.keys(), set()
         for done, change in enumerate(changes):
             if change.new and change.new.kind is Kind.SYMLINK:
                 target = self._store.blobs.read(change.new.digest)
                 self.links[change.path] = self._target(change.path, target)
                 links.add(change.path)
-            elif change.new:
+            elif change.new and self._holds(change.path, change.new):
                 self._write(change.path, change.new)
                 progress("Staging files", done, len(changes))
         self._copies = {
-            path for path in links if not system.link(self._place(path), self.links[path])
+            path
+            for path in links
+            if not system.link(system.at(self.folder, path), self.links[path])
         }
         self.tree = tree
 
-    def _remove(self, path: RelPath, *, prune: bool) -> None:
+    def _holds(self, path: RelPath, entry: Entry) -> bool:
+        return entry.kind is not Kind.FILE or not self._unwanted.search(path)
+
+    def _remove(self, path: RelPath) -> None:
         self.links.pop(path, None)
         if path not in self._copies:
             system.remove(system.at(self.folder, path))
-        # An empty folder would still import, as a namespace package.
-        with contextlib.suppress(OSError):
-            for above in ancestors(path) if prune else ():
-                with system.open_folder(self.folder, parent(above)) as folder:
-                    folder.remove_folder(basename(above))
 
-    def _place(self, path: RelPath) -> str:
-        with system.open_folder(self.folder, parent(path), create=True):
-            return system.at(self.folder, path)
+    def _prune(self, path: RelPath, tree: Digest) -> None:
+        """An empty folder would still import, as a namespace package."""
+        entry = self._store.trees.find(tree, path)
+        if not entry or entry.kind is not Kind.FOLDER:
+            with contextlib.suppress(OSError), system.open_folder(self.folder, parent(path)) as up:
+                up.remove_folder(basename(path))
 
     def _write(self, path: RelPath, entry: Entry) -> None:
-        with open(self._place(path), "xb") as file:
+        with open(system.at(self.folder, path), "xb") as file:
             file.writelines(self._render(path, entry.digest))
             system.stamp(file, 0o700 if entry.kind is Kind.EXECUTABLE else 0o600, self._stamp)
 

@@ -81,6 +81,7 @@ class Workspace:
         self._feed: ChangeFeed | None = None
         """Posted at the second snapshot, so that a workspace used once costs no watches."""
         self._watchable = True
+        self._has_listed = False
         self._awaiting: list[RelPath] = []
         """The folders in which a tracked file is missing. Ignored or not, it may come back."""
         self._watched: list[Repository] = []
@@ -330,6 +331,12 @@ class Workspace:
 
     def ignored(self) -> list[RelPath]:
         """The ignored files, and the outermost folders that are wholly ignored."""
+        is_repeated, self._has_listed = self._has_listed, True
+        if self._feed or (is_repeated and self._watchable and can_watch(self.root)):
+            with self.lock:
+                self.snapshot()
+                unseen = self._scanner.left_out.keys() | self._scanner.unreadable.keys()
+                return list(self.surroundings().paths.keys() - unseen)
         folders = (ROOT, *(self._lister.nested or ()))
         return [path for folder in folders for path in self._lister.ignored(folder)]
 

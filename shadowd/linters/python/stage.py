@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 # ruff's own defaults fault correct code for its style. Syntax too new for the project is left to
 # ty, which knows its Python version.
 _DEFAULT_RULES = 'target-version = "py314"\nlint.select = ["F"]\n'
+# Neither linter reads such a file, and they are most of some projects.
+_DATA = re.compile(r"\.(po|mo|html|css|[jt]sx?|json|xml|txt|rst|md|csv|svg|png|jpe?g|gif|woff2?)$")
 
 
 def _ours(linter: Linter) -> "PythonServer":
@@ -62,7 +64,7 @@ class PythonStage(Stage):
         return Place(layout.workspace, layout.root, self.host, self._cache, access, self._links)
 
     def is_stale(self) -> bool:
-        """Listing ignored files again takes as long as a small lint, and rarely finds news."""
+        """Listing ignored files again can take as long as a small lint, and rarely finds news."""
         if self._just_listed:
             return False
         known, self._ignored.paths = self._ignored.paths, self._ignored.find()
@@ -94,7 +96,8 @@ class PythonStage(Stage):
         assert layout
         if self._mirror is None:
             remove_tree(self.folder)
-            self._mirror = Mirror(layout.root, self._workspace.root, self._store, self._render)
+            real = self._workspace.root
+            self._mirror = Mirror(layout.root, real, self._store, self._render, _DATA)
         self._mirror.show(tree, progress)
         if self._set_up_for != layout:
             (self.folder / "ruff.toml").write_text(_DEFAULT_RULES)
