@@ -52,16 +52,17 @@ class Driver(ABC):
         self._answers: dict[Digest, Answers] = {}
         self._slowest = 0.0
         self.reach = linter.new_reach()
-        self._base: Digest | None = None
+        self.base: Digest | None = None
+        """That of the last lint that was for the whole project."""
 
     def trees_in_use(self) -> list[Digest]:
         held = self.reach.trees_in_use() if self.reach else []
-        return [tree for tree in (self.tree, self._base, *held) if tree]
+        return [tree for tree in (self.tree, self.base, *held) if tree]
 
     async def narrow(self, base: Digest, head: Digest) -> Scope:
         """The files that a change reaches. What is known of the others carries over from the last
         base to this one, and on to the head."""
-        last, self._base = self._base, base
+        last, self.base = self.base, base
         if last and last != base and last in self._answers and not self._is_whole(base):
             await self._carry_over(last, base)
         return await self._carry_over(base, head)

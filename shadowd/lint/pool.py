@@ -13,10 +13,11 @@ from typing import TypeVar
 
 from shadowd.entries import Digest
 from shadowd.lint.driver import CommandDriver, Driver
-from shadowd.lint.linter import Linter, ServerLinter
+from shadowd.lint.linter import Findings, Linter, ServerLinter
 from shadowd.lint.place import Host
 from shadowd.lint.project import Project
 from shadowd.lint.project_stage import ProjectStage
+from shadowd.lint.saved import SavedFindings
 from shadowd.lint.server_driver import ServerDriver
 from shadowd.lint.stage import Stage
 from shadowd.store.blobs import digest_of
@@ -32,10 +33,10 @@ T = TypeVar("T")
 class WarmStage:
     """A stage and the drivers at work on it. Hold `lock` for every call."""
 
-    def __init__(self, make: Callable[[Host], Stage]) -> None:
+    def __init__(self, make: Callable[[Host], Stage], saved: SavedFindings) -> None:
         self.lock = asyncio.Lock()
         self.stage: Stage | None = None
-        self._make = make
+        self._make, self._saved = make, saved
         self._drivers: dict[object, Driver] = {}
 
     def trees_in_use(self) -> list[Digest]:
@@ -79,6 +80,17 @@ class WarmStage:
         except Exception:
             await self.clear()
             raise
+
+    def saved(self, linter: Linter, tree: Digest) -> Findings | None:
+        """What an earlier process said of that base. It blocks."""
+        assert self.stage
+        return self._saved.load(linter, self.stage.installed, tree)
+
+    def save(self) -> None:
+        """It blocks."""
+        for each in self._drivers.values():
+            if self.stage and each.base and (found := each.recall(each.base, None)) is not None:
+                self._saved.save(each.linter, self.stage.installed, each.base, found)
 
     async def clear(self) -> None:
         stage, drivers, self.stage, self._drivers = self.stage, self._drivers, None, {}
@@ -148,7 +160,7 @@ class Stages:
         if (key := (bool(host.own), linter.kind)) not in warm.stages:
             kind, folder = linter.stage_type or ProjectStage, warm.folder / str(len(warm.stages))
             make = functools.partial(kind, folder, warm.cache, warm.workspace, self._store)
-            warm.stages[key] = WarmStage(make)
+            warm.stages[key] = WarmStage(make, SavedFindings(warm.cache.with_suffix(".findings")))
         leased = warm.stages[key]
         if leased.lock.locked():
             progress("Waiting for another lint of this workspace", 0, 0)
@@ -162,6 +174,7 @@ class Stages:
                 await to_the_end(self._clear(self._warm.pop(root)))
 
     async def _clear(self, warm: WarmWorkspace) -> None:
+        await together(in_thread(stage.save) for stage in warm.stages.values())
         await together(stage.clear() for stage in warm.stages.values())
         with contextlib.suppress(OSError):
             await in_thread(remove_tree, warm.folder)

@@ -57,7 +57,6 @@ class ProjectStage(Stage):
         self.view.own = self.host.own
         self._place = Place(root, root if bound else self.view.written, self.host, self._cache)
         self._contents: ViewContents | None = None
-        self._installed: object = None
 
     def place(self, linter: Linter) -> Place:
         return self._place
@@ -84,9 +83,9 @@ class ProjectStage(Stage):
         if self._place.access or self.view.tree != EMPTY_TREE:
             self._show(self.view.tree)
         stamps = [install_stamp(root / path) for path in sorted(dependencies)]
-        installed, self._installed = self._installed, (stamps, hidden)
+        installed, self.installed = self.installed, (stamps, sorted(hidden))
         news, self.view.news = self.view.news, []
-        reinstalled = installed != self._installed
+        reinstalled = installed != self.installed
         return Refreshed(job.shown, lambda it: reinstalled or any(map(it.is_outdated_by, news)))
 
     def show(self, tree: Digest, progress: Progress) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from shadowd.entries import Digest
+from shadowd.lint.compare import compare
 from shadowd.lint.job import Job
 from shadowd.lint.place import Place
 from shadowd.lint.pool import WarmStage
@@ -57,7 +58,12 @@ class StageRun:
             task.outcome, task.detail, task.findings = Outcome.OK, "", list(task.given)
             if task.may_narrow and not task.given:
                 await self._narrow(task, *trees[task])
+        restored = [task for task in tasks if await self._restore(task, trees[task][BASE])]
         await self.check(tasks, (BASE, HEAD))
+        if doubted := [task for task in restored if await in_thread(self._differs, task)]:
+            for task in doubted:
+                task.findings = []
+            await self.check(doubted, (BASE, HEAD))
         for task in tasks:
             task.looked_at = self.warm.driver(task.linter).coverage(heads[task])
         for path in (change.path for change in self.job.changes if change.new):
@@ -72,6 +78,26 @@ class StageRun:
             await in_thread(judge, self.job, task)
             if self.job.options.fixes and task.runs and not task.linter.is_supplement:
                 await self._add_fixes(task, heads[task])
+
+    async def _restore(self, task: LinterTask, base: Digest) -> bool:
+        if task.given or task.scopes[BASE] is not None:
+            return False
+        driver = self.warm.driver(task.linter)
+        driver.base = base
+        if driver.recall(base, None) is not None:
+            return False
+        saved = await in_thread(self.warm.saved, task.linter, base)
+        task.findings = [] if saved is None else [saved]
+        return saved is not None
+
+    def _differs(self, task: LinterTask) -> bool:
+        """Saved findings can only show that nothing is new. The machine may have changed since,
+        and two runs of a linter can disagree, so the change is blamed on a fresh answer alone."""
+        if not task.runs:
+            return False
+        found = compare(self.job, *task.findings)
+        reworded = any(old.summary != new.summary for old, new in found.altered)
+        return bool(found.introduced or found.fixed or reworded)
 
     async def _narrow(self, task: LinterTask, base: Digest, head: Digest) -> None:
         driver, task.scopes = self.warm.driver(task.linter), (None, None)

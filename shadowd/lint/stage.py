@@ -37,6 +37,8 @@ class Stage(ABC):
     _workspace: Workspace
     _store: Store
     host: Host
+    installed: object = None
+    """Its `repr` changes with the installed dependencies, as `refresh` last saw them."""
 
     @abstractmethod
     def __post_init__(self) -> None:

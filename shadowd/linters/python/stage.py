@@ -73,6 +73,7 @@ class PythonStage(Stage):
     def refresh(self, job: Job, linters: Sequence[Linter]) -> Refreshed:
         """The trees get the ignored modules, and the files that linters need."""
         self._layout, self._just_listed = _ours(linters[0]).layout, self._ignored.paths is None
+        self.installed = self._layout.python, self._layout.packages
         if self._just_listed:
             self._ignored.paths = self._ignored.find()
         trees, extras = self._store.trees, self._ignored.files()
