@@ -1,10 +1,12 @@
 """Findings come before the report, those of the changed files first."""
 
 import json
+import os
+import pty
 import subprocess
 
 from tests.lint.support import SHOP
-from tests.support import BIN, change, write
+from tests.support import BIN, change, started, write
 
 EDIT = {"shop/prices.py": "def amount(prices):\n    return sum(price)\n"}
 
@@ -33,3 +35,8 @@ def test_a_slow_linter_holds_back_no_finding_of_another(shared, daemon, ws):
         first = json.loads(client.stdout.readline())
         client.terminate()
     assert first["findings"][0]["path"] == "shop/prices.py"
+
+    ours, theirs = pty.openpty()
+    with started(words[:-1], env=shared.env, stdout=theirs, stderr=theirs), open(ours) as terminal:
+        os.close(theirs)
+        assert any("shop/cart.py" in line for line in terminal)

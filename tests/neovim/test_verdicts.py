@@ -115,12 +115,12 @@ def test_a_check_leaves_the_editor_free_and_can_be_cancelled(nvim, shared, shop)
     shadow = shared.daemon.open(shop)
     command = ["sleep", f"987.{os.getpid()}"]
     test = f"import os\n\n\ndef test_slow():\n    os.execvp('sleep', {command})\n"
-    shadow.write("tests/test_slow.py", test)
+    change(shadow, {"tests/test_slow.py": test, "faulty.py": "import os\n\nos.nope\n"})
 
     def sleeping():
         return any(each.info["cmdline"] == command for each in psutil.process_iter(["cmdline"]))
 
-    nvim.review(shadow).sees("Checking")
+    nvim.review(shadow).sees(r"Checking\.\.\. 1 new error")
     eventually(sleeping)
     nvim.press(":echo 6 * 7<CR>").sees("\n42").press(":Shadow cancel<CR>").sees("Check cancelled")
     eventually(lambda: not sleeping())

@@ -77,6 +77,13 @@ def test_slow_tests_show_progress_and_can_be_cancelled(editor):
     expect(editor.dialog).to_contain_text("What would be written: tests cancelled")
     editor.answer("Cancel")
 
+    linter = "[linters.slow]\nfiles = ['*.py']\ncommand = ['sleep', '987']\ntimeout = '9m'\n"
+    write(editor.workspace, {".shadowd.toml": linter})
+    editor.home.daemon.shadow("slow").close()
+    editor.shadow("early", {"faulty.py": "import os\n\nos.nope\n"})
+    expect(editor.row("early")).to_contain_text("1 new error, checking")
+    expect(editor.row("faulty.py:3")).to_be_visible()
+
 
 def test_two_rivals_are_diffed_and_a_switch_counts_its_own_files(editor):
     wide = editor.shadow("wide", taxed("1 / 5") | {"a.py": "", "b.py": ""}, group="tax")

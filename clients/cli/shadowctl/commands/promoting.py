@@ -13,6 +13,7 @@ from shadowctl.commands.running import (
 )
 from shadowctl.exits import Exit, UsageError, for_report
 from shadowctl.invocation import Invocation, fields
+from shadowctl.streaming import add_stream, follow
 from shadowctl.terminal import Line, Styled
 from shadowctl.wording import age, count, file_lines, report_lines, some_files, table
 from shadowd_client.errors import Refused
@@ -34,6 +35,7 @@ def register(commands: shared.Commands) -> None:
         promote.add_argument(flag, action="store_true", help=text)
     add_check_options(promote)
     add_run_options(promote, cwd=False)
+    add_stream(promote)
     undo = shared.command(commands, "undo", _undo, "take a promotion back, keeping later edits")
     undo.add_argument("id", metavar="ID", help="a promotion's id, or a shadow's for its last one")
     for parser in (promote, undo):
@@ -123,6 +125,8 @@ def _write(
 def _promote(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     if arguments.check and not (arguments.require_clean or arguments.dry_run):
         raise UsageError("--check goes with --require-clean or --dry-run.")
+    if arguments.stream:
+        follow(arguments, invocation)
     keys = (flag[2:].replace("-", "_") for flag in _PROMOTE_ONLY)
     options = shared.picked(arguments, *keys) | check_options(arguments, run_options(arguments))
     shadow = invocation.shadow(arguments)

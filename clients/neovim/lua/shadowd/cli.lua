@@ -44,11 +44,25 @@ function M.spawn(words, options, on_exit)
 end
 
 --- In a task. `job.stdin` is the input, and `job.process` is set, for cancelling.
+--- `job.on_findings` gets those that --stream prints before the reply.
 function M.output(words, job)
   job = job or {}
+  local rest = ""
+  local function read(_, data)
+    rest = rest .. (data or "")
+    while job.on_findings and rest:find('^{"findings".-\n') do
+      local line
+      line, rest = rest:match("^(.-)\n(.*)")
+      vim.schedule(function()
+        job.on_findings(M.decode(line).findings)
+      end)
+    end
+  end
   return task.await(function(done)
     local problem
-    job.process, problem = M.spawn(words, { stdin = job.stdin }, done)
+    job.process, problem = M.spawn(words, { stdin = job.stdin, stdout = read }, function(ended)
+      done(vim.tbl_extend("force", ended, { stdout = rest }))
+    end)
     if problem then
       done({ code = 127, stdout = "", stderr = problem.message .. "\n" .. problem.hint })
     end

@@ -20,7 +20,12 @@ end
 --- In a task, which ends if this is cancelled. `words` are a promote or an undo of `subject`.
 function M.dry_run(subject, words)
   abort(subject.id)
-  local job = { subject = subject }
+  local job, early = { subject = subject, verdict = { summary = "Checking..." } }, {}
+  function job.on_findings(findings)
+    job.verdict = report.describe({ introduced = vim.list_extend(early, findings), files = { {} } })
+    job.verdict.summary = "Checking... " .. job.verdict.summary
+    shadows.changed()
+  end
   jobs[subject.id] = job
   shadows.changed()
   local function run(...)
@@ -31,7 +36,7 @@ function M.dry_run(subject, words)
   if words[1] == "undo" then
     reply, untested = run(), "An undo is only linted."
   else
-    reply = run("--check")
+    reply = run("--check", "--stream")
     if reply.error and reply.error.code == "no_sandbox" then
       reply, untested = run(), reply.error.message
     end
@@ -79,7 +84,7 @@ end
 
 --- As { text, highlight }.
 function M.of(shadow)
-  local verdict = jobs[shadow.id] and { summary = "Checking..." }
+  local verdict = jobs[shadow.id] and jobs[shadow.id].verdict
     or promoted(shadow) and { summary = "Promoted" }
     or known[shadow.id]
   return verdict and { verdict.summary, verdict.highlight } or { "Not checked" }
