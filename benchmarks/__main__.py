@@ -7,6 +7,7 @@ import sys
 from benchmarks import (
     commands,
     edits,
+    fleet,
     footprint,
     hooks,
     main_job,
@@ -27,6 +28,7 @@ SUITES = {
     "scale": scale.run,
     "waiting": waiting.run,
     "footprint": footprint.run,
+    "fleet": fleet.run,
     "edits": edits.run,
     "hooks": hooks.run,
     "commands": commands.run,

@@ -137,7 +137,7 @@ class Limits:
     files: int = 300_000
     file_size: int = 256 * 10**6
     workspace_size: int = 20 * 10**9
-    shadows: int = 5_000
+    shadows: int = 20_000
     commands: int = 64
 
 

@@ -1,13 +1,29 @@
-"""What cancellation does: it ends a wait at once, and never a piece of work half-way."""
+"""How tasks wait. A cancellation ends a wait at once, and never a piece of work half-way."""
 
 import asyncio
 import contextlib
 import itertools
+import weakref
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
+from contextvars import ContextVar
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+client: ContextVar[str] = ContextVar("client", default="")
+"""Whose call is being served."""
+
+
+class Shares:
+    """Gives each client a few places, so that its other tasks wait behind its own alone."""
+
+    def __init__(self, places: int) -> None:
+        self._places = places
+        self._shares = weakref.WeakValueDictionary[object, asyncio.Semaphore]()
+
+    def of(self, what: object) -> asyncio.Semaphore:
+        return self._shares.setdefault((client.get(), what), asyncio.Semaphore(self._places))
 
 
 async def to_the_end(work: Awaitable[T]) -> T:

@@ -52,7 +52,7 @@ class Watches:
 
         with self._adjusting:
             wanted = {root for root in readers if root}
-            wanted |= {s.workspace for s in self.store.shadows.open()} if None in readers else set()
+            wanted |= self.store.shadows.open_workspaces() if None in readers else set()
             for root in self._watchers.keys() - wanted:
                 if watcher := self._watchers.pop(root):
                     watcher.stop()

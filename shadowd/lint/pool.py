@@ -23,7 +23,7 @@ from shadowd.lint.stage import Stage
 from shadowd.store.blobs import digest_of
 from shadowd.store.store import Store
 from shadowd.system import remove_tree
-from shadowd.tasks import in_thread, to_the_end, together
+from shadowd.tasks import Shares, in_thread, to_the_end, together
 from shadowd.workspace.scanner import Progress
 from shadowd.workspace.workspace import Workspace
 
@@ -135,6 +135,7 @@ class Stages:
         self._store = store
         self._folder, self._caches = store.folder / "stages", store.folder / "caches"
         self._limit = limit
+        self._turns = Shares(1)
         self._warm: dict[Path, WarmWorkspace] = {}
         """Least recently used first."""
         remove_tree(self._folder)
@@ -156,7 +157,7 @@ class Stages:
     async def lease(
         self, warm: WarmWorkspace, linter: Linter, host: Host, progress: Progress
     ) -> AsyncIterator[WarmStage]:
-        """The stage of that linter's kind, first come, first served."""
+        """The stage of that linter's kind. Clients take turns: each has one in line."""
         if (key := (bool(host.own), linter.kind)) not in warm.stages:
             kind, folder = linter.stage_type or ProjectStage, warm.folder / str(len(warm.stages))
             make = functools.partial(kind, folder, warm.cache, warm.workspace, self._store)
@@ -164,7 +165,7 @@ class Stages:
         leased = warm.stages[key]
         if leased.lock.locked():
             progress("Waiting for another lint of this workspace", 0, 0)
-        async with leased.lock:
+        async with self._turns.of(leased), leased.lock:
             yield leased
 
     async def evict(self, should_stop: Callable[[Path], bool]) -> None:

@@ -59,7 +59,7 @@ class Activity:
         """The record with its true time of last activity."""
         with self._mutex:
             latest = self.clock() if self._users[shadow.id] else self._unsaved.get(shadow.id, 0)
-        return replace(shadow, active_at=max(latest, shadow.active_at))
+        return replace(shadow, active_at=latest) if latest > shadow.active_at else shadow
 
     def save(self, write: Callable[[dict[str, float]], None]) -> None:
         with self._mutex:

@@ -1,7 +1,9 @@
 """Adding, closing, restoring and expiring shadows."""
 
+import collections
+import contextlib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from shadowd.store.store import Store
 log = logging.getLogger(__name__)
 
 _NOTICE = 60.0
+_BATCH = 100  # for one transaction, which all other calls wait for
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,21 +71,45 @@ class Lifecycle:
             hint = "Choose another name, or close that shadow."
             raise ShadowError(Code.NAME_TAKEN, message, hint)
 
-    def close(self, shadow: Shadow, *, purge: bool, state: State = State.CLOSED) -> Shadow:
-        with self.lookup.activity.lock(shadow.id):
-            shadow = self.store.shadows.get(shadow.id) or shadow
-            if shadow.state is State.OPEN:
-                shadow = replace(
-                    self.lookup.activity.current(shadow), state=state, closed_at=self.clock()
-                )
-            if purge:
-                with self.store.reserve.lent():
-                    self.store.shadows.remove(shadow.id)
-            else:
-                self.store.shadows.save_state(shadow)
-        log.info("%s %s", "purged" if purge else shadow.state, shadow.id)
-        self.events.publish(EventKind.CLOSED, shadow, "purged" if purge else shadow.state)
-        return shadow
+    def close(self, shadows: Iterable[Shadow], *, purge: bool) -> list[Shadow]:
+        waiting, closed = collections.deque(shadows), []
+        while waiting:
+            with self._taking(waiting) as batch:
+                closed += self._end(batch, State.CLOSED, purge=purge)
+        return closed
+
+    @contextlib.contextmanager
+    def _taking(self, waiting: collections.deque[Shadow]) -> Iterator[list[Shadow]]:
+        """The first few, locked and as they are now. It waits for a lock only while it has none."""
+        activity, batch = self.lookup.activity, list[Shadow]()
+        with contextlib.ExitStack() as locks:
+            while waiting and len(batch) < _BATCH:
+                if not (lock := activity.lock(waiting[0].id)).acquire(blocking=not batch):
+                    break
+                locks.callback(lock.release)
+                shadow = waiting.popleft()
+                shadow = self.store.shadows.get(shadow.id) or shadow
+                batch.append(activity.current(shadow) if shadow.state is State.OPEN else shadow)
+            yield batch
+
+    def _end(self, shadows: list[Shadow], state: State, *, purge: bool) -> list[Shadow]:
+        """Hold their locks."""
+        records, now = self.store.shadows, self.clock()
+        ended = [
+            replace(shadow, state=state, closed_at=now) if shadow.state is State.OPEN else shadow
+            for shadow in shadows
+        ]
+        room = self.store.reserve.lent() if purge else contextlib.nullcontext()
+        with room, self.store.database.transaction():
+            for shadow in ended:
+                if purge:
+                    records.remove(shadow.id)
+                else:
+                    records.save_state(shadow)
+        for shadow in ended:
+            log.info("%s %s", "purged" if purge else shadow.state, shadow.id)
+            self.events.publish(EventKind.CLOSED, shadow, "purged" if purge else shadow.state)
+        return ended
 
     def reopen(self, shadow_id: str) -> Shadow:
         """If another shadow has taken its name meanwhile, it comes back without one."""
@@ -99,18 +126,17 @@ class Lifecycle:
 
     def expire_idle(self) -> None:
         self.lookup.activity.save(self.store.shadows.save_activity)
-        for candidate in self.store.shadows.idle(self.clock()):
-            with self.lookup.activity.lock(candidate.id):
-                latest = self.store.shadows.get(candidate.id) or candidate
-                shadow = self.lookup.activity.current(latest)
-                if shadow.active_at + shadow.idle_timeout <= self.clock():
-                    self.close(shadow, purge=False, state=State.EXPIRED)
         now = self.clock()
-        soon = [
-            shadow
-            for shadow in self.store.shadows.idle(now + _NOTICE)
-            if now - shadow.active_at >= shadow.idle_timeout / 2
-        ]
+        nearly = self.store.shadows.idle(now + _NOTICE)
+
+        def is_due(shadow: Shadow) -> bool:
+            return shadow.state is State.OPEN and shadow.active_at + shadow.idle_timeout <= now
+
+        waiting = collections.deque(filter(is_due, nearly))
+        while waiting:
+            with self._taking(waiting) as batch:
+                self._end(list(filter(is_due, batch)), State.EXPIRED, purge=False)
+        soon = [s for s in nearly if s.idle_timeout / 2 <= now - s.active_at < s.idle_timeout]
         for shadow in self.lookup.activity.newly_expiring(soon):
             left = shadow.active_at + shadow.idle_timeout - now
             self.events.publish(EventKind.EXPIRING, shadow, f"in {left:.0f} s")

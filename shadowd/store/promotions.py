@@ -82,6 +82,11 @@ class PromotionRecords(Records):
     def of_family(self, family: str) -> list[Promotion]:
         return self._select("family = ?", family)
 
+    def makers(self) -> set[str]:
+        """The ids of the shadows and of the families that have any."""
+        rows = self._database.query("SELECT DISTINCT shadow, family FROM promotions")
+        return {each for row in rows for each in row}
+
     def since(self, time: float) -> list[Promotion]:
         return self._select("made_at >= ?", time)
 

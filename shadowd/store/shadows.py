@@ -1,5 +1,6 @@
 """The stored form of shadows and their revisions."""
 
+import functools
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -58,10 +59,13 @@ _COLUMNS = Shadow.__match_args__
 _BYTES_COLUMNS = ("workspace", "branch", "python_prefix")
 
 
+_path = functools.lru_cache(Path)  # most shadows share theirs
+
+
 def _from_row(row: Any) -> Shadow:
     values = dict(zip(_COLUMNS, row, strict=True))
     values |= {column: os.fsdecode(values[column]) for column in _BYTES_COLUMNS}
-    values |= {"workspace": Path(values["workspace"]), "state": State(values["state"])}
+    values |= {"workspace": _path(values["workspace"]), "state": State(values["state"])}
     return Shadow(**values)
 
 
@@ -88,6 +92,10 @@ class ShadowRecords(Records):
 
     def count_open(self) -> int:
         return int(self._database.query("SELECT count(*) FROM shadows WHERE state = 'open'")[0][0])
+
+    def open_workspaces(self) -> set[Path]:
+        rows = self._database.query("SELECT DISTINCT workspace FROM shadows WHERE state = 'open'")
+        return {Path(os.fsdecode(root)) for (root,) in rows}
 
     def closed(self) -> list[Shadow]:
         return self._select("state != 'open'")

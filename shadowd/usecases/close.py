@@ -11,10 +11,10 @@ from shadowd.store.shadows import Shadow
 def close(lifecycle: Lifecycle, references: Sequence[str], *, purge: bool) -> list[Shadow]:
     """One unknown reference refuses them all. Closing a closed shadow is no error."""
     found = {shadow.id: shadow for shadow in map(lifecycle.lookup.find, references)}
-    return [lifecycle.close(shadow, purge=purge) for shadow in found.values()]
+    return lifecycle.close(found.values(), purge=purge)
 
 
 def close_all(lifecycle: Lifecycle, workspace: str, *, purge: bool) -> list[Shadow]:
     root = Path(os.path.realpath(workspace.replace("\0", ""))) if workspace else None
     shadows = lifecycle.store.shadows.open() + (lifecycle.store.shadows.closed() if purge else [])
-    return [lifecycle.close(s, purge=purge) for s in shadows if root in (None, s.workspace)]
+    return lifecycle.close((s for s in shadows if root in (None, s.workspace)), purge=purge)

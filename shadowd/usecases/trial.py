@@ -89,11 +89,11 @@ class Try:
                     await self.run_tests.admit(opened.shadow, trial.tests)
                 applied = await self.apply(opened.shadow.id, trial.edit)
             except Exception:
-                await in_thread(self.lifecycle.close, opened.shadow, purge=True)  # it holds no work
+                await in_thread(self.lifecycle.close, [opened.shadow], purge=True)  # no work in it
                 raise
         if not trial.keep:
             ending.push_async_callback(
-                self.gate.run, self.lifecycle.close, opened.shadow, purge=False
+                self.gate.run, self.lifecycle.close, [opened.shadow], purge=False
             )
         return opened, applied
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import re
 import threading
 import warnings
@@ -12,6 +13,7 @@ import grpc
 
 from shadowd_client.calls.base import (
     CHANNEL_OPTIONS,
+    CLIENT,
     EARLY_FINDINGS,
     Call,
     OnFindings,
@@ -63,11 +65,12 @@ class _Endpoint:
 
     def _use(self, channel: Any, address: Address) -> None:
         self._stub = ShadowServiceStub(channel)
-        self._address, self._metadata = address, address.metadata
+        self._address = address
+        self._metadata = (*address.metadata, (CLIENT, os.urandom(8).hex()))
 
     def _invoke(self, call: Call[Any], timeout: float | None = None) -> Any:
         call.on_progress, call.on_findings = self._on_progress, self._on_findings
-        metadata = (*(self._metadata or ()), *([EARLY_FINDINGS] if self._on_findings else ()))
+        metadata = (*self._metadata, *([EARLY_FINDINGS] if self._on_findings else ()))
         return getattr(self._stub, call.method)(call.request, metadata=metadata, timeout=timeout)
 
     @contextlib.contextmanager

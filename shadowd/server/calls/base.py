@@ -15,8 +15,9 @@ from shadowd.errors import Code, ShadowError
 from shadowd.server.statuses import abort
 from shadowd.server.streams import parts, with_progress
 from shadowd.store.damage import with_file_names
-from shadowd.tasks import in_thread, to_the_end
+from shadowd.tasks import Shares, client, in_thread, to_the_end
 from shadowd.workspace.scanner import Progress
+from shadowd_client.calls.base import CLIENT
 from shadowd_client.places import Places
 from shadowd_client.v1 import shadow_pb2 as pb
 
@@ -25,8 +26,15 @@ R = TypeVar("R")
 T = TypeVar("T")
 C = TypeVar("C", bound="Calls")
 
-SERVER_OPTIONS = (("grpc.max_receive_message_length", 2 * MAX_EDIT_BYTES), ("grpc.so_reuseport", 0))
+SERVER_OPTIONS = (
+    ("grpc.max_receive_message_length", 2 * MAX_EDIT_BYTES),
+    ("grpc.so_reuseport", 0),
+    # By default, calls are cancelled at random once 1,000 have arrived together.
+    ("grpc.server.max_pending_requests", 100_000),
+    ("grpc.server.max_pending_requests_hard_limit", 100_000),
+)
 
+_AT_ONCE = 16  # long calls of one kind and client; hundreds would take every thread
 _METHODS = pb.DESCRIPTOR.services_by_name["ShadowService"].methods_by_name
 
 
@@ -38,6 +46,7 @@ def rpc(
 
     @functools.wraps(handler)
     async def handle(self: C, request: R, context: Context) -> Message | None:
+        client.set(str(dict(iter(context.invocation_metadata() or ())).get(CLIENT, "")))
         try:
             reply = await handler(self, request, context)
         except Exception as error:
@@ -60,6 +69,7 @@ class Calls:
         self.socket = socket
         self.stop = stop
         self.call = app.gate.run
+        self._shares = Shares(_AT_ONCE)
 
     async def perform(
         self,
@@ -79,4 +89,5 @@ class Calls:
         def begin(progress: Progress) -> Awaitable[T]:
             return to_the_end(run(progress)) if writes else run(progress)
 
-        return await with_progress(context, reply_type, begin, lambda: self.app.stopping)
+        async with self._shares.of(reply_type):
+            return await with_progress(context, reply_type, begin, lambda: self.app.stopping)

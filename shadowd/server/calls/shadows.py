@@ -29,14 +29,13 @@ _SYNC_HINT = (
 class ShadowCalls(Calls):
     async def _described(self, find: Callable[[], list[Shadow]]) -> list[pb.Shadow]:
         described = functools.partial(describe, self.app.activity, self.app.standings)
-        found = await self.call(lambda: [replies.shadow(described(shadow)) for shadow in find()])
+        found = await self.call(lambda: {d.shadow.id: replies.shadow(d) for d in described(find())})
         for run_id, (shadow_id, execution, _, command) in self.app.commands.running.items():
-            for shadow in (each for each in found if each.id == shadow_id):
-                if command:
-                    about = {"command": command.words, "published": execution.policy.publish}
-                    running = encode(pb.RunningCommand, command, run_id=run_id, **about)
-                    shadow.commands.append(running)
-        return found
+            if command and shadow_id in found:
+                about = {"command": command.words, "published": execution.policy.publish}
+                running = encode(pb.RunningCommand, command, run_id=run_id, **about)
+                found[shadow_id].commands.append(running)
+        return list(found.values())
 
     @rpc
     async def ListShadows(self, request: pb.ListShadowsRequest, context: Context) -> Message:

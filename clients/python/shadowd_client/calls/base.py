@@ -16,6 +16,7 @@ OnProgress = Callable[["results.Progress"], None]
 OnFindings = Callable[[list["results.Finding"]], None]
 
 EARLY_FINDINGS = "shadowd-findings", "early"
+CLIENT = "shadowd-client"
 
 CHANNEL_OPTIONS = (
     # By default a client that dialled just before the daemon came up waits a second.

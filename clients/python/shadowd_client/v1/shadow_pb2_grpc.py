@@ -35,6 +35,9 @@ class ShadowServiceStub:
     4 MiB. Merge them as protobuf does, with bytes fields concatenated. A part with `progress` set
     holds nothing else, and may be ignored.
 
+    Turns. Calls with the same metadata `shadowd-client` are one client's, as are all those without
+    it. Clients take turns at the linters.
+
     Errors. A refused call changes nothing and ends with a status other than OK. Its details hold a
     google.rpc.ErrorInfo of the domain "shadowd": `reason` is a stable code such as "no_match", and
     `metadata` has a "hint" and, where they apply, "path" and "hunk". Merge conflicts are data, and
@@ -257,6 +260,9 @@ class ShadowServiceServicer:
     Streamed replies. A reply that can be large or slow comes as a stream of parts, each well under
     4 MiB. Merge them as protobuf does, with bytes fields concatenated. A part with `progress` set
     holds nothing else, and may be ignored.
+
+    Turns. Calls with the same metadata `shadowd-client` are one client's, as are all those without
+    it. Clients take turns at the linters.
 
     Errors. A refused call changes nothing and ends with a status other than OK. Its details hold a
     google.rpc.ErrorInfo of the domain "shadowd": `reason` is a stable code such as "no_match", and
@@ -758,6 +764,9 @@ class ShadowService:
     Streamed replies. A reply that can be large or slow comes as a stream of parts, each well under
     4 MiB. Merge them as protobuf does, with bytes fields concatenated. A part with `progress` set
     holds nothing else, and may be ignored.
+
+    Turns. Calls with the same metadata `shadowd-client` are one client's, as are all those without
+    it. Clients take turns at the linters.
 
     Errors. A refused call changes nothing and ends with a status other than OK. Its details hold a
     google.rpc.ErrorInfo of the domain "shadowd": `reason` is a stable code such as "no_match", and
