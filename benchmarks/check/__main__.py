@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import functools
+import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -60,6 +61,7 @@ def _print(table: Iterable[Row]) -> None:
 
 def main() -> None:
     arguments, results = _arguments(), []
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each run would compile the project
     cache, names = arguments.cache.resolve(), arguments.case
     sources = arguments.projects or [_source(name) for name in PROJECTS]
     # A run of single cases leaves the last full log as it is.

@@ -116,7 +116,7 @@ def _cargo(manifest: bytes, lock: bytes, folder: str) -> Sides:
 
 
 def _packages(lock: bytes) -> Any:
-    return lookup(parse_toml.__wrapped__(lock), "package")  # too large to keep
+    return lookup(parse_toml(lock), "package")
 
 
 LOCKS: dict[str, tuple[str, str, Callable[[bytes, bytes, str], Sides]]] = {

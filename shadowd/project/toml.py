@@ -4,14 +4,22 @@ import functools
 import tomllib
 from typing import Any
 
+_SMALL = 50_000
 
-@functools.lru_cache(256)
+
 def parse_toml(data: bytes) -> dict[str, Any] | None:
-    """The table is shared, so leave it as it is."""
+    """Do not alter the result: every lint asks many times about the same few files."""
+    return _remembered(data) if len(data) < _SMALL else _parse(data)
+
+
+def _parse(data: bytes) -> dict[str, Any] | None:
     try:
         return tomllib.loads(data.decode("utf-8-sig"))
     except (ValueError, RecursionError):
         return None
+
+
+_remembered = functools.lru_cache(256)(_parse)
 
 
 def lookup(table: object, *keys: str) -> Any:

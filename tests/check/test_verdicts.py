@@ -100,6 +100,36 @@ def test_moving_a_test_is_no_suppression_but_deselecting_it_is(able, ws):
     assert dropped(report) == [f"{TWO}: removed"]
 
 
+SUBSTITUTE = """
+import pytest
+
+def pytest_collect_file(file_path, parent):
+    if file_path.name == "three.txt":
+        return pytest.Module.from_parent(parent, path=file_path.with_name("more.py"))
+"""
+SKIPPER = """
+import pytest
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        item.add_marker(pytest.mark.skipif(item.name == "test_three", reason=""))
+"""
+
+
+@pytest.mark.parametrize(
+    ("more", "broken"),
+    [
+        (
+            {"conftest.py": SUBSTITUTE, "three.txt": "", "more.py": FILES["test_three.py"]},
+            ["more.py::test_three", THREE],
+        ),
+        ({"other/conftest.py": SKIPPER, "other/test_other.py": "def test_it():\n    pass\n"}, []),
+    ],
+)
+def test_what_lies_outside_a_selection_still_has_its_say(able, ws, more, broken):
+    check(able, ws, FILES | more, {"lib.py": ("return 3", "return 0")}, broken)
+
+
 def test_a_conftest_that_no_longer_loads_is_a_failure(able, ws):
     files = FILES | {"conftest.py": "from lib import three\n"}
     report = check(able, ws, files, {"lib.py": ("def three", "def drei")}, ["conftest.py"])

@@ -59,10 +59,10 @@ class Caches:
                     if not cache.is_called:  # it is read by this function, or by its callers
                         users = {word} | users & self.sources.users(_own(word))
                     served |= users
-        for name in names:  # as in `fast = functools.cache(slow)`
-            for path, statement in self.sources.statements(name):
+        for path in self.sources.spelling_any(names, CACHING):  # `fast = functools.cache(slow)`
+            for statement in self.sources.outline(path).statements:
                 wraps = any(CACHING.search(c.name) and c.use is Use.VALUE for c in statement.calls)
-                for bound in statement.binds if wraps and name in statement.mentions else ():
+                for bound in statement.binds if wraps and names & statement.mentions else ():
                     self.keepers.add(f"{path}:{bound.lstrip('&')}")
                     served |= self.sources.users(bound)
         return served

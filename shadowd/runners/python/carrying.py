@@ -98,7 +98,7 @@ class _Carrying:
         runner, impact, path = self.runner, self.impact, change.path
         old, new = (parse(source_bytes(self.store, entry)) for entry in (change.old, change.new))
         is_there = bool(change.old and change.new and change.old.kind is change.new.kind)
-        if is_there and old and new and old.texts() == new.texts() and not old.changed_bodies(new):
+        if is_there and old and new and old.texts == new.texts and not old.changed_bodies(new):
             return
         impact.words |= uses.SPAWNING
         is_inside = is_within(path, runner.root)

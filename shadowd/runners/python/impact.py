@@ -58,7 +58,7 @@ class Impact:
                 # What it now writes, or no longer puts back, may reach tests that never call it.
                 altered = new.function(name).writes ^ old.function(name).writes
                 self._behind.update(*map(self.sources.users, altered - self.sources.modules))
-        matcher = difflib.SequenceMatcher(None, old.texts(), new.texts(), autojunk=False)
+        matcher = difflib.SequenceMatcher(None, old.texts, new.texts, autojunk=False)
         for _, *spans in (code for code in matcher.get_opcodes() if code[0] != "equal"):
             for parsed, span in ((old, spans[:2]), (new, spans[2:])):
                 known = [statement for _, statement in parsed.parts]

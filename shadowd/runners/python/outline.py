@@ -1,6 +1,7 @@
 """A Python file as functions, whose bodies run when called, and statements, which run at import."""
 
 import ast
+import functools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -58,7 +59,7 @@ class ModuleOutline:
 _Part = tuple[tuple[object, ...], Statement]
 
 
-@dataclass(slots=True)
+@dataclass
 class Parsed:
     """A file's syntax, by which two versions are compared."""
 
@@ -70,14 +71,16 @@ class Parsed:
     parts: list[_Part] = field(default_factory=list)
     _with_fields: set[str] = field(default_factory=set)
 
+    @functools.cached_property
     def texts(self) -> list[str]:
         return [_dump(syntax) for syntax, _ in self.parts]
 
-    def changed_bodies(self, new: "Parsed") -> set[str]:
-        def text(parsed: Parsed, name: str) -> str:
-            return _dump([code_of(node) for node in parsed.bodies.get(name, ())])
+    @functools.cached_property
+    def _code(self) -> dict[str, str]:
+        return {name: _dump(list(map(code_of, nodes))) for name, nodes in self.bodies.items()}
 
-        return {name for name in self.bodies if text(self, name) != text(new, name)}
+    def changed_bodies(self, new: "Parsed") -> set[str]:
+        return {name for name, code in self._code.items() if code != new._code.get(name)}
 
     def function(self, name: str) -> Function:
         return read_function(

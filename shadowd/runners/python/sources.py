@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 
-from shadowd.entries import Digest
+from shadowd.entries import Digest, Entry
 from shadowd.project.sources import read_source
 from shadowd.runners.python import uses
 from shadowd.runners.python.functions import Function
@@ -17,7 +17,9 @@ _MAX_OUTLINES = 3000
 _AS_A_VALUE = (
     r"""(?<!import )(?<!as )\b{}(?:\.__|\s*(?:[,)\]}'":#]|\r?\n|$|\b(?:for|if|else|or)\b))"""
 )
+_WORD = re.compile(rb"\w+")
 _outlines: dict[Digest, ModuleOutline] = {}
+_words: dict[Entry | None, bytes] = {}
 
 
 class Everything(Exception):
@@ -35,6 +37,7 @@ class Sources:
         self.paths = sorted(path for path in paths if store.trees.file(tree, path))
         self.modules = {part for path in self.paths for part in path[:-3].split("/")}
         self._read = functools.cache(functools.partial(read_source, store, tree))
+        self._words = functools.cache(self._words_in)
         self.spelling = functools.cache(self._spelling)
         """The files that may mention a name. Parsing the others would take most of the time."""
 
@@ -55,12 +58,33 @@ class Sources:
             return [path for path in self.paths if re.search(SPELLINGS[name], self._read(path))]
         if not name.isascii():
             return self.paths
+        if _WORD.fullmatch(word := name.lstrip("&").encode()):
+            return [path for path in self.paths if b" %b " % word in self._words(path)]
         return list(self.finding(name.lstrip("&%"), _AS_A_VALUE if name[:1] == "%" else r"\b{}\b"))
 
+    def spelling_any(self, names: set[str], also: re.Pattern[str]) -> Iterator[str]:
+        """The files that may mention one of many names, and have a word that matches."""
+        is_ascii = all(name.isascii() for name in names)
+        for path in self.paths:
+            words = self._words(path).decode()
+            if not (is_ascii and names.isdisjoint(words.split())) and also.search(words):
+                yield path
+
+    def _words_in(self, path: str) -> bytes:
+        """Each once, between spaces."""
+        entry = self._store.trees.file(self._tree, path)
+        if not (found := _words.get(entry)):
+            if len(_words) >= _MAX_OUTLINES:
+                _words.clear()
+            words = set(_WORD.findall(self._read(path)))
+            _words[entry] = found = b" %b " % b" ".join(words)
+        return found
+
     def finding(self, name: str, form: str) -> dict[str, list[bytes]]:
-        """By path, the matches of a regular expression in which `{}` stands for a name."""
+        """By path, the matches of a regular expression in which `{}` stands for a whole word."""
         data, pattern = name.encode(), re.compile(form.replace("{}", re.escape(name)).encode())
-        texts = ((path, self._read(path)) for path in self.paths)
+        paths = self.spelling(name) if _WORD.fullmatch(data) else self.paths
+        texts = ((path, self._read(path)) for path in paths)
         return {p: found for p, text in texts if data in text and (found := pattern.findall(text))}
 
     def statements(self, name: str) -> Iterator[tuple[str, Statement]]:

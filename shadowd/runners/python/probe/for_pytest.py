@@ -75,6 +75,24 @@ def pytest_cmdline_main(config: Any) -> None:
             setattr(config.option, name, value)
 
 
+if hasattr(pytest, "version_tuple"):  # before pytest 7, the hook has other arguments
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(collection_path: Any, config: Any) -> bool | None:
+        """Spares the questions about a file that is not wanted. Folders may hold a conftest.py."""
+        path = str(collection_path)
+        if path.endswith("__init__.py") or not os.path.isfile(path):
+            return None
+        return (not wants_group(from_start(path)) and _is_plain(config.pluginmanager.hook)) or None
+
+
+def _is_plain(hooks: Any) -> bool:
+    """Whether only pytest collects files. A plugin may give one file's tests to another."""
+    makers = hooks.pytest_collect_file, hooks.pytest_pycollect_makemodule
+    functions = (each.function for maker in makers for each in maker.get_hookimpls())
+    return all(getattr(each, "__module__", "").startswith("_pytest.") for each in functions)
+
+
 @pytest.hookimpl(hookwrapper=True)
 def pytest_make_collect_report(collector: Any) -> Wrapper:
     is_file = isinstance(collector, pytest.File) and not isinstance(collector, pytest.Package)
