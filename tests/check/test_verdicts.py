@@ -103,7 +103,10 @@ def test_moving_a_test_is_no_suppression_but_deselecting_it_is(able, ws):
 SUBSTITUTE = """
 import pytest
 
+collect_ignore = ["lib.py"]
+
 def pytest_collect_file(file_path, parent):
+    assert file_path.name != "lib.py"
     if file_path.name == "three.txt":
         return pytest.Module.from_parent(parent, path=file_path.with_name("more.py"))
 """

@@ -79,11 +79,13 @@ if hasattr(pytest, "version_tuple"):  # before pytest 7, the hook has other argu
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(collection_path: Any, config: Any) -> bool | None:
-        """Spares the questions about a file that is not wanted. Folders may hold a conftest.py."""
-        path = str(collection_path)
-        if path.endswith("__init__.py") or not os.path.isfile(path):
+        """Spares the questions about a file with no wanted test. Folders may hold a conftest.py."""
+        path, plugins = str(collection_path), config.pluginmanager
+        if path.endswith("__init__.py") or not os.path.isfile(path) or not _is_plain(plugins.hook):
             return None
-        return (not wants_group(from_start(path)) and _is_plain(config.pluginmanager.hook)) or None
+        session = plugins.get_plugin("session")
+        found = config.hook.pytest_collect_file(file_path=collection_path, parent=session)
+        return None if found and wants_group(from_start(path)) else True
 
 
 def _is_plain(hooks: Any) -> bool:
