@@ -20,7 +20,7 @@ _FEW, _MANY, _AGENTS, _GREEDY = 10, 10_000, 64, 200
 _EDITED = 10
 """One shadow in so many has a base and an edit of its own."""
 _ROUNDS = 31
-_IDLE = 5.0
+_IDLE, _DAY = 5.0, 24 * 3600.0
 _OPEN = f"{_MANY:,} open shadows"
 
 
@@ -47,11 +47,12 @@ def _fill(daemon: Daemon, root: Path, count: int) -> None:
     sources = itertools.cycle(sorted((root / "django").rglob("*.py"), key=str))
     for number in range(count):
         if number % _EDITED:
-            daemon.open(root)
+            daemon.open(root, idle_timeout=_DAY)
         else:
             (root / "NOTES.txt").write_text(f"save {number}\n")
             file = next(sources)
-            daemon.open(root).write(file, file.read_bytes() + b"# %d\n" % number)
+            shadow = daemon.open(root, idle_timeout=_DAY)
+            shadow.write(file, file.read_bytes() + b"# %d\n" % number)
 
 
 def _beside_a_few(many: Daemon, few: Daemon, root: Path) -> Iterator[Row]:
@@ -151,7 +152,7 @@ def _restarts(many: Bench, few: Bench) -> Iterator[Row]:
 
     ours, theirs = zip(*((start(many), start(few)) for _ in range(3)), strict=True)
     yield slower(f"{_OPEN}: a start", list(ours), str(_FEW), list(theirs), 2)
-    expiring = [start(many, asleep=3600)]
+    expiring = [start(many, asleep=_DAY)]
     if many.daemon.status().shadows:
         raise RuntimeError("not all shadows have expired")
     yield slower(f"{_OPEN}: a start at which all expire", expiring, str(_FEW), list(theirs), 0)
