@@ -19,6 +19,7 @@ from shadowd.project.sources import matcher
 from shadowd.project.tools import Tool
 
 if TYPE_CHECKING:
+    from shadowd.lint.driver import Driver
     from shadowd.lint.stage import Stage
 
 Findings = Mapping[RelPath, tuple[Finding, ...]]
@@ -42,6 +43,8 @@ class Linter(ABC):
     """Whether it crosses files, and its config keeps it to some of them."""
     stage_type: "type[Stage] | None" = None
     """None is the usual one."""
+    driver_type: "type[Driver] | None" = None
+    """None is the usual one for a server, or for a command."""
 
     def __init__(self, project: Project, name: str, tool: Tool, root: RelPath = ROOT) -> None:
         self.store = project.job.store

@@ -100,6 +100,8 @@ class WarmStage:
 
 
 def _driver(linter: Linter, stage: Stage) -> Driver:
+    if linter.driver_type:
+        return linter.driver_type(linter, stage.place(linter))
     if isinstance(linter, ServerLinter):
         return ServerDriver(linter, stage.place(linter))
     return CommandDriver(linter, stage.place(linter))
