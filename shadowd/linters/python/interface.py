@@ -17,6 +17,7 @@ ANY = "*"
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _WORD = re.compile(r"\w+")
+_CLASS = re.compile(r"\bclass\s+(\w+)")
 _YIELD = re.compile(r"\byield\b")
 _BLOCKS = ("body", "handlers", "orelse", "finalbody")
 _WHOLE_MODULE = frozenset({"__all__", "__getattr__", "__path__"})
@@ -32,12 +33,12 @@ class Definition(NamedTuple):
     uses: frozenset[str]
 
 
-def definitions(source: bytes) -> list[Definition] | None:
-    """None if this Python cannot parse it."""
+def definitions(source: bytes, *, infers_returns: bool = False) -> list[Definition] | None:
+    """None if this Python cannot parse it. With `infers_returns`, as pyright reads it."""
     try:
         data = as_utf8(source)
         module = syntax_tree(data.decode())
-        reader = _Reader([line.decode() for line in data.splitlines()], module)
+        reader = _Reader([line.decode() for line in data.splitlines()], module, infers_returns)
         return [each for statement in module.body for each in reader.definitions(statement)]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
@@ -105,13 +106,13 @@ def _may_end_the_module(statement: ast.stmt) -> bool:
     return is_call or isinstance(statement, ast.Raise | ast.Assert | ast.While)
 
 
-def _sets_attribute(statement: ast.stmt, receiver: str) -> bool:
+def _sets_attribute(statement: ast.stmt, receivers: set[str]) -> bool:
     targets = [*getattr(statement, "targets", ()), getattr(statement, "target", None)]
     targets += (item.optional_vars for item in getattr(statement, "items", ()))
     return any(
         isinstance(node, ast.Attribute)
         and isinstance(node.ctx, ast.Store)
-        and getattr(node.value, "id", None) == receiver
+        and getattr(node.value, "id", None) in receivers
         for target in targets
         if target and not isinstance(target, ast.Name)
         for node in ast.walk(target)
@@ -119,9 +120,11 @@ def _sets_attribute(statement: ast.stmt, receiver: str) -> bool:
 
 
 class _Reader:
-    def __init__(self, lines: list[str], module: ast.Module) -> None:
-        self._lines = lines
+    def __init__(self, lines: list[str], module: ast.Module, infers_returns: bool) -> None:
+        self._lines, self._infers_returns = lines, infers_returns
         self._globals: set[str] = set()
+        self._classes = set(_CLASS.findall("\n".join(lines)) if infers_returns else ())
+        """pyright takes `Class.name = 1` in a method for a member."""
         top = (each for statement in module.body for each in _statements(statement))
         assignments = (each for each in top if isinstance(each, ast.Assign | ast.AnnAssign))
         self._variables = {name for each in assignments for name in _bound_by(each)}
@@ -174,9 +177,9 @@ class _Reader:
         declared = {name for each in inside if isinstance(each, ast.Global) for name in each.names}
         self._globals |= declared
         first = [*function.args.posonlyargs, *function.args.args][:1]
-        is_method = first and function.col_offset
-        sets = is_method and any(_sets_attribute(each, first[0].arg) for each in inside)
-        return bool(declared or sets)
+        receivers = {each.arg for each in first} | self._classes if function.col_offset else set()
+        sets = receivers and any(_sets_attribute(each, receivers) for each in inside)
+        return bool(declared or sets or (self._infers_returns and not function.returns))
 
     def _kind(self, function: _Function) -> str:
         """In a protocol, a method that does nothing or only raises is abstract."""

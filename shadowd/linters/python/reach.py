@@ -33,8 +33,10 @@ class TooWide(Exception):
 class Interfaces:
     """Parses a file once. `allowance` is how many more bytes are worth parsing."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(
+        self, store: Store, read: Callable[[bytes], list[Definition] | None] = definitions
+    ) -> None:
+        self._store, self._read = store, read
         self._known: OrderedDict[Entry, list[Definition] | None] = OrderedDict()
         self.allowance = 0
 
@@ -43,7 +45,7 @@ class Interfaces:
             self.allowance -= len(source := source_bytes(self._store, entry))
             if self.allowance < 0:
                 raise TooWide
-            self._known[entry] = definitions(source)
+            self._known[entry] = self._read(source)
         self._known.move_to_end(entry)
         if len(self._known) > _REMEMBERED:
             self._known.popitem(last=False)
