@@ -4,8 +4,10 @@ import itertools
 import json
 import posixpath
 import re
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
+from urllib.parse import quote
 
 from shadowd.entries import Change, Digest, Entry, Kind
 from shadowd.lint.job import Job
@@ -17,7 +19,9 @@ from shadowd.lint.positions import Texts
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, Outcome, Severity
 from shadowd.linters.python.layout import layout_of
-from shadowd.paths import RelPath, basename, join
+from shadowd.linters.python.pyright_reach import PyrightReach
+from shadowd.linters.python.resident.driver import ResidentDriver, Start, Warm, script
+from shadowd.paths import RelPath, basename, join, suffix
 from shadowd.project.python import PythonEnvironment
 from shadowd.project.recipes import recipes
 from shadowd.project.sources import read_source, source_bytes
@@ -29,10 +33,21 @@ _RULES = re.compile(
     r"|check-untyped-defs|(no-)?(warn|(dis)?allow|implicit)-[a-z-]+|follow-imports=\w+)"
 )
 _MYPY_TARGETS = re.compile(rb"(?m)^\s*(files|packages|modules)\s*=")
+_EXTENDS = re.compile(rb"""\bextends["']?\s*[:=]""")
+# The scripts use the tools' internals. These are the versions that they are compared with.
+_RESIDENT_MYPY, _RESIDENT_PYRIGHT = ((1, 19), (3,)), ((1, 1, 394), (1, 2))
+# With -c, Python would import from the project's folder first.
+_WITHOUT_CWD = "import sys; sys.path[:] = filter(None, sys.path); exec(sys.argv.pop(1))"
 
 
-class _Checker(CommandLinter):
+class Checker(CommandLinter):
     python: PythonEnvironment | None = None
+    driver_type: type[ResidentDriver] = ResidentDriver
+
+    @abstractmethod
+    async def check(
+        self, place: Place, tree: Digest, paths: list[RelPath], warm: Warm | None = None
+    ) -> Checked: ...
 
     @classmethod
     def find(cls, project: Project, name: str) -> Iterator[Linter]:
@@ -65,6 +80,11 @@ class _Checker(CommandLinter):
 
         return part(change.old_path, change.old) != part(change.path, change.new)
 
+    def may_extend(self, tree: Digest, change: Change) -> bool:
+        """Whether its config may take in the changed file."""
+        is_data = suffix(change.path) in (".json", ".toml")
+        return is_data and any(map(_EXTENDS.search, self._configs(tree)))
+
     def _configs(self, tree: Digest) -> list[bytes]:
         names = self.definition.markers
         texts = ((name, read_source(self.store, tree, join(self.root, name))) for name in names)
@@ -94,13 +114,15 @@ class _Checker(CommandLinter):
         return [option, place.seen(str(self.python.interpreter))] if self.python else []
 
 
-class Mypy(_Checker):
-    async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
+class Mypy(Checker):
+    async def check(
+        self, place: Place, tree: Digest, paths: list[RelPath], warm: Warm | None = None
+    ) -> Checked:
         if not (configs := self._configs(tree)):
             return Checked([], set())
         is_listed = _MYPY_TARGETS.search(configs[0])
         targets = [] if is_listed else self._as_the_project_runs_it(tree) or ["."]
-        completed, findings = await self._run(place, "mypy", targets)
+        completed, findings = await self._run(place, "mypy", targets, warm)
         names = "|".join(map(re.escape, self.definition.markers))
         if re.search(rf"(?m)^\S*({names}): ", completed.err) or (completed.status and not findings):
             raise completed.failure(Outcome.BAD_CONFIG)
@@ -113,11 +135,19 @@ class Mypy(_Checker):
         return Checked(findings)
 
     async def _run(
-        self, place: Place, cache: str, rest: list[str]
+        self, place: Place, cache: str, rest: list[str], warm: Warm | None = None
     ) -> tuple[Completed, list[Finding]]:
-        words = [*self.words(place), *self._interpreter(place, "--python-executable")]
-        words += ["--hide-error-context", "--cache-dir", str(place.cache / cache / self.root)]
-        completed = await self.run(place, [*words, *rest])
+        program, *words = [*self.words(place), *self._interpreter(place, "--python-executable")]
+        words += ["--hide-error-context", *rest, "--cache-dir"]
+        completed = None
+        if warm and self.python and _RESIDENT_MYPY[0] <= self.tool.numbers < _RESIDENT_MYPY[1]:
+            # It reads its cache later too, so no other stage may write there.
+            own = place.cache / ("mypy-own" if place.host.own else "mypy-resident") / self.root
+            python = place.seen(str(self.python.interpreter)), "-c", _WITHOUT_CWD
+            resident = [*python, script("for_mypy.py"), *words, str(own)]
+            completed = await warm(Start(resident, self.environment(place)))
+        words.append(str(place.cache / cache / self.root))
+        completed = completed or await self.run(place, [program, *words])
         if completed.crashed:
             raise completed.failure()
         found = gcc_findings(completed.out, self.name, lambda name: place.relative(name, self.root))
@@ -127,14 +157,38 @@ class Mypy(_Checker):
         return finding.code == "syntax"
 
 
-class Pyright(_Checker):
-    async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
+class _PyrightDriver(ResidentDriver):
+    def __init__(self, linter: Checker, place: Place) -> None:
+        super().__init__(linter, place)
+        self._reach = PyrightReach(linter.store, linter.is_source)
+
+    def trees_in_use(self) -> list[Digest]:
+        return [*super().trees_in_use(), self._reach.users.tree]
+
+    def hints(self, old: Digest, new: Digest, paths: list[RelPath]) -> dict[str, object]:
+        if (reached := self._reach.between(old, new)) is None:
+            return {}
+        return {"root": str(self.place.root), "known": paths, "reached": list(reached)}
+
+
+class Pyright(Checker):
+    driver_type = _PyrightDriver
+
+    async def check(
+        self, place: Place, tree: Digest, paths: list[RelPath], warm: Warm | None = None
+    ) -> Checked:
         if not self._configs(tree):
             return Checked([], set())
         words = [*self.words(place), *self._interpreter(place, "--pythonpath")]
         words += self._as_the_project_runs_it(tree)
-        quiet = {"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"}
-        completed = await place.run(words, self.root, self.environment(place) | quiet)
+        environment = self.environment(place) | {"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"}
+        completed = None
+        if warm and _RESIDENT_PYRIGHT[0] <= self.tool.numbers < _RESIDENT_PYRIGHT[1]:
+            # By the environment, as pip's pyright starts Node by itself.
+            ahead = f"--import=data:text/javascript,{quote(script('for_pyright.mjs'))}"
+            options = f"{environment.get('NODE_OPTIONS', '')} {ahead}"
+            completed = await warm(Start(words, environment | {"NODE_OPTIONS": options}))
+        completed = completed or await place.run(words, self.root, environment)
         if completed.status > 1 or "Config " in completed.err:
             crashed = completed.status == 2
             raise completed.failure(Outcome.CRASHED if crashed else Outcome.BAD_CONFIG)
