@@ -183,13 +183,13 @@ class CommandDriver(Driver):
         paths = sorted(await in_thread(self._files, tree) if whole else scope or ())
         paths = paths if linter.crosses_files else [p for p in paths if p not in answers.findings]
         if paths:
-            checked = await self._run(tree, paths)
+            checked = await self._check(tree, paths)
             by_path = await in_thread(self._by_path, tree, checked.findings)
             answers.findings |= {**dict.fromkeys(paths, ()), **by_path}
             answers.covered |= set(paths) if checked.covered is None else checked.covered
         answers.whole |= whole
 
-    async def _run(self, tree: Digest, paths: list[RelPath]) -> Checked:
+    async def _check(self, tree: Digest, paths: list[RelPath]) -> Checked:
         return await self.linter.check(self.place, tree, paths)
 
     def _by_path(self, tree: Digest, findings: list[Finding]) -> Findings:

@@ -179,7 +179,8 @@ class _Reader:
         first = [*function.args.posonlyargs, *function.args.args][:1]
         receivers = {each.arg for each in first} | self._classes if function.col_offset else set()
         sets = receivers and any(_sets_attribute(each, receivers) for each in inside)
-        return bool(declared or sets or (self._infers_returns and not function.returns))
+        is_read = not function.returns or all(map(_is_filler, function.body))  # `pass` is not `...`
+        return bool(declared or sets or (self._infers_returns and is_read))
 
     def _kind(self, function: _Function) -> str:
         """In a protocol, a method that does nothing or only raises is abstract."""
