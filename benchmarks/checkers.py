@@ -90,6 +90,11 @@ class Pair:
         self._write({path: f.read_bytes() if f.exists() else None for path, f in files.items()})
         return self.said ^ theirs
 
+    def save(self, change: Change) -> None:
+        """Without a lint."""
+        put(self._daemon.open(self.root), change).promote()
+        self._write(change)
+
     def _write(self, change: Change) -> None:
         for file, data in ((self._peer / path, data) for path, data in change.items()):
             if data is None:
@@ -158,8 +163,11 @@ def run(given: Bench) -> Iterator[Row]:
         pair = _pair(given, checker, clone, first, requirements.split())
         wrong, times = bool(pair.differences({})), []
         for change in (change_of(clone, commit) for commit in commits):
-            wrong += bool(pair.differences(change, keep=True))
-            times += pair.times[-1:] if any(path.endswith(".py") for path in change) else []
+            if any(path.endswith((".py", ".pyi")) for path in change):
+                wrong += bool(pair.differences(change, keep=True))
+                times.append(pair.times[-1])
+            elif change:
+                pair.save(change)
         ours, theirs = ([each[side] for each in times] for side in (0, 1))
         what = f"{name}: edit plus lint, median of the {len(times)} of {count} commits with Python"
         peer = f"`{checker}`"

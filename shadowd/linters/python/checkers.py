@@ -20,7 +20,7 @@ from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, Outcome, Severity
 from shadowd.linters.python.layout import layout_of
 from shadowd.linters.python.pyright_reach import PyrightReach
-from shadowd.linters.python.resident.driver import ResidentDriver, Start, Warm, script
+from shadowd.linters.python.resident.driver import CheckerDriver, Start, Warm, script
 from shadowd.paths import RelPath, basename, join, suffix
 from shadowd.project.python import PythonEnvironment
 from shadowd.project.recipes import recipes
@@ -36,13 +36,13 @@ _MYPY_TARGETS = re.compile(rb"(?m)^\s*(files|packages|modules)\s*=")
 _EXTENDS = re.compile(rb"""\bextends["']?\s*[:=]""")
 # The scripts use the tools' internals. These are the versions that they are compared with.
 _RESIDENT_MYPY, _RESIDENT_PYRIGHT = ((1, 19), (3,)), ((1, 1, 394), (1, 2))
-# With -c, Python would import from the project's folder first.
-_WITHOUT_CWD = "import sys; sys.path[:] = filter(None, sys.path); exec(sys.argv.pop(1))"
+# With -c, Python would import from the project's folder first. mypy counts on that entry.
+_WITHOUT_CWD = "import sys; sys.path[0] = sys.path[0] or sys.executable; exec(sys.argv.pop(1))"
 
 
 class Checker(CommandLinter):
     python: PythonEnvironment | None = None
-    driver_type: type[ResidentDriver] = ResidentDriver
+    driver_type: type[CheckerDriver] = CheckerDriver
 
     @abstractmethod
     async def check(
@@ -145,7 +145,7 @@ class Mypy(Checker):
             own = place.cache / ("mypy-own" if place.host.own else "mypy-resident") / self.root
             python = place.seen(str(self.python.interpreter)), "-c", _WITHOUT_CWD
             resident = [*python, script("for_mypy.py"), *words, str(own)]
-            completed = await warm(Start(resident, self.environment(place)))
+            completed = await warm(Start(resident, self.environment(place), place.access))
         words.append(str(place.cache / cache / self.root))
         completed = completed or await self.run(place, [program, *words])
         if completed.crashed:
@@ -157,7 +157,7 @@ class Mypy(Checker):
         return finding.code == "syntax"
 
 
-class _PyrightDriver(ResidentDriver):
+class _PyrightDriver(CheckerDriver):
     def __init__(self, linter: Checker, place: Place) -> None:
         super().__init__(linter, place)
         self._reach = PyrightReach(linter.store, linter.is_source)
@@ -187,7 +187,8 @@ class Pyright(Checker):
             # By the environment, as pip's pyright starts Node by itself.
             ahead = f"--import=data:text/javascript,{quote(script('for_pyright.mjs'))}"
             options = f"{environment.get('NODE_OPTIONS', '')} {ahead}"
-            completed = await warm(Start(words, environment | {"NODE_OPTIONS": options}))
+            start = Start(words, environment | {"NODE_OPTIONS": options}, place.access)
+            completed = await warm(start)
         completed = completed or await place.run(words, self.root, environment)
         if completed.status > 1 or "Config " in completed.err:
             crashed = completed.status == 2

@@ -1,6 +1,7 @@
 """Runs a checker's command in a process that stays, and else as a plain command."""
 
 import functools
+import logging
 import re
 from collections.abc import Awaitable, Callable
 from importlib import resources
@@ -13,6 +14,7 @@ from shadowd.lint.lsp import Connection
 from shadowd.lint.place import Completed, Environment, Place
 from shadowd.lint.report import LinterFailed
 from shadowd.paths import RelPath, ancestors
+from shadowd.sandbox.base import Access
 from shadowd.tasks import in_thread
 
 if TYPE_CHECKING:
@@ -20,11 +22,14 @@ if TYPE_CHECKING:
 
 _IMPORTABLE = re.compile(r"(\.(py[iwcd]?|so|pth)|py\.typed)$")
 _LEAST_PATIENCE = 0.5
+log = logging.getLogger(__name__)
 
 
 class Start(NamedTuple):
     words: list[str]
     environment: Environment
+    access: Access | None
+    """A process keeps the sandbox that it started in."""
 
 
 Warm = Callable[[Start], Awaitable[Completed | None]]
@@ -37,7 +42,7 @@ def script(name: str) -> str:
     return resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
-class ResidentDriver(CommandDriver):
+class CheckerDriver(CommandDriver):
     """The process follows edits to files. For any other change it starts again, as it does when it
     answers null, and its first answer is the command's own."""
 
@@ -54,8 +59,8 @@ class ResidentDriver(CommandDriver):
 
     async def _close(self) -> None:
         connection, self._connection, self._start = self._connection, None, None
-        if connection:
-            await connection.close()
+        if connection and (said := "".join(await connection.close()).strip()):
+            log.info("%s ended: %s", self.linter.name, said.splitlines()[-1])
 
     async def interrupt(self) -> None:
         """It must be at rest before the stage changes."""
@@ -63,7 +68,7 @@ class ResidentDriver(CommandDriver):
         if not (connection and await connection.comes_to_rest(patience)):
             await self._close()
 
-    async def _run(self, tree: Digest, paths: list[RelPath]) -> Checked:
+    async def _check(self, tree: Digest, paths: list[RelPath]) -> Checked:
         warm = functools.partial(self._warm, tree, paths)
         return await self.linter.check(self.place, tree, paths, warm)
 

@@ -333,7 +333,7 @@ def answers(arguments: list[str]) -> Iterator[list[str]]:
     sources, options = process_options(arguments, stdout=said, stderr=said)
     is_odd = options.allow_redefinition and not options.local_partial_types
     if said.getvalue() or is_odd or any(getattr(options, o, None) for o in _NOT_FOLLOWED):
-        return
+        raise Unsure("this config is left to the command")
     options.cache_fine_grained = True  # as a flag, it would turn on local partial types
 
     def take(file: Optional[str], news: list[str], is_serious: bool) -> None:
@@ -343,7 +343,7 @@ def answers(arguments: list[str]) -> Iterator[list[str]]:
         built = build.build(sources, options, None, take)
     except CompileError:
         yield [line for each in lines.values() for line in each]
-        return
+        raise
     if any(map(_is_of_order, lines.values())):
         os.makedirs(os.path.join(options.cache_dir, _WARY), exist_ok=True)
     files = {name: s.xpath for name, s in built.graph.items() if os.path.isfile(s.xpath)}

@@ -36,10 +36,11 @@ function checker(program, results, print) {
   const config = program.configOptions
   const rules = [config, ...config.executionEnvironments].map((each) => each.diagnosticRuleSet)
   const findsCycles = rules.some((each) => each && each.reportImportCycles !== "none")
-  if (findsCycles || !results.diagnostics.length) process.exit(2)
+  if (!results.diagnostics.length) process.exit(2)
   const found = new Map(results.diagnostics.map((each) => [each.fileUri.key, each]))
   const stamps = new Map()
 
+  // `reach` is the daemon's word on which files can differ. It knows only the tree's files.
   function update(changed, reach) {
     const users = new Set(changed)
     for (const info of users) info.importedBy.forEach((user) => users.add(user))
@@ -63,6 +64,7 @@ function checker(program, results, print) {
 
   return (reach) => {
     const changed = [...stamps.keys()].filter((info) => stamps.get(info) !== stamp(info))
+    if (changed.length && findsCycles) return null // it would keep those that are gone
     if (changed.length) update(changed, reach)
     for (const info of changed) stamps.delete(info)
     for (const info of program.getSourceFileInfoList()) {
