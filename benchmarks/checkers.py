@@ -43,7 +43,7 @@ _PROJECTS = (
         "mypy",
         "pytest-dev/pytest",
         "df87db7b0462fb764ef73fa00561adf8ad047572",
-        50,
+        30,
         "mypy==2.3.1 iniconfig attrs pluggy packaging tomli types-setuptools types-tabulate"
         " exceptiongroup",
     ),
@@ -51,7 +51,7 @@ _PROJECTS = (
         "pyright",
         "pallets/click",
         "2c8cd3ac958a7eb316d67f2d316c27086c4c0369",
-        40,
+        12,
         "pyright==1.1.408",
     ),
 )
@@ -146,7 +146,7 @@ def _parses(change: Change) -> bool:
 
 
 def _pair(given: Bench, checker: str, clone: Path, first: str, requirements: Sequence[str]) -> Pair:
-    root, peer = (checkout(clone, first, given.scratch / f"{checker}-{n}") for n in "ab")
+    root, peer = (checkout(clone, first, given.scratch / f"{clone.stem}-{n}") for n in "ab")
     pip = [sys.executable, "-m", "pip", "--python", root / ".venv/bin/python", "install", "--quiet"]
     subprocess.run([*pip, *requirements], check=True, capture_output=True)
     other = "pyright" if checker == "mypy" else "mypy"

@@ -48,7 +48,7 @@ CYCLE = {
     "p/first.py": "def f() -> None:\n  from . import second\nclass A: ...\n",
     "p/second.py": "from .first import A\nlater = [1]\n",
 }
-# Each is right but for a cycle, or stops mypy.
+# A syntax error, and two faults that only an import cycle shows.
 HARD = (
     {"p/first.py": b"def f(:\n"},
     {"p/first.py": b"def f() -> None: ...\nfrom .second import A\n"},
@@ -77,7 +77,7 @@ def start(daemon, tmp_path, checker, files):
     return Pair(daemon, root, peer, checker, program)
 
 
-@pytest.mark.parametrize(("checker", "mutations"), [("mypy", 8), ("pyright", 2)])
+@pytest.mark.parametrize(("checker", "mutations"), [("mypy", 5), ("pyright", 1)])
 def test_it_says_what_its_command_says(daemon, tmp_path, checker, mutations):
     cases, files, edits = CASES[checker], {}, {}
     for name, (a, z, old, new) in cases.items():

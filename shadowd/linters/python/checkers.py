@@ -35,7 +35,7 @@ _RULES = re.compile(
 _MYPY_TARGETS = re.compile(rb"(?m)^\s*(files|packages|modules)\s*=")
 _EXTENDS = re.compile(rb"""\bextends["']?\s*[:=]""")
 # The scripts use the tools' internals. These are the versions that they are compared with.
-_RESIDENT_MYPY, _RESIDENT_PYRIGHT = ((1, 19), (3,)), ((1, 1, 394), (1, 2))
+_RESIDENT_MYPY, _RESIDENT_PYRIGHT = ((1, 19), (3,)), ((1, 1, 407), (1, 2))
 # With -c, Python would import from the project's folder first. mypy counts on that entry.
 _WITHOUT_CWD = "import sys; sys.path[0] = sys.path[0] or sys.executable; exec(sys.argv.pop(1))"
 

@@ -307,15 +307,15 @@ class Program:
         self._clear_caches()
 
     def _check_types(self, state: build.State) -> None:
-        """In the same passes as a build."""
-        bodies = getattr(build, "process_stale_scc_implementation", None)
+        """In the same passes as a build. Newer versions leave the functions' bodies for last."""
+        has_phases = hasattr(build, "process_stale_scc_full")
         cycle = (self._graph[module].options for module in self._cycle[state.id])
-        if bodies and all(options.local_partial_types for options in cycle):
+        if has_phases and all(options.local_partial_types for options in cycle):
             with self._as_early_as(state.id):
                 state.type_check_first_pass(recurse_into_functions=False)
             while state.type_check_second_pass(recurse_into_functions=False):
                 pass
-            bodies(self._graph, [state.id], self._manager, [None])
+            build.process_stale_scc_implementation(self._graph, [state.id], self._manager, [])
         else:
             with self._as_early_as(state.id):
                 state.type_check_first_pass()
