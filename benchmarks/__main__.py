@@ -5,6 +5,7 @@ import platform
 import sys
 
 from benchmarks import (
+    checkers,
     commands,
     edits,
     fleet,
@@ -34,6 +35,7 @@ SUITES = {
     "commands": commands.run,
     "sandboxes": sandboxes.run,
     "typescript": typescript.run,
+    "checkers": checkers.run,
     "merged": merged.run,
 }
 

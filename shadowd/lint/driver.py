@@ -19,6 +19,7 @@ from shadowd.paths import RelPath
 from shadowd.tasks import in_thread, to_the_end
 
 _REMEMBERED_TREES = 8
+_LEAST_PATIENCE = 0.5
 
 
 @dataclass(slots=True)
@@ -129,6 +130,11 @@ class Driver(ABC):
     async def fixes(self, tree: Digest, findings: list[Finding]) -> list[tuple[Fix, ...]]:
         """For each finding of one file. The tree must be on the stage."""
         return [finding.fixes for finding in findings]
+
+    @property
+    def patience(self) -> float:
+        """How long a process is given to come to rest: what starting it again would cost."""
+        return max(self._slowest, _LEAST_PATIENCE)
 
     @property
     def dead(self) -> bool:

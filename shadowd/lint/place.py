@@ -141,13 +141,20 @@ class Place:
         return kept
 
     async def spawn(
-        self, words: Sequence[str], folder: str, environment: Environment, *, writes: bool = False
+        self,
+        words: Sequence[str],
+        folder: str,
+        environment: Environment,
+        *,
+        writes: bool = False,
+        reads: Sequence[Path] = (),
     ) -> Child:
+        """It `reads` those programs besides its own, wherever they lie."""
         cwd = self.root / folder
         launch = Launch(words, cwd, {**environment, "PWD": str(cwd)}, supervised=False)
         self.written |= writes
         if self.access:
-            needed = [*programs(environment, words[0]), *self.access.needed]
+            needed = [*programs(environment, words[0]), *self.access.needed, *reads]
             (self.cache_folder / "tmp").mkdir(parents=True, exist_ok=True)
             mounts = [*self.access.mounts, Mount(self.cache, self.cache_folder, True)]
             access = replace(

@@ -18,11 +18,11 @@ from shadowd.lint.positions import Texts, Unit
 from shadowd.lint.reach import Scope
 from shadowd.lint.report import Finding, Fix, Severity, TextEdit
 from shadowd.paths import RelPath, ancestors, is_within
+from shadowd.store.trees import Trees
 from shadowd.tasks import in_thread, together
 
 _OPENED_AT_ONCE, _PULLS_AT_ONCE = 16, 256
 _MAX_OPENED = 200
-_LEAST_PATIENCE = 0.5
 _CREATED, _CHANGED, _DELETED = 1, 2, 3
 _SEVERITIES = {1: Severity.ERROR, 2: Severity.WARNING, 3: Severity.INFORMATION}  # 4 is a hint
 _CAPABILITIES = {
@@ -47,6 +47,14 @@ _BOILERPLATE = re.compile(r"info: (  |Searched in|make sure your|Possible overlo
 @functools.lru_cache(4096)
 def _uri(root: Path, path: RelPath) -> str:
     return (root / path).as_uri()
+
+
+def changes_with_folders(trees: Trees, old: Digest, new: Digest) -> list[Change]:
+    """ty finds no new package, and keeps a removed one, unless it hears of the folder too."""
+    changes = list(trees.diff(old, new))
+    folders = {above for change in changes for above in ancestors(change.path)}
+    sides = ((path, trees.find(old, path), trees.find(new, path)) for path in sorted(folders))
+    return changes + [Change(path, was, now) for path, was, now in sides if not was or not now]
 
 
 class ServerDriver(Driver):
@@ -82,10 +90,9 @@ class ServerDriver(Driver):
         return "\n".join(error.strip() for error in _LOGGED_ERROR.findall(log)[:1])
 
     async def interrupt(self) -> None:
-        """A server must be at rest before the stage changes. It is given as long as its slowest
-        answer took, which is what starting it again would cost."""
-        connection, patience = self._connection, max(self._slowest, _LEAST_PATIENCE)
-        if not (connection and self.tree and await connection.comes_to_rest(patience)):
+        """A server must be at rest before the stage changes."""
+        connection = self._connection
+        if not (connection and self.tree and await connection.comes_to_rest(self.patience)):
             await self.stop()
 
     async def catch_up(self, tree: Digest) -> None:
@@ -107,12 +114,7 @@ class ServerDriver(Driver):
             await self.connection.settle()
 
     def _changes(self, old: Digest, new: Digest) -> tuple[list[Change], bool]:
-        trees = self.linter.store.trees
-        changes = list(trees.diff(old, new))
-        # ty finds no new package, and keeps a removed one, unless it hears of the folder too.
-        folders = {above for change in changes for above in ancestors(change.path)}
-        sides = ((path, trees.find(old, path), trees.find(new, path)) for path in sorted(folders))
-        changes += [Change(path, was, now) for path, was, now in sides if not was or not now]
+        changes = changes_with_folders(self.linter.store.trees, old, new)
         return changes, any(self.linter.needs_restart(change) for change in changes)
 
     def _events(self, changes: list[Change]) -> Iterable[object]:

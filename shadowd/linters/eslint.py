@@ -7,52 +7,113 @@ from collections.abc import Iterator
 from typing import Any
 
 from shadowd.entries import Digest
-from shadowd.lint.linter import Checked, CommandLinter, Linter
+from shadowd.lint.linter import Checked, Linter
 from shadowd.lint.place import Place
 from shadowd.lint.positions import Texts
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, Fix, Outcome, Severity, TextEdit
-from shadowd.paths import RelPath, join, parent
-from shadowd.project.node import owner_of
+from shadowd.lint.resident import Resident, ResidentLinter
+from shadowd.linters.node import node_start
+from shadowd.paths import RelPath, basename, is_within, join
+from shadowd.project.node import PACKAGE, owner_of
+from shadowd.project.sources import matcher
 from shadowd.project.toml import lookup
+from shadowd.text import loosely
 
 # Rules that use types or follow imports, and shared configs, which may hold such rules.
 _CROSSES_FILES = (
     rb"TypeChecked|type-check|project|tsconfig|plugin-import|eslint-config(?!-prettier)"
 )
+_CONFIGS = ("tsconfig*.json", "jsconfig.json")
+_GLOBAL = re.compile(rb"declare\s+(global|module)\b")
+_MODULE = re.compile(rb"\b(import|exports?|require)\b")
+_ALIAS = re.compile(r'"([^"*]+)"\s*:\s*(\[[^\]]*\]|\{[^}]*\}|"[^"]*")')
 
 
 def callers(project: Project, linter: Linter, sign: bytes) -> set[RelPath]:
-    """All that import a changed file, at any remove, if the linter's config matches `sign`."""
-    job, packages = project.job, project.node_packages(project.job.head)
+    """All that import a changed file, at any remove, if the linter's config matches `sign`.
+    Where a compiler's option or a global may have changed, that is every file."""
+    job = project.job
     configs = project.named(job.head, linter.definition.markers)
-    if not any(re.search(sign, project.read(c)) for c in configs if parent(c) == linter.root):
+    own = (c for c in configs if is_within(c, linter.root) and linter.owns(c))
+    if not any(re.search(sign, project.read(config)) for config in own):
         return set()
-    changed = {path for c in job.changes for path in (c.path, c.old_path) if linter.is_source(path)}
-    if any(path.endswith(".d.ts") for path in changed):  # it may declare globals
-        return {path for path, _ in job.store.trees.walk(job.head)}
-    return project.markers.importers.of(
-        job.head,
-        changed,
-        linter.is_source,
-        transitive=True,
-        package_of=lambda path: str(lookup(packages.get(owner_of(packages, path)), "name") or ""),
+    changed = {path for c in job.changes for path in (c.path, c.old_path)}
+    users = _importers(project, linter, changed)
+    sides = (
+        (path, tree) for path in filter(linter.is_source, changed) for tree in (job.base, job.head)
     )
+    if any(map(matcher(_CONFIGS), changed)) or any(
+        _may_be_global(path, job.read(tree, path))
+        for path, tree in (*sides, *((user, job.head) for user in users))
+    ):
+        return {path for path, _ in job.store.trees.walk(job.head)}
+    return users
 
 
-class Eslint(CommandLinter):
+def _importers(project: Project, linter: Linter, changed: set[RelPath]) -> set[RelPath]:
+    head, packages = project.job.head, project.node_packages(project.job.head)
+
+    def package_of(path: RelPath) -> str:
+        name = lookup(packages.get(owner_of(packages, path)), "name")
+        return str(name or "") if linter.is_source(path) else ""
+
+    aliases, names = list(_aliases(project)), set(changed)
+    while True:
+        users = project.markers.importers.of(
+            head, names, linter.is_source, transitive=True, package_of=package_of
+        )
+        reached = set(map(_module_name, changed | users))
+        if not (more := {alias for alias, target in aliases if target in reached} - names):
+            return users
+        names |= more
+
+
+def _aliases(project: Project) -> Iterator[tuple[RelPath, str]]:
+    """Names in a config's `paths` or a package's `imports`, each with a module that it leads to."""
+    for config in project.named(project.job.head, (*_CONFIGS, PACKAGE)):
+        for table in re.split(r'"(?:paths|imports)"\s*:\s*\{', loosely(project.read(config)))[1:]:
+            for alias, targets in _ALIAS.findall(table):
+                paths = re.findall(r'"([^"]*/[^"]*)"', targets)
+                yield from ((RelPath(alias), _module_name(path)) for path in paths)
+
+
+def _module_name(path: str) -> str:
+    return basename(re.sub(r"/index\.[^/]*$", "", path)).partition(".")[0]
+
+
+def _may_be_global(path: RelPath, text: bytes) -> bool:
+    is_script = not _MODULE.search(text) and not path.endswith((".vue", ".svelte"))
+    return bool(text and (is_script or re.search(r"\.d\.[cm]?ts$", path) or _GLOBAL.search(text)))
+
+
+class Eslint(ResidentLinter):
     @classmethod
     def find(cls, project: Project, name: str) -> Iterator[Linter]:
-        roots = project.folders(project.definitions[name].markers)
-        return (cls(project, name, project.from_node(root, name, name), root) for root in roots)
+        """An `.eslintrc` inside a package adds to the one above, from where eslint is run."""
+        folders = project.folders(project.definitions[name].markers)
+        apart = project.folders(("eslint.config.*", PACKAGE))
+        inner = {f for f in folders for top in folders if f != top and is_within(f, top)}
+        roots = [folder for folder in folders if folder in apart or folder not in inner]
+        return (cls(project, name, root, roots) for root in roots)
+
+    def __init__(self, project: Project, name: str, root: RelPath, roots: list[RelPath]) -> None:
+        super().__init__(project, name, project.from_node(root, name, name), root)
+        self._inner = tuple(other for other in self._inner if other in roots)
 
     def reach(self, project: Project) -> set[RelPath]:
         return callers(project, self, _CROSSES_FILES)
 
-    async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
+    async def check(
+        self, place: Place, tree: Digest, paths: list[RelPath], resident: Resident | None = None
+    ) -> Checked:
         texts, findings, covered = Texts(self.store, tree), list[Finding](), set()
-        for names in self.arguments(paths):
-            completed = await self.run(place, self.words(place, names))
+        batches = list(self.arguments(paths))
+        program, *words = self.words(place, [name for names in batches for name in names])
+        start = node_start("eslint.cjs", program, self.root, self.environment(place))
+        said = await resident(start, words) if resident else None
+        for names in batches[: 1 if said else None]:
+            completed = said or await self.run(place, self.words(place, names))
             if "couldn't find a" in completed.err and "config" in completed.err:
                 break  # the other tree has it
             unpruned = "--prune-suppressions" in completed.err  # it has reported all the same

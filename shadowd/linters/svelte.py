@@ -10,6 +10,7 @@ from shadowd.lint.outputs import LEVELS
 from shadowd.lint.place import Place
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, LinterFailed, Outcome
+from shadowd.lint.resident import Resident
 from shadowd.linters.typescript import Compiler
 from shadowd.paths import RelPath, basename, is_within, parent
 from shadowd.project.sources import read_source
@@ -29,7 +30,9 @@ class SvelteCheck(Compiler):
     def changes_config(self, change: Change) -> bool:
         return super().changes_config(change) or Linter.changes_config(self, change)
 
-    async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
+    async def check(
+        self, place: Place, tree: Digest, paths: list[RelPath], resident: Resident | None = None
+    ) -> Checked:
         """A config that takes in no component is tsc's, as the templates have it."""
         configs = [c for c in self._configs(tree) if not self._is_empty(tree, c)]
         texts = {config: read_source(self.store, tree, config) for config in configs}

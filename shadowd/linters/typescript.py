@@ -1,4 +1,4 @@
-"""TypeScript: the language server from version 7 on, and `tsc` before that."""
+"""TypeScript: the language server from version 7 on, and a resident `tsc` before that."""
 
 import asyncio
 import fnmatch
@@ -13,10 +13,12 @@ from pathlib import Path
 
 from shadowd.entries import Change, Digest
 from shadowd.lint.job import Job
-from shadowd.lint.linter import Asking, Checked, CommandLinter, Findings, Linter, ServerLinter
+from shadowd.lint.linter import Asking, Checked, Findings, Linter, ServerLinter
 from shadowd.lint.place import Completed, Place
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, LinterFailed, Outcome, Severity, Unchecked
+from shadowd.lint.resident import Resident, ResidentLinter
+from shadowd.linters.node import node_start
 from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, join, parent, suffix
 from shadowd.project.node import built_files, owner_of, requirements
 from shadowd.project.sources import read_source, source_bytes
@@ -126,12 +128,21 @@ class TypeScriptChecker(Linter):
         return bool(re.search(rb'"files"\s*:\s*\[\s*\]', text)) and b'"include"' not in text
 
     async def _compile(
-        self, place: Place, runs: list[list[str]], *, writes: bool = False
+        self,
+        place: Place,
+        runs: list[list[str]],
+        *,
+        writes: bool = False,
+        resident: Resident | None = None,
     ) -> Checked:
         turns = asyncio.Semaphore(1 if writes else _PROJECTS_AT_ONCE)
 
         async def one(words: list[str]) -> Completed:
             command = [place.seen(self.compiler), *words, "--pretty", "false", "--listFiles"]
+            if resident:
+                start = node_start("tsc.cjs", command[0], ROOT, self.environment(place))
+                if said := await resident(start, command[1:]):
+                    return said
             async with turns:
                 return await place.run(command, "", self.environment(place), writes=writes)
 
@@ -247,8 +258,10 @@ class TypeScriptServer(TypeScriptChecker, ServerLinter):
         return self.reads(change.path) and not (change.old and change.new and change.path in files)
 
 
-class Compiler(TypeScriptChecker, CommandLinter):
-    async def check(self, place: Place, tree: Digest, paths: list[RelPath]) -> Checked:
+class Compiler(TypeScriptChecker, ResidentLinter):
+    async def check(
+        self, place: Place, tree: Digest, paths: list[RelPath], resident: Resident | None = None
+    ) -> Checked:
         configs = self._configs(tree)
         # A project that is referenced must be built, which happens in the stage alone.
         # With nothing to write, each can be checked by itself, and `--build` would want to write.
@@ -259,7 +272,8 @@ class Compiler(TypeScriptChecker, CommandLinter):
         alone = (c for c in configs if c not in inside and not self._is_empty(tree, c))
         runs = [["-p", f"./{config}", *_NO_EMIT] for config in alone]
         runs[:0] = [["--build", *(f"./{config}" for config in built), "--force"]] if built else []
-        return await self._compile(place, runs, writes=bool(built))
+        resident = resident if self.name == "tsc" and not built else None
+        return await self._compile(place, runs, writes=bool(built), resident=resident)
 
     def stops_at(self, job: Job, finding: Finding) -> bool:
         return _SYNTAX.fullmatch(finding.code) is not None

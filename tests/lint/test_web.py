@@ -103,7 +103,7 @@ PACKAGES = {
     "app/tsconfig.json": config(),
     "app/src/index.ts": 'import { badge } from "ui"\nbadge()\n',
     "node_modules/ui": Link("../ui"),
-    "node_modules/.bin/tsc": Link(f"{TOOLS}/{WEB}/typescript/bin/tsc"),
+    "node_modules/.bin/tsc": Link((TOOLS / WEB / "typescript/bin/tsc").resolve()),
 }
 RENAMED = {"ui/src/index.ts": ("badge", "tag")}
 

@@ -4,24 +4,24 @@ import itertools
 import json
 import posixpath
 import re
-from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
 from urllib.parse import quote
 
 from shadowd.entries import Change, Digest, Entry, Kind
 from shadowd.lint.job import Job
-from shadowd.lint.linter import Checked, CommandLinter, Linter
+from shadowd.lint.linter import Checked, Linter
 from shadowd.lint.lsp import span
 from shadowd.lint.outputs import LEVELS, gcc_findings
 from shadowd.lint.place import Completed, Place
 from shadowd.lint.positions import Texts
 from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, Outcome, Severity
+from shadowd.lint.resident import Resident, ResidentDriver, ResidentLinter, Start, is_edit
 from shadowd.linters.python.layout import layout_of
 from shadowd.linters.python.pyright_reach import PyrightReach
-from shadowd.linters.python.resident.driver import CheckerDriver, Start, Warm, script
-from shadowd.paths import RelPath, basename, join, suffix
+from shadowd.linters.python.resident import script
+from shadowd.paths import RelPath, ancestors, basename, join, suffix
 from shadowd.project.python import PythonEnvironment
 from shadowd.project.recipes import recipes
 from shadowd.project.sources import read_source, source_bytes
@@ -33,21 +33,16 @@ _RULES = re.compile(
     r"|check-untyped-defs|(no-)?(warn|(dis)?allow|implicit)-[a-z-]+|follow-imports=\w+)"
 )
 _MYPY_TARGETS = re.compile(rb"(?m)^\s*(files|packages|modules)\s*=")
+_IMPORTABLE = re.compile(r"(\.(py[iwcd]?|so|pth)|py\.typed)$")
 _EXTENDS = re.compile(rb"""\bextends["']?\s*[:=]""")
 # The scripts use the tools' internals. These are the versions that they are compared with.
-_RESIDENT_MYPY, _RESIDENT_PYRIGHT = ((1, 19), (3,)), ((1, 1, 407), (1, 2))
+_RESIDENT_MYPY, _RESIDENT_PYRIGHT = ((1, 19), (2, 6)), ((1, 1, 407), (1, 2))
 # With -c, Python would import from the project's folder first. mypy counts on that entry.
 _WITHOUT_CWD = "import sys; sys.path[0] = sys.path[0] or sys.executable; exec(sys.argv.pop(1))"
 
 
-class Checker(CommandLinter):
+class _Checker(ResidentLinter):
     python: PythonEnvironment | None = None
-    driver_type: type[CheckerDriver] = CheckerDriver
-
-    @abstractmethod
-    async def check(
-        self, place: Place, tree: Digest, paths: list[RelPath], warm: Warm | None = None
-    ) -> Checked: ...
 
     @classmethod
     def find(cls, project: Project, name: str) -> Iterator[Linter]:
@@ -80,7 +75,23 @@ class Checker(CommandLinter):
 
         return part(change.old_path, change.old) != part(change.path, change.new)
 
-    def may_extend(self, tree: Digest, change: Change) -> bool:
+    def follows(self, old: Digest, new: Digest, changes: list[Change]) -> bool:
+        """The process finds edited files by itself, but no other change to what imports lead to."""
+        trees = self.store.trees
+
+        def alters_imports(change: Change) -> bool:
+            if is_edit(change):
+                return change.path.endswith("py.typed")
+            is_link = any(side and side.kind is Kind.SYMLINK for side in (change.old, change.new))
+            folders = (trees.find(tree, up) for up in ancestors(change.path) for tree in (old, new))
+            return is_link or bool(_IMPORTABLE.search(change.path)) or not all(folders)
+
+        return not any(
+            alters_imports(change) or self.needs_restart(change) or self._may_extend(new, change)
+            for change in changes
+        )
+
+    def _may_extend(self, tree: Digest, change: Change) -> bool:
         """Whether its config may take in the changed file."""
         is_data = suffix(change.path) in (".json", ".toml")
         return is_data and any(map(_EXTENDS.search, self._configs(tree)))
@@ -114,15 +125,15 @@ class Checker(CommandLinter):
         return [option, place.seen(str(self.python.interpreter))] if self.python else []
 
 
-class Mypy(Checker):
+class Mypy(_Checker):
     async def check(
-        self, place: Place, tree: Digest, paths: list[RelPath], warm: Warm | None = None
+        self, place: Place, tree: Digest, paths: list[RelPath], resident: Resident | None = None
     ) -> Checked:
         if not (configs := self._configs(tree)):
             return Checked([], set())
         is_listed = _MYPY_TARGETS.search(configs[0])
         targets = [] if is_listed else self._as_the_project_runs_it(tree) or ["."]
-        completed, findings = await self._run(place, "mypy", targets, warm)
+        completed, findings = await self._run(place, "mypy", targets, resident)
         names = "|".join(map(re.escape, self.definition.markers))
         if re.search(rf"(?m)^\S*({names}): ", completed.err) or (completed.status and not findings):
             raise completed.failure(Outcome.BAD_CONFIG)
@@ -135,17 +146,17 @@ class Mypy(Checker):
         return Checked(findings)
 
     async def _run(
-        self, place: Place, cache: str, rest: list[str], warm: Warm | None = None
+        self, place: Place, cache: str, rest: list[str], resident: Resident | None = None
     ) -> tuple[Completed, list[Finding]]:
         program, *words = [*self.words(place), *self._interpreter(place, "--python-executable")]
         words += ["--hide-error-context", *rest, "--cache-dir"]
         completed = None
-        if warm and self.python and _RESIDENT_MYPY[0] <= self.tool.numbers < _RESIDENT_MYPY[1]:
+        if resident and self.python and _RESIDENT_MYPY[0] <= self.tool.numbers < _RESIDENT_MYPY[1]:
             # It reads its cache later too, so no other stage may write there.
             own = place.cache / ("mypy-own" if place.host.own else "mypy-resident") / self.root
             python = place.seen(str(self.python.interpreter)), "-c", _WITHOUT_CWD
-            resident = [*python, script("for_mypy.py"), *words, str(own)]
-            completed = await warm(Start(resident, self.environment(place), place.access))
+            command = [*python, script("for_mypy.py"), *words, str(own)]
+            completed = await resident(Start(command, self.root, self.environment(place)), ())
         words.append(str(place.cache / cache / self.root))
         completed = completed or await self.run(place, [program, *words])
         if completed.crashed:
@@ -157,8 +168,8 @@ class Mypy(Checker):
         return finding.code == "syntax"
 
 
-class _PyrightDriver(CheckerDriver):
-    def __init__(self, linter: Checker, place: Place) -> None:
+class _PyrightDriver(ResidentDriver):
+    def __init__(self, linter: ResidentLinter, place: Place) -> None:
         super().__init__(linter, place)
         self._reach = PyrightReach(linter.store, linter.is_source)
 
@@ -171,11 +182,11 @@ class _PyrightDriver(CheckerDriver):
         return {"root": str(self.place.root), "known": paths, "reached": list(reached)}
 
 
-class Pyright(Checker):
+class Pyright(_Checker):
     driver_type = _PyrightDriver
 
     async def check(
-        self, place: Place, tree: Digest, paths: list[RelPath], warm: Warm | None = None
+        self, place: Place, tree: Digest, paths: list[RelPath], resident: Resident | None = None
     ) -> Checked:
         if not self._configs(tree):
             return Checked([], set())
@@ -183,12 +194,12 @@ class Pyright(Checker):
         words += self._as_the_project_runs_it(tree)
         environment = self.environment(place) | {"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"}
         completed = None
-        if warm and _RESIDENT_PYRIGHT[0] <= self.tool.numbers < _RESIDENT_PYRIGHT[1]:
+        if resident and _RESIDENT_PYRIGHT[0] <= self.tool.numbers < _RESIDENT_PYRIGHT[1]:
             # By the environment, as pip's pyright starts Node by itself.
             ahead = f"--import=data:text/javascript,{quote(script('for_pyright.mjs'))}"
             options = f"{environment.get('NODE_OPTIONS', '')} {ahead}"
-            start = Start(words, environment | {"NODE_OPTIONS": options}, place.access)
-            completed = await warm(start)
+            start = Start(words, self.root, environment | {"NODE_OPTIONS": options})
+            completed = await resident(start, ())
         completed = completed or await place.run(words, self.root, environment)
         if completed.status > 1 or "Config " in completed.err:
             crashed = completed.status == 2

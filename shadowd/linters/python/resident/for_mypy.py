@@ -369,7 +369,7 @@ def main() -> None:
         request, result = json.loads(requests.read(int(header.split()[1]))), None
         try:
             out = "\n".join(next(printed))
-            result = int(": error: " in out), out, ""
+            result = {"status": int(": error: " in out), "out": out, "err": ""}
         except (Exception, SystemExit):
             traceback.print_exc()
         body = json.dumps({"id": request["id"], "result": result}).encode()

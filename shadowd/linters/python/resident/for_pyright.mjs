@@ -73,7 +73,7 @@ function checker(program, results, print) {
     let out = ""
     console.info = console.log = (text) => (out += text)
     print({ ...results, diagnostics: [...found.values()] })
-    return [0, out, logged]
+    return { status: 0, out, err: logged }
   }
 }
 
