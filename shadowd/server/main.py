@@ -1,6 +1,7 @@
 """The `shadowd` program. It takes its lock before it imports anything slow."""
 
 import argparse
+import gc
 import os
 import sys
 from typing import NoReturn
@@ -54,6 +55,7 @@ def _run(places: Places, *, background: bool) -> None:
     with claim(places):
         settings = load_settings(places.config, os.environ)
         os.chdir("/")
+        gc.set_threshold(20_000)  # at the usual 700, collecting takes a third of a parse's time
 
         def announce(state: str) -> None:
             leave_terminal()

@@ -168,7 +168,7 @@ def test_a_suspended_daemon_is_named_with_the_remedy(home):
 
 
 def test_stop_does_not_wait_for_a_lint_that_is_stuck_in_a_thread(home, ws):
-    shadow = home.daemon.open(write(ws, {"a.py": "x = 1\n", "slow.txt": "slow"}))
+    shadow = home.daemon.open(write(ws, {"a.py": "x = 1\n", "slow.py": "slow"}))
     name = hashlib.sha256(b"slow").hexdigest()
     (blob := home.path / "state/blobs" / name[:2] / name[2:]).unlink()
     os.mkfifo(blob)  # staging it takes for ever, as on a slow disk

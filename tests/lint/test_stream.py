@@ -37,6 +37,8 @@ def test_a_slow_linter_holds_back_no_finding_of_another(shared, daemon, ws):
     assert first["findings"][0]["path"] == "shop/prices.py"
 
     ours, theirs = pty.openpty()
-    with started(words[:-1], env=shared.env, stdout=theirs, stderr=theirs), open(ours) as terminal:
+    with started(words[:-1], env=shared.env, stdout=theirs, stderr=theirs) as client:
         os.close(theirs)
-        assert any("shop/cart.py" in line for line in terminal)
+        with open(ours) as terminal:
+            assert any("shop/cart.py" in line for line in terminal)
+            client.terminate()

@@ -73,6 +73,8 @@ def is_standard(finding: Finding) -> bool:
 
 def optional_lines(source: bytes) -> set[int]:
     """The lines under a `try` that catches ImportError, and those of its fallback."""
+    if not any(name.encode() in source for name in _CAUGHT):
+        return set()
     try:
         module = syntax_tree(as_utf8(source).decode())
     except (SyntaxError, ValueError, RecursionError, MemoryError):

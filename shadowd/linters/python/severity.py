@@ -68,6 +68,9 @@ class TyJudge:
         self._changes = {change.path: change for change in self._job.changes}
         self._source = functools.lru_cache(8)(functools.partial(self._job.read, self._tree))
         self._optional = functools.cache(lambda path: optional_lines(self._source(path)))
+        self._holds = functools.cache(
+            lambda path, pattern: bool(re.search(pattern, self._source(path), re.MULTILINE))
+        )
 
     def severity(self, finding: Finding) -> Severity:
         if finding.code == UNRESOLVED and self._excusable_import(finding):
@@ -148,5 +151,4 @@ class TyJudge:
         given = rb"\.%b\s*=[^=]" % name
         if "`Self@" in finding.summary:  # a mixin, whose other half defines it
             given += rb"|^[ \t]+(?:(?:async )?def %b\b|%b\s*[:=])" % (name, name)
-        in_file = re.search(given, self._source(finding.path), re.MULTILINE) is not None
-        return in_file or finding.summary in self._old_summaries
+        return finding.summary in self._old_summaries or self._holds(finding.path, given)
