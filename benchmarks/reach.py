@@ -22,6 +22,9 @@ _COLD = "cold `ruff check` and `ty check`"
 _ROUNDS = 5
 _SMALL = "django/utils/text.py", b"    value = str(value)\n    if allow_unicode:"
 
+Rule = tuple[str, str, str]
+"""A path, a linter and a code."""
+
 
 def run(given: Bench) -> Iterator[Row]:
     yield from _commits(given)
@@ -34,8 +37,12 @@ def _cold(root: Path) -> list[Place]:
     return cold_findings(root, root / ".venv", ("--select", "F"), as_shadowd=True)
 
 
-def _by_rule(places: list[Place]) -> Counter[tuple[str, ...]]:
+def _by_rule(places: list[Place]) -> Counter[Rule]:
     return Counter((path, linter, code) for path, _, _, linter, code in places)
+
+
+def _differing(one: Counter[Rule], other: Counter[Rule]) -> set[Rule]:
+    return set((one - other) + (other - one))
 
 
 def _commits(given: Bench) -> Iterator[Row]:
@@ -43,7 +50,8 @@ def _commits(given: Bench) -> Iterator[Row]:
         git(CACHE, "clone", "--bare", _ORIGIN, clone)
     first, *commits = history(clone, _LAST, _COMMITS)
     root, peer = (checkout(clone, first, given.scratch / name) for name in ("ours", "peer"))
-    daemon, times, wrong = given.daemon, defaultdict[str, list[float]](list), 0
+    daemon, times = given.daemon, defaultdict[str, list[float]](list)
+    differences, unsteady = list[set[Rule]](), set[Rule]()
     daemon.open(root).lint()
     before = _by_rule(_cold(root))
     with bare_ty(peer) as ty:
@@ -58,7 +66,10 @@ def _commits(given: Bench) -> Iterator[Row]:
                 times[name].append(seconds)
                 times[f"{name} python"] += [seconds] if _is_python(change) else []
             new, gone = (warm_findings(f) for f in (reports[0].introduced, reports[0].fixed))
-            wrong += before + _by_rule(new) != _by_rule(cold) + _by_rule(gone)
+            if odd := _differing(before + _by_rule(new), _by_rule(cold) + _by_rule(gone)):
+                differences.append(odd)
+                for _ in range(_ROUNDS if odd - unsteady else 0):
+                    unsteady |= _differing(_by_rule(cold), _by_rule(_cold(root)))
             before = _by_rule(cold)
     some = len(times["ours python"])
     for what, kind in ((f"{_COMMITS} commits", ""), (f"the {some} that change Python", " python")):
@@ -68,9 +79,9 @@ def _commits(given: Bench) -> Iterator[Row]:
         yield faster("the same, 90th percentile", slow, _COLD, slow_peer, 0)
     worst = [max(times["ours"])], "warm ty's worst whole pull", [max(times["warm"])]
     yield slower("the same, worst case", *worst, 1.25)
-    yield Row(
-        "findings of those commits", "", "cold runs", f"{wrong} differ", "the same", not wrong
-    )
+    wrong = sum(bool(odd - unsteady) for odd in differences)
+    peer_name = f"cold runs, but for {len(unsteady)} on which they disagree"
+    yield Row("findings of those commits", "", peer_name, f"{wrong} differ", "the same", not wrong)
 
 
 def _is_python(change: Change) -> bool:

@@ -55,17 +55,22 @@ class Driver(ABC):
         self.reach = linter.new_reach()
         self.base: Digest | None = None
         """That of the last lint that was for the whole project."""
+        self._head: Digest | None = None
 
     def trees_in_use(self) -> list[Digest]:
         held = self.reach.trees_in_use() if self.reach else []
-        return [tree for tree in (self.tree, self.base, *held) if tree]
+        return [tree for tree in (self.tree, self.base, self._head, *held) if tree]
 
     async def narrow(self, base: Digest, head: Digest) -> Scope:
-        """The files that a change reaches. What is known of the others carries over from the last
-        base to this one, and on to the head."""
-        last, self.base = self.base, base
-        if last and last != base and last in self._answers and not self._is_whole(base):
-            await self._carry_over(last, base)
+        """The files that a change reaches. What is known of the others carries over to this base
+        from the last one, or from the last head if that was promoted, and on to the head."""
+        known = [tree for tree in (self.base, self._head) if tree and tree in self._answers]
+        if known and base != self.base and not self._is_whole(base):
+            diff = self.linter.store.trees.diff
+            last = await in_thread(lambda: min(known, key=lambda t: len(list(diff(t, base)))))
+            if last != base:
+                await self._carry_over(last, base)
+        self.base, self._head = base, head
         return await self._carry_over(base, head)
 
     async def _carry_over(self, old: Digest, new: Digest) -> Scope:

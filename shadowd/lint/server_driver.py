@@ -147,6 +147,9 @@ class ServerDriver(Driver):
         self._connection.notify("initialized", {})
 
     async def _ask(self, tree: Digest, scope: Scope, answers: Answers) -> None:
+        if scope is None and answers.whole and len(answers.outdated) <= _PULLS_AT_ONCE:
+            file = functools.partial(self.linter.store.trees.file, tree)
+            scope = frozenset(p for p in answers.outdated if self.linter.checks(p) and file(p))
         if scope is None and self.linter.asking is Asking.WORKSPACE:
             answers.findings = await self._pull_workspace(tree)
             return
