@@ -4,14 +4,14 @@ import contextlib
 import functools
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
 from shadowd.errors import Code, ShadowError
 from shadowd.lint import early
-from shadowd.lint.examiner import Examiner
+from shadowd.lint.examiner import Examined, Examiner
 from shadowd.lint.job import Job, Proposal
 from shadowd.lint.linter import Linter
 from shadowd.lint.notebook_scripts import NotebookScripts
@@ -94,14 +94,12 @@ class LintEngine:
             if surveyed is not usual:
                 await _check_the_base(usual, tasks, progress)
             tell = functools.partial(self._tell, change, project.job)
-            await together(_run_kind(surveyed, some, progress, tell) for some in _by_kind(tasks))
+            runs = (_run_kind(surveyed, some, progress, tell) for some in _by_kind(tasks))
+            examined = list[Examined]()
+            await together([*runs, in_thread(examined.extend, _examine(surveyed))])
 
         def finish() -> tuple[Report, int]:
-            examiners = (each for each in surveyed.linters if isinstance(each, Examiner))
-            wanted = (
-                e for e in examiners if project.job.settings.linter(e.name).enabled is not False
-            )
-            report = build_report(project, tasks, [e.examine() for e in wanted], workspace.hidden())
+            report = build_report(project, tasks, examined, workspace.hidden())
             changes = tree_changes(self._store, change.base, change.head)
             return self._notebooks.by_cell(report, *project.job.originals), len(changes)
 
@@ -176,6 +174,13 @@ def _matter(own: OwnFiles, linters: list[Linter]) -> bool:
 
 def _plan(surveyed: Surveyed) -> list[LinterTask]:
     return [plan_task(each, surveyed.project) for each in surveyed.linters if each.lints]
+
+
+def _examine(surveyed: Surveyed) -> Iterator[Examined]:
+    settings = surveyed.project.job.settings
+    for each in surveyed.linters:
+        if isinstance(each, Examiner) and settings.linter(each.name).enabled is not False:
+            yield each.examine()
 
 
 def _by_kind(tasks: Iterable[LinterTask]) -> Iterable[list[LinterTask]]:

@@ -36,7 +36,7 @@ class Imports(Examiner):
     def examine(self) -> Examined:
         job, found = self.job, Examined(self.name)
         self._text = functools.cache(lambda tree, path: readable(job.read(tree, path)).encode())
-        self._module = functools.cache(self._read)
+        self._read = functools.cache(read_module)
         written = {c.path: c.old_path for c in job.changes if c.new and c.path.endswith(IMPORTING)}
         lessened = [] if job.options.quick else [c.old_path for c in job.changes if self._lost(c)]
         users = self.project.markers.importers.of(
@@ -52,8 +52,8 @@ class Imports(Examiner):
         found.covered = {change.path for change in job.changes if self._covers(change)}
         return found
 
-    def _read(self, tree: Digest, path: RelPath) -> WebModule:
-        return read_module(path, self._text(tree, path))
+    def _module(self, tree: Digest, path: RelPath) -> WebModule:
+        return self._read(path, self._text(tree, path))
 
     def _lost(self, change: Change) -> bool:
         """Whether its importers may now lack something."""

@@ -24,6 +24,7 @@ _LINKED = re.compile(
 _STYLED = re.compile(rb"""(?s)/\*.*?\*/|(?:@import\s*["']|\burl\(\s*["']?)([^"')\s]+)""")
 # The module has exports that its own statements do not name.
 _OPEN_ENDED = re.compile(rb"\bexports\b|\bexport\s*(?:type\s*)?[*=]|\bdeclare\s+module\b")
+_MAY_LOAD = re.compile(rb"require|URL|import\s*[(/]")
 _LOADS = """
 (call_expression function: (_) @callee arguments: (arguments . (string) @name)
   (#any-of? @callee "require" "import"))
@@ -106,8 +107,9 @@ def _parse(kind: str, data: bytes) -> WebModule:
             module.imports.append(Import(mention(source), True, names))
         if statement.type == "export_statement":
             exports.update(mention(node).text for node in _exported(statement))
-    loaded = QueryCursor(_query(kind, _LOADS)).captures(root).get("name", ())
-    module.imports += (Import(mention(node)) for node in loaded)
+    if _MAY_LOAD.search(data):
+        loaded = QueryCursor(_query(kind, _LOADS)).captures(root).get("name", ())
+        module.imports += (Import(mention(node)) for node in loaded)
     if root.has_error:
         node = root
         while not node.is_error and (inner := [n for n in node.children if n.has_error]):
