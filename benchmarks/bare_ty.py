@@ -1,4 +1,4 @@
-"""The floor for a whole-project lint: ty's own server, asked the same with nothing in between."""
+"""ty's own server, asked about the whole project with nothing in between."""
 
 import contextlib
 import itertools
@@ -28,7 +28,7 @@ class BareTy:
         given = {"capabilities": _CAPABILITIES, "initializationOptions": options}
         self._request("initialize", given | {"workspaceFolders": folders})
         self._send(method="initialized", params={})
-        self._pull()
+        self.pull()
 
     def _send(self, **message: object) -> None:
         body = json.dumps({"jsonrpc": "2.0", **message}).encode()
@@ -46,7 +46,8 @@ class BareTy:
             if "id" in message:
                 self._send(id=message["id"], result=None)
 
-    def _pull(self) -> int:
+    def pull(self) -> int:
+        """Gives the number of files whose findings it sends anew."""
         known = [{"uri": uri, "value": value} for uri, value in self._known.items()]
         items = self._request("workspace/diagnostic", {"previousResultIds": known})["items"]
         for item in (item for item in items if not item["uri"].endswith("/none.py")):
@@ -54,8 +55,7 @@ class BareTy:
             self._known |= {item["uri"]: item["resultId"]} if item.get("resultId") else {}
         return sum(bool(item.get("items")) for item in items)
 
-    def change(self, files: Mapping[Any, bytes | None]) -> int:
-        """Gives the number of files whose findings it sends anew."""
+    def tell(self, files: Mapping[Any, bytes | None]) -> None:
         changes = []
         for file, data in ((self._root / path, data) for path, data in files.items()):
             kind = 3 if data is None else 2 if file.exists() else 1
@@ -63,7 +63,10 @@ class BareTy:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.unlink() if data is None else file.write_bytes(data)
         self._send(method="workspace/didChangeWatchedFiles", params={"changes": changes})
-        return self._pull()
+
+    def change(self, files: Mapping[Any, bytes | None]) -> int:
+        self.tell(files)
+        return self.pull()
 
     def rename(self, path: str, old: str, new: str) -> None:
         """It takes back the rename before, as a change of shadow does."""

@@ -49,12 +49,12 @@ def _commits(given: Bench) -> Iterator[Row]:
     if not (clone := CACHE / "django.git").exists():
         git(CACHE, "clone", "--bare", _ORIGIN, clone)
     first, *commits = history(clone, _LAST, _COMMITS)
-    root, peer = (checkout(clone, first, given.scratch / name) for name in ("ours", "peer"))
+    root, *peers = (checkout(clone, first, given.scratch / name) for name in "abc")
     daemon, times = given.daemon, defaultdict[str, list[float]](list)
     differences, unsteady = list[set[Rule]](), set[Rule]()
     daemon.open(root).lint()
     before = _by_rule(_cold(root))
-    with bare_ty(peer) as ty:
+    with bare_ty(peers[0]) as ty, bare_ty(peers[1]) as seldom:
         for change in (change_of(clone, commit) for commit in commits):
             shadow, reports, cold = daemon.open(root), list[Report](), list[Place]()
             ours = timed(lambda: reports.append(put(shadow, change).lint()))  # noqa: B023
@@ -62,6 +62,8 @@ def _commits(given: Bench) -> Iterator[Row]:
             shadow.close()
             taken = {"ours": ours, "cold": timed(lambda: cold.extend(_cold(root)))}  # noqa: B023
             taken["warm"] = timed(functools.partial(ty.change, change))
+            seldom.tell(change)
+            times["seldom"] += [timed(seldom.pull)] if ours > taken["warm"] else []
             for name, seconds in taken.items():
                 times[name].append(seconds)
                 times[f"{name} python"] += [seconds] if _is_python(change) else []
@@ -79,6 +81,7 @@ def _commits(given: Bench) -> Iterator[Row]:
         yield faster("the same, 90th percentile", slow, _COLD, slow_peer, 0)
     worst = [max(times["ours"])], "warm ty's worst whole pull", [max(times["warm"])]
     yield slower("the same, worst case", *worst, 1.25)
+    yield slower("the same", worst[0], "ty, asked as seldom", [max(times["seldom"])], 0)
     wrong = sum(bool(odd - unsteady) for odd in differences)
     peer_name = f"cold runs, but for {len(unsteady)} on which they disagree"
     yield Row("findings of those commits", "", peer_name, f"{wrong} differ", "the same", not wrong)
