@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import functools
 import math
-import os
 import secrets
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +19,6 @@ from shadowd.lint.project_stage import ProjectStage
 from shadowd.lint.saved import SavedFindings
 from shadowd.lint.server_driver import ServerDriver
 from shadowd.lint.stage import Stage
-from shadowd.store.blobs import digest_of
 from shadowd.store.store import Store
 from shadowd.system import remove_tree
 from shadowd.tasks import Shares, in_thread, to_the_end, together
@@ -135,7 +133,7 @@ class WarmWorkspace:
 class Stages:
     def __init__(self, store: Store, limit: int) -> None:
         self._store = store
-        self._folder, self._caches = store.folder / "stages", store.folder / "caches"
+        self._folder = store.folder / "stages"
         self._limit = limit
         self._turns = Shares(1)
         self._warm: dict[Path, WarmWorkspace] = {}
@@ -144,7 +142,7 @@ class Stages:
 
     @contextlib.asynccontextmanager
     async def using(self, workspace: Workspace) -> AsyncIterator[WarmWorkspace]:
-        cache = self._caches / digest_of(os.fsencode(workspace.root)).hex()[:16]
+        cache = self._store.cache_of(workspace.root)
         warm = self._warm.pop(workspace.root, None)
         warm = warm or WarmWorkspace(workspace, self._folder / secrets.token_hex(4), cache)
         self._warm[workspace.root] = warm
@@ -184,7 +182,8 @@ class Stages:
 
     def drop_caches(self, unused_since: float = math.inf) -> bool:
         """But for those of warm workspaces. Whether there were any."""
-        cold = set(self._caches.glob("*")) - {warm.cache for warm in list(self._warm.values())}
+        in_use = {warm.cache for warm in list(self._warm.values())}
+        cold = set(self._store.caches.glob("*")) - in_use
         old = [folder for folder in cold if folder.stat().st_mtime < unused_since]
         for folder in old:
             remove_tree(folder)

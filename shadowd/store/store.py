@@ -1,8 +1,9 @@
 """The state folder, opened."""
 
+import os
 from pathlib import Path
 
-from shadowd.store.blobs import Blobs
+from shadowd.store.blobs import Blobs, digest_of
 from shadowd.store.commits import CommitRecords
 from shadowd.store.damage import Orphans
 from shadowd.store.database import Database
@@ -26,7 +27,7 @@ class Store:
         self.orphans = Orphans(folder)
         # First, so that a store of a newer format is refused before anything in it is touched.
         self.database = Database(folder / "shadowd.db", self._flush_blobs, self.orphans.note)
-        self.scratch = folder / "scratch"
+        self.scratch, self.caches = folder / "scratch", folder / "caches"
         remove_tree(self.scratch)
         self.scratch.mkdir(mode=PRIVATE)
         self.reserve = Reserve(folder)
@@ -40,6 +41,10 @@ class Store:
         self.sessions = Sessions(self.database)
         self.trust = Trust(self.database)
         self.figures = Figures(self.database)
+
+    def cache_of(self, workspace: Path) -> Path:
+        """It and its namesakes with a suffix outlast a restart, but may be deleted at any time."""
+        return self.caches / digest_of(os.fsencode(workspace)).hex()[:16]
 
     @property
     def damage(self) -> int:

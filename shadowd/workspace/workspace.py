@@ -20,7 +20,7 @@ from shadowd.errors import Code, ShadowError
 from shadowd.paths import ROOT, RelPath, ancestors, is_git_name, parent
 from shadowd.settings import Limits
 from shadowd.store.store import Store
-from shadowd.system import at
+from shadowd.system import PRIVATE, at
 from shadowd.workspace.change_feed import ChangeFeed, can_watch, signatures
 from shadowd.workspace.files import Signature, capture, require_workspace, status_of
 from shadowd.workspace.git import Git, GitFailed
@@ -95,6 +95,9 @@ class Workspace:
         self._changed_folders: set[RelPath] | None = None
         """The folders in which the surroundings may have changed; None is all."""
         self._hidden = Hidden(root, store.trees, ())
+        self._all_read = store.cache_of(root).with_suffix(".all-read")
+        """It exists if the last snapshot had all files and no inner repository, which may be
+        sparse. That spares the first lint after a restart a scan."""
 
     @property
     def busy(self) -> bool:
@@ -131,8 +134,17 @@ class Workspace:
             if not os.path.samestat(folder, require_workspace(self.root)):  # or it lacks files
                 message = f"The workspace {self.root} was replaced while it was read."
                 raise ShadowError(Code.WORKSPACE_GONE, message, "Try again.")
+            self._note_what_was_read()
             self._feed = feed
             return Snapshot(self._scanner.tree, *self.checkout(), self._all_warnings())
+
+    def _note_what_was_read(self) -> None:
+        if self._scanner.left_out or self._scanner.unreadable or self._lister.nested:
+            self._all_read.unlink(missing_ok=True)
+        elif not self._all_read.exists():
+            with contextlib.suppress(OSError):
+                self._all_read.parent.mkdir(PRIVATE, exist_ok=True)
+                self._all_read.touch()
 
     def sweep(self) -> None:
         """Now and then looks for changes that had no event, for the next snapshot to read."""
@@ -295,9 +307,9 @@ class Workspace:
 
     def unseen(self) -> tuple[Digest, dict[RelPath, str]]:
         """The project's files that no snapshot holds: a tree of some, and the others with why."""
-        tree, unread = self._sparse.read(self._checkouts())
-        if not self._scanned_at:
+        if not self._scanned_at and not self._all_read.exists():
             self.snapshot()
+        tree, unread = self._sparse.read(self._checkouts())
         others = self._scanner.left_out | self._scanner.unreadable
         return tree, dict.fromkeys(unread, "it is outside the sparse checkout") | others
 

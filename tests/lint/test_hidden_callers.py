@@ -175,3 +175,13 @@ def test_an_environment_that_is_borrowed_from_another_worktree(daemon, tmp_path)
     (ws / ".venv").symlink_to(main / ".venv")
     report = lint(daemon, ws, {}, {"core/src/money.py": RENAME["lib/money.py"]})
     assert brief(report.introduced) == ["use.py:1 missing-module-member"]
+
+
+def test_a_caller_that_is_too_large_is_remembered_across_a_restart(home, ws):
+    home.configure('limits.file_size = "1kB"')
+    home.daemon.open(write(ws, MONEY))
+    shadow = home.daemon.open(write(ws, {"app/use.py": CALL * 100}))
+    change(shadow, RENAME)
+    home.daemon.stop()
+    report = shadow.lint()
+    assert not report.complete and "app/use.py may use it" in report.unchecked[0].reason
