@@ -51,6 +51,8 @@ class Code(StrEnum):
     DAMAGED = auto()
     NEWER_STORE = auto()
     PARTIAL_ROLLBACK = auto()
+    NO_WORKER = auto()
+    SETUP_FAILED = auto()
 
 
 class ShadowError(Exception):

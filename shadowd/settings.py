@@ -2,6 +2,7 @@
 
 import difflib
 import functools
+import os
 import re
 import tomllib
 from collections.abc import Callable, Collection, Mapping
@@ -105,6 +106,31 @@ class RepairSettings:
     timeout: float = 60.0
 
 
+@dataclass(frozen=True, slots=True)
+class RemoteSettings:
+    address: str
+    ca: Path
+    certificate: Path
+    key: Path
+    send: tuple[str, ...] = ()
+    """Ignored files and folders that travel all the same."""
+    env: tuple[str, ...] = ()
+    """The caller's variables that do."""
+    max_disk: int = 10 * 10**9
+    """Of each worker."""
+
+    @property
+    def files(self) -> tuple[Path, Path, Path]:
+        return self.ca, self.certificate, self.key
+
+
+@dataclass(frozen=True, slots=True)
+class RemoteProject:
+    setup: tuple[str, ...] = ()
+    lock_files: tuple[str, ...] = ()
+    """Files and folders whose change calls for a new set-up, besides the usual ones."""
+
+
 class Confinement(StrEnum):
     """From the tightest."""
 
@@ -160,6 +186,8 @@ class Settings:
     linters: Mapping[str, LinterSettings] = field(default_factory=dict)
     tests: Mapping[str, RunnerSettings] = field(default_factory=dict)
     checks: Mapping[str, CheckSettings] = field(default_factory=dict)
+    remotes: Mapping[str, RemoteSettings] = field(default_factory=dict)
+    remote: RemoteProject = RemoteProject()
 
     def linter(self, name: str) -> LinterSettings:
         return self.linters.get(name, LinterSettings())
@@ -284,11 +312,12 @@ _DAEMON_KEYS: _Keys = {
     "max_warm_workspaces": _count,
     "limits": _table,
     "repair": _table,
+    "remotes": _table,
 }
 _LIMIT_KEYS: _Keys = dict.fromkeys(("files", "shadows", "commands"), _count)
 _LIMIT_KEYS |= dict.fromkeys(("file_size", "workspace_size"), _size)
 _SHARED_KEYS: _Keys = {"python": _text}
-_SHARED_KEYS |= dict.fromkeys(("linters", "tests", "checks", "sandbox"), _table)
+_SHARED_KEYS |= dict.fromkeys(("linters", "tests", "checks", "sandbox", "remote"), _table)
 _SANDBOX_KEYS: _Keys = dict.fromkeys(("network", "git_writes", "private_tmp"), _flag)
 _SANDBOX_KEYS |= {"policy": _one_of(*Confinement), "writable": _texts, "readable": _texts}
 _SANDBOX_KEYS |= {"memory": _size_limit, "disk": _size_limit, "processes": _count}
@@ -297,6 +326,9 @@ _SANDBOX_KEYS["allow_hosts"] = lambda value: tuple(map(HostRule.parse, _texts(va
 _SANDBOX_KEYS["publish"] = lambda value: tuple(map(Published, _ports(value)))
 _REPAIR_KEYS: _Keys = dict.fromkeys(("base_url", "model", "api_key", "api_key_env"), _text)
 _REPAIR_KEYS["timeout"] = _time_limit
+_REMOTE_KEYS: _Keys = dict.fromkeys(("address", "ca", "certificate", "key"), _text)
+_REMOTE_KEYS |= {"send": _texts, "env": _texts, "max_disk": _size_limit}
+_REMOTE_PROJECT_KEYS: _Keys = {"setup": _texts, "lock_files": _texts}
 _LINTER_KEYS: _Keys = {"enabled": _flag, "ignore": _texts, "timeout": _time_limit}
 _LINTER_KEYS |= {"files": _patterns, "config_files": _patterns, "whole_project": _flag}
 _LINTER_KEYS |= {"command": _texts, "output": _one_of(*_OUTPUTS), "server": _texts}
@@ -325,6 +357,12 @@ def _overlay(
             values["limits"] = Limits(**_convert(values["limits"], _LIMIT_KEYS, "limits."))
         if "repair" in values:
             values["repair"] = _repair(values["repair"], environment)
+        if "remotes" in values:
+            tables = _convert(named := values["remotes"], dict.fromkeys(named, _table), "remotes.")
+            values["remotes"] = {name: _remote(name, t, file.parent) for name, t in tables.items()}
+        if "remote" in values:
+            chosen = _convert(values["remote"], _REMOTE_PROJECT_KEYS, "remote.")
+            values["remote"] = RemoteProject(**chosen)
         if "sandbox" in values:
             chosen = _convert(values["sandbox"], _SANDBOX_KEYS, "sandbox.")
             values["sandbox"] = SandboxSettings(**chosen)
@@ -392,6 +430,18 @@ def _repair(table: Mapping[str, object], environment: Mapping[str, str]) -> Repa
     if name := values.pop("api_key_env", ""):
         values.setdefault("api_key", environment.get(name, ""))
     return RepairSettings(**values)
+
+
+def _remote(name: str, table: Mapping[str, object], folder: Path) -> RemoteSettings:
+    values, files = _convert(table, _REMOTE_KEYS, f"remotes.{name}."), ("ca", "certificate", "key")
+    if not re.fullmatch(r"tls://\S+:\d+", values.get("address", "")):
+        raise ValueError(
+            f"remotes.{name}.address must be like tls://HOST:8786, since without mutual TLS anyone "
+            "could run code on the cluster"
+        )
+    if not all(map(values.get, files)):
+        raise ValueError(f"[remotes.{name}] needs a ca, a certificate and a key")
+    return RemoteSettings(**values | {k: folder / os.path.expanduser(values[k]) for k in files})
 
 
 def _convert(table: Mapping[str, object], keys: _Keys, prefix: str = "") -> dict[str, Any]:

@@ -83,3 +83,16 @@ def forget(task: "asyncio.Future[T]") -> None:
     """Marks its error as seen, where no client is left to hear of it."""
     if not task.cancelled():
         task.exception()
+
+
+async def first_of(*works: Awaitable[Any]) -> Any:
+    """The outcome of the one that ends first, or of the earliest of those. The rest are ended."""
+    tasks = [asyncio.ensure_future(work) for work in works]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+            task.add_done_callback(forget)
+        await to_the_end(asyncio.wait(tasks))
+    return next(task for task in tasks if not task.cancelled()).result()

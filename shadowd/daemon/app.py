@@ -20,6 +20,7 @@ from shadowd.lint.pool import Stages
 from shadowd.linters import catalog
 from shadowd.promote.merge import Merger
 from shadowd.promote.unsaved import Unsaved
+from shadowd.remote.executor import RemoteExecutor
 from shadowd.runners import catalog as runners
 from shadowd.sandbox.choice import Sandboxes
 from shadowd.settings import Settings
@@ -71,6 +72,7 @@ class App:
     ) -> None:
         """`private` are the daemon's own folders. Sandboxes hide those, and `config` too."""
         secret = [*private, *([config] if config else [])]
+        secret += (remote.key.resolve() for remote in settings.remotes.values())
         self.settings = settings
         self.stopping = False
         self.store = store = Store(state)
@@ -95,7 +97,8 @@ class App:
         self.stages = stages = Stages(store, settings.max_warm_workspaces)
         self.engine = engine = LintEngine(store, stages, sandboxes, catalog, settings, host)
         self.views = views = Views(store, git, workspaces.is_cold)
-        self.executor = executor = LocalExecutor(store, views, sandboxes, gate, secret)
+        local = LocalExecutor(store, views, sandboxes, gate, secret)
+        self.executor = executor = RemoteExecutor(local, store, gate, settings.remotes)
         self.commands = commands = Commands(settings.limits.commands)
         self.recorder = recorder = Recorder(store, drafts, lifecycle, merger)
 
@@ -141,7 +144,7 @@ class App:
         )
         self.problems = functools.partial(problems, store, workspaces, views, disk)
         self.doctor = Doctor(
-            store, git, workspaces, sandboxes, executor, engine, testing, settings, self.problems
+            store, git, workspaces, sandboxes, local, executor, engine, testing, settings, self.problems
         )
         self.statistics = functools.partial(statistics, store, stages, views, disk)
         samples = Sampler(store, workspaces, clock)
@@ -161,6 +164,7 @@ class App:
 
     async def close(self) -> None:
         await self.finish_writing()
+        await self.executor.close()
         async with self.gate.alone():  # the calls under way end first
             await self.stages.evict(lambda _: True)
             self.watches.close()

@@ -11,6 +11,7 @@ from shadowd.lint.pool import Stages
 from shadowd.shadows.activity import Activity
 from shadowd.store.store import Store
 from shadowd.system import is_folder
+from shadowd.store.disk_use import disk_use
 from shadowd.tasks import in_thread
 from shadowd.testing.record_files import RecordFiles
 from shadowd.views.pool import Views
@@ -18,17 +19,6 @@ from shadowd.views.pool import Views
 log = logging.getLogger(__name__)
 
 
-def disk_use(folder: Path) -> int:
-    total, waiting = 0, [str(folder)]
-    while waiting:
-        with contextlib.suppress(OSError), os.scandir(waiting.pop()) as items:
-            for item in items:
-                with contextlib.suppress(OSError):
-                    if is_folder(item):
-                        waiting.append(item.path)
-                    else:
-                        total += item.stat(follow_symlinks=False).st_size
-    return total
 
 
 @dataclass(slots=True)

@@ -27,10 +27,12 @@ from shadowd.project.file_types import is_source
 from shadowd.project.python import NO_ENVIRONMENT, find_environment
 from shadowd.project.python_source import PYTHON_SUFFIXES
 from shadowd.promote.journal import open_problems
+from shadowd.remote.cluster import Cluster
+from shadowd.remote.executor import RemoteExecutor
 from shadowd.sandbox.choice import Sandboxes
 from shadowd.settings import CheckSettings, Settings, workspace_settings
 from shadowd.store.store import Store
-from shadowd.tasks import in_thread
+from shadowd.tasks import in_thread, together
 from shadowd.testing.engine import TestEngine
 from shadowd.testing.runner import Runner
 from shadowd.text import size_text
@@ -77,6 +79,7 @@ class Doctor:
     workspaces: Workspaces
     sandboxes: Sandboxes
     executor: LocalExecutor
+    remotes: RemoteExecutor
     engine: LintEngine
     testing: TestEngine
     settings: Settings
@@ -86,6 +89,7 @@ class Doctor:
         """A machine without a sandbox still does every other job, so that is no failure."""
         self.sandboxes.forget()
         checks, sandbox = await in_thread(list, self._daemon()), await self.sandboxes.choose()
+        checks += await together(map(_remote, self.remotes.clusters.values()))
         able = sandbox.abilities
         detail = " at ".join(filter(None, (sandbox.name, sandbox.program)))
         detail += f", as {able.problem}" if able.remedy else ""
@@ -220,3 +224,15 @@ def _linters(project: Project, linters: list[Linter]) -> Iterator[Diagnosis]:
         yield Diagnosis(
             "unchecked", True, f"{kind}: {number:,} file{'s' if number > 1 else ''}", hint
         )
+
+
+async def _remote(cluster: Cluster) -> Diagnosis:
+    title = f"remote {cluster.name}"
+    try:
+        able = await cluster.able(within=0)
+        others = [each for each in await cluster.workers() if each not in able]
+    except ShadowError as error:
+        return Diagnosis(title, False, error.message, error.hint)
+    names, slots = some([each.name for each in able]), sum(each.slots for each in able)
+    unused = (f"{w.name} is not used, as it {w.obstacle or f'has {w.kind}'}." for w in others[:10])
+    return Diagnosis(title, True, f"{names}; {able[0].kind}; slots: {slots}", "\n".join(unused))

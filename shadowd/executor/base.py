@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from shadowd.entries import Digest
+from shadowd.executor.remote import Remote
 from shadowd.paths import RelPath
 from shadowd.process.launch import Output, TerminalSize
 from shadowd.sandbox.base import SandboxInfo
@@ -44,6 +45,9 @@ class Command:
     """Ignored files and folders that count among its changes all the same."""
     default_limits: bool = False
     live: bool = False
+    remote: Remote | None = None
+    is_repeated: bool = False
+    """Whether the caller starts it again after `WorkerLost`. If not, the executor does."""
 
     @property
     def action(self) -> str:
@@ -102,6 +106,11 @@ class Execution(ABC):
     """With the ports that it has published."""
     notices: asyncio.Queue[str]
     """What the sandbox refuses it, while it runs."""
+    is_remote = False
+    worker = ""
+
+    async def started(self) -> None:  # noqa: B027
+        """Waits until it has a machine, which is set up. Only then do the others here hold."""
 
     @abstractmethod
     def output(self) -> AsyncIterator[Output]:

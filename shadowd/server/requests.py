@@ -7,6 +7,7 @@ from shadowd.addresses import PORTS, HostRule, Published
 from shadowd.edits.apply import check_size, edit_text
 from shadowd.errors import Code, ShadowError
 from shadowd.executor.base import Command
+from shadowd.executor.remote import Remote
 from shadowd.lint.job import Lines, LintOptions
 from shadowd.paths import RelPath
 from shadowd.process.launch import TerminalSize
@@ -100,7 +101,8 @@ def command(message: pb.Command, terminal: TerminalSize | None = None) -> Comman
     words, cwd = tuple(map(from_wire, message.arguments)), from_wire(message.cwd)
     timeout, view = message.timeout_seconds, choice(ViewKind, message.view, "view")
     parts = words, environment, cwd, timeout, terminal, wishes, view, umask(message)
-    return Command(*parts, default_limits=message.default_limits)
+    remote = Remote(message.remote) if message.remote else None
+    return Command(*parts, default_limits=message.default_limits, remote=remote)
 
 
 def _host(text: str) -> HostRule:

@@ -30,7 +30,7 @@ def _encode(listing: Listing) -> bytes:
     )
 
 
-def _decode(data: bytes) -> Listing:
+def decode(data: bytes) -> Listing:
     listing, start = {}, 0
     while start < len(data):
         end = data.index(b"\0", start + 33)
@@ -63,7 +63,19 @@ class Trees:
             message = f"The stored folder {tree.hex()} is missing or damaged."
             hint = "If the workspace still has those files, opening a new shadow mends it."
             raise ShadowError(Code.DAMAGED, message, hint)
-        return _decode(rows[0][0])
+        return decode(rows[0][0])
+
+    def has(self, tree: Digest) -> bool:
+        query = "SELECT 1 FROM trees WHERE digest = ?"
+        return tree == EMPTY_TREE or bool(self._database.query(query, tree))
+
+    def encoded(self, tree: Digest) -> bytes:
+        return _encode(self.listing(tree))
+
+    def put(self, encoded: Mapping[Digest, bytes]) -> None:
+        """What they list must be stored, or be among them."""
+        if encoded:
+            self._database.execute_many(_PUT, list(encoded.items()))
 
     def find(self, tree: Digest, path: str) -> Entry | None:
         """The file, link or folder at a path."""

@@ -32,6 +32,7 @@ class Attempt:
     """The groups that stayed silent, and for how long."""
     finished: bool = False
     status: int = 0
+    worker: str = ""
     remedies: list[str] = field(default_factory=list)
     limit: str = ""
     """Says which one ended it."""
@@ -50,6 +51,7 @@ class Attempt:
 
     async def run(self, launcher: Launcher, command: Command) -> None:
         async with launcher.start(command) as (execution, end):
+            self._active_at = time.monotonic()
             watching = asyncio.create_task(self._watch(execution))
             try:
                 await self._read(execution)
@@ -57,7 +59,7 @@ class Attempt:
             finally:
                 watching.cancel()
             complaint, remedies = execution.trouble()
-        self.status = ended.status
+        self.status, self.worker = ended.status, execution.worker
         if ended.cancelled and not self.hung:
             raise cancelled()
         if complaint and not ended.cancelled:

@@ -18,8 +18,11 @@ def split(
     if runner.is_parallel:
         if selection.groups is None:
             return [selection]
-        groups, most = sorted(selection.groups), runner.most_groups
-        parts = (groups[start : start + most] for start in range(0, len(groups), most))
+        shares, most = [sorted(selection.groups)], runner.most_groups
+        if lanes > 1:
+            costs = _costs(runner, selection, earlier, tree)
+            shares = _share(costs, min(lanes, int(sum(costs.values()) / _WORTH_A_COMMAND)) or 1)
+        parts = (each[at : at + most] for each in shares for at in range(0, len(each), most))
         return [replace(selection, groups=frozenset(part)) for part in parts]
     if lanes == 1 and not earlier.results:
         return [selection]
@@ -32,15 +35,20 @@ def split(
     # Sizes tell little of times, so without a record the lanes take turns at smaller shares.
     number = min(lanes, int(total / _WORTH_A_COMMAND)) or 1
     number *= 1 if earlier.results or total < _LONG else _TURNS
-    shares: list[list[str]] = [[] for _ in range(number)]
-    for group in sorted(rest, key=lambda group: (-costs[group], group)):
-        min(shares, key=lambda share: sum(map(costs.__getitem__, share))).append(group)
+    shares = _share({group: costs[group] for group in rest}, number)
     *batches, _ = [*batches, *(filter(None, shares) if rest else [[]])]
     named = frozenset().union(*batches)
     # The last one also takes the groups that nobody has heard of yet.
     left = selection.groups and selection.groups - named
     last = replace(selection, groups=left, other_groups=selection.other_groups | named)
     return [*(replace(selection, groups=frozenset(batch)) for batch in batches), last]
+
+
+def _share(costs: dict[str, float], number: int) -> list[list[str]]:
+    shares: list[list[str]] = [[] for _ in range(number)]
+    for group in sorted(costs, key=lambda group: (-costs[group], group)):
+        min(shares, key=lambda share: sum(map(costs.__getitem__, share))).append(group)
+    return shares
 
 
 def _costs(runner: Runner, selection: Selection, earlier: Record, tree: Digest) -> dict[str, float]:

@@ -61,6 +61,8 @@ class TestOptions:
     may_have_none: bool = False
     """Whether a report on a project without tests is complete."""
     python_prefix: str = ""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """The caller's, by which the runners are found on this machine."""
 
 
 @dataclass
@@ -97,13 +99,14 @@ class TestEngine:
 
     async def test(self, action: Action, options: TestOptions, progress: Progress) -> TestReport:
         """Compares the action's tree with its origin's. Its command has no words."""
-        about = (action.origin.base, action.tree), action.command.environment, options.python_prefix
+        about = (action.origin.base, action.tree), options.variables, options.python_prefix
+        remote = action.command.remote
         async with self._gate.shared():
             subject, runners = await in_thread(self.survey, action.workspace, *about)
         try:
             sandbox = await self._executor.admit(action)
         except ShadowError:
-            if any(runner.enabled is not False and runner.tool.program for runner in runners):
+            if remote or any(runner.enabled is not False and runner.tool.program for runner in runners):
                 raise
             sandbox = SandboxInfo()
         done: list[tuple[RunnerRun, Difference]] = []
@@ -132,7 +135,7 @@ class TestEngine:
             runners=runs,
             notices=(*([NO_TESTS] if found_none else []), *dict.fromkeys(subject.notices)),
             policy=action.policy,
-            sandbox=sandbox,
+            sandbox=remote.sandbox if remote else sandbox,
         )
 
     def _lock(self, environment: str, tree: Digest) -> asyncio.Lock:
@@ -141,13 +144,17 @@ class TestEngine:
     def _sides(self, runner: Runner, action: Action, progress: Progress) -> tuple[Side, Side]:
         workspace, origin = action.workspace, action.origin
         common = origin.for_checks()
-        own = [] if origin.is_shared else sorted(self._executor.leftovers(origin.owner).items())
+        remote = action.command.remote
+        has_own = not (origin.is_shared or remote)
+        own = sorted(self._executor.leftovers(origin.owner).items()) if has_own else []
         ignored = runner.subject.ignored
         dotenv = sorted(workspace.root / p for p in ignored if basename(p).startswith(".env"))
         parts = workspace.root, runner.name, runner.root, runner.words, runner.timeout
         kept = lasting_variables(action.command.environment)
         about = action.policy, workspace.hidden().patterns, dotenv, signatures(dotenv)
         environment = repr((*parts, runner.environment(), kept, *about))
+        if remote:
+            environment += repr((remote.environment, self._settings.remotes[remote.name].send))
 
         def side(action: Action, environment: str, activity: str, *, alone: bool) -> Side:
             launcher = Launcher(self._executor, self._commands, action, origin.owner, alone)

@@ -43,6 +43,13 @@ class Case(NamedTuple):
     runner: str
 
 
+class Part(NamedTuple):
+    worker: str
+    tests: int
+    """On the change, and repeats included."""
+    base_tests: int
+
+
 @dataclass(frozen=True, slots=True)
 class RunnerRun:
     name: str
@@ -56,6 +63,8 @@ class RunnerRun:
     time: float = 0.0
     ran: int = 0
     total: int = 0
+    parts: tuple[Part, ...] = ()
+    """Empty on this machine."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,14 +1,17 @@
 """One runner's tests on one of the two trees: runs those whose results are not known."""
 
 import asyncio
+import functools
 import itertools
 import math
 import signal
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from shadowd.entries import Digest
 from shadowd.executor.base import Command
+from shadowd.executor.remote import despite_lost_workers
 from shadowd.tasks import in_thread, side_by_side
 from shadowd.testing.attempt import NOBODY, Attempt
 from shadowd.testing.batches import split
@@ -46,6 +49,8 @@ class Side:
     """The one in which each group ran."""
     interrupting: set[Key] = field(default_factory=set)
     """The tests that have hung or died."""
+    workers: Counter[str] = field(default_factory=Counter)
+    """How many tests each has run, repeats included."""
     changed: bool = False
     """Whether the record holds something that is not saved."""
     _done: int = 0
@@ -60,11 +65,8 @@ class Side:
         question = repr((command.words, command.cwd))
         if question not in self.record.answers:
             self.progress(f"Asking {self.runner.name} for its tests", 0, 0)
-            try:
-                async with asyncio.timeout(self.runner.timeout or _UNKNOWN):
-                    ended, output, complaint = await self.launcher.output(command)
-            except TimeoutError:
-                raise RunnerFailed(RunnerOutcome.TIMED_OUT, "It did not list its tests.") from None
+            command = replace(command, timeout=self.runner.timeout or _UNKNOWN)
+            ended, output, complaint = await self.launcher.output(command)
             if ended.status:
                 outcome = RunnerOutcome.TIMED_OUT if ended.timed_out else RunnerOutcome.CRASHED
                 raise RunnerFailed(outcome, f"It could not list its tests:\n{brief(complaint)}")
@@ -81,7 +83,8 @@ class Side:
             return
         known = frozenset(key for key in record.results if key[0] not in record.listed)
         selection = Selection(wanted, frozenset(record.listed), skip=known, first=self.first)
-        lanes = self.launcher.lanes()
+        spreads = not self.runner.is_parallel or self.launcher.action.command.remote
+        lanes = self.launcher.lanes() if spreads else 1
         waiting = await in_thread(split, self.runner, selection, self.earlier, self.tree, lanes)
         self.changed, self._done, self._planned = True, 0, 0
 
@@ -95,7 +98,7 @@ class Side:
                 await self._run(waiting.pop(0), record, note)
 
         try:
-            await side_by_side(lane() for _ in range(1 if self.runner.is_parallel else lanes))
+            await side_by_side(lane() for _ in range(lanes))
         except RunnerFailed:
             record.sound = False
             raise
@@ -140,14 +143,22 @@ class Side:
             elif isinstance(event, Counted):
                 self._planned += event.tests
 
+        async def run(part: Selection, command: Command, before: int) -> Attempt:
+            for key in list(fresh)[before:]:  # from a worker that was lost
+                del fresh[key]
+            attempt = Attempt(self.runner.reader(part, self.tree), hear, self._patience)
+            await attempt.run(self.launcher, command)
+            if attempt.worker:
+                self.workers[attempt.worker] += sum(bool(id) for _, id in list(fresh)[before:])
+            return attempt
+
         self.progress(self.activity, self._done, self._planned)
         waiting, interruptions = [selection], 0
         while waiting:
             part, before = waiting.pop(0), len(fresh)
             skipped = part.skip
             command = await in_thread(self.runner.command, part, self.tree)
-            attempt = Attempt(self.runner.reader(part, self.tree), hear, self._patience)
-            await attempt.run(self.launcher, command)
+            attempt = await despite_lost_workers(functools.partial(run, part, command, before))
             self.runner.subject.notices += attempt.remedies if attempt.status else []
             record.slowest = max(record.slowest, attempt.slowest)
             if not attempt.running:

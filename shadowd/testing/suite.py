@@ -11,7 +11,7 @@ from shadowd.tasks import in_thread
 from shadowd.testing.confirm import confirm, question_excuses
 from shadowd.testing.memory import Memory
 from shadowd.testing.record import Result, Status
-from shadowd.testing.report import Difference, RunnerFailed, RunnerOutcome, RunnerRun
+from shadowd.testing.report import Difference, Part, RunnerFailed, RunnerOutcome, RunnerRun
 from shadowd.testing.runner import Runner
 from shadowd.testing.side import Interrupted, Side
 from shadowd.testing.verdict import difference, is_suspect, unconfirmed
@@ -51,7 +51,10 @@ class Suite:
         detail = detail or self._base_failure
         about = runner.name, runner.root, runner.tool.version, outcome, self._reason, detail
         ran = sum(bool(id) for _, id in head.ran)
-        return RunnerRun(*about, round(time.perf_counter() - started, 3), ran, total), found
+        workers = sorted({*head.workers, *base.workers})
+        parts = tuple(Part(name, head.workers[name], base.workers[name]) for name in workers)
+        seconds = round(time.perf_counter() - started, 3)
+        return RunnerRun(*about, seconds, ran, total, parts), found
 
     async def _compare(self) -> bool:
         """Whether it went to the end."""

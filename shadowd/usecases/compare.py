@@ -70,21 +70,27 @@ class Compare:
         """Best first; equals stay in the order of their opening."""
         async with self.gate.shared():
             members = await in_thread(_members, self.store, group, cwd)
-        candidates = []
+        is_spread = check and check.command.remote
+        turns = asyncio.Semaphore(min(jobs or len(members), self.most_jobs) if is_spread else 1)
+
+        async def judge(shadow: Shadow) -> Candidate:
+            async with turns:
+                linted = await self.check.revision(shadow, options, check, progress)
+            async with self.gate.shared():
+                patches = await in_thread(tree_patches, self.store, shadow.base, shadow.head)
+            size = sum(p.added for p in patches), sum(p.removed for p in patches)
+            return Candidate(shadow, linted, *size, results.get(shadow.id))
+
         with self.gate.keeping(*(tree for each in members for tree in (each.base, each.head))):
             results = await self._test_all(members, tests, jobs, progress) if tests else {}
-            for shadow in members:
-                linted = await self.check.revision(shadow, options, check, progress)
-                async with self.gate.shared():
-                    patches = await in_thread(tree_patches, self.store, shadow.base, shadow.head)
-                size = sum(p.added for p in patches), sum(p.removed for p in patches)
-                candidates.append(Candidate(shadow, linted, *size, results.get(shadow.id)))
+            candidates = await side_by_side(map(judge, members))
         return sorted(candidates, key=lambda candidate: candidate.rank)
 
     async def _test_all(
         self, members: list[Shadow], tests: Tests, jobs: int, progress: Progress
     ) -> dict[str, Tested]:
-        turns = asyncio.Semaphore(min(jobs or os.cpu_count() or 1, self.most_jobs))
+        usual = len(members) if tests.command.remote else os.cpu_count() or 1
+        turns = asyncio.Semaphore(min(jobs or usual, self.most_jobs))
         results: dict[str, Tested] = {}
 
         async def test(shadow: Shadow) -> None:

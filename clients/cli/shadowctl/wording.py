@@ -208,6 +208,10 @@ def test_report_lines(tests: "results.TestReport", limit: int) -> Iterator[Line]
             yield f"{name} ran {run.ran:,} of {count(run.total, 'test')}{end}{why}"
             more = [first, *more] if first else []
         yield from (f"  {line}" for line in more)
+        yield from (
+            f"  on {part.worker}: {count(part.tests, 'test')}, and {part.base_tests:,} on the base"
+            for part in run.parts
+        )
     for title, found in (("Flaky", tests.flaky), ("Already failing", tests.already_failing)):
         if found:
             named = ", ".join(test.id for test in found[:3])

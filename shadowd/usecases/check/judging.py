@@ -52,6 +52,7 @@ class Judge:
     ) -> Linted:
         """Without `options` it only lints."""
         started, lint = time.perf_counter(), replace(lint, tests_run=options is not None)
+        await self.admit(origin, options)
         change, has_packages = await self.gate.run(self._proposal, origin, head, lint)
         plan, results, tests = None, list[StepResult](), None
         with contextlib.ExitStack() as kept:
@@ -95,10 +96,19 @@ class Judge:
                 for result in await plan.run(left[:1]):
                     head = await self.gate.run(self.run.store.trees.update, head, result.rewritten)
 
-    def action(self, origin: Origin, tree: Digest, options: CheckOptions | None) -> Action:
-        """It blocks."""
+    async def admit(self, origin: Origin, options: CheckOptions | None) -> None:
+        """A cluster that cannot serve is told of before anything else is done."""
+        if options and options.command.remote:
+            action = await in_thread(self.action, origin, origin.base, options, for_tests=True)
+            await self.run.executor.admit(action)
+
+    def action(
+        self, origin: Origin, tree: Digest, options: CheckOptions | None, *, for_tests: bool = False
+    ) -> Action:
+        """It blocks. Only the tests go to a remote."""
         given = options.command if options else Command(())
-        command = replace(given, words=("check",), default_limits=True)
+        remote = given.remote if for_tests else None
+        command = replace(given, words=("check",), default_limits=True, remote=remote)
         return self.run.action_at(origin, command, tree)
 
     def _proposal(self, origin: Origin, head: Digest, lint: LintOptions) -> tuple[Proposal, bool]:
@@ -136,10 +146,14 @@ class Judge:
         progress: Progress,
     ) -> TestReport:
         lint, (base, head) = change.options, change.shown
-        action = await in_thread(self.action, replace(origin, base=base), head, options)
+        origin, variables = replace(origin, base=base), dict(options.command.environment)
+        action = await in_thread(self.action, origin, head, options, for_tests=True)
+        if action.command.remote:
+            variables.pop("PYTHONPATH", None)  # a runner would add it to its own
         action = replace(action, without=change.rebuilt.tops if change.rebuilt else frozenset())
         switches = options.all_tests, options.fail_fast, lint.allow_unchecked or has_commands
-        return await self.testing.test(action, TestOptions(*switches, lint.python_prefix), progress)
+        chosen = TestOptions(*switches, lint.python_prefix, variables)
+        return await self.testing.test(action, chosen, progress)
 
 
 def _with_tests(report: Report, tests: TestReport) -> Report:

@@ -14,6 +14,7 @@ from shadowd.entries import Digest
 from shadowd.errors import Code, ShadowError
 from shadowd.executor.base import Action, Command, Execution, Executor, Exit
 from shadowd.executor.commands import Commands, Running
+from shadowd.remote.restrictions import for_a_remote
 from shadowd.sandbox.base import SandboxInfo
 from shadowd.sandbox.policy import Policy, resolve_policy
 from shadowd.settings import Settings, workspace_settings
@@ -40,6 +41,7 @@ class Ran:
     recorded: Recorded
     sandbox: SandboxInfo
     policy: Policy
+    worker: str
     tail: bytes = b""
 
     @property
@@ -69,7 +71,7 @@ class Started:
         if ended.status:
             recorded = replace(recorded, warnings=(*recorded.warnings, *remedies))
         done = self.execution
-        return Ran(self.action, done.view, ended, recorded, done.sandbox, done.policy)
+        return Ran(self.action, done.view, ended, recorded, done.sandbox, done.policy, done.worker)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +105,8 @@ class Run:
             raise ShadowError(Code.BAD_ARGUMENT, message, "Give a positive time, or none.")
         require_workspace(root := origin.workspace)
         settings = workspace_settings(self.settings, root)
+        if command.remote:
+            command, settings = for_a_remote(command, settings, root)
         about = command.wishes, settings, root, self.secret
         policy = resolve_policy(*about, default_limits=command.default_limits)
         return Action(self.workspaces.get(root), tree, command, policy, origin, settings.python)

@@ -37,7 +37,7 @@ def register(commands: shared.Commands) -> None:
     text = "by default the enclosing repository, else this folder"
     parser.add_argument("--workspace", metavar="DIR", help=text)
     parser.add_argument("--shadow", metavar="ID", help="go on in this shadow, not in a new one")
-    add_run_options(parser)
+    add_run_options(parser, on=False)
 
 
 def _agent(arguments: argparse.Namespace, invocation: Invocation) -> int:

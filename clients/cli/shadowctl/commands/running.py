@@ -17,7 +17,7 @@ from shadowd_client.system import shell
 if TYPE_CHECKING:
     from shadowd_client import CommandResult, Shadow
 
-_OPTIONS = ("cwd", "timeout", "sandbox", "network", "git_writes", "private_tmp", "view")
+_OPTIONS = ("cwd", "timeout", "sandbox", "network", "git_writes", "private_tmp", "view", "on")
 _HOLES_AND_LIMITS = ("allow_hosts", "connect", "publish", "memory", "processes", "disk")
 _TAIL_LINES = 12
 
@@ -37,7 +37,7 @@ def register(commands: shared.Commands) -> None:
     shared.switch(parser, "--revoke", "take that back")
 
 
-def add_run_options(parser: argparse.ArgumentParser, *, cwd: bool = True) -> None:
+def add_run_options(parser: argparse.ArgumentParser, *, cwd: bool = True, on: bool = True) -> None:
     add = parser.add_argument_group("running a command").add_argument
     policies = ("shadow-write", "read-only", "none")
     text = "shadow-write (the default), read-only or none"
@@ -61,7 +61,9 @@ def add_run_options(parser: argparse.ArgumentParser, *, cwd: bool = True) -> Non
     add("--processes", type=shared.positive, metavar="N", help="end it above so many at once")
     add("--disk", type=shared.size, metavar="SIZE", help="end it once it has written so much")
     add("--timeout", type=shared.duration, metavar="TIME", help="end it after 60s, 5m or the like")
-    parser.set_defaults(cwd=None)
+    parser.set_defaults(cwd=None, on=None)
+    if on:
+        add("--on", metavar="NAME", help="run on the cluster [remotes.NAME] of config.toml")
     if cwd:
         add("--cwd", metavar="PATH", help="the folder to run in; by default the workspace's root")
     add("--view", choices=("overlay", "copy"), metavar="KIND", help="overlay or copy")
@@ -110,7 +112,7 @@ def _first_given(options: dict[str, Any]) -> str:
 def test_lines(run: "CommandResult", subject: str) -> Iterator[Line]:
     yield [
         Styled(f"{subject} {outcome(run)}", "bold green" if run.passed else "bold red"),
-        f" ({run.seconds:.1f} s, {policy_text(run.policy, run.sandbox)})",
+        f" ({run.seconds:.1f} s, {_conditions(run)})",
     ]
     tail = run.output_tail.decode(errors="replace").splitlines()
     yield from (f"  | {line}" for line in tail[-(3 if run.passed else _TAIL_LINES) :])
@@ -129,6 +131,8 @@ def _run(arguments: argparse.Namespace, invocation: Invocation) -> int:
 
 
 def _shell(arguments: argparse.Namespace, invocation: Invocation) -> int:
+    if arguments.on:
+        raise UsageError("A terminal cannot be had on a remote.", "Use `run --on` with a command.")
     return _attach(arguments, invocation, shell(None))
 
 
@@ -157,7 +161,8 @@ def attach(
     """
     from shadowctl.relay import relay
 
-    size, told, held = console.terminal_size(), set[str](), list[str]()
+    size = None if options["on"] else console.terminal_size()
+    told, held = set[str](), list[str]()
 
     def tell(notice: str) -> None:
         told.add(notice)
@@ -177,9 +182,13 @@ def attach(
     return 128 + interrupted if interrupted else result.exit_code
 
 
+def _conditions(result: "CommandResult") -> str:
+    return policy_text(result.policy, result.sandbox) + (result.worker and f", on {result.worker}")
+
+
 def _notes(result: "CommandResult", *, chatty: bool) -> Iterator[Line]:
     """A program that reads the command's stderr gets nothing added but what it must know."""
-    policy = policy_text(result.policy, result.sandbox)
+    policy = _conditions(result)
     if result.timed_out or result.cancelled or (chatty and result.exit_code):
         yield [Styled(f"shadowctl: the command {outcome(result)} ({policy}).", "dim")]
     if result.files and chatty:

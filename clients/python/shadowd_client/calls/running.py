@@ -41,6 +41,8 @@ class RunOptions(TypedDict, total=False):
     processes: int | None
     disk: int | None
     default_limits: bool
+    on: str | None
+    """The name of a remote."""
 
 
 def _paths(given: Iterable[PathLike]) -> list[str]:
@@ -70,6 +72,7 @@ def command(words: Words, options: RunOptions) -> pb.Command:
         umask=umask(),
         policy=policy,
         default_limits=options.get("default_limits"),
+        remote=wire_text(options.get("on")),
     )
 
 

@@ -75,6 +75,7 @@ class _Ended:
 class CommandResult(_Ended):
     sandbox: SandboxInfo
     limit: Literal["", "memory", "processes", "disk"]
+    worker: str
 
     @property
     def passed(self) -> bool:

@@ -84,6 +84,13 @@ class FailedTest:
 
 
 @dataclass(frozen=True)
+class TestPart:
+    worker: str
+    tests: int
+    base_tests: int
+
+
+@dataclass(frozen=True)
 class RunnerRun:
     name: str
     root: str
@@ -96,6 +103,7 @@ class RunnerRun:
     time: float
     ran: int
     total: int
+    parts: list[TestPart]
 
     @property
     def failed(self) -> bool:

@@ -1,0 +1,126 @@
+"""What leaves this machine for a command, and what may come back. It all blocks."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from shadowd.entries import Digest, Entry, Kind
+from shadowd.errors import Code, ShadowError
+from shadowd.executor.base import Action, Captured
+from shadowd.paths import RelPath, ancestors, basename, is_within_any, parse_path
+from shadowd.project.markers import Markers
+from shadowd.remote.messages import Changed, Job, Setup
+from shadowd.sandbox.policy import Policy
+from shadowd.settings import RemoteSettings
+from shadowd.store.blobs import digest_of
+from shadowd.store.store import Store
+from shadowd.text import some
+from shadowd.views.ignored import walk
+from shadowd.views.rules import Rules
+from shadowd.workspace.files import capture
+
+_LOCK_FILES: tuple[str, ...] = ("*.lock", "*-lock.json", "*-lock.yaml", "pylock*.toml", "go.sum")
+_LOCK_FILES += ("*requirements*.txt", "constraints*.txt", "npm-shrinkwrap.json", "go.mod")
+_LOCK_FILES += ("pyproject.toml", "setup.py", "setup.cfg", "package.json", "Cargo.toml")
+_MAX_HINTS = 500
+
+
+@dataclass(slots=True)
+class Border:
+    store: Store
+    markers: Markers
+    action: Action
+    settings: RemoteSettings
+
+    def job(self) -> Job:
+        action, workspace, remote = self.action, self.action.workspace, self.action.command.remote
+        assert remote
+        cwd = parse_path(action.command.cwd, workspace.root, root_ok=True)
+        workspace.hidden().refuse(cwd, is_folder=True)
+        live, named = workspace.snapshot().tree, dict(self._named())
+        base, tree = (self._public(each, live) for each in (action.origin.base, action.tree))
+        setup = self._setup(base, tree)
+        base, tree = (self._with(named, each) for each in (base, tree))
+        new = tuple(itertools.islice(self._differing(base, tree), _MAX_HINTS))
+        command = replace(action.command, cwd=cwd, remote=None)
+        about = command, action.policy, setup, workspace.limits, self.settings.max_disk
+        return Job(str(workspace.root), base, tree, new, *about)
+
+    def _rules(self) -> Rules:
+        return Rules(self.action.workspace, self.action.origin.base, self.store)
+
+    def _public(self, tree: Digest, live: Digest) -> Digest:
+        """A shadow holds an ignored file once it has edited it. A rebuilt package may travel."""
+        action, trees, rules = self.action, self.store.trees, self._rules()
+        new = (change.path for change in trees.diff(live, tree) if not change.old)
+        ignored = (p for p in new if _ignores(rules, p) and not is_within_any(p, action.without))
+        private = {*ignored, *action.workspace.hidden().files(tree)}
+        return trees.update(tree, dict.fromkeys(private))
+
+    def _named(self) -> Iterator[tuple[RelPath, Entry]]:
+        workspace, hidden = self.action.workspace, self.action.workspace.hidden()
+        for top in self.settings.send:
+            for path, _ in walk(workspace.root, parse_path(top), [".git"]):
+                found = not hidden.covers(path) and capture(workspace.root, path, self.store.blobs)
+                if found:
+                    yield path, self.store.trees.file(self.action.tree, path) or found[0]
+
+    def _with(self, files: Mapping[RelPath, Entry], tree: Digest) -> Digest:
+        trees, rules = self.store.trees, self._rules()
+        free = {p: e for p, e in files.items() if trees.is_free(p, tree) and _ignores(rules, p)}
+        return trees.update(tree, free)
+
+    def _setup(self, base: Digest, tree: Digest) -> Setup:
+        """It runs on the base where it can, as what it installs serves other shadows too."""
+        action, remote, trees = self.action, self.action.command.remote, self.store.trees
+        assert remote
+        words, named = remote.project.setup, remote.project.lock_files
+
+        def locks(tree: Digest) -> list[object]:
+            found = self.markers.named(tree, _LOCK_FILES, _LOCK_FILES) if words else ()
+            given = (path.removeprefix("./") for path in (*words, *named) if path != ".")
+            return [(p, entry) for p in (*sorted(found), *given) if (entry := at(tree, p))]
+
+        def at(tree: Digest, path: str) -> Entry | None:
+            return (trees.find if path in named else trees.file)(tree, path) if path else None
+
+        wanted = locks(tree)
+        key = digest_of(ascii((action.workspace.root, words, wanted)).encode()).hex()[:16]
+        policy = remote.setup_policy or Policy()
+        return Setup(key, words, base if wanted == locks(base) else tree, policy)
+
+    def _differing(self, old: Digest, new: Digest) -> Iterator[Entry]:
+        listing = self.store.trees.listing
+        for name, entry in listing(new).items() - listing(old).items():
+            yield entry
+            before = listing(old).get(name)
+            if before and before.kind is entry.kind is Kind.FOLDER:
+                yield from self._differing(before.digest, entry.digest)
+
+    def admit(self, changed: Changed) -> Captured:
+        """Its contents are stored. The paths are checked as an edit's, and by the rules at home."""
+        action, trees, rules = self.action, self.store.trees, self._rules()
+        updates, warnings = dict[RelPath, Entry | None](), list(changed.captured.warnings)
+        for text, entry in changed.updates.items():
+            try:
+                if (path := parse_path(text)) != text or (entry and entry.kind is Kind.FOLDER):
+                    raise ShadowError(Code.BAD_PATH, f"{text[:200]!r} is no plain path of a file.")
+                if entry:
+                    self.store.blobs.size(entry.digest)
+            except ShadowError as error:
+                warnings.append(f"One of its files was left out. {error.message}")
+                continue
+            is_known = trees.file(action.tree, path) and not action.workspace.hidden().covers(path)
+            if is_known or not _ignores(rules, path):
+                updates[path] = entry
+        for path, other in list(trees.clashes(action.tree, updates)):
+            updates.pop(path, None)
+            warnings.append(f"{path} was left out, as {other} is in its way.")
+        if left := [basename(path) for path in changed.captured.left_behind]:
+            warnings.append(f"What it put in {some(left)} is not kept. [remote] setup installs.")
+        tree = trees.update(action.tree, updates)
+        return Captured(tree, tuple(warnings[:20]), files=changed.captured.files)
+
+
+def _ignores(rules: Rules, path: RelPath) -> bool:
+    return any(rules.ignores(p, is_folder=p != path) for p in (*ancestors(path), path))
