@@ -85,7 +85,7 @@ def forget(task: "asyncio.Future[T]") -> None:
         task.exception()
 
 
-async def first_of(*works: Awaitable[Any]) -> Any:
+async def first_of(*works: Awaitable[T]) -> T:
     """The outcome of the one that ends first, or of the earliest of those. The rest are ended."""
     tasks = [asyncio.ensure_future(work) for work in works]
     try:

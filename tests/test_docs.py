@@ -12,7 +12,8 @@ import pytest
 from benchmarks.chart import CHART, chart
 from shadowd.errors import Code
 from shadowd.sandbox.policy import Policy, resolve_policy
-from shadowd.settings import CheckSettings, LinterSettings, RunnerSettings, Settings, load_settings
+from shadowd.settings import CheckSettings, LinterSettings, RunnerSettings, Settings
+from shadowd.settings_files import load_settings
 from tests.support import BIN, NO_NAMESPACES, ROOT, as_ordinary_user, require, state
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

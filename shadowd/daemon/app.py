@@ -144,7 +144,16 @@ class App:
         )
         self.problems = functools.partial(problems, store, workspaces, views, disk)
         self.doctor = Doctor(
-            store, git, workspaces, sandboxes, local, executor, engine, testing, settings, self.problems
+            store,
+            git,
+            workspaces,
+            sandboxes,
+            local,
+            executor,
+            engine,
+            testing,
+            settings,
+            self.problems,
         )
         self.statistics = functools.partial(statistics, store, stages, views, disk)
         samples = Sampler(store, workspaces, clock)

@@ -1,24 +1,19 @@
 """Keeps the state folder within `max_disk`, by dropping what can be made again."""
 
-import contextlib
 import logging
 import math
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from shadowd.lint.pool import Stages
 from shadowd.shadows.activity import Activity
-from shadowd.store.store import Store
-from shadowd.system import is_folder
 from shadowd.store.disk_use import disk_use
+from shadowd.store.store import Store
 from shadowd.tasks import in_thread
 from shadowd.testing.record_files import RecordFiles
 from shadowd.views.pool import Views
 
 log = logging.getLogger(__name__)
-
-
 
 
 @dataclass(slots=True)

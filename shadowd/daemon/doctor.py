@@ -30,12 +30,13 @@ from shadowd.promote.journal import open_problems
 from shadowd.remote.cluster import Cluster
 from shadowd.remote.executor import RemoteExecutor
 from shadowd.sandbox.choice import Sandboxes
-from shadowd.settings import CheckSettings, Settings, workspace_settings
+from shadowd.settings import CheckSettings, Settings
+from shadowd.settings_files import workspace_settings
 from shadowd.store.store import Store
 from shadowd.tasks import in_thread, together
 from shadowd.testing.engine import TestEngine
 from shadowd.testing.runner import Runner
-from shadowd.text import size_text
+from shadowd.text import size_text, some
 from shadowd.views.ignored import walk
 from shadowd.views.pool import Views
 from shadowd.workspace.git import Git, GitFailed

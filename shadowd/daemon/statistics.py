@@ -7,10 +7,11 @@ from pathlib import Path
 
 import psutil
 
-from shadowd.daemon.disk import Disk, disk_use
+from shadowd.daemon.disk import Disk
 from shadowd.entries import Digest
 from shadowd.lint.pool import Stages
 from shadowd.store.collect import reach
+from shadowd.store.disk_use import disk_use
 from shadowd.store.figures import Count, Survival
 from shadowd.store.store import Store
 from shadowd.views.pool import Views

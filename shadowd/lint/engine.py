@@ -24,7 +24,8 @@ from shadowd.lint.task import LinterTask, for_the_changed_files, plan_task
 from shadowd.lint.verdict import as_shown, build_report
 from shadowd.project.markers import Markers
 from shadowd.sandbox.choice import Sandboxes
-from shadowd.settings import LinterSettings, Settings, workspace_settings
+from shadowd.settings import LinterSettings, Settings
+from shadowd.settings_files import workspace_settings
 from shadowd.store.renames import tree_changes
 from shadowd.store.store import Store
 from shadowd.tasks import in_thread, to_the_end, together

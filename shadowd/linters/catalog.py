@@ -17,7 +17,8 @@ from shadowd.linters.svelte import SvelteCheck
 from shadowd.linters.syntax import Syntax
 from shadowd.linters.typescript import Compiler, Navigator
 from shadowd.linters.web_rules import Biome, Oxlint
-from shadowd.settings import BUILT_IN_LINTERS, LinterSettings, Settings, built_in_linter
+from shadowd.settings import BUILT_IN_LINTERS, LinterSettings, Settings
+from shadowd.settings_files import built_in_linter
 
 # Cheapest first: that is the order in which they are asked whether they cover a file.
 _CODE: dict[str, type[Linter]] = {

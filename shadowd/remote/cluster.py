@@ -117,7 +117,9 @@ class Cluster:
             dask = await in_thread(importlib.import_module, "distributed")
         except ImportError:
             hint = "Install shadow-workspace[remote], then run `shadowctl restart`."
-            raise ShadowError(Code.NO_WORKER, "Remotes need Dask, which is missing.", hint) from None
+            raise ShadowError(
+                Code.NO_WORKER, "Remotes need Dask, which is missing.", hint
+            ) from None
         self.link_errors = ConnectionError, dask.comm.CommClosedError
         for file in (f for f in settings.files if not f.is_file()):
             message = f"There is no file {file}, which [remotes.{self.name}] names."

@@ -83,7 +83,10 @@ class RemoteExecution(Execution):
                 kept.enter_context(self._gate.keeping(job.base, job.tree, job.setup.tree))
             lost, within = list[str](), PAUSE
             while not self._cancelled.is_set():
-                among, self._chosen = await self._cluster.able(self._remote.kind, within=within), None
+                among, self._chosen = (
+                    await self._cluster.able(self._remote.kind, within=within),
+                    None,
+                )
                 with contextlib.suppress(*self._cluster.link_errors):
                     async with self._cluster.task(among) as (link, future):
                         works = self._converse(link, job, among), self._watch(future, among)

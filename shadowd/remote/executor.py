@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from shadowd.errors import Code, ShadowError
 from shadowd.executor.base import Action, Execution, Executor
 from shadowd.paths import RelPath
 from shadowd.project.markers import Markers

@@ -59,7 +59,7 @@ class Link:
 
 
 def _spool(scratch: Path) -> IO[bytes]:
-    return tempfile.SpooledTemporaryFile(CHUNK, dir=scratch)
+    return tempfile.SpooledTemporaryFile(CHUNK, dir=str(scratch))
 
 
 def pack(store: Store, entries: Iterable[Entry]) -> IO[bytes]:
@@ -88,7 +88,8 @@ def unpack(store: Store, archive: IO[bytes]) -> dict[Digest, bytes]:
             if not (file := member.isfile() and tar.extractfile(member)):
                 continue
             if member.name == _FOLDER:
-                listings[digest_of(data := file.read())] = data
+                data = file.read()
+                listings[digest_of(data)] = data
             else:
                 store.blobs.put_chunks(_chunks(file))
     return listings

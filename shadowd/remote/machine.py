@@ -14,9 +14,9 @@ from shadowd.remote.messages import Job
 from shadowd.remote.site import Site
 from shadowd.sandbox.choice import Sandboxes
 from shadowd.store.collect import collect
+from shadowd.store.disk_use import disk_use
 from shadowd.store.gate import Gate
 from shadowd.store.store import Store
-from shadowd.store.disk_use import disk_use
 from shadowd.system import PRIVATE, remove_tree
 from shadowd.tasks import forget, in_thread, to_the_end
 from shadowd.views.pool import Views
@@ -45,13 +45,17 @@ class Machine:
     async def describe(self) -> tuple[str, str]:
         """Its kind, and why it cannot serve."""
         able = (await self._sandboxes.choose()).abilities
-        return await in_thread(self._kind), "" if able.confines else f"has no sandbox: {able.problem}"
+        return await in_thread(
+            self._kind
+        ), "" if able.confines else f"has no sandbox: {able.problem}"
 
     def _kind(self) -> str:
         system, path = platform.system(), os.environ.get("PATH", os.defpath)
         with contextlib.suppress(OSError):
             system = platform.freedesktop_os_release()["PRETTY_NAME"]
-        tools = {name: on_path(name, path, self._folder, "", ask) for name, ask in _LANGUAGES.items()}
+        tools = {
+            name: on_path(name, path, self._folder, "", ask) for name, ask in _LANGUAGES.items()
+        }
         versions = (f"{name} {tool.version}" for name, tool in tools.items() if tool.program)
         return ", ".join([f"{system} on {platform.machine()}", *versions])
 

@@ -40,7 +40,9 @@ class Site:
         self.users = 0
         self.installed = ""
         self._store, self._lock = store, asyncio.Lock()
-        self._open: Callable[[Path], Workspace] = lambda root: Workspace(root, store, git, job.limits)
+        self._open: Callable[[Path], Workspace] = lambda root: Workspace(
+            root, store, git, job.limits
+        )
         self._workspace: Workspace | None = None
         self._tree = EMPTY_TREE
         self._made: dict[RelPath, Entry] = {}
@@ -72,7 +74,7 @@ class Site:
         self._tools.mkdir()
         layer, stamp, self._tree = Layer(self.root, self._store.blobs), Stamp(time.time_ns()), tree
         for path, entry in self._store.trees.walk(tree):
-            layer.put(path, entry, stamp)
+            layer.write(path, entry, stamp)
 
     async def _set_up(self, job: Job, executor: Executor) -> None:
         """It writes the site itself, so the workspace of its action is an empty folder."""
@@ -101,10 +103,14 @@ class Site:
         copies = (each for e in (python.editables if python else ()) for each in e.copies)
         for name in (name for name, folder in copies if folder.is_relative_to(self.root)):
             raise _failed(f"has installed a copy of {name}, which no change reaches.", "Use -e.")
-        records = [r.name for site in (python.site_folders if python else ()) for r in site.iterdir()]
-        versions: list[object] = sorted(name for name in records if name.endswith(".dist-info"))
+        records = [
+            r.name for site in (python.site_folders if python else ()) for r in site.iterdir()
+        ]
+        versions = list[object](sorted(name for name in records if name.endswith(".dist-info")))
         for name in (".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity"):
-            versions += [f.read_bytes()] if (f := self.root / "node_modules" / name).is_file() else []
+            versions += (
+                [f.read_bytes()] if (f := self.root / "node_modules" / name).is_file() else []
+            )
         self.installed = digest_of(ascii(versions).encode()).hex()
         workspace = self._open(self.root)
         changes = list(self._store.trees.diff(job.setup.tree, workspace.snapshot().tree))
@@ -120,12 +126,20 @@ class Site:
     def action(self, job: Job) -> Action:
         """It blocks."""
         assert self._workspace
-        trees, command, here = self._store.trees, job.command, Redirection(Path(job.root), self.root)
-        tree = trees.update(job.tree, {p: e for p, e in self._made.items() if trees.is_free(p, job.tree)})
+        trees, command, here = (
+            self._store.trees,
+            job.command,
+            Redirection(Path(job.root), self.root),
+        )
+        tree = trees.update(
+            job.tree, {p: e for p, e in self._made.items() if trees.is_free(p, job.tree)}
+        )
         given = {name: here.text(value) for name, value in command.environment.items()}
         words = tuple(map(here.text, command.words))
         command = replace(command, words=words, environment=self._variables(job) | given)
-        action = _action(self._workspace, job.base, command, replace(job.policy, readable=(self._tools,)))
+        action = _action(
+            self._workspace, job.base, command, replace(job.policy, readable=(self._tools,))
+        )
         without = frozenset(path for path in self._unlisted if not trees.find(tree, path))
         return replace(action, tree=tree, without=without)
 

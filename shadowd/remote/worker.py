@@ -34,7 +34,9 @@ def _machine(worker: Any) -> "Machine":
     security = worker.security
     named = (getattr(security, f"tls_{role}_key") for role in ("worker", "scheduler", "client"))
     keys = [Path(file).resolve() for file in named if file and "\n" not in file]
-    keys += [other for key in keys for end in ("key", "pem") for other in key.parent.glob(f"*.{end}")]
+    keys += [
+        other for key in keys for end in ("key", "pem") for other in key.parent.glob(f"*.{end}")
+    ]
     keys += (Path(path).resolve() for path in dask.config.paths if Path(path).exists())
     return Machine(Path(worker.local_directory).resolve() / "shadowd", sorted(set(keys)))
 
@@ -46,7 +48,7 @@ def run(name: str) -> None:
     from shadowd.remote.link import Link
     from shadowd.remote.serving import serve
 
-    worker = get_worker()
+    worker: Any = get_worker()
 
     async def work() -> None:
         link = Link(worker.scheduler, name, is_worker=True)
@@ -54,10 +56,13 @@ def run(name: str) -> None:
 
     def is_wanted() -> bool:
         task = worker.state.tasks.get(name)
-        return bool(task) and task.state != "cancelled" and not worker.status.name.startswith("clos")
+        return (
+            bool(task) and task.state != "cancelled" and not worker.status.name.startswith("clos")
+        )
 
     serving = asyncio.run_coroutine_threadsafe(work(), worker.loop.asyncio_loop)
     while is_wanted():
         with contextlib.suppress(concurrent.futures.TimeoutError):
-            return serving.result(_POLL)
+            serving.result(_POLL)
+            break
     serving.cancel()

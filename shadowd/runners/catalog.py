@@ -5,7 +5,8 @@ from shadowd.runners.go import Go
 from shadowd.runners.junit import JUnit
 from shadowd.runners.node import Jest, Vitest
 from shadowd.runners.python.runner import Pytest, Unittest
-from shadowd.settings import RunnerSettings, Settings, built_in_runner
+from shadowd.settings import RunnerSettings, Settings
+from shadowd.settings_files import built_in_runner
 from shadowd.testing.runner import Runner, Subject
 
 _CODE: dict[str, type[Runner]] = {

@@ -9,7 +9,7 @@ from typing import NoReturn
 from shadowd.errors import FREE_SPACE, ShadowError, is_disk_full
 from shadowd.process.child import GIT_LOCATIONS
 from shadowd.server.instance import AlreadyRunning, claim
-from shadowd.settings import load_settings
+from shadowd.settings_files import load_settings
 from shadowd.system import begin, notify_systemd
 from shadowd_client.errors import ShadowdError
 from shadowd_client.launch import ALREADY_RUNNING, DISK_FULL

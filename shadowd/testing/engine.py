@@ -16,7 +16,8 @@ from shadowd.project.file_types import is_prose
 from shadowd.project.markers import Markers
 from shadowd.project.sources import matcher
 from shadowd.sandbox.base import SandboxInfo
-from shadowd.settings import RunnerSettings, Settings, workspace_settings
+from shadowd.settings import RunnerSettings, Settings
+from shadowd.settings_files import workspace_settings
 from shadowd.store.gate import Gate
 from shadowd.store.store import Store
 from shadowd.tasks import in_thread
@@ -106,7 +107,9 @@ class TestEngine:
         try:
             sandbox = await self._executor.admit(action)
         except ShadowError:
-            if remote or any(runner.enabled is not False and runner.tool.program for runner in runners):
+            if remote or any(
+                runner.enabled is not False and runner.tool.program for runner in runners
+            ):
                 raise
             sandbox = SandboxInfo()
         done: list[tuple[RunnerRun, Difference]] = []

@@ -6,6 +6,7 @@ import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from shadowd.entries import Digest
 from shadowd.errors import Code, ShadowError
@@ -50,12 +51,12 @@ class Launcher:
         """
         given = self.action.command
         variables = {**given.environment, **command.environment}
-        chosen = {"wishes": given.wishes, "view": given.view, "umask": given.umask}
+        chosen: dict[str, Any] = {"wishes": given.wishes, "view": given.view, "umask": given.umask}
         if given.remote:
             chosen |= {"remote": given.remote, "is_repeated": True}
             command = replace(command, words=(self._by_name(command.words[0]), *command.words[1:]))
         timeout = given.timeout or command.timeout
-        command = replace(command, environment=variables, timeout=timeout, **chosen)  # type: ignore[arg-type]
+        command = replace(command, environment=variables, timeout=timeout, **chosen)
         action = replace(self.action, command=command)
         with self.commands.admitting():
             execution = await self.executor.start(action)
@@ -79,7 +80,11 @@ class Launcher:
         """A worker has its own of what is installed here."""
         root, path = self.action.workspace.root, Path(program)
         is_the_projects = path.is_relative_to(root) and not path.stem.startswith("python")
-        return path.name.removesuffix(".exe") if path.is_absolute() and not is_the_projects else program
+        return (
+            path.name.removesuffix(".exe")
+            if path.is_absolute() and not is_the_projects
+            else program
+        )
 
     async def output(self, command: Command) -> tuple[Exit, bytes, str]:
         """Its standard output, and what it or its sandbox complained of."""

@@ -1,6 +1,5 @@
 """One runner's tests on one of the two trees: runs those whose results are not known."""
 
-import asyncio
 import functools
 import itertools
 import math

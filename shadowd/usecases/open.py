@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from shadowd.errors import Code, ShadowError
 from shadowd.promote.journal import require_settled
-from shadowd.settings import Settings, workspace_settings
+from shadowd.settings import Settings
+from shadowd.settings_files import workspace_settings
 from shadowd.shadows.buffers import with_buffers
 from shadowd.shadows.lifecycle import Lifecycle
 from shadowd.shadows.lookup import Lookup, check_name, new_id

@@ -8,7 +8,7 @@ import pytest
 
 from shadowctl.mcp.offer import containment
 from shadowd.server import info
-from shadowd.settings import load_settings
+from shadowd.settings_files import load_settings
 from tests.support import BIN, started, write
 
 CLIENT = {"name": "claude-code", "version": "1"}

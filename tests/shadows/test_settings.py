@@ -1,7 +1,8 @@
 import pytest
 
 from shadowd.errors import ShadowError
-from shadowd.settings import LinterSettings, Settings, load_settings, workspace_settings
+from shadowd.settings import LinterSettings, Settings
+from shadowd.settings_files import load_settings, workspace_settings
 from tests.support import write
 
 TEXT = 'idle_timeout = "90s"\nmax_disk = "2GB"\npython = "é"\n[linters.ty]\ntimeout = "2m"\n'

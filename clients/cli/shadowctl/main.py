@@ -14,6 +14,7 @@ from shadowctl.commands import (
     agent,
     attaching,
     checking,
+    cluster,
     daemon,
     files,
     hosting,
@@ -57,7 +58,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="store_true", help="print the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     on_shadows = checking, shadows, files, navigating, running, reviewing, promoting
-    for family in (*on_shadows, observing, attaching, agent, hosting, serving, daemon):
+    for family in (*on_shadows, observing, attaching, agent, hosting, serving, cluster, daemon):
         family.register(commands)
     return parser
 

@@ -17,7 +17,8 @@ from shadowd.executor.commands import Commands, Running
 from shadowd.remote.restrictions import for_a_remote
 from shadowd.sandbox.base import SandboxInfo
 from shadowd.sandbox.policy import Policy, resolve_policy
-from shadowd.settings import Settings, workspace_settings
+from shadowd.settings import Settings
+from shadowd.settings_files import workspace_settings
 from shadowd.shadows.events import EventKind
 from shadowd.shadows.lookup import Lookup
 from shadowd.store.shadows import Shadow

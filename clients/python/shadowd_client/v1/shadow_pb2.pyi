@@ -873,7 +873,7 @@ class FailedTest(_message.Message):
     def __init__(self, id: _Optional[str] = ..., path: _Optional[str] = ..., line: _Optional[int] = ..., message: _Optional[str] = ..., runner: _Optional[str] = ...) -> None: ...
 
 class RunnerRun(_message.Message):
-    __slots__ = ("name", "root", "version", "outcome", "reason", "detail", "time", "ran", "total")
+    __slots__ = ("name", "root", "version", "outcome", "reason", "detail", "time", "ran", "total", "parts")
     NAME_FIELD_NUMBER: _ClassVar[int]
     ROOT_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -883,6 +883,7 @@ class RunnerRun(_message.Message):
     TIME_FIELD_NUMBER: _ClassVar[int]
     RAN_FIELD_NUMBER: _ClassVar[int]
     TOTAL_FIELD_NUMBER: _ClassVar[int]
+    PARTS_FIELD_NUMBER: _ClassVar[int]
     name: str
     root: str
     version: str
@@ -892,7 +893,18 @@ class RunnerRun(_message.Message):
     time: float
     ran: int
     total: int
-    def __init__(self, name: _Optional[str] = ..., root: _Optional[str] = ..., version: _Optional[str] = ..., outcome: _Optional[_Union[RunnerOutcome, str]] = ..., reason: _Optional[str] = ..., detail: _Optional[str] = ..., time: _Optional[float] = ..., ran: _Optional[int] = ..., total: _Optional[int] = ...) -> None: ...
+    parts: _containers.RepeatedCompositeFieldContainer[TestPart]
+    def __init__(self, name: _Optional[str] = ..., root: _Optional[str] = ..., version: _Optional[str] = ..., outcome: _Optional[_Union[RunnerOutcome, str]] = ..., reason: _Optional[str] = ..., detail: _Optional[str] = ..., time: _Optional[float] = ..., ran: _Optional[int] = ..., total: _Optional[int] = ..., parts: _Optional[_Iterable[_Union[TestPart, _Mapping]]] = ...) -> None: ...
+
+class TestPart(_message.Message):
+    __slots__ = ("worker", "tests", "base_tests")
+    WORKER_FIELD_NUMBER: _ClassVar[int]
+    TESTS_FIELD_NUMBER: _ClassVar[int]
+    BASE_TESTS_FIELD_NUMBER: _ClassVar[int]
+    worker: str
+    tests: int
+    base_tests: int
+    def __init__(self, worker: _Optional[str] = ..., tests: _Optional[int] = ..., base_tests: _Optional[int] = ...) -> None: ...
 
 class TestReport(_message.Message):
     __slots__ = ("ran", "total", "introduced", "fixed", "already_failing", "flaky", "runners", "policy", "sandbox")
@@ -1497,7 +1509,7 @@ class SandboxInfo(_message.Message):
     def __init__(self, backend: _Optional[str] = ..., gaps: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Command(_message.Message):
-    __slots__ = ("arguments", "environment", "cwd", "timeout_seconds", "policy", "view", "umask", "default_limits")
+    __slots__ = ("arguments", "environment", "cwd", "timeout_seconds", "policy", "view", "umask", "default_limits", "remote")
     ARGUMENTS_FIELD_NUMBER: _ClassVar[int]
     ENVIRONMENT_FIELD_NUMBER: _ClassVar[int]
     CWD_FIELD_NUMBER: _ClassVar[int]
@@ -1506,6 +1518,7 @@ class Command(_message.Message):
     VIEW_FIELD_NUMBER: _ClassVar[int]
     UMASK_FIELD_NUMBER: _ClassVar[int]
     DEFAULT_LIMITS_FIELD_NUMBER: _ClassVar[int]
+    REMOTE_FIELD_NUMBER: _ClassVar[int]
     arguments: _containers.RepeatedScalarFieldContainer[str]
     environment: _containers.RepeatedCompositeFieldContainer[Variable]
     cwd: str
@@ -1514,7 +1527,8 @@ class Command(_message.Message):
     view: str
     umask: int
     default_limits: bool
-    def __init__(self, arguments: _Optional[_Iterable[str]] = ..., environment: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., cwd: _Optional[str] = ..., timeout_seconds: _Optional[float] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ..., view: _Optional[str] = ..., umask: _Optional[int] = ..., default_limits: _Optional[bool] = ...) -> None: ...
+    remote: str
+    def __init__(self, arguments: _Optional[_Iterable[str]] = ..., environment: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., cwd: _Optional[str] = ..., timeout_seconds: _Optional[float] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ..., view: _Optional[str] = ..., umask: _Optional[int] = ..., default_limits: _Optional[bool] = ..., remote: _Optional[str] = ...) -> None: ...
 
 class Variable(_message.Message):
     __slots__ = ("name", "value")
@@ -1577,7 +1591,7 @@ class RunResponse(_message.Message):
     def __init__(self, run_id: _Optional[str] = ..., stdout: _Optional[bytes] = ..., stderr: _Optional[bytes] = ..., result: _Optional[_Union[CommandResult, _Mapping]] = ..., published: _Optional[_Iterable[_Union[Published, _Mapping]]] = ..., notice: _Optional[str] = ...) -> None: ...
 
 class CommandResult(_message.Message):
-    __slots__ = ("shadow_id", "revision", "exit_code", "timed_out", "cancelled", "seconds", "policy", "view", "files", "changed_files", "fork_id", "warnings", "output_tail", "changed_tests", "sandbox", "limit")
+    __slots__ = ("shadow_id", "revision", "exit_code", "timed_out", "cancelled", "seconds", "policy", "view", "files", "changed_files", "fork_id", "warnings", "output_tail", "changed_tests", "sandbox", "limit", "worker")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     EXIT_CODE_FIELD_NUMBER: _ClassVar[int]
@@ -1594,6 +1608,7 @@ class CommandResult(_message.Message):
     CHANGED_TESTS_FIELD_NUMBER: _ClassVar[int]
     SANDBOX_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
+    WORKER_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     revision: int
     exit_code: int
@@ -1610,7 +1625,8 @@ class CommandResult(_message.Message):
     changed_tests: _containers.RepeatedScalarFieldContainer[str]
     sandbox: SandboxInfo
     limit: str
-    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., exit_code: _Optional[int] = ..., timed_out: _Optional[bool] = ..., cancelled: _Optional[bool] = ..., seconds: _Optional[float] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ..., view: _Optional[str] = ..., files: _Optional[_Iterable[_Union[FileChange, _Mapping]]] = ..., changed_files: _Optional[int] = ..., fork_id: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ..., output_tail: _Optional[bytes] = ..., changed_tests: _Optional[_Iterable[str]] = ..., sandbox: _Optional[_Union[SandboxInfo, _Mapping]] = ..., limit: _Optional[str] = ...) -> None: ...
+    worker: str
+    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., exit_code: _Optional[int] = ..., timed_out: _Optional[bool] = ..., cancelled: _Optional[bool] = ..., seconds: _Optional[float] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ..., view: _Optional[str] = ..., files: _Optional[_Iterable[_Union[FileChange, _Mapping]]] = ..., changed_files: _Optional[int] = ..., fork_id: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ..., output_tail: _Optional[bytes] = ..., changed_tests: _Optional[_Iterable[str]] = ..., sandbox: _Optional[_Union[SandboxInfo, _Mapping]] = ..., limit: _Optional[str] = ..., worker: _Optional[str] = ...) -> None: ...
 
 class CancelRunRequest(_message.Message):
     __slots__ = ("run_id",)
