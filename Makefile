@@ -6,7 +6,7 @@ VSCODE := clients/vscode
 WORKERS := --numprocesses=$(shell expr $$(getconf _NPROCESSORS_ONLN) + 1) --maxprocesses=4
 conda = micromamba create --quiet --yes --prefix "$(CURDIR)/.cache/$(1)" --override-channels --channel conda-forge
 
-.PHONY: setup tools demo test test-faults test-tools test-install test-vscode test-neovim test-windows vsix check baseline soak bench stubs lock wheel
+.PHONY: setup tools demo test test-faults test-tools test-remote test-install test-vscode test-neovim test-windows vsix check baseline soak bench stubs lock wheel
 
 setup: $(READY)
 
@@ -43,13 +43,16 @@ demo: $(READY)
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
 
 test: $(READY)
-	$(BIN)/pytest $(WORKERS) --dist=worksteal -m "not (tools or faults or vscode or neovim)"
+	$(BIN)/pytest $(WORKERS) --dist=worksteal -m "not (tools or faults or remote or vscode or neovim)"
 
 test-faults: $(READY)
 	$(BIN)/pytest $(WORKERS) -m faults
 
 test-tools: $(READY)
 	$(BIN)/pytest $(WORKERS) -m tools
+
+test-remote: $(READY)
+	$(BIN)/pytest $(WORKERS) --dist=worksteal -m remote
 
 test-install: $(READY)
 	sh scripts/test-install.sh

@@ -5,6 +5,7 @@ import hypothesis
 import pytest
 
 from tests.fixtures import daemon, home, shared  # noqa: F401
+from tests.remote.support import Cluster
 from tests.support import NO_NAMESPACES, ROOT, ordinary_home, require_landlock
 
 for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "SHADOWD_HOME", "NO_COLOR"):
@@ -46,6 +47,13 @@ def landlocked():
     """A daemon that has to choose Landlock."""
     require_landlock()
     yield from ordinary_home(setup=NO_NAMESPACES)
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """A scheduler, two workers and a daemon."""
+    with Cluster('send = ["named"]\nenv = ["NAMED"]\n') as made:
+        yield made.start()
 
 
 @pytest.fixture

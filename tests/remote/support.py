@@ -15,6 +15,12 @@ from tests.support import BIN, Home, as_ordinary_user, eventually, require
 ON = "farm"
 
 
+def sh(shadow, script, **options):
+    done = shadow.run(script, on=ON, **options)
+    assert done.exit_code == 0, (done.stdout, done.stderr)
+    return done.stdout.decode(errors="surrogateescape")
+
+
 class Cluster:
     """With a daemon that knows it. Nothing in it has privileges."""
 
@@ -35,7 +41,8 @@ class Cluster:
         self.home.remove()
 
     def _start(self, name, line, env):
-        env = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"} | env
+        path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+        env = os.environ | {"PATH": path, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"} | env
         with (self.home.path / f"{name}.log").open("ab") as log:
             self.processes[name] = subprocess.Popen(
                 [*self.home.prefix, "env", *shlex.split(line)],
@@ -63,16 +70,10 @@ class Cluster:
 
     def wait_for(self, *names):
         """Until the daemon knows of them."""
-
-        def are_known():
-            log = (self.home.path / "scheduler.log").read_text()
-            return all(f"name: {name}," in log for name in names) and "Scheduler at" in log
-
-        eventually(are_known, 90)
-        eventually(lambda: all(name in str(self.diagnosis()) for name in names))
+        eventually(lambda: all(name in str(self.diagnosis()) for name in names), 90)
 
     def diagnosis(self):
-        (found,) = (c for c in self.home.daemon.doctor().checks if c.name == f"remote {ON}")
+        (found,) = (c for c in self.home.daemon.doctor() if c.name == f"remote {ON}")
         return found
 
     def kill(self, name):

@@ -1,13 +1,16 @@
-"""What every executor does, on every kind of view."""
+"""What every executor does, on every kind of view and on a cluster."""
 
 import asyncio
 
 import pytest
 
 from shadowd.executor.base import FILES, TIMED_OUT, Command
+from shadowd.executor.remote import Remote
 from shadowd.settings import Confinement, SandboxSettings
+from shadowd.settings_files import load_settings
 from shadowd.system import basic_environment
 from shadowd.views.view import ViewKind
+from tests.remote.support import ON
 from tests.shadows.support import opened, with_app
 from tests.support import contents, require, write
 
@@ -18,18 +21,20 @@ KINDS = {
 }
 
 
-@pytest.fixture(params=KINDS)
+@pytest.fixture(params=[*KINDS, pytest.param("remote", marks=pytest.mark.remote)])
 def check(request, tmp_path, ws):
     """Starts a script, and hands its execution to a scenario, with a way to read a tree."""
     require("bwrap")
     before = contents(write(ws, {"a": "1", "gone": "2", ".gitignore": "*.log"}))
+    kind, settings = KINDS.get(request.param), None
+    if not kind:
+        config = request.getfixturevalue("cluster").home.path / "config.toml"
+        kind, settings = {"remote": Remote(ON)}, load_settings(config, {})
 
     def check(script, scenario, **options):
         async def run(app, _):
             shadow, store = app.lookup.find(opened(app, ws)), app.store
-            command = Command(
-                ("sh", "-c", script), basic_environment(), **KINDS[request.param], **options
-            )
+            command = Command(("sh", "-c", script), basic_environment(), **kind, **options)
             execution = await app.executor.start(app.run.action(shadow, command))
 
             def changes(captured):
@@ -41,7 +46,7 @@ def check(request, tmp_path, ws):
             finally:
                 execution.close()
 
-        with_app(tmp_path, run)
+        with_app(tmp_path, run, settings)
         assert contents(ws) == before
 
     return check

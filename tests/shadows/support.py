@@ -15,13 +15,13 @@ class Clock:
         return self.now
 
 
-def with_app(tmp_path, scenario):
+def with_app(tmp_path, scenario, settings=None):
     """Runs a scenario on the real app, with a clock that it can turn."""
 
     async def run():
         clock = Clock()
         (tmp_path / "state").mkdir()
-        app = App(tmp_path / "state", Settings(), clock, [])
+        app = App(tmp_path / "state", settings or Settings(), clock, [])
         try:
             await scenario(app, clock)
         finally:
