@@ -71,7 +71,7 @@ class App:
         environment: Mapping[str, str] | None = None,
     ) -> None:
         """`private` are the daemon's own folders. Sandboxes hide those, and `config` too."""
-        secret = [*private, *([config, config.parent / "clusters"] if config else [])]
+        secret = [*private, *([config] if config else [])]
         secret += (remote.key.resolve() for remote in settings.remotes.values())
         self.settings = settings
         self.stopping = False

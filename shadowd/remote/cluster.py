@@ -137,7 +137,8 @@ class Cluster:
         if isinstance(error, ssl.SSLError):
             hint = f"The ca, certificate and key in [remotes.{self.name}] must be the cluster's."
             return ShadowError(Code.NO_WORKER, f"{message}fails TLS: {error.reason}.", hint)
-        hint = f"Start `dask scheduler` there, or correct [remotes.{self.name}] in config.toml."
+        hint = f"Start `dask scheduler` there, or correct [remotes.{self.name}] in config.toml. "
+        hint += "It also hangs up on the certificate of another cluster."
         return ShadowError(Code.NO_WORKER, f"{message}does not answer.", hint)
 
     async def _describe(self, each: Worker) -> None:

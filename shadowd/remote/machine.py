@@ -45,9 +45,8 @@ class Machine:
     async def describe(self) -> tuple[str, str]:
         """Its kind, and why it cannot serve."""
         able = (await self._sandboxes.choose()).abilities
-        return await in_thread(
-            self._kind
-        ), "" if able.confines else f"has no sandbox: {able.problem}"
+        problem = "" if able.confines else f"has no sandbox: {able.problem}"
+        return await in_thread(self._kind), problem
 
     def _kind(self) -> str:
         system, path = platform.system(), os.environ.get("PATH", os.defpath)
@@ -98,6 +97,8 @@ class Machine:
         if dropped:
             self._views.drop_idle(dropped.root)
             remove_tree(dropped.folder)
+            for cache in self.store.caches.glob(f"{self.store.cache_of(dropped.root).name}*"):
+                remove_tree(cache)
         self._views.evict()
         in_use = [tree for site in list(self._sites.values()) for tree in site.trees_in_use()]
         in_use += (*self._views.trees_in_use(), *self.gate.kept)

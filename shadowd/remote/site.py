@@ -119,7 +119,7 @@ class Site:
         self._workspace = workspace
 
     def _variables(self, job: Job) -> dict[str, str]:
-        own = {name: value for name, value in os.environ.items() if not name.startswith("DASK_")}
+        own = {name: value for name, value in os.environ.items() if "DASK_" not in name}
         moved = {name: str(self._tools / name.lower()) for name in _MOVED if job.setup.words}
         return {name: own[name] for name in own.keys() - {"VIRTUAL_ENV", "CONDA_PREFIX"}} | moved
 

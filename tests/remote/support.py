@@ -68,9 +68,9 @@ class Cluster:
         self.wait_for(*names)
         return self
 
-    def wait_for(self, *names):
-        """Until the daemon knows of them."""
-        eventually(lambda: all(name in str(self.diagnosis()) for name in names), 90)
+    def wait_for(self, *words):
+        """Until `doctor` says them."""
+        eventually(lambda: all(word in str(self.diagnosis()) for word in words), 90)
 
     def diagnosis(self):
         (found,) = (c for c in self.home.daemon.doctor() if c.name == f"remote {ON}")

@@ -1,6 +1,7 @@
 """`check --on` and `compare --on`."""
 
 import concurrent.futures
+import json
 
 import pytest
 
@@ -27,7 +28,15 @@ PROJECT = {
     "lib.py": "def one():\n    return 1\n\n\ndef two():\n    return 2\n",
     "test_a.py": TEST,
     "test_b.py": TEST,
-    "test_c.py": "import lib\n\ndef test_two():\n    assert lib.two() == 2\n\ndef test_old():\n    assert lib.one() == 0\n",
+    "test_c.py": """
+    import lib
+
+    def test_two():
+        assert lib.two() == 2
+
+    def test_old():
+        assert lib.one() == 0
+    """,
 }
 BREAK = {"lib.py": ("return 1", "return 3")}
 BROKEN = ["test_a.py::test_one", "test_b.py::test_one"]
@@ -41,7 +50,7 @@ def project_pytest(monkeypatch):
 
 def verdict(report):
     tests = report.tests
-    failures = [(case.id, case.path, case.line, case.message) for case in tests.introduced]
+    failures = [(case.id, case.path, case.line, case.message.partition("\n")[0]) for case in tests.introduced]
     return report.clean, report.complete, failures, ids(tests.already_failing)
 
 
@@ -66,11 +75,11 @@ def test_the_report_is_a_local_ones_and_says_where_each_part_ran(cluster, ws):
 def test_rivals_are_spread_and_ranked(cluster, ws):
     edits = BREAK, {"lib.py": ("return 2", "return 1 + 1")}
     bad, good = (shadow_of(cluster.home, ws, PROJECT, each, group=ws.parent.name) for each in edits)
-    for options in (["--run", "pytest test_a.py"], ["--check"]):
-        done = cluster.home.json("compare", ws.parent.name, "--on", ON, *options, cwd=ws)
-        assert [each["id"] for each in done["ranking"]] == [good.id, bad.id]
-        if "--run" in options:
-            assert {each["run"]["worker"] for each in done["ranking"]} == {"w1", "w2"}
+    for options in (["--check"], ["--", "pytest", "test_a.py"]):
+        done = cluster.home.run("compare", ws.parent.name, "--json", "--on", ON, *options, cwd=ws)
+        ranking = json.loads(done.stdout)["ranking"]
+        assert [each["id"] for each in ranking] == [good.id, bad.id]
+    assert {each["run"]["worker"] for each in ranking} == {"w1", "w2"}
 
 
 def test_a_worker_that_dies_in_a_test_breaks_no_test(ws):

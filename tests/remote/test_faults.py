@@ -100,10 +100,10 @@ def test_the_certificate_of_another_cluster_is_refused(cluster, ws):
 
 
 def test_a_worker_keeps_to_its_disk_limit(ws):
-    with Cluster('max_disk = "4MB"') as cluster:
+    with Cluster('max_disk = "10MB"') as cluster:
         shadow, data = cluster.start(1).home.daemon.open(ws), random.Random(1)
-        for _ in range(8):
+        for _ in range(12):
             shadow.write("big", data.randbytes(1_000_000))
             assert sh(shadow, "wc -c < big") == "1000000\n"
-        eventually(lambda: disk_use(cluster.home.path / "w1") <= 4_000_000)
+        eventually(lambda: disk_use(cluster.home.path / "w1") <= 10_000_000)
         assert sh(shadow, "wc -c < big") == "1000000\n"

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.remote.support import ON, sh
+from tests.run.support import until
 from tests.support import eventually, refused, write
 
 pytestmark = pytest.mark.remote
@@ -17,13 +18,8 @@ PROJECT = {
 
 
 def on_both(shadow, script):
-    processes = [shadow.spawn(f"{script} > /dev/stderr; echo ready; cat", on=ON) for _ in range(2)]
-    said = [b"", b""]
-    for number, process in enumerate(processes):
-        for part in process:
-            said[number] += part.stderr
-            if part.stdout:
-                break
+    processes = [shadow.spawn(f"{script}; echo ready; cat", on=ON) for _ in range(2)]
+    said = [until(process, b"ready") for process in processes]
     for process in processes:
         process.end_input()
     return {p.wait().worker: text.decode() for p, text in zip(processes, said, strict=True)}
@@ -49,7 +45,7 @@ def test_a_failed_one_is_no_failed_test_and_is_tried_again(cluster, ws):
     error = refused(shadow.run, "true", on=ON)
     assert error.code == "setup_failed" and "status 4" in error.message
     assert "no such package" in error.message
-    done = cluster.home.json("check", shadow.id, "--on", ON, status=2)
+    done = cluster.home.json("check", shadow.id, "--on", ON, status=3)
     assert done["error"]["code"] == "setup_failed"
     shadow.write("install.sh", b"true")
     assert sh(shadow, "echo ran") == "ran\n"

@@ -40,5 +40,5 @@ def until(process, words):
     said = b""
     for part in process:
         if words in (said := said + part.stdout + part.stderr):
-            return
+            return said
     raise AssertionError(said)
