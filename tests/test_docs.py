@@ -98,6 +98,7 @@ def test_the_settings_page_shows_the_defaults(tmp_path):
         python=shown.python,
         sandbox=shown.sandbox,
         repair=shown.repair,
+        remotes=shown.remotes,
         linters={"ty": LinterSettings(enabled=True)},
         tests={"pytest": RunnerSettings(enabled=True)},
         checks={"build": CheckSettings(enabled=True)},

@@ -57,7 +57,10 @@ def test_paths_that_come_back_are_checked(tmp_path, ws):
         action = app.run.action(shadow, Command(("true",), {}))
         file = store.trees.file(shadow.head, "a")
         updates = dict.fromkeys([*bad, "good"], file)
-        updates |= {"folder": Entry(Kind.FOLDER, shadow.head), "unsent": Entry(file.kind, bytes(32))}
+        updates |= {
+            "folder": Entry(Kind.FOLDER, shadow.head),
+            "unsent": Entry(file.kind, bytes(32)),
+        }
         border = Border(store, Markers(store), action, None)
         captured = border.admit(Changed(updates, False, Captured(shadow.head)))
         assert [change.path for change in store.trees.diff(shadow.head, captured.tree)] == ["good"]

@@ -50,7 +50,10 @@ def project_pytest(monkeypatch):
 
 def verdict(report):
     tests = report.tests
-    failures = [(case.id, case.path, case.line, case.message.partition("\n")[0]) for case in tests.introduced]
+    failures = [
+        (case.id, case.path, case.line, case.message.partition("\n")[0])
+        for case in tests.introduced
+    ]
     return report.clean, report.complete, failures, ids(tests.already_failing)
 
 
