@@ -68,6 +68,7 @@ class Started:
             message = f"Could not run {command.words[0][:200]!r}{where}: {complaint}."
             hint = "Give a program and its arguments. For shell syntax, use sh -c or cmd /c."
             hint += " --cwd takes a folder of the shadow." if command.cwd else ""
+            hint += " On a worker, `setup` under [remote] installs it." if command.remote else ""
             raise ShadowError(Code.CANNOT_RUN, message, hint)
         if ended.status:
             recorded = replace(recorded, warnings=(*recorded.warnings, *remedies))
