@@ -6,7 +6,7 @@ VSCODE := clients/vscode
 WORKERS := --numprocesses=$(shell expr $$(getconf _NPROCESSORS_ONLN) + 1) --maxprocesses=4
 conda = micromamba create --quiet --yes --prefix "$(CURDIR)/.cache/$(1)" --override-channels --channel conda-forge
 
-.PHONY: setup tools demo test test-faults test-tools test-remote test-install test-vscode test-neovim test-windows vsix check baseline soak bench stubs lock wheel
+.PHONY: setup tools demo test test-faults test-tools test-remote test-long test-install test-vscode test-neovim test-windows vsix check baseline soak bench stubs lock wheel
 
 setup: $(READY)
 
@@ -53,6 +53,10 @@ test-tools: $(READY)
 
 test-remote: $(READY)
 	$(BIN)/pytest $(WORKERS) --dist=worksteal -m remote
+
+# Those three in one run, which keeps the cores busy.
+test-long: $(READY)
+	$(BIN)/pytest $(WORKERS) -m "faults or tools or remote"
 
 test-install: $(READY)
 	sh scripts/test-install.sh

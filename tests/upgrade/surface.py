@@ -15,8 +15,8 @@ from mcp import Client, StdioServerParameters
 
 import shadowd_client
 from shadowctl.main import build_parser
-from shadowd import settings
 from shadowd.errors import Code
+from shadowd.server.main import load_settings
 from shadowd.views.leases import Lease
 
 SHADOWCTL = [sys.executable, "-P", "-m", "shadowctl"]
@@ -98,9 +98,10 @@ async def tools(ws, environment):
 
 
 def stored():
-    tables = (name for name in vars(settings) if name.endswith("_KEYS"))
-    yield from (f"{table} {key}" for table in tables for key in getattr(settings, table))
-    yield from (f"linter {name}" for name in settings.BUILT_IN_LINTERS)
+    known = load_settings.__globals__  # its module differs between releases
+    tables = (name for name in known if name.endswith("_KEYS"))
+    yield from (f"{table} {key}" for table in tables for key in known[table])
+    yield from (f"linter {name}" for name in known["BUILT_IN_LINTERS"])
     yield from (f"error {code}" for code in Code)
     yield f"lease.json {[field.name for field in dataclasses.fields(Lease)]}"
 

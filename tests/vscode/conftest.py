@@ -27,6 +27,7 @@ SETTINGS = {
     "git.enabled": False,
 }
 FLAGS = ("--disable-quic", "--disable-background-networking", "--disable-component-update")
+FLAGS += ("--disable-gpu",)  # emulating one takes most of a core
 
 expect.set_options(timeout=60_000)
 
