@@ -3,7 +3,7 @@
 import asyncio
 import os
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -155,6 +155,10 @@ class Executor(ABC):
     @abstractmethod
     async def shows_sockets(self, action: Action) -> bool:
         """Whether it could reach its `socket`."""
+
+    def unseen(self, action: Action) -> Sequence[RelPath]:
+        """The changed files that its command would not be shown. It blocks."""
+        return ()
 
     @abstractmethod
     def leftovers(self, owner: str) -> Mapping[RelPath, int]:

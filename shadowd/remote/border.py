@@ -1,12 +1,13 @@
 """What leaves this machine for a command, and what may come back. It all blocks."""
 
 import itertools
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from shadowd.entries import Digest, Entry, Kind
 from shadowd.errors import Code, ShadowError
 from shadowd.executor.base import Action, Captured
+from shadowd.executor.remote import stays_at_home
 from shadowd.paths import RelPath, ancestors, basename, is_within_any, parse_path
 from shadowd.project.markers import Markers
 from shadowd.remote.messages import Changed, Job, Setup
@@ -31,16 +32,18 @@ class Border:
     markers: Markers
     action: Action
     settings: RemoteSettings
+    _withheld: set[RelPath] = field(default_factory=set)
 
     def job(self) -> Job:
         action, workspace, remote = self.action, self.action.workspace, self.action.command.remote
         assert remote
         cwd = parse_path(action.command.cwd, workspace.root, root_ok=True)
         workspace.hidden().refuse(cwd, is_folder=True)
-        live, named = workspace.snapshot().tree, dict(self._named())
-        base, tree = (self._public(each, live) for each in (action.origin.base, action.tree))
+        old, self._withheld = self._private(action.origin.base, action.tree)
+        named, trees = dict(self._named()), self.store.trees
+        base = self._with(named, trees.update(action.origin.base, dict.fromkeys(old)))
+        tree = self._with(named, trees.update(action.tree, dict.fromkeys(self._withheld)))
         setup = self._setup(base, tree)
-        base, tree = (self._with(named, each) for each in (base, tree))
         new = tuple(itertools.islice(self._differing(base, tree), _MAX_HINTS))
         command = replace(action.command, cwd=cwd, remote=None)
         about = command, action.policy, setup, workspace.limits, self.settings.max_disk
@@ -49,21 +52,38 @@ class Border:
     def _rules(self) -> Rules:
         return Rules(self.action.workspace, self.action.origin.base, self.store)
 
-    def _public(self, tree: Digest, live: Digest) -> Digest:
-        """A shadow holds an ignored file once it has edited it. A rebuilt package may travel."""
-        action, trees, rules = self.action, self.store.trees, self._rules()
-        new = (change.path for change in trees.diff(live, tree) if not change.old)
-        ignored = (p for p in new if _ignores(rules, p) and not is_within_any(p, action.without))
-        private = {*ignored, *action.workspace.hidden().files(tree)}
-        return trees.update(tree, dict.fromkeys(private))
+    def unseen(self) -> list[RelPath]:
+        """The changed files that stay at home."""
+        return self._changed(set().union(*self._private(self.action.origin.base, self.action.tree)))
+
+    def _changed(self, paths: Iterable[RelPath]) -> list[RelPath]:
+        action, file = self.action, self.store.trees.file
+        return sorted(p for p in paths if file(action.origin.base, p) != file(action.tree, p))
+
+    def _private(self, *roots: Digest) -> Iterator[set[RelPath]]:
+        """Of each tree. It holds an ignored file once that has been edited, or built anew."""
+        workspace, rules = self.action.workspace, self._rules()
+        live, sent = workspace.snapshot().tree, set(map(parse_path, self.settings.send))
+        for tree in roots:
+            added = (change.path for change in self.store.trees.diff(live, tree) if not change.old)
+            new = [path for path in added if not is_within_any(path, sent)]
+            public = workspace.not_ignored([path for path in new if not _ignores(rules, path)])
+            yield {*set(new).difference(public), *workspace.hidden().files(tree)}
 
     def _named(self) -> Iterator[tuple[RelPath, Entry]]:
-        workspace, hidden = self.action.workspace, self.action.workspace.hidden()
+        """From the disk, but for those that the trees have a say in."""
+        action, root, hidden = (
+            self.action,
+            self.action.workspace.root,
+            self.action.workspace.hidden(),
+        )
         for top in self.settings.send:
-            for path, _ in walk(workspace.root, parse_path(top), [".git"]):
-                found = not hidden.covers(path) and capture(workspace.root, path, self.store.blobs)
-                if found:
-                    yield path, self.store.trees.file(self.action.tree, path) or found[0]
+            for path, _ in walk(root, parse_path(top), [".git"]):
+                is_known = self.store.trees.file(action.origin.base, path)
+                if is_known or hidden.covers(path) or is_within_any(path, action.without):
+                    continue
+                if found := capture(root, path, self.store.blobs):
+                    yield path, found[0]
 
     def _with(self, files: Mapping[RelPath, Entry], tree: Digest) -> Digest:
         trees, rules = self.store.trees, self._rules()
@@ -87,7 +107,8 @@ class Border:
         wanted = locks(tree)
         key = digest_of(ascii((action.workspace.root, words, wanted)).encode()).hex()[:16]
         policy = remote.setup_policy or Policy()
-        return Setup(key, words, base if wanted == locks(base) else tree, policy)
+        variables = {n: v for n, v in action.command.environment.items() if n in self.settings.env}
+        return Setup(key, words, base if wanted == locks(base) else tree, policy, variables)
 
     def _differing(self, old: Digest, new: Digest) -> Iterator[Entry]:
         listing = self.store.trees.listing
@@ -105,6 +126,8 @@ class Border:
             try:
                 if (path := parse_path(text)) != text or (entry and entry.kind is Kind.FOLDER):
                     raise ShadowError(Code.BAD_PATH, f"{text[:200]!r} is no plain path of a file.")
+                if path in self._withheld:
+                    raise ShadowError(Code.HIDDEN, f"It has not seen the shadow's {path}.")
                 if entry:
                     self.store.blobs.size(entry.digest)
             except ShadowError as error:
@@ -118,6 +141,8 @@ class Border:
             warnings.append(f"{path} was left out, as {other} is in its way.")
         if left := [basename(path) for path in changed.captured.left_behind]:
             warnings.append(f"What it put in {some(left)} is not kept. [remote] setup installs.")
+        if unseen := self._changed(self._withheld):
+            warnings.append(stays_at_home(unseen))
         tree = trees.update(action.tree, updates)
         return Captured(tree, tuple(warnings[:20]), files=changed.captured.files)
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from shadowd.errors import Code, ShadowError
+from shadowd.executor.remote import Installs
 from shadowd.remote import worker
 from shadowd.remote.link import Link
 from shadowd.settings import RemoteSettings
@@ -37,6 +38,7 @@ class Worker:
     """By the scheduler's clock."""
     heard: float = 0.0
     """When that last changed, by ours."""
+    describing: asyncio.Task[None] | None = None
 
     @property
     def obstacle(self) -> str:
@@ -50,6 +52,7 @@ class Worker:
 class Cluster:
     def __init__(self, name: str, settings: RemoteSettings) -> None:
         self.name, self.settings = name, settings
+        self.installs = Installs()
         self._client: Any = None
         self._workers: dict[str, Worker] = {}
         self._lock = asyncio.Lock()
@@ -87,7 +90,11 @@ class Cluster:
         message = f"The remote {self.name} has no worker{' that can serve' if faults else ''}"
         message += f": {'; '.join(faults[:3])}." if faults else "."
         start = f"Start one with `dask worker {self.settings.address}`"
-        hint = f"{_INSTALL} there, and restart it" if any(w.problem for w in workers) else start
+        hint = (
+            f"{_INSTALL} there, and restart it"
+            if any(w.kind and w.problem for w in workers)
+            else start
+        )
         raise ShadowError(Code.NO_WORKER, message, f"{hint}. `shadowctl doctor` lists them.")
 
     async def _ask(self) -> None:
@@ -105,11 +112,15 @@ class Cluster:
             each = known.get(address) or Worker(address, str(facts["name"]), facts["nthreads"])
             if each.heartbeat != facts["last_seen"]:
                 each.heartbeat, each.heard = facts["last_seen"], time.monotonic()
-                news += [] if each.kind else [each]
+                if not each.kind and (not each.describing or each.describing.done()):
+                    each.describing = asyncio.create_task(self._describe(each))
+            news += [each.describing] if each.describing and not (each.kind or each.problem) else []
             self._workers[address] = each
-        await together(map(self._describe, news))
-        for each in self._workers.values() if news else ():
-            each.heard = each.heard if each.is_silent and each.kind else time.monotonic()
+        if news:  # nobody waits a second time for one that cannot be reached
+            sound = [each for each in self._workers.values() if not each.is_silent]
+            await asyncio.wait(news)
+            for each in sound:
+                each.heard = time.monotonic()
 
     async def _connect(self) -> Any:
         settings = self.settings
@@ -147,7 +158,7 @@ class Cluster:
                 answers = await self._client.run(worker.describe, workers=[each.address])
             version, kind, each.problem = answers[each.address]
         except OSError:
-            each.problem = "does not answer"
+            each.problem = "cannot be reached by the scheduler"
         except Exception:  # whatever unpickling a function that it lacks raises there
             each.kind, each.problem = "unknown", "lacks shadowd, or has another version"
         else:

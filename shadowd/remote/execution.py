@@ -83,17 +83,17 @@ class RemoteExecution(Execution):
                 kept.enter_context(self._gate.keeping(job.base, job.tree, job.setup.tree))
             lost, within = list[str](), PAUSE
             while not self._cancelled.is_set():
-                among, self._chosen = (
-                    await self._cluster.able(self._remote.kind, within=within),
-                    None,
-                )
+                among = await self._cluster.able(self._remote.kind, within=within)
+                self._chosen = None
                 with contextlib.suppress(*self._cluster.link_errors):
                     async with self._cluster.task(among) as (link, future):
                         works = self._converse(link, job, among), self._watch(future, among)
                         return await first_of(*works, self._until_cancelled())
+                # A test on a frozen worker seems to hang, and is cancelled. It is not to blame.
+                is_test = self._started.is_set() and self._action.command.is_repeated
                 self._started.clear()
                 within = 0
-                if self._chosen and not self._cancelled.is_set():
+                if self._chosen and (is_test or not self._cancelled.is_set()):
                     await self._cluster.workers(within=0)  # it may be the scheduler that is lost
                     lost.append(self._chosen.name)
                     self._require_another_attempt(lost)
@@ -138,7 +138,8 @@ class RemoteExecution(Execution):
         await link.send(job)
         while not isinstance(message := await self._receive(link), said.Started):
             await link.send(None, await self._gate.run(pack, self._store, message.entries))
-        self._remote.require_alike(job.setup.key, self.worker, message.installed)
+        about = job.setup.key, self.worker, message.installed
+        self._remote.require_alike(*about, is_test=job.command.is_repeated)
         self.view, self.sandbox = message.view, message.sandbox
         self._remote.sandbox = message.sandbox
         self._started.set()

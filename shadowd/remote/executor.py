@@ -1,8 +1,9 @@
 """Sends an action to the cluster that its command names. Any other stays on this machine."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from shadowd.executor.base import Action, Execution, Executor
+from shadowd.executor.remote import Installs, Remote
 from shadowd.paths import RelPath
 from shadowd.project.markers import Markers
 from shadowd.remote.border import Border
@@ -28,7 +29,11 @@ class RemoteExecutor(Executor):
         """The first time, it settles which workers serve the request."""
         if not (remote := action.command.remote):
             return await self._local.admit(action)
-        workers = await self.clusters[remote.name].able(remote.kind)
+        cluster = self.clusters[remote.name]
+        workers = await cluster.able(remote.kind)
+        if cluster.installs.have_changed:
+            cluster.installs = Installs()
+        remote.earlier = remote.earlier or cluster.installs
         remote.kind, remote.slots = workers[0].kind, sum(each.slots for each in workers)
         return remote.sandbox
 
@@ -36,9 +41,14 @@ class RemoteExecutor(Executor):
         if not (remote := action.command.remote):
             return await self._local.start(action)
         await self.admit(action)
-        cluster = self.clusters[remote.name]
-        border = Border(self._store, self._markers, action, cluster.settings)
-        return RemoteExecution(cluster, border, self._gate)
+        return RemoteExecution(self.clusters[remote.name], self._border(action, remote), self._gate)
+
+    def unseen(self, action: Action) -> Sequence[RelPath]:
+        remote = action.command.remote
+        return self._border(action, remote).unseen() if remote else ()
+
+    def _border(self, action: Action, remote: Remote) -> Border:
+        return Border(self._store, self._markers, action, self.clusters[remote.name].settings)
 
     async def shows_sockets(self, action: Action) -> bool:
         return not action.command.remote and await self._local.shows_sockets(action)

@@ -26,6 +26,7 @@ class Setup:
     words: tuple[str, ...]
     tree: Digest
     policy: Policy
+    environment: Mapping[str, str]
 
 
 @dataclass(frozen=True, slots=True)

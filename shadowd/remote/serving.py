@@ -2,10 +2,10 @@
 
 import asyncio
 import contextlib
-import logging
+import functools
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, NoReturn
@@ -17,11 +17,11 @@ from shadowd.process.launch import Output
 from shadowd.remote import messages as said
 from shadowd.remote.link import Link, pack, unpack
 from shadowd.remote.machine import Machine
+from shadowd.remote.site import relinked
 from shadowd.store.store import Store
 from shadowd.store.trees import decode
 from shadowd.tasks import first_of, in_thread, to_the_end
-
-log = logging.getLogger(__name__)
+from shadowd.views.links import Redirection
 
 
 async def serve(link: Link, machine: Machine, address: str) -> None:
@@ -49,12 +49,14 @@ async def _serve(link: Link, machine: Machine, job: said.Job) -> None:
                 action = await in_thread(site.action, job)
             with machine.gate.keeping(action.tree):
                 execution = await machine.executor.start(action)
-                ending = asyncio.create_task(_end(machine.store, execution, action))
+                home = Redirection(site.root, Path(job.root))
+                packed = functools.partial(_packed, machine.store, action, home)
+                ending = asyncio.create_task(_end(execution, packed))
                 try:
                     await link.send(said.Started(execution.view, execution.sandbox, site.installed))
                     telling = _tell(link, execution, ending, site.root, job.root)
                     inputs = asyncio.Queue[said.Input]()
-                    obeying = _obey(link, machine, execution, action, inputs)
+                    obeying = _obey(link, machine, execution, packed, inputs)
                     works = _feed(link, execution, inputs), _pass_on_notices(link, execution)
                     await first_of(telling, obeying, *works)
                 finally:
@@ -93,16 +95,17 @@ async def _fetch(link: Link, store: Store, wanted: list[Entry]) -> None:
 Packed = tuple[said.Changed, IO[bytes] | None]
 
 
-def _packed(store: Store, action: Action, captured: Captured) -> Packed:
+def _packed(store: Store, action: Action, home: Redirection, captured: Captured) -> Packed:
     changes = list(store.trees.diff(action.tree, captured.tree))
-    at_home = {change.old.digest for change in changes if change.old}
-    new = {change.new for change in changes if change.new and change.new.digest not in at_home}
-    changed = said.Changed({change.path: change.new for change in changes}, bool(new), captured)
-    return changed, pack(store, new) if new else None
+    updates: dict[str, Entry | None]
+    updates = {c.path: c.new and relinked(store, c.new, home) for c in changes}
+    at_home = {c.old.digest for c in changes if c.old and c.old.kind is not Kind.SYMLINK}
+    new = {entry for entry in updates.values() if entry and entry.digest not in at_home}
+    return said.Changed(updates, bool(new), captured), pack(store, new) if new else None
 
 
-async def _end(store: Store, execution: Execution, action: Action) -> Packed:
-    ended, (changed, archive) = await execution.finish(lambda got: _packed(store, action, got))
+async def _end(execution: Execution, packed: Callable[[Captured], Packed]) -> Packed:
+    ended, (changed, archive) = await execution.finish(packed)
     return replace(changed, exit=ended), archive
 
 
@@ -112,8 +115,16 @@ async def _tell(
     """Paths in its output are put as at home, unless that could spoil the quoting around them."""
     here = os.fsencode(root)
     there = os.fsencode(home) if re.fullmatch(r"[\w./+@~-]+", home, re.ASCII) else here
+    held = {False: b"", True: b""}
     async for data, is_error in execution.output():
-        await link.send(Output(data.replace(here, there), is_error))
+        data = (held[is_error] + data).replace(here, there)
+        starts = range(max(len(data) - len(here), 0), len(data) + 1)
+        cut = next(at for at in starts if here.startswith(data[at:]))  # the path may go on
+        held[is_error] = data[cut:]
+        await link.send(Output(data[:cut], is_error))
+    for is_error, data in held.items():
+        if data:
+            await link.send(Output(data, is_error))
     changed, archive = await asyncio.shield(ending)
     files = {path: data.replace(here, there) for path, data in changed.captured.files.items()}
     complaint, remedies = execution.trouble()
@@ -125,7 +136,7 @@ async def _obey(
     link: Link,
     machine: Machine,
     execution: Execution,
-    action: Action,
+    packed: Callable[[Captured], Packed],
     inputs: asyncio.Queue[said.Input],
 ) -> NoReturn:
     while True:
@@ -135,7 +146,7 @@ async def _obey(
             execution.cancel()
         else:
             with machine.gate.keeping((captured := await execution.capture()).tree):
-                await link.send(*await machine.gate.run(_packed, machine.store, action, captured))
+                await link.send(*await machine.gate.run(packed, captured))
 
 
 async def _feed(link: Link, execution: Execution, inputs: asyncio.Queue[said.Input]) -> NoReturn:

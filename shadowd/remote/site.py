@@ -3,16 +3,18 @@
 import asyncio
 import os
 import secrets
+import shutil
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
-from shadowd.entries import Digest, Entry
+from shadowd.entries import Digest, Entry, Kind
 from shadowd.errors import Code, ShadowError
 from shadowd.executor.base import Action, Command, Executor
 from shadowd.paths import RelPath
 from shadowd.project.python import find_environment
+from shadowd.project.search import searcher
 from shadowd.remote.messages import Job
 from shadowd.sandbox.policy import Policy
 from shadowd.store.blobs import digest_of
@@ -45,6 +47,7 @@ class Site:
         )
         self._workspace: Workspace | None = None
         self._tree = EMPTY_TREE
+        self._links = searcher(store.trees, lambda _, entry: entry.kind is Kind.SYMLINK)
         self._made: dict[RelPath, Entry] = {}
         """By the set-up, and not ignored."""
         self._unlisted: set[RelPath] = set()
@@ -80,7 +83,9 @@ class Site:
         """It writes the site itself, so the workspace of its action is an empty folder."""
         (empty := self.folder / "empty").mkdir()
         words = "sh", "-c", 'cd "$0" && exec "$@"', str(self.root), *job.setup.words
-        command = Command(words, self._variables(job), timeout=_TIMEOUT)
+        command = Command(
+            words, self._variables(job) | dict(job.setup.environment), timeout=_TIMEOUT
+        )
         policy = replace(job.setup.policy, writable=(self.root, self._tools))
         execution = await executor.start(_action(self._open(empty), EMPTY_TREE, command, policy))
         ending, tail = asyncio.create_task(execution.finish(lambda _: None)), b""
@@ -99,7 +104,8 @@ class Site:
             raise _failed("\n".join([f"{how}.", *filter(None, said)]), "Correct it.")
 
     def _survey(self, job: Job) -> None:
-        python = find_environment(self.root, "", "")
+        workers_own = "" if job.setup.words else shutil.which("python3") or ""
+        python = find_environment(self.root, "", workers_own)
         copies = (each for e in (python.editables if python else ()) for each in e.copies)
         for name in (name for name, folder in copies if folder.is_relative_to(self.root)):
             raise _failed(f"has installed a copy of {name}, which no change reaches.", "Use -e.")
@@ -126,14 +132,12 @@ class Site:
     def action(self, job: Job) -> Action:
         """It blocks."""
         assert self._workspace
-        trees, command, here = (
-            self._store.trees,
-            job.command,
-            Redirection(Path(job.root), self.root),
-        )
-        tree = trees.update(
-            job.tree, {p: e for p, e in self._made.items() if trees.is_free(p, job.tree)}
-        )
+        trees, command = self._store.trees, job.command
+        here = Redirection(Path(job.root), self.root)
+        updates = {p: e for p, e in self._made.items() if trees.is_free(p, job.tree)}
+        links = ((path, trees.file(job.tree, path)) for path in self._links(job.tree))
+        updates |= {path: relinked(self._store, entry, here) for path, entry in links if entry}
+        tree = trees.update(job.tree, updates)
         given = {name: here.text(value) for name, value in command.environment.items()}
         words = tuple(map(here.text, command.words))
         command = replace(command, words=words, environment=self._variables(job) | given)
@@ -142,6 +146,14 @@ class Site:
         )
         without = frozenset(path for path in self._unlisted if not trees.find(tree, path))
         return replace(action, tree=tree, without=without)
+
+
+def relinked(store: Store, entry: Entry, redirection: Redirection) -> Entry:
+    """For a link that has the project's whole path in it."""
+    if entry.kind is not Kind.SYMLINK:
+        return entry
+    target = redirection.text(os.fsdecode(store.blobs.read(entry.digest)))
+    return entry._replace(digest=store.blobs.put(os.fsencode(target)))
 
 
 def _name(root: str) -> str:

@@ -32,7 +32,8 @@ def _machine(worker: Any) -> "Machine":
     from shadowd.remote.machine import Machine
 
     security = worker.security
-    named = (getattr(security, f"tls_{role}_key") for role in ("worker", "scheduler", "client"))
+    roles, parts = ("worker", "scheduler", "client"), ("key", "cert")  # one file may hold both
+    named = (getattr(security, f"tls_{role}_{part}") for role in roles for part in parts)
     keys = [Path(file).resolve() for file in named if file and "\n" not in file]
     keys += [
         other for key in keys for end in ("key", "pem") for other in key.parent.glob(f"*.{end}")

@@ -11,6 +11,7 @@ from shadowd.entries import Digest
 from shadowd.errors import ShadowError
 from shadowd.executor.base import Action, Executor
 from shadowd.executor.commands import Commands
+from shadowd.executor.remote import stays_at_home
 from shadowd.paths import basename, is_within
 from shadowd.project.file_types import is_prose
 from shadowd.project.markers import Markers
@@ -104,6 +105,8 @@ class TestEngine:
         remote = action.command.remote
         async with self._gate.shared():
             subject, runners = await in_thread(self.survey, action.workspace, *about)
+            unseen = await in_thread(self._executor.unseen, action)
+        subject.notices += [stays_at_home(unseen)] if unseen else []
         try:
             sandbox = await self._executor.admit(action)
         except ShadowError:
@@ -134,7 +137,7 @@ class TestEngine:
         found_none, failed = not outcomes, any(outcome.failed for outcome in outcomes)
         return TestReport(
             **lists,
-            complete=not failed and (options.may_have_none or not found_none),
+            complete=not (failed or unseen) and (options.may_have_none or not found_none),
             runners=runs,
             notices=(*([NO_TESTS] if found_none else []), *dict.fromkeys(subject.notices)),
             policy=action.policy,

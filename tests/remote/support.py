@@ -56,8 +56,8 @@ class Cluster:
     def start_scheduler(self):
         self._start("scheduler", self.told["scheduler"], {})
 
-    def start_worker(self, name, **env):
-        self._start(name, f"{self.told['worker']} --name {name}", env)
+    def start_worker(self, name, flags="", **env):
+        self._start(name, f"{self.told['worker']} --name {name} {flags}", env)
 
     def start(self, workers=2):
         self.start_scheduler()

@@ -7,7 +7,7 @@ import pytest
 
 from tests.check.support import ids, shadow_of
 from tests.remote.support import ON, Cluster
-from tests.support import BIN, eventually
+from tests.support import BIN, eventually, refused
 
 pytestmark = pytest.mark.remote
 
@@ -85,9 +85,39 @@ def test_rivals_are_spread_and_ranked(cluster, ws):
     assert {each["run"]["worker"] for each in ranking} == {"w1", "w2"}
 
 
-def test_a_worker_that_dies_in_a_test_breaks_no_test(ws):
+def test_a_change_that_stays_at_home_is_never_clean(cluster, ws):
+    shadow = shadow_of(cluster.home, ws, PROJECT | {".gitignore": "local.py", "local.py": ""}, {})
+    shadow.write("local.py", b"DEBUG = 0\n")
+    report = shadow.check(on=ON)
+    assert not report.complete and any("local.py" in notice for notice in report.notices)
+
+
+@pytest.mark.parametrize("fault", ["kill", "freeze"])
+def test_a_worker_that_is_lost_in_a_test_breaks_no_test(ws, fault):
+    files = {name: PROJECT[name] for name in ("pytest.ini", "lib.py")}
+    files["test_a.py"] = TEST.replace('"1.5"', "str(lib.one() - 1)")
     with Cluster() as cluster, concurrent.futures.ThreadPoolExecutor() as pool:
-        checking = pool.submit(shadow_of(cluster.start().home, ws, PROJECT, BREAK).check, on=ON)
-        cluster.kill(min(eventually(cluster.commands, 60).values()))
-        report = checking.result()
-    assert (ids(report.tests.introduced), report.complete, report.tests.flaky) == (BROKEN, True, [])
+        assert shadow_of(cluster.start().home, ws, files, {}).check(on=ON).clean
+        checking = pool.submit(shadow_of(cluster.home, ws, files, BREAK).check, on=ON)
+        getattr(cluster, fault)(min(eventually(cluster.commands, 60).values()))
+        tests = checking.result().tests
+    assert (ids(tests.introduced), checking.result().complete, tests.flaky) == (
+        BROKEN[:1],
+        True,
+        [],
+    )
+
+
+def test_results_are_forgotten_when_a_new_worker_installs_other_versions(ws):
+    script = "mkdir node_modules; echo $VERSION > node_modules/.package-lock.json"
+    files = {name: PROJECT[name] for name in ("pytest.ini", "lib.py", "test_c.py")}
+    files |= {".shadowd.toml": f'remote.setup = ["sh", "-c", "{script}"]'}
+    with Cluster() as cluster:
+        assert shadow_of(cluster.start(1).home, ws, files, {}).check(on=ON).clean
+        cluster.kill("w1")
+        cluster.start_worker("w2", VERSION="2")
+        cluster.wait_for("w2")
+        shadow = shadow_of(cluster.home, ws, files, {"lib.py": ("return 2", "return 1 + 1")})
+        assert refused(shadow.check, on=ON).code == "setup_failed"
+        (part,) = shadow.check(on=ON).tests.runners[0].parts
+        assert (part.worker, part.base_tests >= 2) == ("w2", True)

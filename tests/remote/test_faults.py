@@ -8,7 +8,7 @@ import pytest
 from shadowd.store.disk_use import disk_use
 from shadowd_client import Unavailable
 from tests.remote.support import ON, Cluster, sh
-from tests.run.support import until
+from tests.run.support import free_port, until
 from tests.support import eventually, gone, refused, write
 
 pytestmark = pytest.mark.remote
@@ -86,6 +86,14 @@ def test_a_worker_with_another_version_is_not_used(fresh, ws, tmp_path):
     fresh.start_worker("right")
     fresh.wait_for("right")
     assert {shadow.run("true", on=ON).worker for _ in range(3)} == {"right"}
+
+
+def test_a_worker_that_the_scheduler_cannot_reach_does_not_stop_the_others(fresh, ws):
+    shadow = fresh.start(1).home.daemon.open(ws)
+    listen, contact = (f"tls://127.0.0.1:{free_port()}" for _ in range(2))
+    fresh.start_worker("walled", f"--listen-address {listen} --contact-address {contact}")
+    fresh.wait_for("walled is not used, as it cannot be reached")
+    assert shadow.run("true", on=ON).worker == "w1"
 
 
 def test_the_certificate_of_another_cluster_is_refused(cluster, ws):

@@ -108,6 +108,34 @@ def test_hidden_and_ignored_files_and_variables_stay_at_home_unless_named(cluste
     assert b"public-2" in stored and b"secret-" not in stored
 
 
+def test_a_file_that_is_ignored_since_the_open_stays_at_home_and_whole(cluster, ws):
+    shadow = cluster.home.daemon.open(repository(ws, {"a": ""}))
+    write(ws, {".gitignore": ".env", ".env": "old"})
+    shadow.write(".env", b"secret-late")
+    done = shadow.run("cat .env; echo more >> .env", on=ON)
+    assert (done.stdout, shadow.read(".env")) == (b"", b"secret-late")
+    assert ["left out" in done.warnings[0], "`send`" in done.warnings[1]] == [True, True]
+
+
+def test_the_shadows_changes_to_named_files_travel(cluster, ws):
+    write(repository(ws, {".gitignore": "named/"}), {"named/gone": "", "named/kept": ""})
+    shadow = cluster.home.daemon.open(ws)
+    change(shadow, {"named/gone": None, "named/new": ""})
+    assert sh(shadow, "ls named").split() == ["kept", "new"]
+
+
+def test_the_projects_path_is_the_one_at_home_in_links_and_output(cluster, ws):
+    shadow = cluster.home.daemon.open(write(ws, {"a": "1", "to": Link(ws / "a")}))
+    process = shadow.spawn(
+        'cat to; ln -s "$PWD/a" b; printf "%.9s" $PWD; read x; pwd | cut -c10-; printf /', on=ON
+    )
+    said = until(process, b"1")
+    process.end_input()
+    assert said + b"".join(part.stdout for part in process) == f"1{ws}\n/".encode()
+    assert [file.path for file in process.wait().files] == ["b"]
+    assert shadow.run("readlink b").stdout == f"{ws}/a\n".encode()
+
+
 @pytest.mark.parametrize(
     ("options", "name"),
     [

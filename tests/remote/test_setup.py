@@ -38,6 +38,14 @@ def test_it_runs_once_for_each_worker_and_lock_file(cluster, ws):
     assert on_both(daemon.open(ws), script) == first
 
 
+def test_it_has_the_named_files_and_variables(cluster, ws, monkeypatch):
+    monkeypatch.setenv("NAMED", "b")
+    monkeypatch.setenv("TOKEN", "c")
+    script = "mkdir deps; echo $(cat named/rc)$NAMED$TOKEN > deps/seen"
+    write(ws, PROJECT | {".gitignore": "deps/\nnamed/", "named/rc": "a", "install.sh": script})
+    assert sh(cluster.home.daemon.open(ws), "cat deps/seen") == "ab\n"
+
+
 def test_a_failed_one_is_no_failed_test_and_is_tried_again(cluster, ws):
     broken = {"install.sh": "echo no such package >&2; exit 4", "test_a.py": "def test_a(): pass"}
     shadow = cluster.home.daemon.open(write(ws, PROJECT | broken))
