@@ -51,10 +51,8 @@ class Remote:
         return self.name, self.kind, self.project, self.earlier and self.earlier.id
 
     def require_alike(self, setup: str, worker: str, installed: str, *, is_test: bool) -> None:
-        about, hint = (
-            ((self.kind, setup), worker, installed),
-            "Have `setup` install from a lock file.",
-        )
+        about = (self.kind, setup), worker, installed
+        hint = "Have `setup` install from a lock file."
         before = self.earlier and self.earlier.other_than(*about)
         if other := self._own.other_than(*about):
             message = f"{other} and {worker} have different versions of packages installed."

@@ -40,9 +40,9 @@ class Border:
         cwd = parse_path(action.command.cwd, workspace.root, root_ok=True)
         workspace.hidden().refuse(cwd, is_folder=True)
         old, self._withheld = self._private(action.origin.base, action.tree)
-        named, trees = dict(self._named()), self.store.trees
-        base = self._with(named, trees.update(action.origin.base, dict.fromkeys(old)))
-        tree = self._with(named, trees.update(action.tree, dict.fromkeys(self._withheld)))
+        named = dict(self._named())
+        base = self._as_sent(action.origin.base, old, named)
+        tree = self._as_sent(action.tree, self._withheld, named)
         setup = self._setup(base, tree)
         new = tuple(itertools.islice(self._differing(base, tree), _MAX_HINTS))
         command = replace(action.command, cwd=cwd, remote=None)
@@ -71,12 +71,9 @@ class Border:
             yield {*set(new).difference(public), *workspace.hidden().files(tree)}
 
     def _named(self) -> Iterator[tuple[RelPath, Entry]]:
-        """From the disk, but for those that the trees have a say in."""
-        action, root, hidden = (
-            self.action,
-            self.action.workspace.root,
-            self.action.workspace.hidden(),
-        )
+        """From the disk, except those that the base holds or that a new build replaces."""
+        action = self.action
+        root, hidden = action.workspace.root, action.workspace.hidden()
         for top in self.settings.send:
             for path, _ in walk(root, parse_path(top), [".git"]):
                 is_known = self.store.trees.file(action.origin.base, path)
@@ -85,9 +82,12 @@ class Border:
                 if found := capture(root, path, self.store.blobs):
                     yield path, found[0]
 
-    def _with(self, files: Mapping[RelPath, Entry], tree: Digest) -> Digest:
+    def _as_sent(
+        self, tree: Digest, private: set[RelPath], named: Mapping[RelPath, Entry]
+    ) -> Digest:
         trees, rules = self.store.trees, self._rules()
-        free = {p: e for p, e in files.items() if trees.is_free(p, tree) and _ignores(rules, p)}
+        tree = trees.update(tree, dict.fromkeys(private))
+        free = {p: e for p, e in named.items() if trees.is_free(p, tree) and _ignores(rules, p)}
         return trees.update(tree, free)
 
     def _setup(self, base: Digest, tree: Digest) -> Setup:

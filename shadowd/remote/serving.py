@@ -121,7 +121,8 @@ async def _tell(
         starts = range(max(len(data) - len(here), 0), len(data) + 1)
         cut = next(at for at in starts if here.startswith(data[at:]))  # the path may go on
         held[is_error] = data[cut:]
-        await link.send(Output(data[:cut], is_error))
+        if cut:
+            await link.send(Output(data[:cut], is_error))
     for is_error, data in held.items():
         if data:
             await link.send(Output(data, is_error))

@@ -81,6 +81,7 @@ def test_limits_and_the_sandbox_hold_on_the_worker(cluster, ws):
     assert shadow.run("cat /dev/zero > big", disk=2_000_000, on=ON).limit == "disk"
     assert shadow.run("echo 2 > a", sandbox="read-only", on=ON).exit_code
     assert shadow.run("no-such-program", on=ON).exit_code == 127
+    assert "[remote]" in refused(shadow.run, ["no-such-program"], on=ON).hint
     reach = f"python3 -c 'import socket; socket.create_connection((\"127.0.0.1\", {cluster.port}))'"
     assert b"refused" in shadow.run(reach, on=ON).stderr
 
