@@ -9,10 +9,12 @@ from pathlib import Path
 
 import psutil
 
+from shadowd.system import remove_tree
 from tests.run.support import free_port
 from tests.support import BIN, Home, as_ordinary_user, eventually, require
 
 ON = "farm"
+_TOOLS = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 
 
 def sh(shadow, script, **options):
@@ -27,6 +29,7 @@ class Cluster:
     def __init__(self, settings="", slots=1, prefix=None):
         require("bwrap")
         self.home, self.processes = Home(as_ordinary_user() if prefix is None else prefix), {}
+        self.home.env |= _TOOLS
         self.port = free_port()
         self.told = self.home.json("cluster", ON, f"--port={self.port}", f"--slots={slots}")
         self.folder = Path(self.told["folder"])
@@ -38,20 +41,23 @@ class Cluster:
     def __exit__(self, *_):
         for name in reversed(list(self.processes)):
             self.kill(name)
+        remove_tree(self.home.path / "dask")  # a killed worker leaves overlays' closed folders
         self.home.remove()
 
     def _start(self, name, line, env):
-        path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
-        env = os.environ | {"PATH": path, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"} | env
+        env = os.environ | _TOOLS | env
         with (self.home.path / f"{name}.log").open("ab") as log:
             self.processes[name] = subprocess.Popen(
                 [*self.home.prefix, "env", *shlex.split(line)],
                 cwd=self.folder,
-                env=env | {"DASK_TEMPORARY_DIRECTORY": str(self.home.path / name)},
+                env=env | {"DASK_TEMPORARY_DIRECTORY": str(self.folder_of(name))},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
             )
+
+    def folder_of(self, name):
+        return self.home.path / "dask" / name
 
     def start_scheduler(self):
         self._start("scheduler", self.told["scheduler"], {})
@@ -94,5 +100,5 @@ class Cluster:
 
     def stored(self, name):
         """All that a worker has on its disk."""
-        files = (Path(top, f) for top, _, names in os.walk(self.home.path / name) for f in names)
+        files = (Path(top, f) for top, _, names in os.walk(self.folder_of(name)) for f in names)
         return b"".join(f.read_bytes() for f in files if f.is_file() and not f.is_symlink())

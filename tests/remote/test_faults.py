@@ -113,5 +113,5 @@ def test_a_worker_keeps_to_its_disk_limit(ws):
         for _ in range(12):
             shadow.write("big", data.randbytes(1_000_000))
             assert sh(shadow, "wc -c < big") == "1000000\n"
-        eventually(lambda: disk_use(cluster.home.path / "w1") <= 10_000_000)
+        eventually(lambda: disk_use(cluster.folder_of("w1")) <= 10_000_000)
         assert sh(shadow, "wc -c < big") == "1000000\n"
