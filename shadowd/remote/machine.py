@@ -30,7 +30,7 @@ _MEASURING = 20
 class Machine:
     def __init__(self, folder: Path, keys: list[Path]) -> None:
         (folder / "store").mkdir(PRIVATE, parents=True, exist_ok=True)
-        self._folder, self._keys = folder, keys
+        self._folder = folder
         self.store, self.gate = store, gate = Store(folder / "store"), Gate()
         self.fetching = asyncio.Lock()
         """So that no file is fetched twice."""

@@ -74,8 +74,8 @@ class _Filler:
                 splices += self._replacing(piece, *found)
         return splices
 
-    def _refusal(self, piece: _Piece, cause: str, code: Code = Code.NO_MATCH) -> ShadowError:
-        return refusal(code, self._path, cause, _ADVICE, piece.number)
+    def _refusal(self, piece: _Piece, cause: str) -> ShadowError:
+        return refusal(Code.NO_MATCH, self._path, cause, _ADVICE, piece.number)
 
     def _find_edges(self, piece: _Piece) -> None:
         edges, start, end = self._edges, piece.start, piece.end

@@ -114,9 +114,8 @@ class Outline:
             start -= 1
         return start
 
-    def names(self, start: int = 0, end: int | None = None) -> set[str]:
-        last = len(self.lines) if end is None else end
-        return {name_of(self.lines[at]) for at in range(start, last) if self.is_start(at)}
+    def names(self) -> set[str]:
+        return {name_of(line) for at, line in enumerate(self.lines) if self.is_start(at)}
 
     @cached_property
     def _parent(self) -> list[int]:
