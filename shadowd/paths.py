@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
 from typing import NewType
 
@@ -113,6 +113,11 @@ def ancestors(path: RelPath) -> Iterator[RelPath]:
     """The folders above a path, nearest first, without the root."""
     while path := parent(path):
         yield path
+
+
+def folders_above(paths: Iterable[RelPath]) -> set[RelPath]:
+    """The `ancestors` of them all."""
+    return {above for path in paths for above in ancestors(path)}
 
 
 def refuse_below_link(

@@ -11,7 +11,7 @@ from shadowd.executor.base import Action, Command
 from shadowd.executor.environment import command_environment, redirected
 from shadowd.executor.files import IN_SANDBOX, give_files
 from shadowd.executor.limits import backstops
-from shadowd.paths import RelPath, ancestors, basename, join, parse_path, relative
+from shadowd.paths import RelPath, ancestors, basename, is_within_any, join, parse_path, relative
 from shadowd.process.launch import Launch
 from shadowd.project.python import find_environment
 from shadowd.sandbox.base import Access, Mount, Sandbox
@@ -128,7 +128,7 @@ class Staging:
         tree = trees.update(action.tree, lent)
         tree = trees.update(tree, dict.fromkeys(hidden.files(tree)))
         deleted = (c.path for c in trees.diff(action.origin.base, action.tree) if not c.new)
-        ignored = (p for p in deleted if any(up in surroundings.paths for up in (p, *ancestors(p))))
+        ignored = (p for p in deleted if is_within_any(p, surroundings.paths))
         absent = frozenset((*hidden.on_disk(surroundings.paths), *ignored))
         old = (path for top in action.without for path in self._beside(tree, top))
         return ViewContents(tree, live, surroundings, absent.union(old))

@@ -17,7 +17,7 @@ from shadowd.lint.place import Place
 from shadowd.lint.positions import Texts, Unit
 from shadowd.lint.reach import Scope
 from shadowd.lint.report import Finding, Fix, Severity, TextEdit
-from shadowd.paths import RelPath, ancestors, is_within
+from shadowd.paths import RelPath, folders_above, is_within
 from shadowd.store.trees import Trees
 from shadowd.tasks import in_thread, together
 
@@ -52,7 +52,7 @@ def _uri(root: Path, path: RelPath) -> str:
 def changes_with_folders(trees: Trees, old: Digest, new: Digest) -> list[Change]:
     """ty finds no new package, and keeps a removed one, unless it hears of the folder too."""
     changes = list(trees.diff(old, new))
-    folders = {above for change in changes for above in ancestors(change.path)}
+    folders = folders_above(change.path for change in changes)
     sides = ((path, trees.find(old, path), trees.find(new, path)) for path in sorted(folders))
     return changes + [Change(path, was, now) for path, was, now in sides if not was or not now]
 

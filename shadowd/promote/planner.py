@@ -2,11 +2,11 @@
 
 import itertools
 import stat
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from shadowd.entries import Change, Entry, Kind
-from shadowd.paths import RelPath, ancestors, is_git_name
+from shadowd.paths import RelPath, ancestors, folders_above, is_git_name
 from shadowd.promote.merge import Conflict, ConflictKind, Merger, OnConflict
 from shadowd.promote.survey import Survey
 from shadowd.store.plans import Folder, Plan, Step, Version
@@ -179,12 +179,12 @@ class Planner:
             for path in filter(survey.is_folder, written)
             for folder in (path, *filter(survey.is_folder, survey.below(path)))
         }
-        needed = _folders_above(written)
+        needed = folders_above(written)
         deleted = {step.path for step in steps if not step.after}
         emptied: set[RelPath] = set()
         modes: dict[RelPath, int | None] = {}
         for transfer in transfers:
-            gone = _folders_above(c.old_path for c in transfer.changes if c.old_path in deleted)
+            gone = folders_above(c.old_path for c in transfer.changes if c.old_path in deleted)
             if undoing := transfer.undoing:  # a folder that was there before, though empty, stays
                 gone &= {folder.path for folder in undoing.made}
                 modes |= {f.path: f.mode for f in (*undoing.cleared, *undoing.pruned)}
@@ -201,10 +201,6 @@ class Planner:
             tuple(Folder(f, modes.get(f) or survey.new_mode(f, Kind.FOLDER)) for f in made),
             tuple(map(survey.folder, sorted(emptied, reverse=True))),
         )
-
-
-def _folders_above(paths: Iterable[RelPath]) -> set[RelPath]:
-    return {above for path in paths for above in ancestors(path)}
 
 
 def _mode(entry: Entry, current: Version | None, undone: Step | None) -> int | None:

@@ -10,7 +10,16 @@ from pathlib import Path
 
 from shadowd.entries import Entry, Kind
 from shadowd.errors import Code, ShadowError
-from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, is_within_any, parent
+from shadowd.paths import (
+    ROOT,
+    RelPath,
+    ancestors,
+    basename,
+    folders_above,
+    is_within,
+    is_within_any,
+    parent,
+)
 from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
 from shadowd.system import at, lstat, read_link
@@ -218,7 +227,7 @@ class CopyView(View):
         layer = Layer(self._root, self._store.blobs)
         self._carried.forget_changed(layer)
         kept = {*self._statuses, *self._carried.copies}
-        kept |= {above for path in kept for above in ancestors(path)}
+        kept |= folders_above(kept)
         for path, status in walk(self._root, ROOT):
             if path and path not in kept:
                 layer.remove(path)

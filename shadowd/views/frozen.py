@@ -10,7 +10,7 @@ import secrets
 import threading
 from pathlib import Path
 
-from shadowd.paths import ROOT, RelPath, ancestors, parent
+from shadowd.paths import ROOT, RelPath, folders_above, parent
 from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
 from shadowd.system import remove_tree
@@ -48,8 +48,7 @@ class Frozen:
             if entry and (status := self._workspace.status(path)):
                 layer.write(path, entry, Stamp(status[1], status[4]))
         holders = contents.surroundings.holders
-        stirred = {above for path in paths for above in ancestors(path)}
-        for folder in stirred | (holders ^ self.holders):
+        for folder in folders_above(paths) | (holders ^ self.holders):
             layer.set_opaque(folder, folder not in holders)
         self._copy_bytecode(layer, contents.surroundings.bytecode)
         self.tree, self.holders = contents.live, holders

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from shadowd import system
 from shadowd.entries import Digest, Entry, Kind
-from shadowd.paths import RelPath, ancestors, basename, parent
+from shadowd.paths import RelPath, basename, folders_above, parent
 from shadowd.store.store import Store
 from shadowd.store.trees import EMPTY_TREE
 from shadowd.workspace.scanner import Progress, no_progress
@@ -46,7 +46,7 @@ class Mirror:
         for change in changes:
             if change.old and self._holds(change.path, change.old):
                 self._remove(change.path)
-        for above in sorted({up for c in changes if not c.new for up in ancestors(c.path)})[::-1]:
+        for above in sorted(folders_above(c.path for c in changes if not c.new))[::-1]:
             self._prune(above, tree)
         for folder in {parent(change.path) for change in changes if change.new}:
             with system.open_folder(self.folder, folder, create=True):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from shadowd.entries import Digest, Kind
-from shadowd.paths import ROOT, RelPath, ancestors, basename, is_git_name, join
+from shadowd.paths import ROOT, RelPath, basename, folders_above, is_git_name, join
 from shadowd.store.trees import Trees
 from shadowd.system import at, is_folder
 
@@ -36,7 +36,7 @@ class Surroundings:
     @functools.cached_property
     def holders(self) -> set[RelPath]:
         """The folders that have one of the others in them, at any depth."""
-        return {ROOT, *(above for path in self.others for above in ancestors(path))}
+        return {ROOT, *folders_above(self.others)}
 
     def updated(
         self, root: Path, trees: Trees, tree: Digest, folders: Iterable[RelPath] | None

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from shadowd.entries import Digest, Entry
 from shadowd.errors import Code, ShadowError
-from shadowd.paths import ROOT, RelPath, ancestors, is_git_name, parent
+from shadowd.paths import ROOT, RelPath, ancestors, folders_above, is_git_name, parent
 from shadowd.settings import Limits
 from shadowd.store.store import Store
 from shadowd.system import PRIVATE, at
@@ -202,7 +202,7 @@ class Workspace:
             paths = set(map(Spelling(self.root).as_on_disk, paths))
         _, warnings = self._scanner.scan(paths.difference(nested), unchanged, progress)
         absent = paths.difference(nested, self._scanner.seen)
-        self._awaiting = self._scanner.folders_among({up for p in absent for up in ancestors(p)})
+        self._awaiting = self._scanner.folders_among(folders_above(absent))
         self._scanned_at = time.monotonic()
         self._lister.nested, self._changed_folders = nested, None
         self._warnings = (*found.warnings, *warnings)
@@ -296,7 +296,7 @@ class Workspace:
         """A new file must not take the place of one that the user cannot see."""
         if not (absent := self.sparse_paths()):
             return
-        folders = {above for path in absent for above in ancestors(path)}
+        folders = folders_above(absent)
         for path in paths:
             taken = next((p for p in (path, *ancestors(path)) if p in absent), None)
             if taken or path in folders:
@@ -319,7 +319,7 @@ class Workspace:
         A tracked file that has become a folder is none: git has listed what is in it.
         """
         folders = self._scanner.folders_among(paths - unchanged)
-        entered = {above for path in paths for above in ancestors(path)} if folders else set()
+        entered = folders_above(paths) if folders else set()
         return [f for f in folders if f not in entered and not any(map(is_git_name, f.split("/")))]
 
     def checkout(self) -> tuple[str, str]:

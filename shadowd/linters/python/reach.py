@@ -18,7 +18,7 @@ from shadowd.linters.python.interface import (
     depending_on,
 )
 from shadowd.linters.python.users import Users, Way, module_of
-from shadowd.paths import RelPath, ancestors, basename, is_within, parent
+from shadowd.paths import RelPath, ancestors, basename, folders_above, is_within, parent
 from shadowd.project.sources import source_bytes
 from shadowd.store.store import Store
 
@@ -81,7 +81,7 @@ class Walk:
         sources = [change for change in changes if self._index.is_python(change.path)]
         self._add(change.path for change in sources)
         one_sided = (change.path for change in changes if not (change.old and change.new))
-        for folder in {above for path in one_sided for above in ancestors(path)}:
+        for folder in folders_above(one_sided):
             if not all(self._trees.find(tree, folder) for tree in (self._old, self._new)):
                 self._appears_or_goes(folder)  # any folder can be imported
         for change in sources:

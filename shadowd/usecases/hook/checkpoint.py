@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 
 from shadowd.entries import Change
-from shadowd.paths import ancestors, basename
+from shadowd.paths import ancestors, basename, folders_above
 from shadowd.shadows.lookup import new_id
 from shadowd.store.plans import Folder, Plan, Step, Version
 from shadowd.store.promotions import Promotion
@@ -42,7 +42,7 @@ def _plan(store: Store, workspace: Workspace, session: Session) -> Plan:
         Step(c.path, c.old and Version(c.old, None), c.new and Version(c.new, None))
         for c in sorted(changes, key=lambda change: bool(change.new))
     )
-    above = {up for change in changes if change.new for up in ancestors(change.path)}
+    above = folders_above(change.path for change in changes if change.new)
     made = (Folder(up) for up in sorted(above) if not store.trees.find(session.start, up))
     return Plan(tuple(steps), made=tuple(made))
 
