@@ -139,6 +139,11 @@ def is_within(path: str, folder: str) -> bool:
     return not folder or path == folder or path.startswith(folder + "/")
 
 
+def path_within(path: str, folder: str) -> str:
+    """From a folder that it `is_within`."""
+    return path[len(folder) :].lstrip("/")
+
+
 def is_within_any(path: RelPath, tops: Container[str]) -> bool:
     """Whether it, or one of its `ancestors`, is among them."""
     return any(each in tops for each in (path, *ancestors(path)))

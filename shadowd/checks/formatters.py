@@ -12,7 +12,7 @@ from shadowd.checks.hooks import hooks_of, matches
 from shadowd.checks.step import CheckStep, Paths, StepSearch
 from shadowd.entries import Digest
 from shadowd.lint.linter import FILES
-from shadowd.paths import ROOT, RelPath, basename, is_within, join, parent
+from shadowd.paths import ROOT, RelPath, basename, is_within, join, parent, path_within
 from shadowd.project.node import PACKAGE, parse_package, table
 from shadowd.project.recipes import recipes
 from shadowd.project.sources import matcher
@@ -171,9 +171,7 @@ def _parse(search: StepSearch, root: RelPath, started: str, rest: str) -> _Call 
     patterns = tuple(_pattern(each) for path in known or ["."] for each in _without_braces(path))
     checks = any(map(_CHECKS.fullmatch, words)) or started.endswith(("check", "ci"))
     wanted = matcher(patterns)
-    return _Call(
-        started, tuple(options), lambda path: wanted(path[len(root) :].lstrip("/")), checks
-    )
+    return _Call(started, tuple(options), lambda path: wanted(path_within(path, root)), checks)
 
 
 def _pattern(path: str) -> str:
@@ -230,7 +228,7 @@ def _step(
     def reads(path: RelPath) -> bool:
         is_own = is_within(path, root) and not any(is_within(path, other) for other in inner)
         is_wanted = is_usual(path) and (not call.takes or call.takes(path))
-        return is_own and is_wanted and not matches(excluded, f"/{path[len(root) :].lstrip('/')}")
+        return is_own and is_wanted and not matches(excluded, f"/{path_within(path, root)}")
 
     program = [project.in_the_workspace(Path(tool.program))]
     words = *(["node"] if formatter in _NODE else []), *program, *arguments, *options, FILES

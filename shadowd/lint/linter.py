@@ -14,7 +14,7 @@ from shadowd.lint.positions import Unit
 from shadowd.lint.project import Project
 from shadowd.lint.reach import Reach
 from shadowd.lint.report import Finding, Fix, LinterFailed, Unchecked
-from shadowd.paths import ROOT, RelPath, basename, is_within, suffix
+from shadowd.paths import ROOT, RelPath, basename, is_within, path_within, suffix
 from shadowd.project.sources import matcher
 from shadowd.project.tools import Tool
 
@@ -261,7 +261,7 @@ class CommandLinter(Linter):
 
     def arguments(self, paths: Sequence[RelPath]) -> Iterable[list[str]]:
         """From its root, in batches. The ./ keeps a name from being read as an option."""
-        names = [f"./{path[len(self.root) :].lstrip('/')}" for path in paths]
+        names = [f"./{path_within(path, self.root)}" for path in paths]
         return (names[at : at + _BATCH] for at in range(0, len(names), _BATCH))
 
 

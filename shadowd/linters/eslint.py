@@ -14,7 +14,7 @@ from shadowd.lint.project import Project
 from shadowd.lint.report import Finding, Fix, Outcome, Severity, TextEdit
 from shadowd.lint.resident import Resident, ResidentLinter
 from shadowd.linters.node import node_start
-from shadowd.paths import RelPath, basename, is_within, join
+from shadowd.paths import RelPath, basename, is_within, join, path_within
 from shadowd.project.node import PACKAGE, owner_of
 from shadowd.project.sources import matcher
 from shadowd.project.toml import lookup
@@ -132,7 +132,7 @@ class Eslint(ResidentLinter):
         listed = json.loads(texts.text(join(self.root, "eslint-suppressions.json")) or "{}")
         said = (*result["messages"], *result.get("suppressedMessages", ()))
         found = Counter(message["ruleId"] for message in said)
-        for rule, entry in listed.get(path[len(self.root) :].lstrip("/"), {}).items():
+        for rule, entry in listed.get(path_within(path, self.root), {}).items():
             if found[rule] < entry["count"]:
                 text = f"{rule} needs fewer suppressions now: run `eslint --prune-suppressions`."
                 yield Finding(path, 1, 1, 1, 1, Severity.INFORMATION, self.name, "unpruned", text)

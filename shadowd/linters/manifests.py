@@ -7,7 +7,7 @@ from shadowd.entries import Change, Digest
 from shadowd.lint.examiner import Examined, Examiner
 from shadowd.lint.report import Finding, Unchecked
 from shadowd.linters.python.imports import optional_lines
-from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, join, parent
+from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, join, parent, path_within
 from shadowd.project import node
 from shadowd.project.file_types import may_be_faulty_on_purpose
 from shadowd.project.python_source import PYTHON_SUFFIXES
@@ -38,7 +38,7 @@ class Manifests(Examiner):
         job = self.job
 
         def differing(tree: Digest, manifest: RelPath, lock: RelPath) -> set[str]:
-            folder = parent(manifest)[len(parent(lock)) :].lstrip("/")
+            folder = path_within(parent(manifest), parent(lock))
             texts = job.read(tree, manifest), job.read(tree, lock)
             return set(out_of_step(basename(lock), *texts, folder)) if all(texts) else set()
 

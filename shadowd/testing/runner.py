@@ -13,7 +13,7 @@ from typing import ClassVar, NamedTuple
 
 from shadowd.entries import Change, Digest
 from shadowd.executor.base import Command
-from shadowd.paths import RelPath, is_within, join, parent
+from shadowd.paths import RelPath, is_within, join, parent, path_within
 from shadowd.project.markers import Markers
 from shadowd.project.sources import matcher, read_source
 from shadowd.project.tools import Tool, search_path
@@ -172,7 +172,7 @@ class Runner(ABC):
         return self.inside(path)
 
     def inside(self, path: str) -> str:
-        return path[len(self.root) :].lstrip("/")
+        return path_within(path, self.root)
 
     def locate(self, name: str) -> str:
         """The longest end of a path that is a file in its folder. Tools see a view's own path."""

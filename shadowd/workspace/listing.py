@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from shadowd import system
-from shadowd.paths import ROOT, RelPath, ancestors, is_git_name, is_too_long, join
+from shadowd.paths import ROOT, RelPath, ancestors, is_git_name, is_too_long, join, path_within
 from shadowd.settings import Limits
 from shadowd.workspace.git import Git, GitFailed
 from shadowd.workspace.ignore import IgnoreRules
@@ -92,7 +92,7 @@ class Lister:
         for top, inside in by_top.items():
             if top is not None:
                 try:
-                    names = (path[len(top) :].lstrip("/") for path in inside)
+                    names = (path_within(path, top) for path in inside)
                     found = self._git.which_ignored(self._root / top, names)
                     ignored.update(join(top, name) for name in found)
                     continue

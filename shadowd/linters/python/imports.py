@@ -11,7 +11,7 @@ from shadowd.entries import Digest
 from shadowd.lint.job import Job
 from shadowd.lint.linter import Findings
 from shadowd.lint.report import Finding, Unchecked
-from shadowd.paths import ROOT, RelPath, ancestors, join, suffix
+from shadowd.paths import ROOT, RelPath, ancestors, join, path_within, suffix
 from shadowd.project.python_source import PYTHON_SUFFIXES, as_utf8, syntax_tree
 from shadowd.store.store import Store
 
@@ -34,7 +34,7 @@ def _is_package(store: Store, tree: Digest, folder: RelPath) -> bool:
 def import_name(store: Store, tree: Digest, path: RelPath) -> tuple[RelPath, str]:
     """The folder from which a file can be imported, and its name from there."""
     root = next((f for f in ancestors(path) if not _is_package(store, tree, f)), ROOT)
-    dotted = path[len(root) :].lstrip("/").rpartition(".")[0].replace("/", ".")
+    dotted = path_within(path, root).rpartition(".")[0].replace("/", ".")
     return root, dotted.removesuffix(".__init__")
 
 

@@ -15,7 +15,7 @@ from shadowd.lint.report import Finding, LinterFailed, Severity
 from shadowd.linters.python.server import bundled
 from shadowd.linters.python.severity import BREAKING, TyJudge
 from shadowd.linters.python.ty import Ty
-from shadowd.paths import RelPath
+from shadowd.paths import RelPath, path_within
 
 _GLOB = re.compile(r"[*?\[\]{}\\]|^!")
 
@@ -63,7 +63,7 @@ class TySupplement(Ty):
     def configuration(self) -> dict[str, object]:
         """These lists are added to the project's, and the later entry wins."""
         named = sorted(path for path in self._scripts if not self.passes_over(path))
-        include = [path[len(self.root) :].lstrip("/") for path in named]
+        include = [path_within(path, self.root) for path in named]
         rules = {"all": "ignore"} | dict.fromkeys(BREAKING, "error")
         analysis: dict[str, object] = {"respect-type-ignore-comments": False}
         analysis |= {"allowed-unresolved-imports": ["!**"], "replace-imports-with-any": ["!**"]}

@@ -7,7 +7,7 @@ import shutil
 from collections import defaultdict
 from typing import NamedTuple
 
-from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, join, parent
+from shadowd.paths import ROOT, RelPath, ancestors, basename, is_within, join, parent, path_within
 from shadowd.project.python import PythonEnvironment, find_environment
 from shadowd.project.tools import Tool
 from shadowd.testing.runner import Subject
@@ -94,7 +94,7 @@ def _stands_alone(
     """
     configs = (subject.read(join(above, name)) for name in subject.definitions[PYTEST].markers)
     listed = b"".join(each for config in configs for each in _TEST_PATHS.findall(config))
-    if not listed or os.fsencode(root[len(above) :].lstrip("/").partition("/")[0]) in listed:
+    if not listed or os.fsencode(path_within(root, above).partition("/")[0]) in listed:
         return False
     if python and any(path.is_relative_to(subject.root / root) for path in python.editable_folders):
         return True
