@@ -11,7 +11,7 @@ from shadowd.executor.base import Action, Command
 from shadowd.executor.environment import command_environment, redirected
 from shadowd.executor.files import IN_SANDBOX, give_files
 from shadowd.executor.limits import backstops
-from shadowd.paths import RelPath, ancestors, basename, is_within_any, join, parse_path, relative
+from shadowd.paths import RelPath, basename, is_within_any, join, parse_path, relative
 from shadowd.process.launch import Launch
 from shadowd.project.python import find_environment
 from shadowd.sandbox.base import Access, Mount, Sandbox
@@ -116,11 +116,7 @@ class Staging:
             return {}
         rules = Rules(self.action.workspace, base, self.store)
         new = (c for c in changes if not c.old and trees.is_free(c.path, self.action.tree))
-        return {
-            c.path: c.new
-            for c in new
-            if any(rules.ignores(p, is_folder=p != c.path) for p in (c.path, *ancestors(c.path)))
-        }
+        return {c.path: c.new for c in new if rules.covers(c.path)}
 
     def _contents(self, live: Digest, lent: Updates) -> ViewContents:
         action, trees = self.action, self.store.trees

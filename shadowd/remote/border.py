@@ -8,7 +8,7 @@ from shadowd.entries import Digest, Entry, Kind
 from shadowd.errors import Code, ShadowError
 from shadowd.executor.base import Action, Captured
 from shadowd.executor.remote import stays_at_home
-from shadowd.paths import RelPath, ancestors, basename, is_within_any, parse_path
+from shadowd.paths import RelPath, basename, is_within_any, parse_path
 from shadowd.project.markers import Markers
 from shadowd.remote.messages import Changed, Job, Setup
 from shadowd.sandbox.policy import Policy
@@ -67,7 +67,7 @@ class Border:
         for tree in roots:
             added = (change.path for change in self.store.trees.diff(live, tree) if not change.old)
             new = [path for path in added if not is_within_any(path, sent)]
-            public = workspace.not_ignored([path for path in new if not _ignores(rules, path)])
+            public = workspace.not_ignored([path for path in new if not rules.covers(path)])
             yield {*set(new).difference(public), *workspace.hidden().files(tree)}
 
     def _named(self) -> Iterator[tuple[RelPath, Entry]]:
@@ -87,7 +87,7 @@ class Border:
     ) -> Digest:
         trees, rules = self.store.trees, self._rules()
         tree = trees.update(tree, dict.fromkeys(private))
-        free = {p: e for p, e in named.items() if trees.is_free(p, tree) and _ignores(rules, p)}
+        free = {p: e for p, e in named.items() if trees.is_free(p, tree) and rules.covers(p)}
         return trees.update(tree, free)
 
     def _setup(self, base: Digest, tree: Digest) -> Setup:
@@ -134,7 +134,7 @@ class Border:
                 warnings.append(f"One of its files was left out. {error.message}")
                 continue
             is_known = trees.file(action.tree, path) and not action.workspace.hidden().covers(path)
-            if is_known or not _ignores(rules, path):
+            if is_known or not rules.covers(path):
                 updates[path] = entry
         for path, other in list(trees.clashes(action.tree, updates)):
             updates.pop(path, None)
@@ -145,7 +145,3 @@ class Border:
             warnings.append(stays_at_home(unseen))
         tree = trees.update(action.tree, updates)
         return Captured(tree, tuple(warnings[:20]), files=changed.captured.files)
-
-
-def _ignores(rules: Rules, path: RelPath) -> bool:
-    return any(rules.ignores(p, is_folder=p != path) for p in (*ancestors(path), path))

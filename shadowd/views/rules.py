@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from shadowd.entries import Digest
-from shadowd.paths import RelPath, is_within
+from shadowd.paths import RelPath, ancestors, is_within
 from shadowd.store.store import Store
 from shadowd.workspace.ignore import IgnoreRules, is_tool_folder, read_rules
 from shadowd.workspace.workspace import Workspace
@@ -37,6 +37,10 @@ class Rules:
         if verdict is None and view:
             return is_tool_folder(f"{view}/{path}") or is_tool_folder(str(real))
         return bool(verdict)
+
+    def covers(self, path: RelPath) -> bool:
+        """Whether a file is ignored, or a folder above it."""
+        return any(self.ignores(p, is_folder=p != path) for p in (path, *ancestors(path)))
 
     def _rules_in(self, folder: Path) -> IgnoreRules:
         rules, root = IgnoreRules(folder), self._workspace.root
