@@ -66,6 +66,10 @@ class Change:
         return self.renamed_from or self.path
 
     @property
+    def has_link(self) -> bool:
+        return any(side and side.kind is Kind.SYMLINK for side in (self.old, self.new))
+
+    @property
     def kind(self) -> ChangeKind:
         if self.renamed_from:
             return ChangeKind.RENAMED

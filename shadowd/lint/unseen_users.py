@@ -13,6 +13,7 @@ from shadowd.lint.report import Severity, Unchecked
 from shadowd.lint.task import LinterTask
 from shadowd.paths import RelPath, basename, parent
 from shadowd.project.sources import source_bytes
+from shadowd.project.web_modules import COMPONENTS
 from shadowd.text import readable
 
 _DECLARED = re.compile(
@@ -31,7 +32,6 @@ _IMPORTS = (
 )
 _PASSES_ON = re.compile(r"import \*|export \*|__getattr__")
 _STANDS_FOR_ITS_FOLDER = ("index", "mod", "lib", "__init__")
-_WITH_SCRIPTS = (".vue", ".svelte", ".astro")
 
 
 def unseen_users(job: Job, tasks: list[LinterTask]) -> list[Unchecked]:
@@ -70,7 +70,7 @@ def _users(job: Job, tasks: list[LinterTask]) -> dict[RelPath, tuple[RelPath, st
         return {}
     wanted = re.compile("|".join(map(re.escape, set().union(*lost.values()))).encode())
     everything = job.store.trees.walk(job.head)
-    files = ((p, e) for p, e in everything if is_source(p) or p.endswith(_WITH_SCRIPTS))
+    files = ((p, e) for p, e in everything if is_source(p) or p.endswith(COMPONENTS))
     sources = ((path, source_bytes(job.store, entry)) for path, entry in files)
     texts = {path: readable(data) for path, data in sources if wanted.search(data)}
     found = {}

@@ -82,9 +82,8 @@ class _Checker(ResidentLinter):
         def alters_imports(change: Change) -> bool:
             if is_edit(change):
                 return change.path.endswith("py.typed")
-            is_link = any(side and side.kind is Kind.SYMLINK for side in (change.old, change.new))
             folders = (trees.find(tree, up) for up in ancestors(change.path) for tree in (old, new))
-            return is_link or bool(_IMPORTABLE.search(change.path)) or not all(folders)
+            return change.has_link or bool(_IMPORTABLE.search(change.path)) or not all(folders)
 
         return not any(
             alters_imports(change) or self.needs_restart(change) or self._may_extend(new, change)

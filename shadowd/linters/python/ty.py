@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from shadowd.entries import Change, Digest, Kind
+from shadowd.entries import Change, Digest
 from shadowd.lint.job import Job
 from shadowd.lint.linter import Asking, Findings
 from shadowd.lint.reach import Reach
@@ -42,8 +42,7 @@ class Ty(PythonServer):
         inner = change.path.removeprefix(f"{self.root}/")
         if not (change.old and change.new) and _SHAPES_SEARCH_PATH.fullmatch(inner):
             return True
-        linked = any(entry and entry.kind is Kind.SYMLINK for entry in (change.old, change.new))
-        return linked or self.changes_config(change)
+        return change.has_link or self.changes_config(change)
 
     def new_reach(self) -> Reach | None:
         """What shows of a module differs between versions."""
