@@ -20,7 +20,7 @@ from benchmarks import (
     typescript,
     waiting,
 )
-from benchmarks.harness import bench
+from benchmarks.harness import HEADER, bench
 from benchmarks.merged import suite as merged
 
 SUITES = {
@@ -47,15 +47,11 @@ def main() -> None:
         sys.exit(f"Unknown benchmark {unknown.pop()}. The choices are {', '.join(SUITES)}.")
     system = f"{platform.system()} {platform.machine()}"
     print(f"{system}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
-    print("| What | shadowd | Beside | Result | Target |\n| --- | --- | --- | --- | --- |")
+    print(HEADER)
     for name in sys.argv[1:] or SUITES:
         with bench() as fresh:
             for row in SUITES[name](fresh):
-                target = row.target + {True: ": met", False: ": MISSED", None: ""}[row.met]
-                print(
-                    f"| {row.what} | {row.ours} | {row.peer} | {row.result} | {target} |",
-                    flush=True,
-                )
+                print(row, flush=True)
 
 
 main()

@@ -25,6 +25,7 @@ _DJANGO_SHA256 = "37a2895b4039ad388ffc8fb62603aba497b0c2fe884eb40ead3e8ad7a3ccad
 _INDEX = "https://pypi.org/simple/django/"
 BIN = Path(sys.executable).parent
 CACHE = Path(__file__).resolve().parent.parent / ".cache"
+HEADER = "| What | shadowd | Beside | Result | Target |\n| --- | --- | --- | --- | --- |"
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ class Row:
     result: str = ""
     target: str = ""
     met: bool | None = None
+
+    def __str__(self) -> str:
+        target = self.target + {True: ": met", False: ": MISSED", None: ""}[self.met]
+        return f"| {self.what} | {self.ours} | {self.peer} | {self.result} | {target} |"
 
 
 @dataclass(frozen=True)

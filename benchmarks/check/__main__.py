@@ -16,7 +16,7 @@ from benchmarks.check.clones import Clone
 from benchmarks.check.projects import PROJECTS, Project
 from benchmarks.check.results import Result
 from benchmarks.check.walk import Walk
-from benchmarks.harness import CACHE, Row, bench
+from benchmarks.harness import CACHE, HEADER, Row, bench
 
 
 def _arguments() -> argparse.Namespace:
@@ -55,8 +55,7 @@ def _log(file: TextIO, clone: Clone, result: Result) -> None:
 
 def _print(table: Iterable[Row]) -> None:
     for row in table:
-        target = row.target + {True: ": met", False: ": MISSED", None: ""}[row.met]
-        print(f"| {row.what} | {row.ours} | {row.peer} | {row.result} | {target} |", flush=True)
+        print(row, flush=True)
 
 
 def main() -> None:
@@ -69,7 +68,7 @@ def main() -> None:
     cache.mkdir(parents=True, exist_ok=True)
     if not arguments.prepare:
         log.write_text("")
-        print("| What | shadowd | Beside | Result | Target |\n| --- | --- | --- | --- | --- |")
+        print(HEADER)
     for project, origin in sources:
         if names and not any(name.startswith(f"{project.name}-") for name in names):
             continue

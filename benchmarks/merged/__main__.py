@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.harness import bench
+from benchmarks.harness import HEADER, bench
 from benchmarks.merged import suite
 from benchmarks.merged.projects import HISTORIES
 
@@ -23,12 +23,11 @@ def main() -> None:
     add("--cache", type=Path, default=suite.FOLDER, metavar="DIR", help="for the installed clones")
     add("--log", type=Path, metavar="FILE", help="a JSON line for each commit (DIR/commits.jsonl)")
     given = parser.parse_args()
-    print("| What | shadowd | Beside | Result | Target |\n| --- | --- | --- | --- | --- |")
+    print(HEADER)
     with bench() as fresh:
         cache = given.cache.resolve()
         for row in suite.run(fresh, dict(given.sources), cache, given.log, given.commit):
-            target = row.target + {True: ": met", False: ": MISSED", None: ""}[row.met]
-            print(f"| {row.what} | {row.ours} | {row.peer} | {row.result} | {target} |", flush=True)
+            print(row, flush=True)
 
 
 main()
