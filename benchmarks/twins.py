@@ -34,8 +34,10 @@ def history(clone: Path, last: str, count: int) -> list[str]:
     return listed.decode().split()[::-1]
 
 
-def change_of(clone: Path, commit: str) -> Change:
-    listed = output(clone, "diff", "--name-status", "-z", "--no-renames", f"{commit}^", commit)
+def change_of(clone: Path, commit: str, since: str = "", only: Iterable[str] = ()) -> Change:
+    """Since its parent, unless another commit is named. `only` holds git's pathspecs."""
+    old = since or f"{commit}^"
+    listed = output(clone, "diff", "--name-status", "-z", "--no-renames", old, commit, "--", *only)
     fields = listed.decode().split("\0")[:-1]
     return {
         path: None if status == "D" else output(clone, "cat-file", "blob", f"{commit}:{path}")

@@ -21,7 +21,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.harness import Bench, Row, faster, git, ms, timed
-from benchmarks.twins import Change, output, put
+from benchmarks.twins import change_of, output, put
 from shadowd_client import Finding, Report, Shadow
 
 _PACKAGES = ("rxjs@7.8.2", "typescript@7.1.2")
@@ -103,16 +103,6 @@ def run(bench: Bench) -> Iterator[Row]:
     yield from _renames(bench)
 
 
-def _between(project: Path, old: str, new: str) -> Change:
-    words = "diff", "--name-status", "-z", "--no-renames", old, new
-    listed = output(project, *words, "--", *_SOURCES)
-    fields = listed.decode().split("\0")[:-1]
-    return {
-        path: None if status == "D" else output(project, "cat-file", "blob", f"{new}:{path}")
-        for status, path in zip(fields[::2], fields[1::2], strict=True)
-    }
-
-
 def _by_rule(said: Said) -> Counter[tuple[str, str]]:
     return Counter((path, code) for path, _, _, code in said.elements())
 
@@ -125,12 +115,12 @@ def _commits(bench: Bench, project: Path) -> Iterator[Row]:
     (root / "node_modules").symlink_to(project / "node_modules")
     (root / ".git/info/exclude").write_text("node_modules\n*.tsbuildinfo\n.shadowd.toml\n")
     (root / ".shadowd.toml").write_text(_PATIENCE)
-    put(daemon.open(root), _between(project, "HEAD", commits[0])).promote()
+    put(daemon.open(root), change_of(project, commits[0], "HEAD", _SOURCES)).promote()
     arguments, name = shlex.split(os.environ.get("ESLINT_ARGUMENTS", ".")), project.name
     reports, ours, cold = list[Report](), list[float](), Said()
     first = timed(lambda: reports.append(daemon.open(root).lint(all=True)))
     for old, new in itertools.pairwise(commits):
-        shadow, change = daemon.open(root), _between(project, old, new)
+        shadow, change = daemon.open(root), change_of(project, new, old, _SOURCES)
         ours.append(timed(lambda: reports.append(put(shadow, change).lint())))  # noqa: B023
         if failed := [run for run in reports[-1].linters if run.outcome not in ("ok", "skipped")]:
             raise RuntimeError(f"{new}: {failed}")

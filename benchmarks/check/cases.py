@@ -4,7 +4,8 @@ import difflib
 from dataclasses import dataclass
 from typing import Literal
 
-from benchmarks.check.clones import Change, Clone
+from benchmarks.check.clones import Clone
+from benchmarks.twins import Change
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,11 @@ import subprocess
 import sys
 import tempfile
 import venv
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.check.projects import Project
-
-Change = Mapping[str, bytes | None]
-"""The new contents by path. None removes the file."""
+from benchmarks.twins import Change
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.check.cases import Case
-from benchmarks.check.clones import Change, Clone
+from benchmarks.check.clones import Clone
 from benchmarks.check.suites import Outcome, run_reported
+from benchmarks.twins import Change
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from benchmarks.check.cases import Case
-from benchmarks.check.clones import Change
 from benchmarks.check.plans import Plan
 from benchmarks.check.results import Result
 from benchmarks.check.suites import compile_tests, run_plain
 from benchmarks.check.truths import Truth
 from benchmarks.check.verdicts import Verdict, ask
+from benchmarks.twins import Change, put
 from shadowd_client import Daemon, Shadow
 
 
@@ -85,11 +85,6 @@ class Walk:
 
     @contextlib.contextmanager
     def _shadow(self, change: Change) -> Iterator[Shadow]:
-        shadow = self.daemon.open(self.plan.workspace.root)
-        for path, content in change.items():
-            if content is None:
-                shadow.rm(path)
-            else:
-                shadow.write(path, content)
+        shadow = put(self.daemon.open(self.plan.workspace.root), change)
         yield shadow
         shadow.close(purge=True)
