@@ -152,3 +152,13 @@ def test_the_projects_path_is_the_one_at_home_in_links_and_output(cluster, ws):
 def test_what_cannot_work_there_is_refused_by_name(cluster, ws, options, name):
     error = refused(cluster.home.daemon.open(ws).spawn, "true", **{"on": ON} | options)
     assert (error.code, name in error.message) == ("bad_argument", True)
+
+
+def test_doctor_keeps_its_columns_beside_the_long_name_of_a_remote(cluster, ws):
+    checks = cluster.home.json("doctor", cwd=write(ws, {"a.py": ""}))["checks"]
+    lines = cluster.home.run("doctor", cwd=ws).stdout.decode().splitlines()
+    column = len(f"FAILED  remote {ON} ")
+    names = [line[len("FAILED  ") : column].rstrip() for line in lines]
+    assert list(filter(None, names)) == [check["name"] for check in checks]
+    assert "" in names, "no row has a hint"
+    assert all(line[column - 1] == " " != line[column] for line in lines), lines

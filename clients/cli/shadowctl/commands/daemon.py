@@ -57,10 +57,11 @@ def _doctor(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     checks.insert(1, Check("settings", True, f"{config}{'' if config.exists() else ' (none)'}", ""))
     checks += health.checks(find_workspace())
     lines: list[Line] = []
+    width = max(10, *(len(check.name) for check in checks))
     for check in checks:
         mark = Styled("ok    ", "green") if check.ok else Styled("FAILED", "bold red")
-        lines.append([mark, f"  {check.name:<10} {check.detail}"])
-        lines += (f"{'':19}{line}" for line in check.hint.splitlines())
+        lines.append([mark, f"  {check.name:<{width}} {check.detail}"])
+        lines += (f"{'':{width + 9}}{line}" for line in check.hint.splitlines())
     healthy = all(check.ok for check in checks)
     invocation.result({"ok": healthy, "checks": checks}, lines)
     return Exit.OK if healthy else Exit.NO_ANSWER
