@@ -5,16 +5,20 @@ def ids(cases):
     return sorted(case.id for case in cases)
 
 
+def found(report):
+    return [(f.path, f.line, f.source) for f in report.introduced]
+
+
 def edited(files, edits):
     """An edit is a file's content, None, or a pair of old and new text."""
-    found = {}
+    made = {}
     for path, edit in edits.items():
         if isinstance(edit, tuple):
             old = as_bytes(files[path])
             assert edit[0].encode() in old
             edit = old.replace(edit[0].encode(), edit[1].encode(), 1)
-        found[path] = edit
-    return found
+        made[path] = edit
+    return made
 
 
 def shadow_of(home, ws, files, edits, **options):

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.check.support import shadow_of
+from tests.check.support import found, shadow_of
 from tests.support import require, state, write
 
 pytestmark = pytest.mark.tools
@@ -20,10 +20,6 @@ FILES = {
 }
 SIGNATURE = dict.fromkeys(("sum.h", "sum.c"), ("int b", "int b, int c"))
 BODY = {"sum.c": ("a + b", "b + a")}
-
-
-def found(report):
-    return [(f.path, f.line, f.source) for f in report.introduced]
 
 
 @pytest.mark.parametrize("is_configured", [True, False])

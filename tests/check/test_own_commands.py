@@ -6,7 +6,7 @@ import pytest
 
 from shadowd.checks.reading import findings_in
 from shadowd.checks.scripts import script_steps
-from tests.check.support import shadow_of
+from tests.check.support import found, shadow_of
 from tests.lint.support import node_modules
 from tests.support import require, state, write
 
@@ -16,10 +16,6 @@ FILES = {"a.txt": "one\n", "b.txt": "two\n"}
 
 def settings(script, more='files = ["*.txt"]'):
     return {".shadowd.toml": f"[checks.todo]\ncommand = {json.dumps(['sh', '-c', script])}\n{more}"}
-
-
-def found(report):
-    return [(f.path, f.line, f.source) for f in report.introduced]
 
 
 def row(report, name):
