@@ -53,6 +53,8 @@ class Code(StrEnum):
     PARTIAL_ROLLBACK = auto()
     NO_WORKER = auto()
     SETUP_FAILED = auto()
+    NO_MODEL = auto()
+    MODEL_FAILED = auto()
 
 
 class ShadowError(Exception):

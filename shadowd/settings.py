@@ -89,11 +89,18 @@ class CheckSettings:
 
 
 @dataclass(frozen=True, slots=True)
-class RepairSettings:
+class ModelSettings:
     base_url: str
     model: str
     api_key: str = field(default="", repr=False)
-    timeout: float = 60.0
+    timeout: float = 600.0
+    api_key_env: str = ""
+    format: str = ""
+    """Empty goes by the model's name."""
+    context: int = 128_000
+    """In tokens, for the question and the answer together."""
+    max_tokens: int = 0
+    """Of the answer. 0 leaves it to the endpoint."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,7 +174,8 @@ class Settings:
     max_disk: int = 10 * 10**9
     max_warm_workspaces: int = 4
     limits: Limits = Limits()
-    repair: RepairSettings | None = None
+    repair: ModelSettings | None = None
+    models: Mapping[str, ModelSettings] = field(default_factory=dict)
     sandbox: SandboxSettings = SandboxSettings()
     """The user's defaults."""
     sandbox_limits: SandboxSettings = SandboxSettings()

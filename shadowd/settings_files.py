@@ -23,9 +23,9 @@ from shadowd.settings import (
     Confinement,
     Limits,
     LinterSettings,
+    ModelSettings,
     RemoteProject,
     RemoteSettings,
-    RepairSettings,
     RunnerSettings,
     SandboxSettings,
     Settings,
@@ -38,6 +38,17 @@ _BYTES = {"b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "tb": 10**12}
 
 def load_settings(file: Path, environment: Mapping[str, str]) -> Settings:
     return _overlay(Settings(), file, _DAEMON_KEYS | _SHARED_KEYS, environment)
+
+
+def load_models(file: Path, environment: Mapping[str, str]) -> Mapping[str, ModelSettings]:
+    """As they are now. [repair] stands in where there is no other."""
+    settings = load_settings(file, environment)
+    if not settings.models and not settings.repair:
+        hint = f'Add one to {file}:\n  [models.NAME]\n  base_url = "http://localhost:11434/v1"\n'
+        hint += "For a chat window, there is `shadowctl prompt --task TEXT`."
+        raise ShadowError(Code.NO_MODEL, "No model is set up.", hint)
+    spare = {"repair": settings.repair} if settings.repair else {}
+    return {**settings.models, **spare, **settings.models}
 
 
 @functools.cache
@@ -155,6 +166,7 @@ _DAEMON_KEYS: _Keys = {
     "max_warm_workspaces": _count,
     "limits": _table,
     "repair": _table,
+    "models": _table,
     "remotes": _table,
 }
 _LIMIT_KEYS: _Keys = dict.fromkeys(("files", "shadows", "commands"), _count)
@@ -169,6 +181,8 @@ _SANDBOX_KEYS["allow_hosts"] = lambda value: tuple(map(HostRule.parse, _texts(va
 _SANDBOX_KEYS["publish"] = lambda value: tuple(map(Published, _ports(value)))
 _REPAIR_KEYS: _Keys = dict.fromkeys(("base_url", "model", "api_key", "api_key_env"), _text)
 _REPAIR_KEYS["timeout"] = _time_limit
+_MODEL_KEYS: _Keys = _REPAIR_KEYS | {"context": _count, "max_tokens": _count}
+_MODEL_KEYS["format"] = _one_of("v4a", "pairs", "json", "diff", "whole")
 _REMOTE_KEYS: _Keys = dict.fromkeys(("address", "ca", "certificate", "key"), _text)
 _REMOTE_KEYS |= {"send": _texts, "env": _texts, "max_disk": _size_limit}
 _REMOTE_PROJECT_KEYS: _Keys = {"setup": _texts, "lock_files": _texts}
@@ -199,7 +213,12 @@ def _overlay(
         if "limits" in values:
             values["limits"] = Limits(**_convert(values["limits"], _LIMIT_KEYS, "limits."))
         if "repair" in values:
-            values["repair"] = _repair(values["repair"], environment)
+            chosen = {"timeout": 60.0} | _convert(values["repair"], _REPAIR_KEYS, "repair.")
+            values["repair"] = _model("repair", chosen, environment)
+        named = values.get("models", {})
+        for name, table in _convert(named, dict.fromkeys(named, _table), "models.").items():
+            chosen = {"model": name} | _convert(table, _MODEL_KEYS, f"models.{name}.")
+            named[name] = _model(f"models.{name}", chosen, environment)
         if "remotes" in values:
             tables = _convert(named := values["remotes"], dict.fromkeys(named, _table), "remotes.")
             values["remotes"] = {name: _remote(name, t, file.parent) for name, t in tables.items()}
@@ -265,14 +284,15 @@ def _check(settings: Settings, name: str, table: Mapping[str, object]) -> CheckS
     return check
 
 
-def _repair(table: Mapping[str, object], environment: Mapping[str, str]) -> RepairSettings:
-    values = _convert(table, _REPAIR_KEYS, "repair.")
+def _model(title: str, values: dict[str, Any], environment: Mapping[str, str]) -> ModelSettings:
     address, model = values.get("base_url", ""), values.get("model")
     if not address.startswith(("http://", "https://")) or not model:
-        raise ValueError("[repair] needs a base_url that starts with http, and a model")
-    if name := values.pop("api_key_env", ""):
-        values.setdefault("api_key", environment.get(name, ""))
-    return RepairSettings(**values)
+        raise ValueError(f"[{title}] needs a base_url that starts with http, and a model")
+    key = values.get("api_key", environment.get(values.get("api_key_env", ""), ""))
+    found = ModelSettings(**values | {"api_key": key.strip()})
+    if found.context - (found.max_tokens or found.context // 3) < 1000:
+        raise ValueError(f"{title}.context leaves under 1,000 tokens for the question")
+    return found
 
 
 def _remote(name: str, table: Mapping[str, object], folder: Path) -> RemoteSettings:
@@ -295,7 +315,8 @@ def _convert(table: Mapping[str, object], keys: _Keys, prefix: str = "") -> dict
         try:
             values[key] = keys[key](value)
         except ValueError as error:
-            raise ValueError(f"{prefix}{key} {error}, not {value!r}") from None
+            given = "" if "api_key" in f"{key} {value}" else f", not {value!r}"
+            raise ValueError(f"{prefix}{key} {error}{given}") from None
     return values
 
 

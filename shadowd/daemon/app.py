@@ -23,7 +23,8 @@ from shadowd.promote.unsaved import Unsaved
 from shadowd.remote.executor import RemoteExecutor
 from shadowd.runners import catalog as runners
 from shadowd.sandbox.choice import Sandboxes
-from shadowd.settings import Settings
+from shadowd.settings import ModelSettings, Settings
+from shadowd.settings_files import load_models
 from shadowd.shadows.activity import Activity
 from shadowd.shadows.draft import Drafts
 from shadowd.shadows.events import Events
@@ -36,6 +37,8 @@ from shadowd.store.store import Store
 from shadowd.tasks import in_thread
 from shadowd.testing.engine import TestEngine
 from shadowd.testing.record_files import RecordFiles
+from shadowd.usecases.ask.ask import Ask
+from shadowd.usecases.ask.prompt import Prompt
 from shadowd.usecases.check.check import Check
 from shadowd.usecases.check.judging import Judge
 from shadowd.usecases.check.lint import Lint
@@ -126,6 +129,15 @@ class App:
         tests = RunTests(self.run, store, gate)
         self.try_edit = Try(self.open, self.apply, check, tests, self.promote, lifecycle, gate)
         self.compare = Compare(check, tests, lookup, store, gate, max(commands.limit // 2, 1))
+
+        self.prompt = Prompt(self.open, drafts, lifecycle, self.unsaved, self.try_edit.failures)
+
+        def models(callers: Mapping[str, str]) -> Mapping[str, ModelSettings]:
+            variables = {**(environment or {}), **callers}
+            return load_models(config, variables) if config else settings.models
+
+        steps = self.apply, self.lint, check, self.promote
+        self.ask = Ask(self.open, *steps, drafts, lifecycle, self.unsaved, models)
 
         self.watches = Watches(store, workspaces, events, gate)
         self.disk = disk = Disk(store, views, stages, records, activity, settings.max_disk)

@@ -128,7 +128,11 @@ def files_markdown(files: Iterable[tuple[RelPath, str]]) -> str:
     return "\n\n".join(f"### `{path}`\n\n{fenced(text, language(path))}" for path, text in files)
 
 
+def instructions(format_name: str, paths: Iterable[RelPath]) -> str:
+    notes = [_NOTEBOOKS] if any(map(is_notebook, paths)) else []
+    return "\n\n".join([RULES[format_name], _ALWAYS, *notes])
+
+
 def build_prompt(files: list[tuple[RelPath, str]], format_name: str) -> str:
-    notes = [_ALWAYS, _NOTEBOOKS] if any(is_notebook(path) for path, _ in files) else [_ALWAYS]
-    parts = ["## Files", files_markdown(files), "## How to answer", RULES[format_name], *notes]
-    return "\n\n".join(parts) + "\n"
+    rules = instructions(format_name, (path for path, _ in files))
+    return f"## Files\n\n{files_markdown(files)}\n\n## How to answer\n\n{rules}\n"

@@ -30,6 +30,10 @@ _TEST_DATA = re.compile(
     r"(?i)(^|/)(testdata|_*fixtures?_*|__snapshots__)/"
     r"|(^|/)_*tests?_*/.*(invalid|broken|malformed|corrupt|bad|error|conflict)"
 )
+_TEST = re.compile(
+    r"(^|/)(tests?|__tests__|specs?|testing|testdata|__snapshots__)/"
+    r"|(^|/)(test_[^/]*|tests?\.\w+|[^/]*[._](test|spec)s?\.\w+|[^/]*Tests?\.\w+)$"
+)
 
 
 @functools.lru_cache(4096)
@@ -48,6 +52,15 @@ def is_about_the_project(path: str) -> bool:
 def is_prose(path: str) -> bool:
     """Whether a file is for people, or for tools that run no tests."""
     return is_about_the_project(path) or suffix(path) in _PROSE
+
+
+def is_test(path: str) -> bool:
+    return _TEST.search(path) is not None
+
+
+def is_written_in_code(path: str) -> bool:
+    """By its name alone."""
+    return bool(types := types_of(basename(path))) and not types & _NOT_SOURCE_TYPES
 
 
 def may_be_faulty_on_purpose(path: str) -> bool:

@@ -12,7 +12,7 @@ from shadowd.project.sources import source_bytes
 from shadowd.store.store import Store
 from shadowd.text import readable
 
-_NAMED = re.compile(
+QUOTED_IMPORT = re.compile(
     r"""(?:\bfrom|\bimport|\brequire|\bURL|\burl|\bsrc\s*=|\bhref\s*=|#\s*include\w*)"""
     r"""[\s(]*["'<(]([^"'<>()\n?]{1,300})"""
 )
@@ -29,7 +29,7 @@ class Importers:
         self._stems_in = functools.lru_cache(1 << 16)(self._read)
 
     def _read(self, entry: Entry) -> tuple[str, ...]:
-        names = _NAMED.findall(readable(source_bytes(self._store, entry)))
+        names = QUOTED_IMPORT.findall(readable(source_bytes(self._store, entry)))
         return tuple(set(map(_stem, names)))
 
     def of(

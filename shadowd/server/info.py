@@ -8,7 +8,7 @@ FEATURES = (
     *("open", "restore", "apply", "files", "diff", "lint", "try", "promote", "undo", "gc"),
     *("prompt", "notebooks", "review", "history", "log", "rewind", "sync", "fork", "compare"),
     *("export", "events", "stats", "run", "trust", "fix", "navigate", "grep", "unsaved"),
-    *("check", "run.holes", "run.limits", "hook", "run.live"),
+    *("check", "run.holes", "run.limits", "hook", "run.live", "ask"),
 )
 
 

@@ -14,7 +14,7 @@ import grpc
 
 from shadowd.errors import Code, ShadowError
 from shadowd.executor.base import Action
-from shadowd.server.calls.base import SERVER_OPTIONS, Context
+from shadowd.server.calls.base import METHODS, SERVER_OPTIONS, Context
 from shadowd.server.statuses import abort
 from shadowd.settings import Confinement
 from shadowd.store.shadows import Shadow
@@ -25,7 +25,6 @@ from shadowd_client.system import socket_target
 from shadowd_client.v1 import shadow_pb2 as pb
 from shadowd_client.v1.shadow_pb2_grpc import add_ShadowServiceServicer_to_server
 
-_METHODS = pb.DESCRIPTOR.services_by_name["ShadowService"].methods_by_name
 _READS = {"GetInfo", "ListShadows", "GetShadow", "ReadFile", "ListFiles", "Prompt", "Diff", "Log"}
 _READS |= {"Lint", "Check", "TryEdit", "Navigate", "Grep", "Hook"}
 _WRITES = {"Apply", "WriteFile", "RemoveFile", "MoveFile", "RenameSymbol", "Rewind"}
@@ -145,7 +144,7 @@ class Inner:
             raise ShadowError(Code.FORBIDDEN, message, "Unset that variable.")
         if name not in _READS | _WRITES:
             raise _forbidden(f"call {name}", guest)
-        if _METHODS[name].client_streaming:
+        if METHODS[name].client_streaming:
             _confine(name, first := await anext(request, pb.WriteFileRequest()), guest)
             request = _after(first, request)
         else:

@@ -1,16 +1,18 @@
 """The messages that several calls reply with, where `encode` needs help."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 from shadowd.edits.result import EditResult
 from shadowd.entries import Change
 from shadowd.lint.engine import Linted
-from shadowd.lint.report import Finding
+from shadowd.lint.report import Finding, Severity
 from shadowd.server.encode import encode
 from shadowd.shadows.draft import Revised
 from shadowd.store.shadows import Shadow
+from shadowd.testing.report import Difference
+from shadowd.usecases.compare import Candidate
 from shadowd.usecases.edit.apply import Applied
 from shadowd.usecases.promote.writing import Written
 from shadowd.usecases.run.judging import Tested
@@ -19,7 +21,7 @@ from shadowd.usecases.status import Described
 from shadowd.workspace.git import DETACHED
 from shadowd_client.v1 import shadow_pb2 as pb
 
-_LISTED_CHANGES = 1000
+_LISTED_CHANGES, _LISTED_TESTS = 1000, 250
 
 
 def about(shadow: Shadow) -> dict[str, Any]:
@@ -81,3 +83,15 @@ def command_result(ran: Ran, changed_tests: Sequence[str] = ()) -> pb.CommandRes
 
 def tested(found: Tested | None) -> pb.CommandResult | None:
     return command_result(found.ran, found.changed_tests) if found else None
+
+
+def candidate(found: Candidate) -> pb.Candidate:
+    report, run = found.linted.report, tested(found.tested)
+    counts = {"errors": found.count(Severity.ERROR), "warnings": found.count(Severity.WARNING)}
+    counts["suppressions"] = len(report.suppressions)
+    if tests := report.tests:  # a candidate has to fit into one part of a stream
+        lists = {
+            each.name: getattr(tests, each.name)[:_LISTED_TESTS] for each in fields(Difference)
+        }
+        report = replace(report, tests=replace(tests, **lists))
+    return encode(pb.Candidate, found, found.shadow, found.linted, report, run=run, **counts)

@@ -1,5 +1,6 @@
 """ShadowService, put together from the families in `calls/`."""
 
+from shadowd.server.calls.asking import AskingCalls
 from shadowd.server.calls.checking import CheckingCalls
 from shadowd.server.calls.daemon import DaemonCalls
 from shadowd.server.calls.files import FileCalls
@@ -12,6 +13,7 @@ from shadowd.server.calls.shadows import ShadowCalls
 
 
 class Servicer(
+    AskingCalls,
     CheckingCalls,
     DaemonCalls,
     FileCalls,

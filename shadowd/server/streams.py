@@ -27,8 +27,9 @@ async def with_progress(
     reply_type: Callable[..., Message],
     work: Callable[[Progress], Awaitable[T]],
     stopping: Callable[[], bool],
+    news: "asyncio.Queue[pb.Progress]",
 ) -> T:
-    """Sends only the latest state, so a slow reader holds up nothing."""
+    """Sends all of `news`, but only the latest state, so a slow reader holds up nothing."""
     latest: list[tuple[str, int, int]] = []
 
     def progress(activity: str, done: int, total: int) -> None:
@@ -37,16 +38,11 @@ async def with_progress(
         latest[:] = [(activity, done, total)]
 
     told: set[object] = set()
-    news: asyncio.Queue[list[Finding]] = asyncio.Queue()
 
     def hear(findings: Sequence[Finding]) -> None:
         if fresh := [f for f in findings if f._replace(fixes=()) not in told]:
             told.update(f._replace(fixes=()) for f in fresh)
-            news.put_nowait(fresh)
-
-    async def tell(findings: list[Finding]) -> None:
-        for part in parts(pb.Progress(findings=map(replies.finding, findings))):
-            await context.write(reply_type(progress=part))
+            news.put_nowait(pb.Progress(findings=map(replies.finding, fresh)))
 
     is_asked = EARLY_FINDINGS in map(tuple, context.invocation_metadata() or ())
     early.listener.set(hear if is_asked else None)
@@ -57,7 +53,8 @@ async def with_progress(
             either: list[asyncio.Future[Any]] = [waiting] if task.done() else [task, waiting]
             await asyncio.wait(either, timeout=_QUIET, return_when=asyncio.FIRST_COMPLETED)
             if waiting.done():
-                await tell(waiting.result())
+                for part in parts(waiting.result()):
+                    await context.write(reply_type(progress=part))
                 waiting = asyncio.ensure_future(news.get())
             elif latest and not task.done():
                 activity, done, total = latest.pop()

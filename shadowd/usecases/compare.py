@@ -48,6 +48,15 @@ class Candidate:
         )
 
 
+def candidate(
+    store: Store, shadow: Shadow, linted: Linted, tested: Tested | None = None
+) -> Candidate:
+    """It blocks."""
+    patches = tree_patches(store, shadow.base, shadow.head)
+    size = sum(p.added for p in patches), sum(p.removed for p in patches)
+    return Candidate(shadow, linted, *size, tested)
+
+
 @dataclass(frozen=True, slots=True)
 class Compare:
     check: Check
@@ -76,15 +85,14 @@ class Compare:
         async def judge(shadow: Shadow) -> Candidate:
             async with turns:
                 linted = await self.check.revision(shadow, options, check, progress)
-            async with self.gate.shared():
-                patches = await in_thread(tree_patches, self.store, shadow.base, shadow.head)
-            size = sum(p.added for p in patches), sum(p.removed for p in patches)
-            return Candidate(shadow, linted, *size, results.get(shadow.id))
+            return await self.gate.run(
+                candidate, self.store, shadow, linted, results.get(shadow.id)
+            )
 
         with self.gate.keeping(*(tree for each in members for tree in (each.base, each.head))):
             results = await self._test_all(members, tests, jobs, progress) if tests else {}
             candidates = await side_by_side(map(judge, members))
-        return sorted(candidates, key=lambda candidate: candidate.rank)
+        return sorted(candidates, key=lambda each: each.rank)
 
     async def _test_all(
         self, members: list[Shadow], tests: Tests, jobs: int, progress: Progress

@@ -1,22 +1,28 @@
 """`try`: open, apply, lint, perhaps promote, and close, as one call."""
 
 import contextlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from shadowd.errors import Code, ShadowError
 from shadowd.lint.engine import Linted
 from shadowd.lint.job import LintOptions
+from shadowd.lint.report import Report
 from shadowd.shadows.lifecycle import Lifecycle
 from shadowd.store.gate import Gate
+from shadowd.store.shadows import Shadow
 from shadowd.tasks import in_thread, to_the_end
 from shadowd.usecases.check.check import Check
 from shadowd.usecases.check.judging import CheckOptions
-from shadowd.usecases.edit.apply import Applied, Apply, Edit
+from shadowd.usecases.edit.apply import NOT_THE_EDITS_FAULT, Applied, Apply, Edit
 from shadowd.usecases.open import Open, Opened, OpenOptions
 from shadowd.usecases.promote.promote import Promote, PromoteOptions
 from shadowd.usecases.promote.writing import WriteOptions, Written
 from shadowd.usecases.run.judging import RunTests, Tested, Tests
 from shadowd.workspace.scanner import Progress
+
+_KEPT, _MOST_FAILURES = 20_000, 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +49,14 @@ class Tried:
 
 
 @dataclass(frozen=True, slots=True)
+class Failure:
+    reply: str
+    found: Report | ShadowError
+    variables: Sequence[tuple[str, str]] = ()
+    """Those that its tests had."""
+
+
+@dataclass(frozen=True, slots=True)
 class Try:
     open: Open
     apply: Apply
@@ -51,6 +65,8 @@ class Try:
     promote: Promote
     lifecycle: Lifecycle
     gate: Gate
+    failures: dict[Path, Failure] = field(default_factory=dict)
+    """Of each workspace's last try, if that failed, for `prompt --follow-up`."""
 
     async def __call__(self, trial: Trial, progress: Progress) -> Tried:
         if trial.promote and trial.lint.quick:
@@ -64,6 +80,10 @@ class Try:
             ending.enter_context(self.lifecycle.lookup.using(shadow))
             ending.enter_context(self.gate.keeping(shadow.base, shadow.head))
             linted = await self.check.revision(shadow, trial.lint, trial.check, progress)
+            report = linted.report
+            self._note(
+                trial, shadow, report if report.has_findings or report.suppressions else None
+            )
             if trial.tests:
                 progress("Running the command", 0, 0)
                 tested = await self.run_tests(shadow, trial.tests)
@@ -88,7 +108,9 @@ class Try:
                 if trial.tests:  # a policy that cannot be had is refused before any work
                     await self.run_tests.admit(opened.shadow, trial.tests)
                 applied = await self.apply(opened.shadow.id, trial.edit)
-            except Exception:
+            except Exception as error:
+                if isinstance(error, ShadowError) and error.code not in NOT_THE_EDITS_FAULT:
+                    self._note(trial, opened.shadow, error.with_traceback(None))
                 await in_thread(self.lifecycle.close, [opened.shadow], purge=True)  # no work in it
                 raise
         if not trial.keep:
@@ -96,6 +118,16 @@ class Try:
                 self.gate.run, self.lifecycle.close, [opened.shadow], purge=False
             )
         return opened, applied
+
+    def _note(self, trial: Trial, shadow: Shadow, found: Report | ShadowError | None) -> None:
+        if trial.open.fork_of:  # as from an agent in a shadow
+            return
+        self.failures.pop(shadow.workspace, None)
+        if found:
+            variables = tuple(trial.check.command.environment.items()) if trial.check else ()
+            self.failures[shadow.workspace] = Failure(trial.edit.text[-_KEPT:], found, variables)
+        for oldest in list(self.failures)[:-_MOST_FAILURES]:
+            del self.failures[oldest]
 
 
 def _objection(applied: Applied, linted: Linted) -> ShadowError | None:

@@ -1,13 +1,10 @@
 """Repair, against a local server that speaks the chat completions protocol."""
 
-import http.server
-import json
-import threading
-
 import pytest
 
 from shadowd_client import Refused
 from tests.edits.support import update, v4a
+from tests.stand_in import StandIn, Status
 from tests.support import Home, repository, write
 
 FILES = {"a.py": "def f():\n    return 1\n", "b.py": "x = 1\nx = 1\n", ".gitignore": ".env\n"}
@@ -16,41 +13,20 @@ MENDED = update("a.py", "-    return 1", "+    return 2")
 OPENAI = ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY")
 
 
-class Model(http.server.BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append((self.path, self.headers["Authorization"], body))
-        self.server.headers, answer = self.headers, self.server.answer
-        choice = {"message": {"role": "assistant", "content": answer}, "finish_reason": "stop"}
-        status, reply = answer if isinstance(answer, tuple) else (200, {"choices": [choice]})
-        data = json.dumps(reply).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(data)))
-        self.end_headers()
-        self.wfile.write(data)
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture(scope="module")
 def served():
-    with http.server.HTTPServer(("127.0.0.1", 0), Model) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        home = Home()
-        url = f"http://127.0.0.1:{server.server_port}/v1"
+    with StandIn() as server:
+        home, url = Home(), server.url
         home.configure(f'[repair]\nbase_url = "{url}"\nmodel = "mender"\napi_key_env = "MY_KEY"')
         home.run("start", env={"MY_KEY": "secret", **dict.fromkeys(OPENAI, "another")})
         yield home, server
         home.remove()
-        server.shutdown()
 
 
 @pytest.fixture
 def setup(served, ws):
     home, server = served
-    server.requests = []
+    server.say()
     return home, server, home.daemon.open(write(ws, FILES | {".env": "A=1\n"}))
 
 
@@ -64,11 +40,12 @@ def setup(served, ws):
 )
 def test_a_refused_edit_gets_one_attempt_and_is_labelled(setup, edit):
     _, server, shadow = setup
-    server.answer = f"Here it is:\n{MENDED}"
+    server.say(answer := f"Here it is:\n{MENDED}")
     result = shadow.apply(edit, repair=True)
-    assert (result.repaired, result.repaired_text) == (True, server.answer)
+    assert (result.repaired, result.repaired_text) == (True, answer)
     assert shadow.read("a.py") == b"def f():\n    return 2\n"
-    ((path, key, body),) = server.requests
+    (request,) = server.requests
+    path, key, body = request.path, request.headers["Authorization"], request.body
     assert (path, key, body["model"]) == ("/v1/chat/completions", "Bearer secret", "mender")
     question = body["messages"][1]["content"]
     assert edit.strip() in question and FILES["a.py"] in question and "x = 1" not in question
@@ -83,17 +60,17 @@ def test_a_refused_edit_gets_one_attempt_and_is_labelled(setup, edit):
         (update("a.py", "-    return 1", "+    return 2", "+import os"), "same lines"),
         (MENDED + v4a("*** Delete File: b.py"), "also changes b.py"),
         (v4a("*** Delete File: a.py"), "deletes a.py"),
-        ((500, {"error": "secret"}), "status 500"),
-        ((200, {"choices": []}), "not a chat completion"),
+        (Status(500, {"error": "secret"}), "status 500"),
+        (Status(200, {"choices": []}), "not a chat completion"),
         (
-            (200, {"choices": [{"message": {"content": MENDED}, "finish_reason": "length"}]}),
+            Status(200, {"choices": [{"message": {"content": MENDED}, "finish_reason": "length"}]}),
             "cut off",
         ),
     ],
 )
 def test_if_the_attempt_fails_the_first_refusal_is_reported(setup, answer, why):
     _, server, shadow = setup
-    server.answer = answer
+    server.say(answer)
     with pytest.raises(Refused) as refusal:
         shadow.apply(STALE, repair=True)
     assert (refusal.value.code, refusal.value.details["path"]) == ("no_match", "a.py")
@@ -124,7 +101,7 @@ def test_the_model_is_not_asked(setup, edit, repair):
 
 def test_a_repaired_edit_is_never_promoted_automatically(setup, ws):
     home, server, _ = setup
-    server.answer = MENDED
+    server.say(MENDED)
     reply = home.json("try", "--repair", "--promote", stdin=STALE, cwd=ws, status=3)
     assert (reply["clean"], reply["repaired"], reply["error"]["code"]) == (True, True, "repaired")
     assert (ws / "a.py").read_text() == FILES["a.py"]
@@ -140,10 +117,10 @@ def test_the_model_words_a_commit_and_a_summary_stands_in_when_it_fails(served, 
     home, server = served
     shadow = home.daemon.open(repository(ws, FILES))
     shadow.apply(MENDED)
-    server.requests, server.answer = [], "Return two"
+    server.say("Return two")
     assert shadow.export(branch="one").message == "Return two"
-    assert "+    return 2" in str(server.requests)
-    server.answer = (400, {})
+    assert "+    return 2" in server.questions[0]
+    server.say(Status(400))
     done = shadow.export(branch="two")
     assert (done.message.split("\n")[0], len(done.warnings)) == ("Change a.py", 1)
 
@@ -151,7 +128,9 @@ def test_the_model_words_a_commit_and_a_summary_stands_in_when_it_fails(served, 
 @pytest.mark.parametrize("reason", ["content_filter", "length", "tool_calls", "error"])
 def test_an_answer_that_did_not_finish_is_not_taken(setup, reason):
     _, server, shadow = setup
-    server.answer = 200, {"choices": [{"message": {"content": MENDED}, "finish_reason": reason}]}
+    server.say(
+        Status(200, {"choices": [{"message": {"content": MENDED}, "finish_reason": reason}]})
+    )
     with pytest.raises(Refused) as refusal:
         shadow.apply(STALE, repair=True)
     assert "cut off" in refusal.value.hint
@@ -159,6 +138,6 @@ def test_an_answer_that_did_not_finish_is_not_taken(setup, reason):
 
 def test_another_endpoint_gets_nothing_of_the_users_openai_account(setup):
     _, server, shadow = setup
-    server.answer = MENDED
+    server.say(MENDED)
     assert shadow.apply(STALE, repair=True).repaired
-    assert "another" not in server.headers.values()
+    assert "another" not in server.requests[0].headers.values()

@@ -66,7 +66,10 @@ def flags(parser):
             yield from (fact for inner in action.choices.values() for fact in flags(inner))
             continue
         for word in action.option_strings or [action.dest]:
-            yield f"{parser.prog} {word} nargs={action.nargs} default={action.default!r}"
+            # A positional that has become optional still takes all that it took.
+            narrower = {"?": None, "*": "+"} if not action.option_strings else {}
+            for nargs in {action.nargs, narrower.get(action.nargs, action.nargs)}:
+                yield f"{parser.prog} {word} nargs={nargs} default={action.default!r}"
             yield from (f"{parser.prog} {word} {choice}" for choice in action.choices or ())
 
 

@@ -59,6 +59,11 @@ def add_if_revision(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--if-revision", type=revision, metavar="N", help=text)
 
 
+def add_workspace(parser: argparse.ArgumentParser) -> None:
+    text = "the project; by default the enclosing repository, else this folder"
+    parser.add_argument("--workspace", metavar="DIR", help=text)
+
+
 def add_names(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", metavar="N", help="a name to use instead of the shadow's id")
     parser.add_argument("--group", metavar="G", help="make it a rival of the others in this group")

@@ -10,7 +10,7 @@ from shadowctl.terminal import Line, Screen, Styled
 from shadowd_client.errors import Refused, ShadowdError
 
 if TYPE_CHECKING:
-    from shadowd_client import Daemon, Finding, Progress, Shadow
+    from shadowd_client import Daemon, Finding, Progress, Round, Shadow
 
 
 class Invocation:
@@ -22,6 +22,7 @@ class Invocation:
         self._daemon: Daemon | None = None
         self.on_findings: Callable[[list[Finding]], None] | None = None
         self.before_progress: Callable[[], None] = lambda: None
+        self.on_round: Callable[[Round], None] = lambda _: None
 
     def daemon(self, *, start: bool = True) -> "Daemon":
         from shadowd_client import connect
@@ -40,6 +41,9 @@ class Invocation:
         self.err.print([[Styled("warning: ", "yellow"), str(message)]])
 
     def _progress(self, progress: "Progress") -> None:
+        if progress.round:
+            self.on_round(progress.round)
+            return
         self.before_progress()
         count = f" ({progress.done:,} of {progress.total:,})" if progress.total else ""
         self.err.show_progress(progress.activity + count)

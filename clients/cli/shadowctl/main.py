@@ -12,6 +12,7 @@ from typing import NoReturn
 from shadowctl import console
 from shadowctl.commands import (
     agent,
+    asking,
     attaching,
     checking,
     cluster,
@@ -31,6 +32,15 @@ from shadowctl.invocation import Invocation
 from shadowd_client.errors import ShadowdError
 from shadowd_client.version import VERSION
 
+JOBS = {
+    "learn what a change breaks": "check try lint compare",
+    "have a model or an agent make it": "ask prompt agent install uninstall mcp",
+    "review it, and take it": "diff review promote undo history export",
+    "keep shadows": "open status log rewind sync close restore",
+    "work in a shadow": "apply write rm mv rename-symbol cat ls grep nav run shell",
+    "set up and look after the daemon": "doctor trust cluster start stop restart service gc stats",
+    "for editors and hooks": "events attach hook",
+}
 _EPILOG = """\
 An ID is a shadow's id, a unique prefix of it, or its name. `shadowctl COMMAND --help` has more.
 
@@ -50,16 +60,20 @@ class _Parser(argparse.ArgumentParser):
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="shadowctl",
-        description="Try a change in a shadow of your workspace, and learn what it breaks.",
-        epilog=_EPILOG,
+        usage="%(prog)s [-h] [--version] COMMAND ...",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="store_true", help="print the version and exit")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    on_shadows = checking, shadows, files, navigating, running, reviewing, promoting
+    commands = parser.add_subparsers(metavar="COMMAND", prog="shadowctl", help=argparse.SUPPRESS)
+    on_shadows = checking, asking, shadows, files, navigating, running, reviewing, promoting
     for family in (*on_shadows, observing, attaching, agent, hosting, serving, cluster, daemon):
         family.register(commands)
+    lines = ["Try a change in a shadow of your workspace, and learn what it breaks."]
+    for job, names in JOBS.items():
+        lines += "", f"{job}:"
+        lines += (f"  {name:<15}{commands.choices[name].description}" for name in names.split())
+    parser.description, parser.epilog = "\n".join(lines), _EPILOG
     return parser
 
 

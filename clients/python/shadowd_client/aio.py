@@ -161,6 +161,62 @@ class AsyncDaemon:
         )
         return await self._transport.send(request, one(results.Trial))
 
+    async def ask(
+        self,
+        workspace: PathLike,
+        task: str = "",
+        *paths: PathLike,
+        models: Iterable[str] = (),
+        rivals: int = 0,
+        rounds: int = 0,
+        tokens: int = 0,
+        promote: bool = False,
+        group: str | None = None,
+        open_paths: Iterable[PathLike] = (),
+        selection: tuple[PathLike, int, int] | None = None,
+        buffers: Mapping[str, bytes] | None = None,
+        all_tests: bool = False,
+        fail_fast: bool = False,
+        allow_unchecked: bool = False,
+        **options: Unpack[RunOptions],
+    ) -> results.Asked:
+        """Has models make a change in shadows until it passes `check`. Each 0 is the default.
+
+        Without a task they mend what `check` finds. `on_progress` hears of each round.
+        """
+        request = pb.AskRequest(
+            open=messages.opening(workspace, None, group, None, buffers),
+            task=wire_text(task),
+            paths=map(wire_text, paths),
+            models=wire_texts(models),
+            rivals=rivals,
+            rounds=rounds,
+            tokens=tokens,
+            promote=promote,
+            options=pb.LintOptions(allow_unchecked=allow_unchecked),
+            check=running.checking(all_tests, fail_fast, options),
+            umask=umask(),
+            open_paths=map(wire_text, open_paths),
+            selection=messages.lines(*selection) if selection else None,
+        )
+        return await self._transport.send(request, one(results.Asked))
+
+    async def prompt(
+        self,
+        workspace: PathLike,
+        *paths: PathLike,
+        task: str = "",
+        follow_up: bool = False,
+        tokens: int = 0,
+        model: str | None = None,
+        tools: bool = False,
+        format: str | None = None,
+    ) -> results.Prompt:
+        """As a shadow's, of a folder as it is now. `follow_up` answers its last failed try."""
+        request = messages.prompt(paths, task, tokens, model, tools, format)
+        request.workspace, request.follow_up = wire_folder(workspace), follow_up
+        return await self._transport.send(request, one(results.Prompt))
+
     async def check(
         self,
         workspace: PathLike,
@@ -394,10 +450,15 @@ class AsyncShadow:
         model: str | None = None,
         tools: bool = False,
         format: str | None = None,
+        task: str = "",
+        tokens: int = 0,
     ) -> results.Prompt:
-        """The files as Markdown, with the edit instructions that suit the model."""
-        request = pb.PromptRequest(shadow_id=self.id, paths=map(wire_text, paths), tools=tools)
-        request.model, request.format = wire_text(model), wire_text(format)
+        """Files as Markdown, with the edit instructions that suit the model.
+
+        Without paths, they are chosen for the task.
+        """
+        request = messages.prompt(paths, task, tokens, model, tools, format)
+        request.shadow_id = self.id
         return await self._transport.send(request, one(results.Prompt))
 
     async def ls(self, path: PathLike = "") -> results.Listing:

@@ -35,14 +35,14 @@ SERVER_OPTIONS = (
 )
 
 _AT_ONCE = 16  # long calls of one kind and client; hundreds would take every thread
-_METHODS = pb.DESCRIPTOR.services_by_name["ShadowService"].methods_by_name
+METHODS = pb.DESCRIPTOR.services_by_name["ShadowService"].methods_by_name
 
 
 def rpc(
     handler: Callable[[C, R, Context], Awaitable[Message | None]],
 ) -> Callable[[C, R, Context], Awaitable[Message | None]]:
     """Turns errors into statuses, and splits the reply if the proto streams it."""
-    streams = _METHODS[handler.__name__].server_streaming
+    streams = METHODS[handler.__name__].server_streaming
 
     @functools.wraps(handler)
     async def handle(self: C, request: R, context: Context) -> Message | None:
@@ -79,6 +79,7 @@ class Calls:
         *,
         writes: bool,
         gated: bool = True,
+        news: "asyncio.Queue[pb.Progress] | None" = None,
     ) -> T:
         """A write outlives its client, and a read is cancelled with it."""
 
@@ -90,4 +91,5 @@ class Calls:
             return to_the_end(run(progress)) if writes else run(progress)
 
         async with self._shares.of(reply_type):
-            return await with_progress(context, reply_type, begin, lambda: self.app.stopping)
+            about = begin, lambda: self.app.stopping, news or asyncio.Queue()
+            return await with_progress(context, reply_type, *about)

@@ -1,23 +1,17 @@
 """Calls that judge a change."""
 
 import functools
-from dataclasses import fields, replace
 
 from google.protobuf.message import Message
 
 from shadowd.errors import Code, ShadowError
-from shadowd.lint.report import Severity
 from shadowd.server import replies, requests
 from shadowd.server.calls.base import Calls, Context, rpc
 from shadowd.server.encode import encode
-from shadowd.testing.report import Difference
 from shadowd.usecases.check.fix import fix
-from shadowd.usecases.compare import Candidate
 from shadowd.usecases.trial import Trial
 from shadowd_client.escapes import from_wire, to_wire
 from shadowd_client.v1 import shadow_pb2 as pb
-
-_LISTED_TESTS = 250
 
 
 class CheckingCalls(Calls):
@@ -93,16 +87,4 @@ class CheckingCalls(Calls):
             self.app.compare, *group, options, requests.check(request), tests, request.jobs
         )
         ranking = await self.perform(context, pb.CompareResponse, work, writes=False, gated=False)
-        return pb.CompareResponse(group=request.group, ranking=map(_candidate, ranking))
-
-
-def _candidate(found: Candidate) -> pb.Candidate:
-    report, run = found.linted.report, replies.tested(found.tested)
-    counts = {"errors": found.count(Severity.ERROR), "warnings": found.count(Severity.WARNING)}
-    counts["suppressions"] = len(report.suppressions)
-    if tests := report.tests:  # a candidate has to fit into one part of a stream
-        lists = {
-            each.name: getattr(tests, each.name)[:_LISTED_TESTS] for each in fields(Difference)
-        }
-        report = replace(report, tests=replace(tests, **lists))
-    return encode(pb.Candidate, found, found.shadow, found.linted, report, run=run, **counts)
+        return pb.CompareResponse(group=request.group, ranking=map(replies.candidate, ranking))

@@ -13,7 +13,6 @@ from shadowd.server.streams import PART_BYTES
 from shadowd.tasks import in_thread
 from shadowd.usecases.cat import find_file, read_view
 from shadowd.usecases.edit.mv import move
-from shadowd.usecases.edit.prompt import prompt
 from shadowd.usecases.edit.rm import remove
 from shadowd.usecases.edit.write import write
 from shadowd.usecases.ls import list_files
@@ -86,10 +85,3 @@ class FileCalls(Calls):
         shadow, listed = await self.call(list_files, self.app.drafts, request.shadow_id, path)
         about = replies.about(shadow)
         return await in_thread(lambda: encode(pb.ListFilesResponse, files=listed, **about))
-
-    @rpc
-    async def Prompt(self, request: pb.PromptRequest, context: Context) -> Message:
-        paths = list(map(from_wire, request.paths))
-        choice = request.model, request.tools, request.format
-        found = await self.call(prompt, self.app.drafts, request.shadow_id, paths, *choice)
-        return encode(pb.PromptResponse, found, **replies.about(found.shadow))

@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -78,6 +79,11 @@ class Check:
         """Two snapshots of a workspace."""
         return await self.result(root, shared_owner(root), base, head, lint, options, progress)
 
+    async def admit(self, shadow: Shadow, options: CheckOptions) -> None:
+        """Refuses a policy or a cluster that cannot be had."""
+        await self.judge.admit(origin := await in_thread(self.run.origin, shadow), options)
+        await in_thread(self.judge.action, origin, shadow.base, options)
+
     def _origin(self, root: Path, base: Digest) -> Origin:
         checkout = self.run.workspaces.get(root).checkout()
         return Origin(shared_owner(root), root, base, *checkout, time.time(), base.hex())
@@ -86,6 +92,14 @@ class Check:
         self, folder: str, since: str, lint: LintOptions, options: CheckOptions, progress: Progress
     ) -> Linted:
         """The workspace as it is now, against a commit."""
+        async with self.since_commit(folder, since, options, progress) as (origin, now):
+            return await self.judge(origin, now, lint, options, progress)
+
+    @contextlib.asynccontextmanager
+    async def since_commit(
+        self, folder: str, since: str, options: CheckOptions, progress: Progress
+    ) -> AsyncIterator[tuple[Origin, Digest]]:
+        """The commit as an origin, and the workspace as it is now."""
         store, workspaces = self.run.store, self.run.workspaces
         with contextlib.ExitStack() as kept:
             async with self.gate.shared():
@@ -101,7 +115,7 @@ class Check:
                     entry = Entry(blob.kind, await in_thread(store.blobs.put, data))
                     base = await in_thread(store.trees.update, base, {path: entry})
                     kept.enter_context(self.gate.keeping(base))
-            return await self.judge(replace(origin, base=base), now.tree, lint, options, progress)
+            yield replace(origin, base=base), now.tree
 
     async def _through_its_filter(self, origin: Origin, blob: Blob, options: CheckOptions) -> bytes:
         """In the sandbox, since a filter may write into the repository."""

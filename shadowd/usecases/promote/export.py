@@ -7,12 +7,13 @@ import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
+from shadowd.chat import NoAnswer, ask_once
 from shadowd.diff.patch import FilePatch, tree_patches
 from shadowd.entries import Change, Digest, Kind
 from shadowd.errors import Code, ShadowError, from_os_error
 from shadowd.paths import ROOT, RelPath, basename, is_git_name, parent
 from shadowd.promote.commits import create_branch, unpack_commits
-from shadowd.settings import RepairSettings
+from shadowd.settings import ModelSettings
 from shadowd.shadows.lookup import Lookup, check_revision
 from shadowd.store.gate import Writing
 from shadowd.store.shadows import Shadow
@@ -20,7 +21,6 @@ from shadowd.store.store import Store
 from shadowd.system import at, creation_mode, open_folder, remove_tree
 from shadowd.tasks import in_thread
 from shadowd.text import some
-from shadowd.usecases.edit.model import NoAnswer, ask
 from shadowd.workspace.files import require_workspace
 from shadowd.workspace.git import Git, GitFailed
 from shadowd.workspace.registry import Workspaces
@@ -51,7 +51,7 @@ class Export:
     workspaces: Workspaces
     git: Git
     writing: Writing
-    model: RepairSettings | None
+    model: ModelSettings | None
 
     def to_folder(
         self, reference: str, folder: str, umask: int | None, if_revision: int | None
@@ -96,7 +96,9 @@ class Export:
                 data = b"".join(patch.text for patch in patches)[:_MAX_PATCH_SENT]
                 text = data.decode(errors="replace")
                 try:
-                    message = (await ask(self.model, _TASK, text)).strip().strip("`").strip()[:2000]
+                    message = (
+                        (await ask_once(self.model, _TASK, text)).strip().strip("`").strip()[:2000]
+                    )
                 except NoAnswer as failure:
                     warnings.append(f"The message is a plain summary, as {failure}.")
             message = message.replace("\0", "").strip() or _summary(patches)

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from pathspec import GitIgnoreSpec
@@ -10,6 +11,7 @@ from shadowd.entries import Change, Digest
 from shadowd.errors import Code, ShadowError
 from shadowd.executor.base import Command
 from shadowd.paths import RelPath, basename
+from shadowd.project.file_types import is_test
 from shadowd.project.sources import source_bytes
 from shadowd.store.gate import Gate
 from shadowd.store.shadows import Shadow
@@ -18,10 +20,6 @@ from shadowd.tasks import in_thread
 from shadowd.usecases.run.run import Ran, Run
 
 _TAIL_BYTES = 4096
-_TEST = re.compile(
-    r"(^|/)(tests?|__tests__|specs?|testing|testdata|__snapshots__)/"
-    r"|(^|/)(test_[^/]*|tests?\.\w+|[^/]*[._](test|spec)s?\.\w+|[^/]*Tests?\.\w+)$"
-)
 _TEST_TABLE = re.compile(rb'(?m)^\[(?:tool[.:])?pytest.*(?:\n(?!\[).*)*|"test[\w:]*"\s*:.*')
 _TEST_SETUP = re.compile(r"(^|/)(conftest\.py|pytest\.ini|(jest|vitest)\.config\.\w+)$")
 
@@ -76,11 +74,18 @@ def _tree(
     kept = GitIgnoreSpec.from_lines(patterns)
     changes = list(trees.diff(shadow.base, shadow.head))
     tree = trees.update(shadow.head, {c.path: c.old for c in changes if kept.match_file(c.path)})
-    return tree, tuple(
+    return tree, changed_tests(store, changes, kept.match_file)
+
+
+def changed_tests(
+    store: Store, changes: list[Change], counts_too: Callable[[str], bool] = lambda _: False
+) -> tuple[RelPath, ...]:
+    """Those that were there before, and what sets tests up."""
+    return tuple(
         change.path
         for change in changes
         if _sets_tests_up(store, change)
-        or (change.old and (_TEST.search(change.path) or kept.match_file(change.path)))
+        or (change.old and (is_test(change.path) or counts_too(change.path)))
     )
 
 

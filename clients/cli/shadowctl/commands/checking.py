@@ -2,7 +2,7 @@
 
 import argparse
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from shadowctl import arguments as shared
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from shadowd_client import results
 
 _EDIT, _LINT = ("path", "format", "repair", "model"), ("quick", "allow_unchecked")
-_WORKSPACE = "the project; by default the enclosing repository, else this folder"
 
 
 def register(commands: shared.Commands) -> None:
@@ -38,7 +37,7 @@ def register(commands: shared.Commands) -> None:
     parser.add_argument("id", metavar="ID", nargs="?", help=text)
     text = "check all that has changed since the merge base with this branch or commit"
     parser.add_argument("--since", metavar="REF", help=text)
-    parser.add_argument("--workspace", metavar="DIR", help=_WORKSPACE)
+    shared.add_workspace(parser)
     add_check_options(parser, optional=False)
     shared.add_allow_unchecked(parser)
     text = "first apply the safe fixes and the project's formatters to the shadow, as a revision"
@@ -49,7 +48,7 @@ def register(commands: shared.Commands) -> None:
 
     parser = shared.command(commands, "try", _try, "say what an edit would break; write nothing")
     shared.add_edit(parser)
-    parser.add_argument("--workspace", metavar="DIR", help=_WORKSPACE)
+    shared.add_workspace(parser)
     shared.switch(parser, "--promote", "write the change if it is clean")
     shared.switch(parser, "--keep", "leave the shadow open")
     shared.add_names(parser)
@@ -216,26 +215,8 @@ def _compare(arguments: argparse.Namespace, invocation: Invocation) -> None:
     options = test_options(arguments, arguments.words, "after --")
     options |= shared.picked(arguments, *_LINT, "jobs")
     found = invocation.daemon().compare(arguments.group, arguments.words, **options)
-    rows: list[tuple[str, ...]] = [
-        ("#", "ID", "NAME", "ERRORS", "COMPLETE", "SUPPRESSIONS", "WARNINGS", "CHANGE")
-    ]
-    for place, c in enumerate(found.ranking, 1):
-        size = f"{count(c.changed_files, 'file')}, +{c.added} -{c.removed}"
-        marks = (c.errors, "yes" if c.complete else "no", c.suppressions, c.warnings)
-        rows.append(
-            (str(place), c.id, c.name or "-", *map(str, marks), size if c.changed_files else "none")
-        )
-    tails: list[Line] = []
-    if checked := [c.tests for c in found.ranking if c.tests]:
-        column = ["BROKEN TESTS", *(str(len(tests.introduced)) for tests in checked)]
-        rows = [(*row[:3], cell, *row[3:]) for row, cell in zip(rows, column, strict=True)]
-    if runs := [(c.name or c.id, c.run) for c in found.ranking if c.run]:
-        column = [
-            "COMMAND",
-            *(outcome(r) + (", tests changed" if r.changed_tests else "") for _, r in runs),
-        ]
-        rows = [(*row[:3], cell, *row[3:]) for row, cell in zip(rows, column, strict=True)]
-        tails = [line for name, run in runs for line in ("", *test_lines(run, name))]
+    runs = [(c.name or c.id, c.run) for c in found.ranking if c.run]
+    tails = [line for name, run in runs for line in ("", *test_lines(run, name))]
     best = found.ranking[0]
     name = best.name or best.id
     if not best.changed_files:
@@ -244,4 +225,19 @@ def _compare(arguments: argparse.Namespace, invocation: Invocation) -> None:
         verdict = f"Best: {name}" + ("" if best.clean else ", though it is not clean")
         if best.run and not best.run.passed:
             verdict = f"Best: {name}, though its command {outcome(best.run)}"
-    invocation.result(fields(found), [verdict, "", *table(rows), *tails])
+    invocation.result(fields(found), [verdict, "", *ranking_table(found.ranking), *tails])
+
+
+def ranking_table(ranking: Sequence["results.Candidate"]) -> Iterator[Line]:
+    """A column that would be empty is left out."""
+    rows = [["#", "ID", "NAME", "COMMAND", "BROKEN TESTS", "ERRORS", "COMPLETE", "SUPPRESSIONS"]]
+    rows[0] += "WARNINGS", "CHANGE"
+    for place, c in enumerate(ranking, 1):
+        run = outcome(c.run) + (", tests changed" if c.run.changed_tests else "") if c.run else ""
+        broken = len(c.tests.introduced) if c.tests else ""
+        size = f"{count(c.changed_files, 'file')}, +{c.added} -{c.removed}"
+        marks = c.errors, "yes" if c.complete else "no", c.suppressions, c.warnings
+        cells = place, c.id, c.name or "-", run, broken, *marks, size if c.changed_files else "none"
+        rows.append(list(map(str, cells)))
+    columns = (column for column in zip(*rows, strict=True) if any(column[1:]))
+    return table(list(zip(*columns, strict=True)))

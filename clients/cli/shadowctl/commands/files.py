@@ -1,4 +1,4 @@
-"""write, cat, rm, mv, ls, diff, prompt."""
+"""write, cat, rm, mv, ls, diff."""
 
 import argparse
 import contextlib
@@ -52,14 +52,6 @@ def register(commands: shared.Commands) -> None:
     text = "only the changed cells of notebooks, which a terminal is shown anyway"
     shared.switch(parser, "--cells", text)
 
-    summary = "print files and edit instructions for a chat"
-    parser = shared.on_shadow(commands, "prompt", _prompt, summary)
-    parser.add_argument("paths", metavar="PATH", nargs="+", help=f"files or folders, {_PATH}")
-    parser.add_argument("--model", metavar="NAME", help="ask for the format that suits this model")
-    shared.switch(parser, "--tools", "the model can call tools")
-    text = "ask for v4a, diff, pairs, json or whole instead"
-    parser.add_argument("--format", metavar="F", help=text)
-
 
 def revision_lines(result: "Revision") -> Iterator[Line]:
     if result.files:
@@ -79,10 +71,10 @@ def _write(arguments: argparse.Namespace, invocation: Invocation) -> None:
 
 
 def _cat(arguments: argparse.Namespace, invocation: Invocation) -> None:
-    _pass_through(invocation.shadow(arguments).read(arguments.path, view=arguments.view))
+    pass_through(invocation.shadow(arguments).read(arguments.path, view=arguments.view))
 
 
-def _pass_through(data: bytes) -> None:
+def pass_through(data: bytes) -> None:
     view = memoryview(data)
     while view:  # unbuffered, as under PYTHONUNBUFFERED, one write may take only a part
         view = view[sys.stdout.buffer.write(view) :]
@@ -123,19 +115,9 @@ def _diff(arguments: argparse.Namespace, invocation: Invocation) -> Exit:
     elif invocation.out.is_terminal:
         invocation.out.print(diff_lines(diff))
     else:
-        _pass_through(diff.patch)
+        pass_through(diff.patch)
     omitted = [file for file in diff.files if file.omitted]
     for why in dict.fromkeys(file.omitted for file in omitted):
         files = [file for file in omitted if file.omitted == why]
         invocation.warn([f"The content of {some_files(files, len(files))} is left out: {why}."])
     return Exit.NEEDS_ATTENTION if omitted else Exit.OK
-
-
-def _prompt(arguments: argparse.Namespace, invocation: Invocation) -> None:
-    options = shared.picked(arguments, "model", "tools", "format")
-    prompt = invocation.shadow(arguments).prompt(*arguments.paths, **options)
-    invocation.warn(prompt.warnings)
-    if invocation.as_json or invocation.out.is_terminal:
-        invocation.result(fields(prompt), prompt.text.split("\n")[:-1])
-    else:
-        _pass_through(prompt.text.encode(errors="surrogateescape"))

@@ -69,9 +69,9 @@ def _unicode(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text)
 
 
-def listed(lines: list[str], advice: str = "") -> list[str]:
+def listed(lines: list[str]) -> list[str]:
     more = len(lines) - MAX_ITEMS
-    return [*lines[:MAX_ITEMS], f"[{more:,} more were cut.{advice}]"] if more > 0 else lines
+    return [*lines[:MAX_ITEMS], f"[{more:,} more were cut.]"] if more > 0 else lines
 
 
 def refusal(error: ShadowdError) -> CallToolResult:

@@ -104,12 +104,29 @@ def parts(part: pb.WriteFileRequest, content: bytes | str | BinaryIO) -> Iterato
     return read(part)
 
 
+def prompt(
+    paths: Iterable[PathLike],
+    task: str,
+    tokens: int,
+    model: str | None,
+    tools: bool,
+    format: str | None,
+) -> pb.PromptRequest:
+    request = pb.PromptRequest(paths=map(wire_text, paths), tokens=tokens, tools=tools)
+    request.task, request.model, request.format = map(wire_text, (task, model, format))
+    return request
+
+
+def lines(path: PathLike, first: int, last: int) -> pb.Lines:
+    return pb.Lines(path=wire_text(path), first=first, last=last)
+
+
 def lint(
     shadow_id: str, quick: bool, all: bool, allow_unchecked: bool, fixes: bool, ranges: Ranges
 ) -> pb.LintRequest:
-    lines = [pb.Lines(path=wire_text(path), first=first, last=last) for path, first, last in ranges]
+    spans = [lines(*each) for each in ranges]
     options = pb.LintOptions(
-        quick=quick, all=all, allow_unchecked=allow_unchecked, fixes=fixes, ranges=lines
+        quick=quick, all=all, allow_unchecked=allow_unchecked, fixes=fixes, ranges=spans
     )
     return pb.LintRequest(shadow_id=shadow_id, options=options, python_prefix=python())
 

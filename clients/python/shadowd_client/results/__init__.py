@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from shadowd_client.results.asking import *  # noqa: F403
     from shadowd_client.results.commands import *  # noqa: F403
     from shadowd_client.results.daemon import *  # noqa: F403
     from shadowd_client.results.files import *  # noqa: F403
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        homes = ("daemon", "files", "commands", "reports", "promotions")
+        homes = ("daemon", "files", "commands", "reports", "promotions", "asking")
         modules = (vars(importlib.import_module(f"{__name__}.{home}")) for home in homes)
         if name == "__all__":
             found = (item for module in modules for item in module.items() if item[0][0] != "_")

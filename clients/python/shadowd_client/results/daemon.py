@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
+    from shadowd_client.results.asking import Round
     from shadowd_client.results.commands import RunningCommand
     from shadowd_client.results.reports import Report
 
@@ -14,6 +15,7 @@ class Progress:
     activity: str
     done: int
     total: int
+    round: "Round | None" = None
 
 
 @dataclass(frozen=True)

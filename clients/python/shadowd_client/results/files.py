@@ -1,6 +1,6 @@
 """A shadow's files and changes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -49,6 +49,13 @@ class Listing:
 
 
 @dataclass(frozen=True)
+class SentFile:
+    path: str
+    tokens: int
+    outline: bool
+
+
+@dataclass(frozen=True)
 class Prompt:
     shadow_id: str
     revision: int
@@ -56,6 +63,8 @@ class Prompt:
     format: str
     paths: list[str]
     warnings: list[str]
+    files: list[SentFile] = field(default_factory=list)
+    tokens: int = 0
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,20 @@ class ChangeKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     CHANGE_KIND_DELETED: _ClassVar[ChangeKind]
     CHANGE_KIND_RENAMED: _ClassVar[ChangeKind]
 
+class RoundOutcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    ROUND_OUTCOME_UNSPECIFIED: _ClassVar[RoundOutcome]
+    ROUND_OUTCOME_SENT: _ClassVar[RoundOutcome]
+    ROUND_OUTCOME_PASSED: _ClassVar[RoundOutcome]
+    ROUND_OUTCOME_FINDINGS: _ClassVar[RoundOutcome]
+    ROUND_OUTCOME_INCOMPLETE: _ClassVar[RoundOutcome]
+    ROUND_OUTCOME_SUPPRESSED: _ClassVar[RoundOutcome]
+    ROUND_OUTCOME_REFUSED: _ClassVar[RoundOutcome]
+    ROUND_OUTCOME_CUT_OFF: _ClassVar[RoundOutcome]
+    ROUND_OUTCOME_NEEDS_FILES: _ClassVar[RoundOutcome]
+    ROUND_OUTCOME_TOO_LONG: _ClassVar[RoundOutcome]
+    ROUND_OUTCOME_FAILED: _ClassVar[RoundOutcome]
+
 class HunkState(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     HUNK_STATE_UNSPECIFIED: _ClassVar[HunkState]
@@ -114,6 +128,17 @@ CHANGE_KIND_ADDED: ChangeKind
 CHANGE_KIND_MODIFIED: ChangeKind
 CHANGE_KIND_DELETED: ChangeKind
 CHANGE_KIND_RENAMED: ChangeKind
+ROUND_OUTCOME_UNSPECIFIED: RoundOutcome
+ROUND_OUTCOME_SENT: RoundOutcome
+ROUND_OUTCOME_PASSED: RoundOutcome
+ROUND_OUTCOME_FINDINGS: RoundOutcome
+ROUND_OUTCOME_INCOMPLETE: RoundOutcome
+ROUND_OUTCOME_SUPPRESSED: RoundOutcome
+ROUND_OUTCOME_REFUSED: RoundOutcome
+ROUND_OUTCOME_CUT_OFF: RoundOutcome
+ROUND_OUTCOME_NEEDS_FILES: RoundOutcome
+ROUND_OUTCOME_TOO_LONG: RoundOutcome
+ROUND_OUTCOME_FAILED: RoundOutcome
 HUNK_STATE_UNSPECIFIED: HunkState
 HUNK_STATE_PENDING: HunkState
 HUNK_STATE_ACCEPTED: HunkState
@@ -211,16 +236,18 @@ class RunningCommand(_message.Message):
     def __init__(self, run_id: _Optional[str] = ..., command: _Optional[_Iterable[str]] = ..., published: _Optional[_Iterable[_Union[Published, _Mapping]]] = ..., live: _Optional[bool] = ...) -> None: ...
 
 class Progress(_message.Message):
-    __slots__ = ("activity", "done", "total", "findings")
+    __slots__ = ("activity", "done", "total", "findings", "round")
     ACTIVITY_FIELD_NUMBER: _ClassVar[int]
     DONE_FIELD_NUMBER: _ClassVar[int]
     TOTAL_FIELD_NUMBER: _ClassVar[int]
     FINDINGS_FIELD_NUMBER: _ClassVar[int]
+    ROUND_FIELD_NUMBER: _ClassVar[int]
     activity: str
     done: int
     total: int
     findings: _containers.RepeatedCompositeFieldContainer[Finding]
-    def __init__(self, activity: _Optional[str] = ..., done: _Optional[int] = ..., total: _Optional[int] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ...) -> None: ...
+    round: Round
+    def __init__(self, activity: _Optional[str] = ..., done: _Optional[int] = ..., total: _Optional[int] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., round: _Optional[_Union[Round, _Mapping]] = ...) -> None: ...
 
 class Refusal(_message.Message):
     __slots__ = ("code", "message", "hint")
@@ -533,34 +560,140 @@ class ListFilesResponse(_message.Message):
     def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., files: _Optional[_Iterable[_Union[FileInfo, _Mapping]]] = ...) -> None: ...
 
 class PromptRequest(_message.Message):
-    __slots__ = ("shadow_id", "paths", "model", "tools", "format")
+    __slots__ = ("shadow_id", "paths", "model", "tools", "format", "task", "tokens", "workspace", "follow_up")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     PATHS_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     TOOLS_FIELD_NUMBER: _ClassVar[int]
     FORMAT_FIELD_NUMBER: _ClassVar[int]
+    TASK_FIELD_NUMBER: _ClassVar[int]
+    TOKENS_FIELD_NUMBER: _ClassVar[int]
+    WORKSPACE_FIELD_NUMBER: _ClassVar[int]
+    FOLLOW_UP_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     paths: _containers.RepeatedScalarFieldContainer[str]
     model: str
     tools: bool
     format: str
-    def __init__(self, shadow_id: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ..., model: _Optional[str] = ..., tools: _Optional[bool] = ..., format: _Optional[str] = ...) -> None: ...
+    task: str
+    tokens: int
+    workspace: str
+    follow_up: bool
+    def __init__(self, shadow_id: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ..., model: _Optional[str] = ..., tools: _Optional[bool] = ..., format: _Optional[str] = ..., task: _Optional[str] = ..., tokens: _Optional[int] = ..., workspace: _Optional[str] = ..., follow_up: _Optional[bool] = ...) -> None: ...
 
 class PromptResponse(_message.Message):
-    __slots__ = ("shadow_id", "revision", "text", "format", "paths", "warnings")
+    __slots__ = ("shadow_id", "revision", "text", "format", "paths", "warnings", "files", "tokens")
     SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     PATHS_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    TOKENS_FIELD_NUMBER: _ClassVar[int]
     shadow_id: str
     revision: int
     text: str
     format: str
     paths: _containers.RepeatedScalarFieldContainer[str]
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., text: _Optional[str] = ..., format: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    files: _containers.RepeatedCompositeFieldContainer[SentFile]
+    tokens: int
+    def __init__(self, shadow_id: _Optional[str] = ..., revision: _Optional[int] = ..., text: _Optional[str] = ..., format: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., files: _Optional[_Iterable[_Union[SentFile, _Mapping]]] = ..., tokens: _Optional[int] = ...) -> None: ...
+
+class SentFile(_message.Message):
+    __slots__ = ("path", "tokens", "outline")
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    TOKENS_FIELD_NUMBER: _ClassVar[int]
+    OUTLINE_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    tokens: int
+    outline: bool
+    def __init__(self, path: _Optional[str] = ..., tokens: _Optional[int] = ..., outline: _Optional[bool] = ...) -> None: ...
+
+class AskRequest(_message.Message):
+    __slots__ = ("open", "task", "paths", "models", "rivals", "rounds", "tokens", "promote", "options", "check", "umask", "open_paths", "selection")
+    OPEN_FIELD_NUMBER: _ClassVar[int]
+    TASK_FIELD_NUMBER: _ClassVar[int]
+    PATHS_FIELD_NUMBER: _ClassVar[int]
+    MODELS_FIELD_NUMBER: _ClassVar[int]
+    RIVALS_FIELD_NUMBER: _ClassVar[int]
+    ROUNDS_FIELD_NUMBER: _ClassVar[int]
+    TOKENS_FIELD_NUMBER: _ClassVar[int]
+    PROMOTE_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    CHECK_FIELD_NUMBER: _ClassVar[int]
+    UMASK_FIELD_NUMBER: _ClassVar[int]
+    OPEN_PATHS_FIELD_NUMBER: _ClassVar[int]
+    SELECTION_FIELD_NUMBER: _ClassVar[int]
+    open: OpenRequest
+    task: str
+    paths: _containers.RepeatedScalarFieldContainer[str]
+    models: _containers.RepeatedScalarFieldContainer[str]
+    rivals: int
+    rounds: int
+    tokens: int
+    promote: bool
+    options: LintOptions
+    check: CheckOptions
+    umask: int
+    open_paths: _containers.RepeatedScalarFieldContainer[str]
+    selection: Lines
+    def __init__(self, open: _Optional[_Union[OpenRequest, _Mapping]] = ..., task: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ..., models: _Optional[_Iterable[str]] = ..., rivals: _Optional[int] = ..., rounds: _Optional[int] = ..., tokens: _Optional[int] = ..., promote: _Optional[bool] = ..., options: _Optional[_Union[LintOptions, _Mapping]] = ..., check: _Optional[_Union[CheckOptions, _Mapping]] = ..., umask: _Optional[int] = ..., open_paths: _Optional[_Iterable[str]] = ..., selection: _Optional[_Union[Lines, _Mapping]] = ...) -> None: ...
+
+class Round(_message.Message):
+    __slots__ = ("shadow_id", "name", "model", "number", "files", "tokens", "outcome", "detail", "revision", "reply", "input_tokens", "output_tokens")
+    SHADOW_ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    NUMBER_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    TOKENS_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    DETAIL_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    REPLY_FIELD_NUMBER: _ClassVar[int]
+    INPUT_TOKENS_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_TOKENS_FIELD_NUMBER: _ClassVar[int]
+    shadow_id: str
+    name: str
+    model: str
+    number: int
+    files: _containers.RepeatedCompositeFieldContainer[SentFile]
+    tokens: int
+    outcome: RoundOutcome
+    detail: str
+    revision: int
+    reply: str
+    input_tokens: int
+    output_tokens: int
+    def __init__(self, shadow_id: _Optional[str] = ..., name: _Optional[str] = ..., model: _Optional[str] = ..., number: _Optional[int] = ..., files: _Optional[_Iterable[_Union[SentFile, _Mapping]]] = ..., tokens: _Optional[int] = ..., outcome: _Optional[_Union[RoundOutcome, str]] = ..., detail: _Optional[str] = ..., revision: _Optional[int] = ..., reply: _Optional[str] = ..., input_tokens: _Optional[int] = ..., output_tokens: _Optional[int] = ...) -> None: ...
+
+class AskResponse(_message.Message):
+    __slots__ = ("progress", "group", "ranking", "passed", "report", "rounds", "input_tokens", "output_tokens", "promotion", "refusal", "warnings")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    RANKING_FIELD_NUMBER: _ClassVar[int]
+    PASSED_FIELD_NUMBER: _ClassVar[int]
+    REPORT_FIELD_NUMBER: _ClassVar[int]
+    ROUNDS_FIELD_NUMBER: _ClassVar[int]
+    INPUT_TOKENS_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_TOKENS_FIELD_NUMBER: _ClassVar[int]
+    PROMOTION_FIELD_NUMBER: _ClassVar[int]
+    REFUSAL_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    group: str
+    ranking: _containers.RepeatedCompositeFieldContainer[Candidate]
+    passed: bool
+    report: Report
+    rounds: _containers.RepeatedCompositeFieldContainer[Round]
+    input_tokens: int
+    output_tokens: int
+    promotion: Promotion
+    refusal: Refusal
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., group: _Optional[str] = ..., ranking: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ..., passed: _Optional[bool] = ..., report: _Optional[_Union[Report, _Mapping]] = ..., rounds: _Optional[_Iterable[_Union[Round, _Mapping]]] = ..., input_tokens: _Optional[int] = ..., output_tokens: _Optional[int] = ..., promotion: _Optional[_Union[Promotion, _Mapping]] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class CellDiff(_message.Message):
     __slots__ = ("number", "id", "change", "language", "patch")

@@ -139,6 +139,11 @@ class ShadowServiceStub:
                 request_serializer=shadowd_dot_v1_dot_shadow__pb2.TryEditRequest.SerializeToString,
                 response_deserializer=shadowd_dot_v1_dot_shadow__pb2.TryEditResponse.FromString,
                 _registered_method=True)
+        self.Ask = channel.unary_stream(
+                '/shadowd.v1.ShadowService/Ask',
+                request_serializer=shadowd_dot_v1_dot_shadow__pb2.AskRequest.SerializeToString,
+                response_deserializer=shadowd_dot_v1_dot_shadow__pb2.AskResponse.FromString,
+                _registered_method=True)
         self.Navigate = channel.unary_stream(
                 '/shadowd.v1.ShadowService/Navigate',
                 request_serializer=shadowd_dot_v1_dot_shadow__pb2.NavigateRequest.SerializeToString,
@@ -393,6 +398,14 @@ class ShadowServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Ask(self, request, context):
+        """Has models make a change in new shadows, and tells them what Check finds until it passes.
+        Ending the call ends the work, and leaves each shadow at its best revision.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Navigate(self, request, context):
         """Asks a language server about the shadow's code.
         """
@@ -636,6 +649,11 @@ def add_ShadowServiceServicer_to_server(servicer, server):
                     servicer.TryEdit,
                     request_deserializer=shadowd_dot_v1_dot_shadow__pb2.TryEditRequest.FromString,
                     response_serializer=shadowd_dot_v1_dot_shadow__pb2.TryEditResponse.SerializeToString,
+            ),
+            'Ask': grpc.unary_stream_rpc_method_handler(
+                    servicer.Ask,
+                    request_deserializer=shadowd_dot_v1_dot_shadow__pb2.AskRequest.FromString,
+                    response_serializer=shadowd_dot_v1_dot_shadow__pb2.AskResponse.SerializeToString,
             ),
             'Navigate': grpc.unary_stream_rpc_method_handler(
                     servicer.Navigate,
@@ -1227,6 +1245,33 @@ class ShadowService:
             '/shadowd.v1.ShadowService/TryEdit',
             shadowd_dot_v1_dot_shadow__pb2.TryEditRequest.SerializeToString,
             shadowd_dot_v1_dot_shadow__pb2.TryEditResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Ask(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/shadowd.v1.ShadowService/Ask',
+            shadowd_dot_v1_dot_shadow__pb2.AskRequest.SerializeToString,
+            shadowd_dot_v1_dot_shadow__pb2.AskResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -1,0 +1,1 @@
+"""`ask`, and `prompt`, which is the same loop by the clipboard."""
