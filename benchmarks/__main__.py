@@ -7,6 +7,7 @@ import sys
 from benchmarks import (
     checkers,
     commands,
+    context,
     edits,
     fleet,
     footprint,
@@ -38,6 +39,7 @@ SUITES = {
     "remote": remote.run,
     "typescript": typescript.run,
     "checkers": checkers.run,
+    "context": context.run,
     "merged": merged.run,
 }
 

@@ -4,6 +4,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.stand_in import StandIn
 from tests.support import BIN, contents, eventually, git, write
 from tests.vscode.shop import CART, EDITS, PRICES, taxed
 
@@ -202,3 +203,24 @@ def test_new_deleted_and_renamed_files_and_a_finding_in_an_untouched_one(editor)
     expect(editor.dialog).to_contain_text("1 new error")
     editor.answer("Cancel")
     assert [file.path for file in shadow.diff().files] == ["shop/prices.py"]
+
+
+def test_a_model_is_asked_about_the_selection_and_its_rivals_appear(launch):
+    editor = launch({"shadowd.models": ["good", "bad"]})
+    editor.type_into("prices.py", "FEE = 1")
+    editor.page.keyboard.press("Shift+Home")
+    pair = "shop/prices.py\n```\n<<<<<<< SEARCH\nFEE = 1\n=======\nFEE = {}\n>>>>>>> REPLACE\n```"
+    with StandIn() as model:
+        model.say(good=[pair.format(2)], bad=[pair.format("two")])
+        tables = (f'[models.{name}]\nbase_url = "{model.url}"\n' for name in ("bad", "good"))
+        editor.home.configure("".join(tables))
+        editor.command("shadowd: Ask a Model")
+        expect(editor.page.locator(".quick-input-message")).to_contain_text("shop/prices.py:6-6")
+        editor.page.keyboard.insert_text("Double it")
+        editor.page.keyboard.press("Enter")
+        editor.toast("-1 passed").get_by_role("button", name="Show What Was Sent").click()
+    assert "Double it\n\nThis is about lines 6-6" in model.questions[0]
+    expect(editor.page.locator(".part.panel")).to_contain_text("shop/prices.py")
+    expect(editor.row(re.compile(r"1\. ask-\w+-1"))).to_be_visible()
+    expect(editor.row(re.compile(r"2\. ask-\w+-2"))).to_contain_text("1 new error")
+    editor.shoot("asked")

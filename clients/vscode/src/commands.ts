@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 
 import { showPatch, startAgent } from "./agents";
+import { type Asking } from "./asking";
 import { tryClipboard } from "./clipboard";
 import { type Connection } from "./connection";
 import { addressOf, type Documents } from "./documents";
@@ -22,6 +23,7 @@ export interface Parts {
   looking: Looking;
   hunks: Hunks;
   promoting: Promoting;
+  asking: Asking;
   memory: vscode.Memento;
 }
 
@@ -86,6 +88,13 @@ export function registerCommands(parts: Parts): vscode.Disposable {
     }
   }
 
+  async function reveal(shadowId: string | undefined): Promise<void> {
+    if (!shadowId) return;
+    await vscode.commands.executeCommand("shadowd.shadows.focus");
+    const review = await latest(shadowId);
+    if (review.files[0]) await documents.open(review, review.files[0].path);
+  }
+
   const onShadow = (act: (review: Review) => unknown) => async (target: Target) => {
     const review = await choose(target);
     if (review) await act(review);
@@ -146,13 +155,8 @@ export function registerCommands(parts: Parts): vscode.Disposable {
     undo,
     takeBack: undo,
     startAgent: () => startAgent(parts.memory),
-    tryClipboard: async () => {
-      const shadowId = await tryClipboard(connection);
-      if (!shadowId) return;
-      await vscode.commands.executeCommand("shadowd.shadows.focus");
-      const review = await latest(shadowId);
-      if (review.files[0]) await documents.open(review, review.files[0].path);
-    },
+    ask: async () => reveal(await parts.asking.ask()),
+    tryClipboard: async () => reveal(await tryClipboard(connection)),
   };
 
   return vscode.Disposable.from(
@@ -161,7 +165,7 @@ export function registerCommands(parts: Parts): vscode.Disposable {
         try {
           await run(...given);
         } catch (error) {
-          showFailure(error);
+          if (refusalOf(error).code !== "cancelled") showFailure(error);
         }
       }),
     ),

@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 
 import { servePatches } from "./agents";
+import { Asking } from "./asking";
 import { registerCommands } from "./commands";
 import { Connection } from "./connection";
 import { Documents, SCHEME } from "./documents";
@@ -29,6 +30,8 @@ export function activate(context: vscode.ExtensionContext): void {
   const looking = new Looking(documents, seen);
   const hunks = new Hunks(connection, model, documents);
   const promoting = new Promoting(connection, holds);
+  const asking = new Asking(connection);
+  const parts = { connection, model, verdicts, documents, looking, hunks, promoting, asking };
   const connect = () => connection.rpc().catch(showFailure);
   context.subscriptions.push(
     connection,
@@ -36,13 +39,14 @@ export function activate(context: vscode.ExtensionContext): void {
     model,
     documents,
     verdicts,
+    asking,
     showTree({ model, verdicts, seen }),
     showStatus(connection, model, verdicts),
     showNews(model, documents, seen),
     servePatches(connection),
     showFindings(documents),
     vscode.languages.registerCodeLensProvider({ scheme: SCHEME }, hunks),
-    registerCommands({ connection, model, verdicts, documents, looking, hunks, promoting, memory }),
+    registerCommands({ ...parts, memory }),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("shadowd.path")) void connect();
     }),
