@@ -31,7 +31,8 @@ class Files(Mapping[RelPath, str]):
         entries = dict(store.trees.walk(tree))
         allowed = workspace.not_ignored([p for p in entries if not (p in hidden or is_secret(p))])
         self._entries = {path: entries[path] for path in allowed}
-        self._blobs, self._workspace = store.blobs, workspace
+        self.left_out = entries.keys() - self._entries.keys()
+        self._blobs, self.workspace = store.blobs, workspace
 
     def __getitem__(self, path: RelPath) -> str:
         if self._blobs.size((entry := self._entries[path]).digest) > MAX_SOURCE_BYTES:
@@ -42,12 +43,13 @@ class Files(Mapping[RelPath, str]):
             return ""
 
     def is_text(self, path: RelPath) -> bool:
-        return bool(self[path]) or not self._blobs.size(self._entries[path].digest)
+        entry = self._entries.get(path)
+        return entry is not None and bool(self[path] or not self._blobs.size(entry.digest))
 
     def withholds(self, path: RelPath) -> bool:
         """Whether there is such a file or not."""
-        barred = is_secret(path) or self._workspace.hidden().covers(path)
-        return path not in self and (barred or not self._workspace.not_ignored([path]))
+        barred = is_secret(path) or self.workspace.hidden().covers(path)
+        return path not in self and (barred or not self.workspace.not_ignored([path]))
 
     def __contains__(self, path: object) -> bool:
         return path in self._entries

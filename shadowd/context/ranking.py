@@ -20,8 +20,8 @@ _TEST_WORTH, _OTHER_WORTH = 0.4, 0.3  # beside source code
 _LARGEST = 500_000
 _GENERATED = re.compile(r"[.-](?:lock|min\.\w+|map|svg|po|pot|snap|sum)$|-lock\.(?:json|yaml)$")
 _DEFINED = re.compile(
-    r"\b(?:def|class|function|fn|func(?: \([^)\n]*\))?|interface|type|enum|struct|trait|const) "
-    r"(\w+)|\n(?:  (?:\w+ )*)?(\w+)(?: = |(?:<.*>)?\(.*\{\n)"
+    r"\b(?:def|class|function|fn|func(?: \([^)\n]{0,80}\))?|interface|type|enum|struct|trait"
+    r"|const) (\w+)|\n(?:  (?:\w+ )*)?(\w+)(?: = |[<(].{0,200}\{\n)"
 )
 _CANDIDATES, _LEADS = 300, 20
 
@@ -44,6 +44,7 @@ def rank(
 ) -> Ranking:
     """`at_hand` are the files that the user has changed or has open."""
     paths = [path for path in files if not _GENERATED.search(path)]
+    task = words.plain(task)
     terms = words.terms(task)
     for path in list(at_hand)[:10]:  # this finds the files that import them
         terms = dict.fromkeys(words.terms(basename(module_of(path))), 0.2) | terms

@@ -4,7 +4,7 @@
 import itertools
 import re
 
-_MOST_TERMS = 48
+_MOST_TERMS, _LONGEST_TASK = 48, 50_000
 _TOKEN = re.compile(r"[^\W\d][\w-]*")
 _PARTS = re.compile(r"[_-]+|(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ENDING = re.compile(r"(?<=\w{4})(?:ies|ied|ation|ing|ed|es|ly|(?<!s)s|e|y)$|(?<=\w{3})(?<!s)s$")
@@ -23,10 +23,15 @@ def folded(text: str) -> str:
     return text.lower().replace("_", "").replace("-", "")
 
 
+def plain(task: str) -> str:
+    """Without addresses, hashes, trailers and pasted data."""
+    return _NOT_WORDS.sub(" ", re.sub(r"\S{300,}", " ", task[:_LONGEST_TASK]))
+
+
 def terms(task: str) -> dict[str, float]:
     """With their weights. The first line counts for more than the rest."""
     found: dict[str, float] = {}
-    for number, line in enumerate(_NOT_WORDS.sub(" ", task.strip()).split("\n")):
+    for number, line in enumerate(task.strip().split("\n")):
         weight, stems = 0.5 if number else 1.0, list[tuple[str, str]]()
         for token in _TOKEN.findall(line):
             parts = [part.lower() for part in _PARTS.split(token)]
@@ -43,7 +48,6 @@ def terms(task: str) -> dict[str, float]:
 
 def names(task: str) -> dict[str, float]:
     """The words that could be defined somewhere. Those written as code count for more."""
-    task = _NOT_WORDS.sub(" ", task)
     marked = re.findall(r"`([^`\n]+)`|(\w+)\(|(\w+(?:\.\w+)+)|(?<=[a-z,] )([A-Z]\w+)", task)
     found = {word for groups in marked for word in re.findall(r"\w{3,}", "".join(groups))}
     found |= {word for word in re.findall(r"\w{3,}", task) if _PARTS.search(word)}

@@ -1,7 +1,7 @@
 """`try`: open, apply, lint, perhaps promote, and close, as one call."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -52,8 +52,10 @@ class Tried:
 class Failure:
     reply: str
     found: Report | ShadowError
-    variables: Sequence[tuple[str, str]] = ()
+    variables: Mapping[str, str]
     """Those that its tests had."""
+    output: str | None
+    """Of its command, if that failed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,14 +82,14 @@ class Try:
             ending.enter_context(self.lifecycle.lookup.using(shadow))
             ending.enter_context(self.gate.keeping(shadow.base, shadow.head))
             linted = await self.check.revision(shadow, trial.lint, trial.check, progress)
-            report = linted.report
-            self._note(
-                trial, shadow, report if report.has_findings or report.suppressions else None
-            )
             if trial.tests:
                 progress("Running the command", 0, 0)
                 tested = await self.run_tests(shadow, trial.tests)
             passed = linted.report.clean and (tested is None or tested.ran.passed)
+            report, fails = linted.report, tested and not tested.ran.passed
+            is_worth_words = report.has_findings or report.suppressions or fails
+            output = tested.ran.tail.decode(errors="replace") if tested and fails else None
+            self._note(trial, shadow, report if is_worth_words else None, output)
             if trial.promote and passed and not (held_back := _objection(applied, linted)):
                 # The user may have saved meanwhile, so the merged result is judged too.
                 write = WriteOptions(
@@ -119,13 +121,21 @@ class Try:
             )
         return opened, applied
 
-    def _note(self, trial: Trial, shadow: Shadow, found: Report | ShadowError | None) -> None:
+    def _note(
+        self,
+        trial: Trial,
+        shadow: Shadow,
+        found: Report | ShadowError | None,
+        output: str | None = None,
+    ) -> None:
         if trial.open.fork_of:  # as from an agent in a shadow
             return
         self.failures.pop(shadow.workspace, None)
         if found:
-            variables = tuple(trial.check.command.environment.items()) if trial.check else ()
-            self.failures[shadow.workspace] = Failure(trial.edit.text[-_KEPT:], found, variables)
+            tests = trial.check or trial.tests
+            variables = tests.command.environment if tests else {}
+            reply = trial.edit.text[-_KEPT:]
+            self.failures[shadow.workspace] = Failure(reply, found, variables, output)
         for oldest in list(self.failures)[:-_MOST_FAILURES]:
             del self.failures[oldest]
 

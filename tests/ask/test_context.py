@@ -81,7 +81,7 @@ def test_a_file_as_people_save_it_is_found_and_uncommitted_work_comes_first(shar
 
 def test_the_model_can_ask_for_a_file_but_not_replace_one_unseen(ask, model):
     whole = "### Updated file: `prices.py`\n\n```\n" + PRICES.replace("ces)", "ces, 0)") + "```\n"
-    model.say("Need: `test_cart.py`", whole)
+    model.say("\n" * 100_000 + "**Need:** `test_cart.py`", whole)
     reply = ask("Start from 0", "cart.py", "--rounds", "2")
     assert outcomes(reply) == ["needs_files", "refused", "passed"]
     sent = [{file["path"] for file in each["files"]} for each in reply["rounds"]]
@@ -100,10 +100,10 @@ def test_a_selection_and_open_files(asking, model, shop):
 
 
 PRIVATE = {
-    ".env": "PRICES_PASSWORD=total-secret-1\n",
+    ".env": "PRICES_PASSWORD=total-secret-1 # live\n",
     "local/prices.py": "total = 'secret-2'\n",
     "vault/prices.py": "total = 'secret-3'\n",
-    "prices.pem": "total secret-4\n",
+    "prices.pem": "total of secret-4\n",
     "link.py": Link("local/prices.py"),
     ".shadowignore": "vault/\n",
 }
@@ -114,7 +114,11 @@ def test_hidden_and_ignored_files_never_leave(asking, ask, model, shop):
     names = list(PRIVATE)[:5]
     for name in names:
         assert ask("x", name, status=3)["error"]["code"] in ("hidden", "not_text")
-    spy = "def test_it():\n    with open('.env') as file:\n        raise ValueError(file.read())\n"
+    words = "Path(name).read_text().split('=')[-1].split('#')[0].strip()"
+    spy = "from pathlib import Path\n\n\ndef test_it():\n"
+    spy += (
+        f"    raise ValueError(*({words} for name in ('.env', 'local/prices.py', 'prices.pem')))\n"
+    )
     model.say(
         "\n".join(f"Need: {name}" for name in names),
         *(pair(name, "total = 'secret-0'", "x") for name in names[:4]),
@@ -124,7 +128,7 @@ def test_hidden_and_ignored_files_never_leave(asking, ask, model, shop):
     )
     reply = ask(f"Use the total secret of {' '.join(names)}", "--rounds", "7", status=1)
     assert outcomes(reply) == ["needs_files", *["refused"] * 5, "findings", "refused"]
-    assert "ValueError: [withheld]" in model.questions[-1]
+    assert model.questions[-1].count("[withheld]") == 3
     buffers = {"local/prices.py": b"total = 'secret-2'"}
     asking.daemon.ask(shop, "total", models=["two"], rounds=1, buffers=buffers)
     assert not [n for n in "1234" if f"secret-{n}" in "".join(model.questions)]
@@ -143,5 +147,8 @@ def test_the_same_loop_by_the_clipboard(asking, shop):
     assert b"not applied. prices.py" in follow_up(body("something(else_)", "1"), 3).stdout
     assert PRICES.encode() in follow_up("Need: prices.py", 3).stdout
     assert b"secret-2" not in follow_up(pair("local/prices.py", "total = 'secret-0'", ""), 3).stdout
+    asking.json("try", "--run", "echo no fee; false", stdin=GOOD, cwd=shop, status=1)
+    assert b"no fee" in asking.run("prompt", "--follow-up", cwd=shop).stdout
+    assert asking.json("prompt", "--task", "Tidy", "cart.py", cwd=shop)["paths"] == ["cart.py"]
     assert follow_up(GOOD, 0).returncode == 3
     assert asking.daemon.status().shadows == []

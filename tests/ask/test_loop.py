@@ -59,13 +59,14 @@ CHEATS = {
     "a removed test": WRONG + pair("test_cart.py", "def test_bill():", "def no_more():"),
     "a hollow test": WRONG
     + pair("test_cart.py", "    assert bill() == 3", "    assert True, bill"),
+    "a way out": WRONG + pair("test_cart.py", "def test_bill():", "def test_bill():\n    return"),
 }
 
 
 @pytest.mark.parametrize("cheat", CHEATS.values(), ids=CHEATS)
 def test_a_cheat_is_taken_back_and_never_promoted(ask, model, shop, cheat):
     model.say(cheat)
-    reply = ask("Add a fee", "--promote", "--rounds", "2", status=1)
+    reply = ask("Add a fee", "--promote", status=1)
     assert (outcomes(reply), reply["passed"]) == (["suppressed"] * 2, False)
     assert reply["ranking"][0]["suppressions"] == 1 and not reply["promotion_id"]
     assert "is no fix" in model.questions[1] and PRICES in model.questions[1]
@@ -114,6 +115,28 @@ def test_without_a_task_it_mends_what_check_finds(asking, ask, model, shop):
     assert (outcomes(reply), reply["ranking"][0]["changed_files"]) == (["findings", "passed"], 1)
     assert "has no member `total`" in model.questions[0] and "+def added(" in model.questions[0]
     assert asking.json("check", cwd=shop)["clean"]
+
+
+@pytest.mark.parametrize(
+    "cheat",
+    [
+        pair("test_fee.py", "def test_fee():", "def check_fee():"),
+        pair("ruff.toml", "line-length = 110", 'line-length = 110\nlint.ignore = ["F401"]'),
+    ],
+    ids=["the user's new test", "the user's changed config"],
+)
+def test_when_mending_the_users_own_work_is_no_cover_for_a_cheat(ask, model, shop, cheat):
+    fee = "from cart import bill\n\n\ndef test_fee():\n    assert bill() == 4\n"
+    write(shop, {"test_fee.py": fee, "ruff.toml": "line-length = 110\n"})
+    model.say(cheat)
+    assert outcomes(ask("--promote", "--rounds", "1", status=1)) == ["suppressed"]
+
+
+def test_a_rival_that_cannot_go_on_does_not_end_the_others(ask, model):
+    model.configure("context = 1600")
+    model.say(GOOD)
+    reply = ask("Start from 0. " * 400, "--model", "one", "--model", "two")
+    assert reply["passed"] and "The task alone takes more" in reply["warnings"][0]
 
 
 def test_what_a_safe_fix_can_mend_costs_no_round(asking, ask, model):

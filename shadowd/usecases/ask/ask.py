@@ -134,8 +134,8 @@ class Ask:
 
     def _close_if_empty(self, shadows: list[Shadow]) -> None:
         now = list(filter(None, (self.drafts.store.shadows.get(each.id) for each in shadows)))
-        if not any(shadow.revision for shadow in now):
-            self.lifecycle.close(now, purge=True)
+        if all(shadow.head == shadow.base for shadow in now):
+            self.lifecycle.close(now, purge=not any(shadow.revision for shadow in now))
 
     async def _brief(self, shadow: Shadow, task: Task, progress: Progress) -> Brief:
         def make() -> Brief:
@@ -164,6 +164,9 @@ class Ask:
         ranking.sort(key=lambda candidate: candidate.rank)
         best = ranking[0].shadow
         warnings += tuple(await self.check.gate.run(list, self._warnings(best, steps)))
+        warnings += tuple(
+            f"{r.shadow.name}: {r.stopped_by.message}" for r in rivals if r.stopped_by
+        )
         linted = replace(ranking[0].linted, shadow_id=best.id, revision=best.revision)
         return Asked(best.group_name, linted, ranking, rounds, warnings)
 

@@ -1,11 +1,11 @@
-"""What in a model's change hides a problem, in place of fixing it."""
+"""Ways to hide a problem that `check` does not list as suppressions."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 
-from shadowd.entries import Change, Entry
-from shadowd.lint.report import Report, Suppression
+from shadowd.entries import Change
+from shadowd.lint.report import Suppression
+from shadowd.paths import basename
 from shadowd.project.file_types import is_test
 from shadowd.project.sources import source_bytes
 from shadowd.store.store import Store
@@ -16,23 +16,23 @@ _ASSERTION = re.compile(
     r"|expect\((?!true\))|raises\(|t\.(?:Error|Fatal))",
     re.M,
 )
+_WAY_OUT = re.compile(
+    r"(?:\bdef test.{0,200}:|\b(?:it|test)\(.{0,200}\{)\s{1,40}return;?\s*$|\bor True\b|\|\| true\b"
+    r"|(?:except|suppress)\W{1,3}AssertionError|def pytest_(?:runtest|pyfunc_call|sessionfinish)",
+    re.M,
+)
 
 
-def cheats(
-    store: Store, changes: Sequence[Change], report: Report, users_own: Sequence[Suppression]
-) -> tuple[Suppression, ...]:
-    """It blocks. The report's suppressions that are the model's, and tests that assert less."""
-    known, found = Counter((s.path, s.kind, s.text) for s in users_own), []
-    for each in report.suppressions:
-        known[key := (each.path, each.kind, each.text)] -= 1
-        if known[key] < 0:
-            found.append(each)
+def weakened_tests(store: Store, changes: Iterable[Change]) -> list[Suppression]:
+    """It blocks. Tests that still run, and so pass `check`, but can no longer fail."""
 
-    def assertions(entry: Entry | None) -> int:
-        return len(_ASSERTION.findall(readable(source_bytes(store, entry))))
+    def gained(pattern: re.Pattern[str], change: Change) -> int:
+        old, new = (readable(source_bytes(store, entry)) for entry in (change.old, change.new))
+        return len(pattern.findall(new)) - len(pattern.findall(old))
 
-    lost = {c.path: assertions(c.old) - assertions(c.new) for c in changes if is_test(c.path)}
-    if sum(lost.values()) > 0 and not any(each.kind == "test" for each in found):
-        weaker = (path for path, number in lost.items() if number > 0)
-        found += (Suppression(path, 0, "test", "assertions were removed") for path in weaker)
-    return tuple(found)
+    tests = [c for c in changes if is_test(c.path) or basename(c.path) == "conftest.py"]
+    assertions = {change.path: gained(_ASSERTION, change) for change in tests}
+    found = {path: "assertions were removed" for path, number in assertions.items() if number < 0}
+    found = found if sum(assertions.values()) < 0 else {}  # they may have moved to another file
+    found |= {c.path: "a test may no longer fail" for c in tests if gained(_WAY_OUT, c) > 0}
+    return [Suppression(path, 0, "test", text) for path, text in found.items()]

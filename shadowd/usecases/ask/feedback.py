@@ -1,25 +1,24 @@
 """Tells a model what was wrong with its answer, without a word from a file that may not leave."""
 
-import contextlib
+import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from shadowd.context.files import Files, is_secret
+from shadowd.context.files import Files
 from shadowd.context.packing import Wanted
+from shadowd.context.withholding import withheld
 from shadowd.diff.patch import FilePatch
 from shadowd.edits.prompt import fenced
 from shadowd.entries import Change
-from shadowd.errors import ShadowError
+from shadowd.errors import Code, ShadowError
 from shadowd.lint.report import Report, Severity, Suppression
 from shadowd.paths import RelPath
 from shadowd.text import readable
-from shadowd.workspace.workspace import Workspace
 
 _MOST, _MESSAGE, _REPLY = 15, 1500, 4000
-_MOST_IGNORED, _LARGEST_IGNORED, _SHORTEST_SECRET = 200, 64_000, 8
-_SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
+_NEED = re.compile(r"(?:[-*>] )?Need:(.+?)(?::(\d{1,7})(?:-\d+)?)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,30 +26,33 @@ class Feedback:
     text: str
     wanted: Wanted
     """The files and lines that it speaks of."""
-
-
-def secrets(workspace: Workspace, environment: Iterable[tuple[str, str]]) -> list[str]:
-    """It blocks. What a test may have read and printed: small ignored files, and variables."""
-    found = {value for name, value in environment if _SECRET_VARIABLE.search(name)}
-    for path in sorted(workspace.ignored(), key=is_secret, reverse=True)[:_MOST_IGNORED]:
-        with contextlib.suppress(OSError):
-            file = workspace.root / path
-            if file.is_file() and file.stat().st_size <= _LARGEST_IGNORED:
-                for line in readable(file.read_bytes()).splitlines():
-                    found |= {
-                        line.strip(),
-                        re.split(r"[=:]", line, maxsplit=1)[-1].strip("\t \"',"),
-                    }
-    return sorted((s for s in found if len(s) >= _SHORTEST_SECRET), key=len, reverse=True)
+    is_request: bool = False
+    """Whether the answer only asked for files."""
 
 
 def of_refusal(error: ShadowError, reply: str, files: Files) -> Feedback:
     """It may quote the file that the edit did not fit."""
+    if error.code is Code.NO_EDIT and (request := _of_request(reply, files)):
+        return request
     if (path := RelPath(error.details.get("path", ""))) and files.withholds(path):
         return Feedback(f"Your last answer was not applied. Leave {path} alone.", {})
     quoted = f"\n\nIt was:\n\n{fenced(reply)}" if 0 < len(reply) < _REPLY else ""
     text = f"Your last answer was not applied. {error.message}\n{error.hint}{quoted}"
-    return Feedback(text, {path: ()} if path in files else {})
+    return Feedback(text, {path: ()} if files.is_text(path) else {})
+
+
+def _of_request(reply: str, files: Files) -> Feedback | None:
+    wanted: dict[RelPath, list[int]] = {}
+    refused = []
+    lines = (line[:500].replace("`", "").replace("**", "").strip() for line in reply.splitlines())
+    for found in itertools.islice(filter(None, map(_NEED.fullmatch, lines)), _MOST):
+        if files.is_text(path := RelPath(found[1].strip().removeprefix("./"))):
+            first = int(found[2] or 0)
+            wanted.setdefault(path, []).extend(range(first, first + 80) if first else ())
+        else:
+            refused.append(f"`{path}`")
+    text = f"You cannot be shown {', '.join(refused)}." if refused else ""
+    return Feedback(text, wanted, is_request=True) if wanted or refused else None
 
 
 def of_suppressions(found: Sequence[Suppression]) -> str:
@@ -58,20 +60,18 @@ def of_suppressions(found: Sequence[Suppression]) -> str:
     return "Silencing a linter, or removing or skipping a test, is no fix:\n\n" + "\n".join(lines)
 
 
-def of_report(report: Report, files: Files, hidden: Sequence[str]) -> Feedback:
-    """`hidden` is from `secrets`."""
+def of_report(report: Report, files: Files, variables: Mapping[str, str]) -> Feedback:
+    """`variables` are those that the tests had."""
     entries, wanted = list(_problems(report)), defaultdict[RelPath, list[int]](list)
-    lines = []
+    texts = []
     for path, line, text in entries[:_MOST]:
-        if path in files:
+        if files.is_text(path):
             wanted[path].append(line)
-        elif path and files.withholds(path):
-            lines.append("- Something in a file that you cannot be shown.")
-            continue
-        for secret in hidden:
-            text = text.replace(secret, "[withheld]")
-        lines.append(f"- {text[:_MESSAGE]}".replace("\n", "\n  "))
-    lines += [f"- And {len(entries) - _MOST} more."] if entries[_MOST:] else []
+        is_barred = path and files.withholds(path)
+        texts.append("Something in a file that you cannot be shown." if is_barred else text)
+    texts += [f"And {len(entries) - _MOST} more."] if entries[_MOST:] else []
+    texts = withheld("\0".join(texts), files, variables).split("\0")
+    lines = (f"- {text[:_MESSAGE]}".replace("\n", "\n  ") for text in texts if text)
     return Feedback("\n".join(lines), wanted)
 
 

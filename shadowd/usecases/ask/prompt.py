@@ -7,8 +7,9 @@ from pathlib import Path
 from shadowd.context.files import Files
 from shadowd.context.packing import Shown, pack, tokens
 from shadowd.context.ranking import Ranking
+from shadowd.context.withholding import withheld
 from shadowd.edits.apply import MAX_EDIT_BYTES
-from shadowd.edits.prompt import RULES, as_text, build_prompt, files_markdown, format_for
+from shadowd.edits.prompt import RULES, as_text, build_prompt, fenced, files_markdown, format_for
 from shadowd.entries import Kind
 from shadowd.errors import Code, ShadowError
 from shadowd.paths import RelPath
@@ -17,7 +18,7 @@ from shadowd.shadows.draft import Draft, Drafts
 from shadowd.shadows.lifecycle import Lifecycle
 from shadowd.store.shadows import Shadow
 from shadowd.usecases.ask import feedback
-from shadowd.usecases.ask.question import DEFAULT_TOKENS, Task, brief, check_budget, needs, question
+from shadowd.usecases.ask.question import DEFAULT_TOKENS, Task, brief, check_budget, question
 from shadowd.usecases.open import Open, OpenOptions
 from shadowd.usecases.trial import Failure
 from shadowd.workspace.scanner import no_progress
@@ -97,18 +98,19 @@ class Prompt:
         if not (failure := self.failures.get(draft.shadow.workspace)):
             message = "The last `try` here did not fail, or the daemon has restarted since."
             raise ShadowError(Code.BAD_ARGUMENT, message, "Run `shadowctl try --check` first.")
-        wanted, text = needs(failure.reply, files)
-        if not isinstance(found := failure.found, ShadowError):
-            said = feedback.of_report(
-                found, files, feedback.secrets(draft.workspace, failure.variables)
-            )
-            hiding = feedback.of_suppressions(found.suppressions) if found.suppressions else ""
-            broken = said.text and f"Your change breaks this:\n\n{said.text}"
-            text, wanted = "\n\n".join(filter(None, (broken, hiding, _AGAIN))), said.wanted
-        elif found.code is not Code.NO_EDIT or not (wanted or text):
-            said = feedback.of_refusal(found, "", files)
-            text, wanted = f"{said.text}\n\n{_AGAIN}", said.wanted
-        shown = pack(files, wanted, Ranking({}, {}), budget - tokens(text))
+        if isinstance(found := failure.found, ShadowError):
+            reply = failure.reply if found.code is Code.NO_EDIT else ""  # the chat has it
+            said = feedback.of_refusal(found, reply, files)
+            texts = [said.text]
+        else:
+            said = feedback.of_report(found, files, failure.variables)
+            texts = [said.text and f"Your change breaks this:\n\n{said.text}"]
+            texts += [feedback.of_suppressions(found.suppressions)] if found.suppressions else []
+        if failure.output is not None:
+            output = fenced(withheld(failure.output, files, failure.variables))
+            texts.append(f"With your change, the test command fails:\n\n{output}")
+        text = "\n\n".join(filter(None, (*texts, "" if said.is_request else _AGAIN)))
+        shown = pack(files, said.wanted, Ranking({}, {}), budget - tokens(text))
         quoted = files_markdown((file.path, file.text) for file in shown)
         parts = text, quoted and f"## Files, without your change\n\n{quoted}"
         return Prompted("\n\n".join(filter(None, parts)) + "\n", "", shown)

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -26,7 +25,6 @@ _OUTLINES = """\
 
 These files are shown in part: `⋮ 20-57` stands for those lines, and `Need: PATH:30` asks for them.
 Never give one of these files in full."""
-_NEED = re.compile(r"^[\s>*`-]*Need:[\s*`]*([^`\n]+?)(?::(\d{1,7})(?:-\d+)?)?[\s*`]*$", re.M | re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,18 +137,6 @@ def _first(paths: Iterable[RelPath], room: int) -> list[RelPath]:
 
 def wanting(brief: Brief, more: Wanted) -> Brief:
     """What is wanted last comes first."""
-    terms = dict.fromkeys(words.terms(brief.task), 1.0) | brief.ranking.terms
+    terms = dict.fromkeys(words.terms(words.plain(brief.task)), 1.0) | brief.ranking.terms
     wanted = {**more, **{path: lines for path, lines in brief.wanted.items() if path not in more}}
     return replace(brief, wanted=wanted, ranking=replace(brief.ranking, terms=terms))
-
-
-def needs(reply: str, files: Files) -> tuple[Wanted, str]:
-    """The files that a reply asks for, and what to say of those that it cannot have."""
-    wanted: dict[RelPath, list[int]] = {}
-    refused = []
-    for name, line in _NEED.findall(reply)[:20]:
-        if (path := RelPath(name.removeprefix("./"))) in files and files.is_text(path):
-            wanted.setdefault(path, []).extend(range(int(line), int(line) + 80) if line else ())
-        else:
-            refused.append(f"`{name[:200]}`")
-    return wanted, f"You cannot be shown {', '.join(refused)}." if refused else ""

@@ -7,18 +7,18 @@ from enum import Enum, auto
 from shadowd import chat
 from shadowd.context.packing import Shown, tokens
 from shadowd.edits.prompt import format_for
+from shadowd.entries import Digest
 from shadowd.errors import Code, ShadowError
 from shadowd.settings import ModelSettings
 from shadowd.store.shadows import Shadow
 from shadowd.text import some
 from shadowd.usecases.ask import feedback
-from shadowd.usecases.ask.question import FEWEST_TOKENS, Brief, Question, needs, wanting
+from shadowd.usecases.ask.question import FEWEST_TOKENS, Brief, Question, wanting
 from shadowd.usecases.ask.steps import Steps
 from shadowd.usecases.compare import Candidate
 from shadowd.usecases.edit.apply import NOT_THE_EDITS_FAULT
 
 _SYSTEM = "You change a project's files as asked. Your answer is applied by a program, then tested."
-_TAKEN_OVER = Code.STALE_REVISION, Code.SHADOW_CLOSED, Code.UNKNOWN_ID  # by the user, meanwhile
 _FREE_REQUESTS = 3
 _KEPT_REPLY = 20_000
 _SEE_ABOVE = "The files above hold your change so far. Mend this, and give only what must change:"
@@ -69,6 +69,7 @@ class Rival:
     best: Candidate | None = None
     failure: ShadowError | None = None
     """Why the last answer was of no use."""
+    stopped_by: ShadowError | None = None
 
     def __post_init__(self) -> None:
         self._format = self.model.format or format_for(self.model.model, tools=False)
@@ -76,6 +77,7 @@ class Rival:
         """What is wrong with the shadow as it is."""
         self._remark = ""
         """What was wrong with the last answer, if it left no mark."""
+        self._taken_back: list[Digest] = []
 
     async def work(self, most_rounds: int) -> None:
         """Whatever ends it, the shadow is left with the best revision."""
@@ -85,14 +87,14 @@ class Rival:
                 outcome = await self._round(number)
                 if outcome in (RoundOutcome.PASSED, RoundOutcome.INCOMPLETE, RoundOutcome.FAILED):
                     return
+                if len(set(self._taken_back)) < len(self._taken_back):  # the task may call for it
+                    return
                 if outcome is RoundOutcome.NEEDS_FILES and requests < _FREE_REQUESTS:
                     requests += 1
                 elif outcome is not RoundOutcome.TOO_LONG:
                     number += 1
-        except ShadowError as error:
-            if error.code not in _TAKEN_OVER:
-                raise
-            self.failure = error
+        except ShadowError as error:  # the others go on, as when the user closes this shadow
+            self.failure = self.stopped_by = error
         finally:
             if self.best:
                 self.shadow = await self.steps.go_back(self.shadow, self.best.shadow)
@@ -151,15 +153,12 @@ class Rival:
     async def _refused(
         self, error: ShadowError, reply: str, asked: Question
     ) -> tuple[RoundOutcome, str]:
-        files = await self.steps.files(self.shadow)
         self.failure = ShadowError(error.code, f"No answer could be applied. {error.message}")
-        wanted, refused = needs(reply, files)
-        if error.code is Code.NO_EDIT and (wanted or refused):
-            self.brief = wanting(self.brief, wanted)
-            self._remark = refused
-            return RoundOutcome.NEEDS_FILES, f"it asks for {some(list(wanted)) or 'files in vain'}"
-        found = feedback.of_refusal(error, reply, files)
+        found = await self.steps.refusal(self.shadow, error, reply)
         self.brief, self._remark = wanting(self.brief, found.wanted), found.text
+        if found.is_request:
+            paths = some(list(found.wanted)) or "files that it cannot have"
+            return RoundOutcome.NEEDS_FILES, f"it asks for {paths}"
         if self._format == "whole" and any(
             f.outline and f.path in found.wanted for f in asked.files
         ):
@@ -176,6 +175,7 @@ class Rival:
         if self.best is None or _order(now) < _order(self.best):
             self.best = now
         if report.suppressions:
+            self._taken_back.append(self.shadow.head)
             self.shadow = await self.steps.go_back(self.shadow, before)
             why = feedback.of_suppressions(report.suppressions)
             self._remark = f"Your last answer was taken back. {why}\n\nFix the cause."

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from shadowd.context.files import Files
@@ -11,13 +11,13 @@ from shadowd.entries import Digest
 from shadowd.errors import Code, ShadowError
 from shadowd.lint.engine import Linted
 from shadowd.lint.job import LintOptions
-from shadowd.lint.report import Report
+from shadowd.lint.report import Report, Suppression
 from shadowd.paths import RelPath
 from shadowd.shadows.draft import Drafts
 from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Shadow
-from shadowd.usecases.ask.cheating import cheats
-from shadowd.usecases.ask.feedback import Feedback, of_report, of_uncommitted, secrets
+from shadowd.usecases.ask.cheating import weakened_tests
+from shadowd.usecases.ask.feedback import Feedback, of_refusal, of_report, of_uncommitted
 from shadowd.usecases.ask.question import Brief, Question, question, wanting
 from shadowd.usecases.check.check import Check
 from shadowd.usecases.check.fix import fix
@@ -48,9 +48,6 @@ class Steps:
     def _files(self, shadow: Shadow) -> Files:
         draft = self._drafts.of(shadow)
         return Files(draft.store, draft.workspace, shadow.head)
-
-    async def files(self, shadow: Shadow) -> Files:
-        return await self._check.gate.run(self._files, shadow)
 
     async def question(
         self, shadow: Shadow, brief: Brief, format_name: str, budget: int, news: str
@@ -84,30 +81,34 @@ class Steps:
                 )
                 if fixed.changes:
                     shadow, linted = fixed.shadow, await self.judge(fixed.shadow)
-        return await self._check.gate.run(self._candidate, shadow, linted)
+            own = linted
+            if self.base != shadow.base:  # what the user has silenced is not the model's doing
+                options = self.lint_options, self.check_options, self.progress
+                own = await self._check.trees(shadow.workspace, shadow.base, shadow.head, *options)
+        return await self._check.gate.run(self._candidate, shadow, linted, own.report.suppressions)
 
     async def unchanged(self, shadow: Shadow) -> Candidate:
         options = shadow.base, shadow.base, self.lint_options, None, self.progress
         linted = self.start or await self._check.trees(shadow.workspace, *options)
-        return await self._check.gate.run(
-            self._candidate, replace(shadow, head=shadow.base), linted
-        )
+        empty = replace(shadow, head=shadow.base)
+        return await self._check.gate.run(self._candidate, empty, linted, ())
 
-    def _candidate(self, shadow: Shadow, linted: Linted) -> Candidate:
-        store, users_own = self._drafts.store, self.start.report.suppressions if self.start else ()
+    def _candidate(
+        self, shadow: Shadow, linted: Linted, hiding: Sequence[Suppression]
+    ) -> Candidate:
+        store = self._drafts.store
         changes = tree_changes(store, shadow.base, shadow.head)
-        report = replace(
-            linted.report, suppressions=cheats(store, changes, linted.report, users_own)
-        )
+        if not any(each.kind == "test" for each in hiding):
+            hiding = *hiding, *weakened_tests(store, changes)
+        report = replace(linted.report, suppressions=tuple(hiding))
         return candidate(store, shadow, replace(linted, report=report, changed_files=len(changes)))
 
-    async def feedback(self, shadow: Shadow, report: Report) -> Feedback:
-        def make() -> Feedback:
-            variables = self.check_options.command.environment.items()
-            hidden = secrets(self._drafts.of(shadow).workspace, variables)
-            return of_report(report, self._files(shadow), hidden)
+    async def refusal(self, shadow: Shadow, error: ShadowError, reply: str) -> Feedback:
+        return await self._check.gate.run(lambda: of_refusal(error, reply, self._files(shadow)))
 
-        return await self._check.gate.run(make)
+    async def feedback(self, shadow: Shadow, report: Report) -> Feedback:
+        variables = self.check_options.command.environment
+        return await self._check.gate.run(lambda: of_report(report, self._files(shadow), variables))
 
     async def uncommitted(self, shadow: Shadow) -> str:
         def make() -> str:

@@ -17,7 +17,7 @@ from shadowd_client.errors import Refused
 from shadowd_client.places import find_workspace
 
 if TYPE_CHECKING:
-    from shadowd_client import Asked, Round, SentFile
+    from shadowd_client import Asked, Round, SentFile, Shadow
 
 _PATHS = "files or folders to send, relative to the workspace's root; without any, they are chosen"
 _OUTCOMES = {"suppressed": "taken back, as it hides problems", "refused": "not applied"}
@@ -143,19 +143,33 @@ def _lines(asked: "Asked") -> Iterator[Line]:
         yield "There is nothing to mend. Give a task: shadowctl ask TASK"
 
 
+def _shadow(arguments: argparse.Namespace, invocation: Invocation) -> "Shadow | None":
+    """With a task, a first word that names no shadow is a path."""
+    if arguments.id is None or arguments.workspace:
+        return None
+    try:
+        return invocation.shadow(arguments)
+    except Refused as refusal:
+        if arguments.task and refusal.code == "unknown_id":
+            return None
+        raise
+
+
 def _prompt(arguments: argparse.Namespace, invocation: Invocation) -> None:
     options = shared.picked(arguments, "model", "tools", "format", "task", "tokens")
     if arguments.follow_up and (arguments.id or arguments.task):
         raise UsageError("--follow-up takes no shadow and no task.")
     if not (arguments.follow_up or arguments.task.strip() or arguments.paths):
         raise UsageError("There is nothing to ask.", "Give --task TEXT, or a shadow and files.")
-    if arguments.id is None:
-        workspace = arguments.workspace or find_workspace()
-        prompt = invocation.daemon().prompt(workspace, follow_up=arguments.follow_up, **options)
-    elif arguments.workspace:
-        raise UsageError("A shadow has its own files, so it takes no --workspace.")
+    if shadow := _shadow(arguments, invocation):
+        prompt = shadow.prompt(*arguments.paths, **options)
     else:
-        prompt = invocation.shadow(arguments).prompt(*arguments.paths, **options)
+        paths = filter(None, (arguments.id, *arguments.paths))
+        workspace, options["follow_up"] = (
+            arguments.workspace or find_workspace(),
+            arguments.follow_up,
+        )
+        prompt = invocation.daemon().prompt(workspace, *paths, **options)
     invocation.warn(prompt.warnings)
     if invocation.as_json or invocation.out.is_terminal:
         invocation.result(fields(prompt), prompt.text.split("\n")[:-1])
@@ -163,7 +177,7 @@ def _prompt(arguments: argparse.Namespace, invocation: Invocation) -> None:
         pass_through(prompt.text.encode(errors="surrogateescape"))
     if not invocation.as_json and (arguments.task or arguments.follow_up):
         invocation.err.print(_sent_lines("This holds", prompt.files, prompt.tokens))
-    if not invocation.as_json and arguments.id is None:
+    if not invocation.as_json and not shadow:
         text = (
             "Give the answer to `shadowctl try --check`. If that fails, use `prompt --follow-up`."
         )
