@@ -47,7 +47,7 @@ _TASKS: list[tuple[str | tuple[str, str, str], str]] = [
 
 
 def main() -> None:
-    print("| Task | Rounds | Passed `check` | Right | Tokens in, out |\n" + "| --- " * 5 + "|")
+    print("| Task | Rounds | Passed `check` | Right |\n" + "| --- " * 4 + "|")
     with bench() as given:
         shutil.copy(sys.argv[1], given.scratch / "home/config.toml")
         for number, (task, test) in enumerate(_TASKS):
@@ -60,8 +60,7 @@ def main() -> None:
             command = [sys.executable, "-c", f"{_START}{_SAME}\n{test}"]
             right = asked.passed and given.daemon.shadow(asked.ranking[0].id).run(command).passed
             rounds = ", ".join(f"{each.number}: {each.outcome}" for each in asked.rounds)
-            used = f"{asked.input_tokens:,}, {asked.output_tokens:,}"
-            print(f"| {task} | {rounds} | {asked.passed} | {right} | {used} |", flush=True)
+            print(f"| {task} | {rounds} | {asked.passed} | {right} |", flush=True)
             print(*(each.reply for each in asked.rounds), sep="\n", file=sys.stderr, flush=True)
 
 

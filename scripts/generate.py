@@ -76,26 +76,45 @@ def commands(parser: argparse.ArgumentParser) -> Iterator[argparse.ArgumentParse
                 yield from commands(inner)
 
 
+def option(action: argparse.Action) -> tuple[str, str]:
+    """Its value's name, and its row."""
+    name = action.metavar or action.dest.upper()
+    value = "" if action.nargs == 0 else name if isinstance(name, str) else " ".join(name)
+    return value, f"- `{' '.join([*action.option_strings, value]).strip()}`: {action.help}\n"
+
+
+def section(command: argparse.ArgumentParser, shared: set[str]) -> str:
+    usage, rows = command.prog.removeprefix("shadowctl "), ""
+    for action in command._actions:
+        value, row = option(action)
+        if not action.option_strings:
+            forms = {"?": f" [{value}]", "*": f" [{value}...]", "+": f" {value}..."}
+            usage += forms.get(str(action.nargs), f" {value}")
+        if action.dest not in ("help", "json") and (action.dest != "id" or action.nargs):
+            rows += "" if row in shared else row
+    usage += command.get_default("after_dashes") or ""
+    summary = f"{str(command.description)[0].upper()}{str(command.description)[1:]}."
+    own = {option(action)[1] for action in command._actions}
+    if own & shared:
+        lacking = " and ".join(f"`{row.split()[1].strip('`:')}`" for row in sorted(shared - own))
+        summary += " It takes the [flags for commands](#flags-for-commands)"
+        summary += f", but for {lacking}." if lacking else "."
+    return f"\n### `{usage}`\n\n{summary}\n" + (rows and f"\n{rows}")
+
+
 def cli_reference(page: Path) -> str:
-    from shadowctl.main import build_parser
+    from shadowctl.main import JOBS, build_parser
 
     marker = "<!-- Generated from the help text by `make stubs`. -->\n"
     text = page.read_text().partition(marker)[0] + marker
-    for command in commands(build_parser()):
-        usage, rows = command.prog.removeprefix("shadowctl "), ""
-        for action in command._actions:
-            name = action.metavar or action.dest.upper()
-            value = "" if action.nargs == 0 else name if isinstance(name, str) else " ".join(name)
-            if not action.option_strings:
-                usage += {"?": f" [{value}]", "*": f" [{value}...]", "+": f" {value}..."}.get(
-                    str(action.nargs), f" {value}"
-                )
-            if action.dest not in ("help", "json") and (action.dest != "id" or action.nargs):
-                rows += f"- `{' '.join([*action.option_strings, value]).strip()}`: {action.help}\n"
-        usage += command.get_default("after_dashes") or ""
-        summary = str(command.description)
-        text += f"\n### `{usage}`\n\n{summary[0].upper()}{summary[1:]}.\n" + (rows and f"\n{rows}")
-    return text
+    found = list(commands(build_parser()))
+    run = next(command for command in found if command.prog == "shadowctl run")
+    shared = [option(action)[1] for action in run._action_groups[-1]._group_actions]
+    for job, names in JOBS.items():
+        text += f"\n## {job.capitalize()}\n"
+        for name in names.split():
+            text += "".join(section(c, set(shared)) for c in found if c.prog.split()[1] == name)
+    return f"{text}\n## Flags for commands\n\n{''.join(shared)}"
 
 
 def mcp_listing() -> str:

@@ -12,5 +12,6 @@ for source in ./*.whl "git+file://$root"; do
     env/bin/pip install --quiet --constraint "$root/requirements.lock" "$source" pytest
     PATH="$scratch/env/bin:$PATH" sh "$root/examples/demo.sh" >demo.log 2>&1 ||
         { cat demo.log; exit 1; }
-    echo "The demo runs from $source"
+    (cd "$root" && INSTALLED="$scratch/env/bin" .venv/bin/pytest -q tests/test_docs.py -k readmes)
+    echo "The demo and the README's commands run from $source"
 done

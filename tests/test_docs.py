@@ -1,7 +1,7 @@
 """The examples in the README and the docs run as written."""
 
+import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -10,11 +10,13 @@ import psutil
 import pytest
 
 from benchmarks.chart import CHART, chart
+from shadowctl.main import JOBS, build_parser
 from shadowd.errors import Code
 from shadowd.sandbox.policy import Policy, resolve_policy
 from shadowd.settings import CheckSettings, LinterSettings, RunnerSettings, Settings
 from shadowd.settings_files import load_settings
-from tests.support import BIN, NO_NAMESPACES, ROOT, as_ordinary_user, require, state
+from tests.stand_in import StandIn
+from tests.support import BIN, NO_NAMESPACES, ROOT, as_ordinary_user, contents, require
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -33,16 +35,37 @@ def steady(text):
 
 
 def test_the_readmes_transcripts(home, shop):
-    steps = "".join(blocks(ROOT / "README.md", "console")).split("$ shadowctl ")[1:]
-    assert len(steps) > 8
+    """INSTALLED names the programs of another installation."""
+    readme = ROOT / "README.md"
+    steps = re.split(r"^\$ ", "".join(blocks(readme, "console")), flags=re.M)[1:]
+    asks = re.findall(r"^shadowctl (?:ask|prompt|install) .*", readme.read_text(), re.M)
+    assert len(steps) > 7 and len(asks) == 3
     require("bwrap")
-    env = {"PATH": f"{BIN}:{home.env['PATH']}"}
+    env = home.env | {"PATH": f"{os.environ.get('INSTALLED', BIN)}:{home.env['PATH']}"}
+    env |= {
+        f"GIT_{who}_{part}": "t" for who in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")
+    }
+
+    def run(command):
+        return subprocess.run(
+            command, shell=True, cwd=shop, env=env, capture_output=True, text=True
+        )
+
     for step in steps:
         command, _, expected = step.partition("\n")
-        done = home.run(*shlex.split(command), cwd=shop, env=env)
+        done = run(command)
         pattern = re.escape(steady(expected)).replace(re.escape("...\n"), ".*")
-        assert re.fullmatch(pattern, steady(done.stdout.decode()), re.S), (command, done)
-    assert state(shop) == state(ROOT / "examples/shop")
+        assert re.fullmatch(pattern, steady(done.stdout), re.S) and not done.stderr, done
+    assert contents(shop) == contents(ROOT / "examples/shop")
+    with StandIn() as model:
+        model.say((ROOT / "examples/edits/rename-all.md").read_text())
+        home.configure(f'[models.mine]\nbase_url = "{model.url}"')
+        assert [done for done in map(run, asks) if done.returncode] == []
+
+
+def test_the_help_lists_every_command_once():
+    (commands,) = (action.choices for action in build_parser()._actions if action.choices)
+    assert sorted(" ".join(JOBS.values()).split()) == sorted(commands)
 
 
 def test_the_python_examples(home, shop):
@@ -98,6 +121,7 @@ def test_the_settings_page_shows_the_defaults(tmp_path):
         python=shown.python,
         sandbox=shown.sandbox,
         repair=shown.repair,
+        models=shown.models,
         remotes=shown.remotes,
         linters={"ty": LinterSettings(enabled=True)},
         tests={"pytest": RunnerSettings(enabled=True)},
@@ -132,3 +156,8 @@ def test_the_linters_page_shows_valid_settings(tmp_path):
 def test_the_check_page_shows_valid_settings(tmp_path):
     (tmp_path / "config.toml").write_text(blocks(ROOT / "docs/check.md", "toml")[0])
     assert list(load_settings(tmp_path / "config.toml", {}).tests) == ["pytest", "vitest", "rspec"]
+
+
+def test_the_ask_page_shows_valid_settings(tmp_path):
+    (tmp_path / "config.toml").write_text(blocks(ROOT / "docs/ask.md", "toml")[0])
+    assert list(load_settings(tmp_path / "config.toml", {}).models) == ["big", "local"]

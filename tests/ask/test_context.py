@@ -144,7 +144,7 @@ def test_the_same_loop_by_the_clipboard(asking, shop):
     assert PRICES.encode() in done.stdout and b"<<<<<<< SEARCH" in done.stdout
     assert b"tokens:" in done.stderr and b"secret" not in done.stdout
     assert b"test_cart.py::test_bill fails" in follow_up(WRONG, 1).stdout
-    assert b"not applied. prices.py" in follow_up(body("something(else_)", "1"), 3).stdout
+    assert b"was applied. prices.py" in follow_up(body("something(else_)", "1"), 3).stdout
     assert PRICES.encode() in follow_up("Need: prices.py", 3).stdout
     assert b"secret-2" not in follow_up(pair("local/prices.py", "total = 'secret-0'", ""), 3).stdout
     asking.json("try", "--run", "echo no fee; false", stdin=GOOD, cwd=shop, status=1)

@@ -8,6 +8,8 @@ from tests.ask.support import GOOD, KEY, outcomes
 from tests.stand_in import Stall, StandIn, Status, Stream
 from tests.support import write
 
+pytestmark = pytest.mark.tools
+
 AT_ONCE = {"retry-after-ms": "1"}
 
 

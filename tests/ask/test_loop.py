@@ -11,6 +11,8 @@ from tests.ask.support import CART, GOOD, KEY, PRICES, RENAME, TEST, WRONG, body
 from tests.stand_in import Stall, Status
 from tests.support import SHADOWCTL, eventually, repository, started, state, write
 
+pytestmark = pytest.mark.tools
+
 
 def kept(home, reply, path):
     return home.daemon.shadow(reply["ranking"][0]["id"]).read(path).decode()
@@ -39,9 +41,16 @@ def test_an_edit_that_does_not_apply_is_sent_back_and_the_winner_is_promoted(ask
     reply = ask("Start from 0", "--promote")
     assert (outcomes(reply), reply["passed"]) == (["refused", "passed"], True)
     assert (
-        "not applied. prices.py" in model.questions[1] and "something(else_)" in model.questions[1]
+        "was applied. prices.py" in model.questions[1] and "something(else_)" in model.questions[1]
     )
     assert reply["promotion_id"] and "sum(prices, 0)" in (shop / "prices.py").read_text()
+
+
+def test_a_block_needs_a_path_unless_one_file_was_named(ask, model):
+    model.say("```python\n" + PRICES.replace("\n", "\n\n", 1) + "```\n")
+    assert outcomes(ask("Tidy", "--rounds", "2", status=3)) == ["refused"] * 2
+    assert "on the line above each block.\n" in model.questions[1]
+    assert ask("Tidy", "prices.py")["warnings"] == ["It changes nothing but white space."]
 
 
 def test_the_best_revision_is_kept_and_not_promoted(asking, ask, model, shop):

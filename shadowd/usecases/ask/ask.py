@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from shadowd.errors import Code, ShadowError
 from shadowd.lint.engine import Linted
 from shadowd.lint.job import LintOptions
+from shadowd.project.sources import source_bytes
 from shadowd.promote.unsaved import Unsaved
 from shadowd.settings import ModelSettings
 from shadowd.shadows.draft import Drafts
@@ -167,12 +168,18 @@ class Ask:
         warnings += tuple(
             f"{r.shadow.name}: {r.stopped_by.message}" for r in rivals if r.stopped_by
         )
+        warnings += tuple(
+            w for rival in rivals if rival.shadow.id == best.id for w in rival.warnings
+        )
         linted = replace(ranking[0].linted, shadow_id=best.id, revision=best.revision)
         return Asked(best.group_name, linted, ranking, rounds, warnings)
 
     def _warnings(self, best: Shadow, steps: Steps) -> Iterator[str]:
         store = self.drafts.store
         changes = list(store.trees.diff(best.base, best.head))
+        sides = ((source_bytes(store, c.old), source_bytes(store, c.new)) for c in changes)
+        if all(old and old.split() == new.split() for old, new in sides):
+            yield "It changes nothing but white space."
         if tests := changed_tests(store, changes):
             yield f"It changes tests, so see that they still test what they did: {some(tests)}."
         if undone := [c.path for c in changes if c.new == store.trees.file(steps.base, c.path)]:

@@ -18,6 +18,8 @@ from shadowd.paths import RelPath
 from shadowd.text import readable
 
 _MOST, _MESSAGE, _REPLY = 15, 1500, 4000
+_WAYS = r"(?:--path|--format|--encoding|`write`)"
+_FOR_A_CALLER = re.compile(rf"(?m), or [\w ]*{_WAYS}[\w ]*|(?:^|(?<=\.) )[\w ,]*{_WAYS}[\w ]*\.")
 _NEED = re.compile(r"(?:[-*>] )?Need:(.+?)(?::(\d{1,7})(?:-\d+)?)?", re.IGNORECASE)
 
 
@@ -35,9 +37,10 @@ def of_refusal(error: ShadowError, reply: str, files: Files) -> Feedback:
     if error.code is Code.NO_EDIT and (request := _of_request(reply, files)):
         return request
     if (path := RelPath(error.details.get("path", ""))) and files.withholds(path):
-        return Feedback(f"Your last answer was not applied. Leave {path} alone.", {})
+        return Feedback(f"Nothing of your last answer was applied. Leave {path} alone.", {})
     quoted = f"\n\nIt was:\n\n{fenced(reply)}" if 0 < len(reply) < _REPLY else ""
-    text = f"Your last answer was not applied. {error.message}\n{error.hint}{quoted}"
+    hint = _FOR_A_CALLER.sub("", error.hint).strip()
+    text = f"Nothing of your last answer was applied. {error.message}\n{hint}{quoted}"
     return Feedback(text, {path: ()} if files.is_text(path) else {})
 
 

@@ -45,8 +45,8 @@ class Brief:
     task: str
     wanted: Wanted
     ranking: Ranking
-    is_limited: bool = False
-    """To the files that are wanted."""
+    only_file: str = ""
+    """If the user has named just one. An answer then need not name it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +79,8 @@ def brief(draft: Draft, task: Task, unsaved: Iterable[RelPath] = ()) -> Brief:
     if task.paths:
         ranking = rank({path: files[path] for path in wanted}, text)
         wanted = dict(sorted(wanted.items(), key=lambda item: -ranking.scores.get(item[0], 0)))
-        return Brief(text, wanted, Ranking({}, ranking.terms), is_limited=True)
+        only = next(iter(wanted)) if len(wanted) == 1 else ""
+        return Brief(text, wanted, Ranking({}, ranking.terms), only)
     at_hand = [*wanted, *unsaved, *_changed(draft)]
     for name in task.open_paths:
         with contextlib.suppress(ShadowError):  # an editor also has files from elsewhere

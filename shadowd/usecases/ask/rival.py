@@ -16,7 +16,7 @@ from shadowd.usecases.ask import feedback
 from shadowd.usecases.ask.question import FEWEST_TOKENS, Brief, Question, wanting
 from shadowd.usecases.ask.steps import Steps
 from shadowd.usecases.compare import Candidate
-from shadowd.usecases.edit.apply import NOT_THE_EDITS_FAULT
+from shadowd.usecases.edit.apply import NOT_THE_EDITS_FAULT, Edit
 
 _SYSTEM = "You change a project's files as asked. Your answer is applied by a program, then tested."
 _FREE_REQUESTS = 3
@@ -67,6 +67,8 @@ class Rival:
     on_round: Callable[[Round], None]
     rounds: list[Round] = field(default_factory=list)
     best: Candidate | None = None
+    warnings: list[str] = field(default_factory=list)
+    """Those of the edits that led to the best revision."""
     failure: ShadowError | None = None
     """Why the last answer was of no use."""
     stopped_by: ShadowError | None = None
@@ -77,6 +79,7 @@ class Rival:
         """What is wrong with the shadow as it is."""
         self._remark = ""
         """What was wrong with the last answer, if it left no mark."""
+        self._warnings: list[str] = []
         self._taken_back: list[Digest] = []
 
     async def work(self, most_rounds: int) -> None:
@@ -141,14 +144,18 @@ class Rival:
             self._remark = _CUT_OFF
             self._format = "pairs" if self._format == "whole" else self._format
             return RoundOutcome.CUT_OFF, "the answer was cut off"
-        before = self.shadow
+        text, only = answer.text.encode(errors="replace").decode(), self.brief.only_file
+        edit = Edit(
+            text, only if asked.whole == {only} else "", model=self.label, seen_whole=asked.whole
+        )
         try:
-            self.shadow = await self.steps.apply(before, answer.text, self.label, asked.whole)
+            applied = await self.steps.apply(before := self.shadow, edit)
         except ShadowError as error:
             if error.code in NOT_THE_EDITS_FAULT:
                 raise
             return await self._refused(error, answer.text, asked)
-        return await self._judge(before)
+        self.shadow = applied.revised.shadow
+        return await self._judge(before, [*self._warnings, *applied.result.warnings])
 
     async def _refused(
         self, error: ShadowError, reply: str, asked: Question
@@ -165,7 +172,7 @@ class Rival:
             self._format = "pairs"
         return RoundOutcome.REFUSED, error.message
 
-    async def _judge(self, before: Shadow) -> tuple[RoundOutcome, str]:
+    async def _judge(self, before: Shadow, warnings: list[str]) -> tuple[RoundOutcome, str]:
         now = await self.steps.check(self.shadow)
         self.shadow, self._remark, report = now.shadow, "", now.linted.report
         if not now.linted.changed_files:
@@ -173,7 +180,7 @@ class Rival:
             self._remark = "Your last answer only took your change back. The task is still to do."
             return RoundOutcome.REFUSED, "It leaves no change."
         if self.best is None or _order(now) < _order(self.best):
-            self.best = now
+            self.best, self.warnings = now, warnings
         if report.suppressions:
             self._taken_back.append(self.shadow.head)
             self.shadow = await self.steps.go_back(self.shadow, before)
@@ -182,6 +189,7 @@ class Rival:
             return RoundOutcome.SUPPRESSED, some(
                 [f"{s.path}: {s.text}" for s in report.suppressions], 2
             )
+        self._warnings = warnings
         if not report.has_findings:
             return RoundOutcome.PASSED if report.complete else RoundOutcome.INCOMPLETE, ""
         found = await self.steps.feedback(self.shadow, report)

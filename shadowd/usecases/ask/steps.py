@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from shadowd.context.files import Files
@@ -12,7 +12,6 @@ from shadowd.errors import Code, ShadowError
 from shadowd.lint.engine import Linted
 from shadowd.lint.job import LintOptions
 from shadowd.lint.report import Report, Suppression
-from shadowd.paths import RelPath
 from shadowd.shadows.draft import Drafts
 from shadowd.store.renames import tree_changes
 from shadowd.store.shadows import Shadow
@@ -25,7 +24,7 @@ from shadowd.usecases.check.judging import CheckOptions
 from shadowd.usecases.check.lint import Lint
 from shadowd.usecases.check.rewriting import commit_tree
 from shadowd.usecases.compare import Candidate, candidate
-from shadowd.usecases.edit.apply import Apply, Edit
+from shadowd.usecases.edit.apply import Applied, Apply, Edit
 from shadowd.workspace.scanner import Progress
 
 
@@ -59,12 +58,11 @@ class Steps:
 
         return await self._check.gate.run(make)
 
-    async def apply(self, shadow: Shadow, text: str, by: str, seen: Collection[RelPath]) -> Shadow:
-        edit = Edit(text.encode(errors="replace").decode(), model=by, seen_whole=seen)
+    async def apply(self, shadow: Shadow, edit: Edit) -> Applied:
         applied = await self._check.gate.finish(self._apply(shadow.id, edit, shadow.revision))
         if not applied.revised.changes:
             raise ShadowError(Code.ALREADY_APPLIED, "It changes nothing.")
-        return applied.revised.shadow
+        return applied
 
     async def judge(self, shadow: Shadow) -> Linted:
         options = self.lint_options, self.check_options, self.progress

@@ -95,7 +95,7 @@ class Apply:
             if edit.seen_whole is None:
                 result = _read(draft, edit.text, edit.path, edit.format)
             else:
-                result = _read_answer(draft, edit.text, edit.seen_whole)
+                result = _read_answer(draft, edit.text, edit.path, edit.seen_whole)
             return Applied(_commit(draft, result, "apply"), result)
 
     async def _repair(
@@ -143,7 +143,9 @@ def _read(draft: Draft, text: str, path: str, only_format: str) -> EditResult:
     return apply_edit(text, draft.read, draft.shadow.workspace, hint, only_format, draft.spelt)
 
 
-def _read_answer(draft: Draft, text: str, seen_whole: Collection[RelPath]) -> EditResult:
+def _read_answer(
+    draft: Draft, text: str, meant: str, seen_whole: Collection[RelPath]
+) -> EditResult:
     """A file that may not be sent is not there, so no refusal can quote it."""
     files = Files(draft.store, draft.workspace, draft.shadow.head)
 
@@ -151,7 +153,7 @@ def _read_answer(draft: Draft, text: str, seen_whole: Collection[RelPath]) -> Ed
         content = draft.read(path)
         return content if path in files or (content and content.kind is Kind.FOLDER) else None
 
-    result = apply_edit(text, read, draft.shadow.workspace, None, "", draft.spelt)
+    result = apply_edit(text, read, draft.shadow.workspace, RelPath(meant) or None, "", draft.spelt)
     edited = {hunk.path for hunk in result.hunks}
     for path, content in result.files.items():
         if path not in files and (files.withholds(path) or draft.find(path)):

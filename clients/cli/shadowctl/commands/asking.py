@@ -130,10 +130,13 @@ def _lines(asked: "Asked") -> Iterator[Line]:
         yield from (*rest, "")
     if asked.ranking[1:]:
         yield from (*ranking_table(asked.ranking), "")
-    if answers := sum(each.outcome not in ("failed", "too_long") for each in asked.rounds):
-        counted = f"{asked.input_tokens:,} tokens in and {asked.output_tokens:,} out"
-        used = counted if asked.input_tokens else "tokens that the endpoint did not count"
-        yield f"{count(answers, 'answer')}, with {used}."
+    if answered := [each for each in asked.rounds if each.outcome not in ("failed", "too_long")]:
+        used = f"{asked.input_tokens:,} tokens in and {asked.output_tokens:,} out"
+        if not asked.input_tokens:
+            used = (
+                f"about {sum(r.tokens for r in answered):,} tokens in; the endpoint gave no count"
+            )
+        yield f"{count(len(answered), 'answer')}, with {used}."
     if promotion and not promotion.refusal:
         yield from promotion_lines(promotion)
     elif asked.ranking:

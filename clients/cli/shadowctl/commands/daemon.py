@@ -20,7 +20,7 @@ def register(commands: shared.Commands) -> None:
     shared.command(commands, "doctor", _doctor, "check the installation and this workspace")
     parser = shared.command(commands, "gc", _gc, "reclaim what is past keeping")
     shared.switch(parser, "--dry-run", "only say what would go")
-    service = commands.add_parser("service", help="run the daemon as a systemd user service")
+    service = commands.add_parser("service", description="run the daemon as a systemd user service")
     actions = service.add_subparsers(metavar="ACTION", required=True)
     shared.command(actions, "install", _install, "write the systemd user unit")
 
