@@ -1,14 +1,17 @@
 """The files of a tree that may be sent to a model, as text."""
 
+import copy
 import re
 from collections.abc import Iterator, Mapping
+from typing import Self
 
 from shadowd.edits.prompt import as_text
 from shadowd.entries import Digest
 from shadowd.errors import ShadowError
-from shadowd.paths import RelPath
+from shadowd.paths import RelPath, ancestors, folders_above
 from shadowd.project.sources import MAX_SOURCE_BYTES
 from shadowd.store.store import Store
+from shadowd.workspace.ignore import is_tool_folder
 from shadowd.workspace.workspace import Workspace
 
 # Outside git, or by an oversight, nothing ignores these.
@@ -41,6 +44,13 @@ class Files(Mapping[RelPath, str]):
             return as_text(path, self._blobs.load(entry)) or ""
         except ShadowError:  # a notebook that cannot be read
             return ""
+
+    def own(self) -> Self:
+        """Without installed packages and caches, which git is not always told to ignore."""
+        tools = {f for f in folders_above(self) if is_tool_folder(f"{self.workspace.root}/{f}")}
+        own = copy.copy(self)
+        own._entries = {p: e for p, e in self._entries.items() if tools.isdisjoint(ancestors(p))}
+        return own
 
     def is_text(self, path: RelPath) -> bool:
         entry = self._entries.get(path)

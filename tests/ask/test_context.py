@@ -79,6 +79,14 @@ def test_a_file_as_people_save_it_is_found_and_uncommitted_work_comes_first(shar
     assert shared.json("prompt", "--task", "Tidy", cwd=ws)["paths"][0] == "other/part7.py"
 
 
+def test_installed_packages_are_not_chosen_though_git_does_not_ignore_them(shared, ws):
+    repository(ws, {"mine.py": "encode = 1\n"})
+    write(ws, {"env/pyvenv.cfg": "", "env/lib/encode.py": "encode = 2\n"})
+    write(ws, {"web/node_modules/encode/index.js": "encode = 3\n"})
+    reply = shared.json("prompt", "--task", "Fix encode", cwd=ws)
+    assert reply["paths"] == ["mine.py"] and "env/" not in reply["text"]
+
+
 def test_the_model_can_ask_for_a_file_but_not_replace_one_unseen(ask, model):
     whole = "### Updated file: `prices.py`\n\n```\n" + PRICES.replace("ces)", "ces, 0)") + "```\n"
     model.say("\n" * 100_000 + "**Need:** `test_cart.py`", whole)

@@ -85,8 +85,9 @@ def brief(draft: Draft, task: Task, unsaved: Iterable[RelPath] = ()) -> Brief:
     for name in task.open_paths:
         with contextlib.suppress(ShadowError):  # an editor also has files from elsewhere
             at_hand.append(draft.path(name))
-    at_hand = [path for path in dict.fromkeys(at_hand) if path in files]
-    return Brief(text, wanted, rank(files, text, at_hand, history(draft.workspace)))
+    own = files.own()
+    at_hand = [path for path in dict.fromkeys(at_hand) if path in own]
+    return Brief(text, wanted, rank(own, text, at_hand, history(draft.workspace)))
 
 
 def _named(draft: Draft, files: Files, name: str) -> list[RelPath]:
