@@ -156,5 +156,8 @@ def test_seeded_mutations_give_the_same_as_the_whole_project(daemon, tmp_path):
         skipped = shutil.ignore_patterns("__pycache__")
         shutil.copytree(ROOT / "shadowd", tmp_path / name / "shadowd", ignore=skipped)
     twins = Twins(daemon, *(repository(tmp_path / name, {}) for name in "ab"))
-    assert list(twins.mutate(30, seed=1, files="shadowd/[a-l]*/*.py")) == []
+    for seed in range(1, 16):  # what a seed draws changes with the source
+        assert list(twins.mutate(10, seed, files="shadowd/[a-l]*/*.py")) == []
+        if seed >= 3 and twins.far >= 3:
+            break
     assert twins.far >= 3
