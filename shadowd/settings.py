@@ -102,6 +102,11 @@ class ModelSettings:
     max_tokens: int = 0
     """Of the answer. 0 leaves it to the endpoint."""
 
+    @property
+    def question_tokens(self) -> int:
+        """The most that leaves room for the answer."""
+        return self.context - (self.max_tokens or self.context // 3)
+
 
 @dataclass(frozen=True, slots=True)
 class RemoteSettings:

@@ -290,7 +290,7 @@ def _model(title: str, values: dict[str, Any], environment: Mapping[str, str]) -
         raise ValueError(f"[{title}] needs a base_url that starts with http, and a model")
     key = values.get("api_key", environment.get(values.get("api_key_env", ""), ""))
     found = ModelSettings(**values | {"api_key": key.strip()})
-    if found.context - (found.max_tokens or found.context // 3) < 1000:
+    if found.question_tokens < 1000:
         raise ValueError(f"{title}.context leaves under 1,000 tokens for the question")
     return found
 

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from shadowd.context.files import Files
 from shadowd.errors import Code, ShadowError
 from shadowd.lint.engine import Linted
 from shadowd.lint.job import LintOptions
@@ -140,7 +141,9 @@ class Ask:
 
     async def _brief(self, shadow: Shadow, task: Task, progress: Progress) -> Brief:
         def make() -> Brief:
-            return brief(self.drafts.of(shadow), task, self.unsaved.within(shadow.workspace))
+            draft = self.drafts.of(shadow)
+            files = Files(draft.store, draft.workspace, shadow.head)
+            return brief(draft, files, task, self.unsaved.within(shadow.workspace))
 
         progress("Choosing files", 0, 0)
         return await self.check.gate.run(make)
@@ -221,5 +224,4 @@ def _undercounted(rounds: list[Round]) -> Iterable[str]:
 
 
 def _budget(asked: int, model: ModelSettings) -> int:
-    """It leaves room for the answer."""
-    return min(asked or DEFAULT_TOKENS, model.context - (model.max_tokens or model.context // 3))
+    return min(asked or DEFAULT_TOKENS, model.question_tokens)

@@ -90,7 +90,7 @@ class Prompt:
         files = Files(draft.store, draft.workspace, draft.shadow.head)
         if options.follow_up:
             return self._follow_up(draft, files, budget)
-        found = brief(draft, task, self.unsaved.within(draft.shadow.workspace))
+        found = brief(draft, files, task, self.unsaved.within(draft.shadow.workspace))
         asked = question(found, files, chosen, budget)
         return Prompted(asked.text, chosen, asked.files)
 

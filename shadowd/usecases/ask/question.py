@@ -65,9 +65,9 @@ def check_budget(budget: int) -> None:
         raise ShadowError(Code.BAD_ARGUMENT, message, f"Allow {FEWEST_TOKENS:,} or more.")
 
 
-def brief(draft: Draft, task: Task, unsaved: Iterable[RelPath] = ()) -> Brief:
+def brief(draft: Draft, files: Files, task: Task, unsaved: Iterable[RelPath]) -> Brief:
     """It blocks."""
-    files, text = Files(draft.store, draft.workspace, draft.shadow.head), task.text.strip()
+    text = task.text.strip()
     wanted: dict[RelPath, Sequence[int]] = {}
     if lines := task.selection:
         path = _named(draft, files, lines.path)[0]

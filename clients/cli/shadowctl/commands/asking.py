@@ -168,10 +168,8 @@ def _prompt(arguments: argparse.Namespace, invocation: Invocation) -> None:
         prompt = shadow.prompt(*arguments.paths, **options)
     else:
         paths = filter(None, (arguments.id, *arguments.paths))
-        workspace, options["follow_up"] = (
-            arguments.workspace or find_workspace(),
-            arguments.follow_up,
-        )
+        workspace = arguments.workspace or find_workspace()
+        options["follow_up"] = arguments.follow_up
         prompt = invocation.daemon().prompt(workspace, *paths, **options)
     invocation.warn(prompt.warnings)
     if invocation.as_json or invocation.out.is_terminal:
