@@ -9,7 +9,7 @@ import pytest
 
 from tests.check.support import check, dropped, ids, shadow_of
 from tests.lint.support import SITE
-from tests.support import refused, write
+from tests.support import BIN, refused, write
 
 pytestmark = pytest.mark.tools
 
@@ -314,3 +314,14 @@ def test_a_new_call_in_a_test_is_judged_by_running_it(able, ws):
     assert (shadow.lint().clean, shadow.check().clean, shadow.lint().clean) == (False, True, False)
     shadow.write("test_a.py", "import lib\ndef test_a(): lib.two(1)\n")
     assert ids(shadow.check().tests.introduced) == ["test_a.py::test_a"]
+
+
+@pytest.mark.parametrize("settings", ["", '[tests.pytest]\ncommand = ["pytest", "-q"]\n'])
+def test_a_pytest_that_pipx_has_installed(able, ws, tmp_path, monkeypatch, settings):
+    text = f"#!{BIN}/python -E\nimport pytest\nraise SystemExit(pytest.main())\n"
+    script = write(tmp_path / "bin", {"pytest": text}) / "pytest"
+    script.chmod(0o755)
+    monkeypatch.setenv("PATH", str(script.parent), prepend=":")
+    files = {"lib.py": "x = 1\n", "test_a.py": "import lib\ndef test_a(): assert lib.x == 1\n"}
+    files[".shadowd.toml"] = settings
+    check(able, ws, files, {"lib.py": "x = 2\n"}, ["test_a.py::test_a"])

@@ -1,10 +1,12 @@
 """Starts pytest or unittest with the probe."""
 
+import contextlib
 import functools
 import json
 import os
 import posixpath
 import re
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,6 +23,7 @@ from shadowd.testing.runner import CarriedRecord, Runner, Selection, Subject
 
 _COMPILED = frozenset({".c", ".h", ".cc", ".cpp", ".hpp", ".pyx", ".pxd", ".rs"})
 _BUILDS = re.compile(rb"(?i)maturin|setuptools.rust|cython|scikit.build|meson|ext.modules")
+_IGNORES_VARIABLES = re.compile(rb"#! ?(/.*/(?:python|pypy)[\d.]*) -\w*[EI]")
 
 
 @functools.cache
@@ -98,7 +101,15 @@ class PythonRunner(Runner):
         files = _probe() | files | {"plan.json": json.dumps(plan, default=list).encode()}
         paths = [FILES, self._source(tree), self.subject.environment.get("PYTHONPATH", "")]
         variables = {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
-        return Command(tuple(words), variables, self.root, files=files)
+        return Command((*self._launch(words[0]), *words[1:]), variables, self.root, files=files)
+
+    def _launch(self, program: str) -> list[str]:
+        """pipx's scripts start Python with -E, which would keep the probe off its path."""
+        if not self.python and (script := shutil.which(program, path=self.subject.search_path)):
+            with contextlib.suppress(OSError), open(script, "rb") as file:
+                if found := _IGNORES_VARIABLES.match(file.readline(1000)):
+                    return [os.fsdecode(found[1]), script]
+        return [program]
 
     def _source(self, tree: Digest) -> str:
         """`src`, where its packages are not installed from there, as CI would install them."""
