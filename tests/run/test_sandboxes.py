@@ -4,6 +4,8 @@ import asyncio
 import shlex
 import socket
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -89,6 +91,7 @@ def test_an_older_landlock_reaches_no_unix_socket(access, tmp_path, abi, code):
     sandbox = asyncio.run(Landlock(abi=abi).probe(tmp_path))
     script = shlex.join([sys.executable, "-c", f"import socket as s; path = '../s'; {code}"])
     script += " 2>&1 | tail -1; false"
+    access = replace(access, needed=[Path(sys.prefix), Path(sys.base_prefix)])
     with socket.socket(socket.AF_UNIX) as server:
         server.bind(str(tmp_path / "s"))
         assert "Network is down" in fails(sandbox, script, Policy(network=True), access)
