@@ -198,7 +198,7 @@ class TypeScriptChecker(Linter):
                     return f"{user or 'the root'} imports {how}, {unseen}; {remedy}"
             return ""
 
-        changed = (c.path for c in job.changes if self.is_source(c.path) and not job.options.quick)
+        changed = (c.path for c in job.changes if self.reads(c.path) and not job.options.quick)
         owners = {
             p: next((up for up in (*ancestors(p), ROOT) if up in packages), None) for p in changed
         }

@@ -130,3 +130,22 @@ def test_a_package_that_is_used_through_its_build_is_rebuilt(able, packages, edi
     report = shadow_of(able, packages, PACKAGES, edits).lint()
     assert (brief(report.introduced), report.complete) == (expected, True), report
     assert state(packages, times=True) == before
+
+
+@pytest.mark.tools
+@pytest.mark.parametrize(
+    "edits",
+    [
+        RENAMED,
+        {"ui/tsconfig.json": config(outDir="lib")},
+        {"ui/package.json": ("exit 3", "exit 4")},
+        {"ui/src/sizes.json": "[1]\n"},
+    ],
+)
+def test_a_change_to_a_package_that_cannot_be_rebuilt_is_unchecked(able, ws, edits):
+    require("node")
+    files = PACKAGES | {"ui/package.json": PACKAGES["ui/package.json"].replace("tsc", "exit 3")}
+    web_modules(write(ws, files), "typescript")
+    report = shadow_of(able, ws, files, edits).lint()
+    unseen = [file.path for file in report.unchecked if "built files" in file.reason]
+    assert (report.complete, unseen) == (False, [*edits]), report
